@@ -1,0 +1,46 @@
+"""Poses in the plane: metres and radians, x forward, y left, yaw counter-clockwise."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+
+def wrap_angle(angle: float) -> float:
+    """Return the same direction within -pi to pi."""
+    return math.remainder(angle, math.tau)
+
+
+class Pose(NamedTuple):
+    """Where a frame lies in its parent frame."""
+
+    x: float = 0.0
+    y: float = 0.0
+    yaw: float = 0.0
+
+    def to_parent(self, points: ArrayLike) -> Floats:
+        """Express points [..., 2] of this frame in the parent frame."""
+        return np.asarray(points, dtype=np.float64) @ self._rotation().T + (self.x, self.y)
+
+    def from_parent(self, points: ArrayLike) -> Floats:
+        """Express points [..., 2] of the parent frame in this frame."""
+        return (np.asarray(points, dtype=np.float64) - (self.x, self.y)) @ self._rotation()
+
+    def compose(self, child: 'Pose') -> 'Pose':
+        """Express a pose of this frame in the parent frame."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return Pose(
+            self.x + cos * child.x - sin * child.y,
+            self.y + sin * child.x + cos * child.y,
+            wrap_angle(self.yaw + child.yaw),
+        )
+
+    def distance_to(self, other: 'Pose') -> float:
+        return math.hypot(other.x - self.x, other.y - self.y)
+
+    def _rotation(self) -> Floats:
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return np.array([[cos, -sin], [sin, cos]])

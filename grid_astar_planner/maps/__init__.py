@@ -1,0 +1,1 @@
+"""Reading map files."""

@@ -1,0 +1,1 @@
+"""Getting a moving robot to its goal: live obstacles, route keeping and following."""

@@ -1,0 +1,1 @@
+"""Grid geometry, costs, search and path shaping."""

@@ -1,0 +1,61 @@
+"""Settings of the cost model and the search."""
+
+from dataclasses import dataclass
+
+from grid_astar_planner.settings.declare import setting
+from grid_astar_planner.settings.robot import RoundBody
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlannerConfig(RoundBody):
+    """How a map becomes costs, and how a path is searched for and shaped."""
+
+    connectivity: int = setting(8, 'Neighbours of a cell.', choices=(4, 8))
+    heuristic: str = setting(
+        'auto',
+        'Estimate of the cost to go. auto is Manhattan for 4 neighbours and octile for 8; '
+        "none is Dijkstra's search.",
+        choices=('auto', 'manhattan', 'octile', 'euclidean', 'none'),
+    )
+    heuristic_weight: float = setting(
+        1.0,
+        'Above 1 the search is weighted A*, whose path costs at most this many times the best.',
+        limits=(1.0, 100.0),
+    )
+    map_kind: str = setting(
+        'occupancy',
+        'costmap takes a grid that Nav2 has already inflated as it is.',
+        choices=('occupancy', 'costmap'),
+    )
+    occupied_threshold: int = setting(
+        65, 'Occupancy from which a cell is an obstacle.', limits=(1, 100)
+    )
+    allow_unknown: bool = setting(False, 'Whether a path may cross unknown cells.')
+    unknown_cost: int = setting(50, 'Cost of an unknown cell, when allowed.', limits=(0, 98))
+    inflation_radius: float = setting(
+        0.7, 'How far from an obstacle cells cost extra.', unit='m', limits=(0.0, 1000.0)
+    )
+    cost_scaling_factor: float = setting(
+        3.0, 'How fast that extra cost decays with distance.', unit='1/m', limits=(0.0, 1000.0)
+    )
+    cost_weight: float = setting(
+        2.0, 'How far the path goes round costly cells.', limits=(0.0, 100.0)
+    )
+    goal_tolerance: float = setting(
+        0.25,
+        'How far a blocked or unreachable goal may be moved; 0 demands the exact goal.',
+        unit='m',
+        limits=(0.0, 1000.0),
+    )
+    smooth: bool = setting(True, 'Whether to straighten the path; false keeps the cell centres.')
+    max_planning_time: float = setting(
+        5.0, 'Time after which a search gives up.', unit='s', limits=(1e-6, 3600.0)
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.heuristic == 'manhattan' and self.connectivity == 8:
+            raise ValueError(
+                'heuristic manhattan overestimates with connectivity 8; '
+                'use octile, or connectivity 4'
+            )

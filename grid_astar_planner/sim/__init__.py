@@ -1,0 +1,1 @@
+"""A light robot and lidar, and Gazebo worlds."""

@@ -1,0 +1,37 @@
+"""Build script for colcon and pip. colcon parses its output, so it must print nothing."""
+
+from glob import glob
+
+from setuptools import Extension, find_packages, setup
+
+PACKAGE = 'grid_astar_planner'
+
+setup(
+    name=PACKAGE,
+    version='0.1.0',
+    description='An exact, fast A* global planner for ROS 2, behind a watchdog.',
+    maintainer='grid_astar_planner maintainers',
+    maintainer_email='maintainers@example.com',
+    license='Apache-2.0',
+    python_requires='>=3.10',
+    packages=find_packages(include=[PACKAGE, f'{PACKAGE}.*']),
+    package_data={'': ['py.typed', '*.pyi']},
+    ext_modules=[
+        Extension(source.removesuffix('.pyx').replace('/', '.'), [source])
+        for source in sorted(glob(f'{PACKAGE}/*/*.pyx'))
+    ],
+    data_files=[
+        ('share/ament_index/resource_index/packages', [f'resource/{PACKAGE}']),
+        (f'share/{PACKAGE}', ['package.xml']),
+        (f'share/{PACKAGE}/launch', glob('launch/*.launch.py')),
+        (f'share/{PACKAGE}/config', glob('config/*.*')),
+    ],
+    install_requires=['matplotlib', 'numpy', 'Pillow', 'PyYAML', 'scipy', 'tqdm'],
+    extras_require={'test': ['pytest']},
+    entry_points={
+        'console_scripts': [
+            f'{PACKAGE} = {PACKAGE}.cli.main:main',
+            *(f'{node} = {PACKAGE}.nodes.{node}:main' for node in ('planner', 'watchdog')),
+        ],
+    },
+)
