@@ -1,0 +1,32 @@
+"""All groups of settings. The nodes and the command line share one parameter file."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from grid_astar_planner.settings.declare import Declaration, Settings
+from grid_astar_planner.settings.planner import PlannerConfig
+
+GROUPS: tuple[type[Settings], ...] = (
+    PlannerConfig,
+)
+
+# What rclpy itself declares, or reads from a parameter file.
+_ROS_NAMES = ('use_sim_time', 'start_type_description_service', 'qos_overrides')
+
+
+def declarations(groups: Iterable[type[Settings]] = GROUPS) -> dict[str, Declaration]:
+    """Return the settings of `groups` by name. One that two groups inherit appears once."""
+    return {name: known for group in groups for name, known in group.declarations().items()}
+
+
+def check_names(names: Iterable[str]) -> None:
+    """Raise ValueError for a name that is no setting of any group, with the likeliest fix.
+
+    ROS ignores such a name, which would leave a misspelt limit at its default.
+    """
+    known = [*declarations(), *_ROS_NAMES]
+    for name in names:
+        if name not in known and name.split('.')[0] not in _ROS_NAMES:
+            guesses = get_close_matches(name.lower(), known, n=1)
+            hint = f'; did you mean {guesses[0]}?' if guesses else ''
+            raise ValueError(f'unknown setting {name!r}{hint}')
