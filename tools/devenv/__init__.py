@@ -1,0 +1,1 @@
+"""What `./dev` needs to set up, isolate and test the project on any Linux machine."""
