@@ -15,7 +15,7 @@ setup(
     license='Apache-2.0',
     python_requires='>=3.10',
     packages=find_packages(include=[PACKAGE, f'{PACKAGE}.*']),
-    package_data={'': ['py.typed', '*.pyi']},
+    package_data={'': ['py.typed', '*.pyi', 'examples/*']},
     ext_modules=[
         Extension(source.removesuffix('.pyx').replace('/', '.'), [source])
         for source in sorted(glob(f'{PACKAGE}/*/*.pyx'))
