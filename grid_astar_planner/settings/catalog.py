@@ -5,9 +5,11 @@ from difflib import get_close_matches
 
 from grid_astar_planner.settings.declare import Declaration, Settings
 from grid_astar_planner.settings.planner import PlannerConfig
+from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 GROUPS: tuple[type[Settings], ...] = (
     PlannerConfig,
+    WatchdogConfig,
 )
 
 # What rclpy itself declares, or reads from a parameter file.

@@ -1,0 +1,75 @@
+"""Looking up frames in tf2, which is loaded only when a lookup needs it."""
+
+from functools import cached_property
+from typing import Any
+
+from builtin_interfaces.msg import Time as Stamp
+from geometry_msgs.msg import Transform
+from rclpy.node import Node
+from rclpy.time import Time
+
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.ros.conversions import mount_from_transform, pose_from_transform
+from grid_astar_planner.settings.lidar import Lidar, Mount
+
+
+class FrameError(LookupError):
+    """A transform is not known. The message says why."""
+
+
+class Frames:
+    """Lookups that never wait. Listening starts with `listen` or with the first lookup."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+
+    def listen(self) -> None:
+        """Start collecting transforms, or raise FrameError if tf2_ros is not installed."""
+        if self._listener is None:
+            raise FrameError('tf2_ros is not installed')
+
+    def pose(self, parent: str, child: str, stamp: Stamp | None = None) -> Pose:
+        """Return where `child` lay in `parent` at `stamp`, by default the latest known time."""
+        if same_frame(parent, child):
+            return Pose()
+        return pose_from_transform(self.lookup(parent, child, stamp).transform)
+
+    def mount(self, lidar: Lidar, base_frame: str, scan_frame: str) -> Mount | str:
+        """Return a lidar's mounting from its setting or from tf2, or else why it is unknown."""
+        if lidar.mount is not None:
+            return lidar.mount
+        if same_frame(base_frame, scan_frame):
+            return Mount()
+        try:
+            transform: Transform = self.lookup(base_frame, scan_frame).transform
+            return mount_from_transform(transform)
+        except (FrameError, ValueError) as error:
+            return str(error)
+
+    def lookup(self, parent: str, child: str, stamp: Stamp | None = None) -> Any:
+        """Return the TransformStamped, whose stamp tells how old it is, or raise FrameError."""
+        failure = f'no transform from {child!r} to {parent!r}'
+        if self._listener is None:
+            raise FrameError(f'{failure} (tf2_ros is not installed)')
+        from tf2_ros import TransformException
+
+        when = Time() if stamp is None else Time.from_msg(stamp)
+        try:
+            return self._listener.buffer.lookup_transform(
+                parent.lstrip('/'), child.lstrip('/'), when
+            )
+        except TransformException as error:
+            raise FrameError(f'{failure} ({str(error).strip()})') from None
+
+    @cached_property
+    def _listener(self) -> Any:
+        try:
+            from tf2_ros import Buffer, TransformListener
+        except ImportError:
+            return None
+        return TransformListener(Buffer(), self._node)
+
+
+def same_frame(first: str, second: str) -> bool:
+    """Compare frame names. Drivers ported from ROS 1 may put a slash in front."""
+    return first.lstrip('/') == second.lstrip('/')

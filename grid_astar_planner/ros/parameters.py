@@ -1,0 +1,62 @@
+"""Settings as read-only ROS parameters."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rcl_interfaces.msg import (
+    FloatingPointRange,
+    IntegerRange,
+    ParameterDescriptor,
+    SetParametersResult,
+)
+from rclpy.node import Node
+
+from grid_astar_planner.settings.catalog import check_names
+from grid_astar_planner.settings.declare import Declaration, SettingsT
+
+
+def declare_settings(node: Node, group: type[SettingsT], **defaults: Any) -> SettingsT:
+    """Return the group as the node's parameters set it, or raise a one-line ValueError.
+
+    `defaults` replace the group's own for this node. Groups may share settings.
+    """
+    given = _overrides(node)
+    check_names(given)
+    settings = group.pick(defaults | given)
+    for name, declaration in group.declarations().items():
+        if not node.has_parameter(name):
+            value = getattr(settings, name)
+            node.declare_parameter(
+                name,
+                list(value) if isinstance(value, tuple) else value,
+                _descriptor(declaration),
+                ignore_override=True,
+            )
+    return settings
+
+
+def freeze_parameters(node: Node) -> None:
+    """Refuse every later change, even of the parameters that rclpy declares for itself."""
+    refusal = SetParametersResult(successful=False, reason='parameters are read-only')
+    node.add_on_set_parameters_callback(lambda _: refusal)
+
+
+def _overrides(node: Node) -> dict[str, Any]:
+    # rclpy has no public way to see an override that is misspelt or of another type.
+    overrides: Mapping[str, Any] = node._parameter_overrides
+    return {name: parameter.value for name, parameter in overrides.items()}
+
+
+def _descriptor(declaration: Declaration) -> ParameterDescriptor:
+    unit = f' [{declaration.unit}]' if declaration.unit else ''
+    descriptor = ParameterDescriptor(description=declaration.description + unit, read_only=True)
+    if declaration.choices:
+        descriptor.additional_constraints = f'one of {", ".join(map(str, declaration.choices))}'
+    if declaration.limits:
+        low, high = declaration.limits
+        if isinstance(declaration.default, int):
+            descriptor.integer_range = [IntegerRange(from_value=int(low), to_value=int(high))]
+        else:
+            span = FloatingPointRange(from_value=float(low), to_value=float(high))
+            descriptor.floating_point_range = [span]
+    return descriptor

@@ -1,0 +1,45 @@
+"""Starting and ending a node's process."""
+
+import signal
+import sys
+from collections.abc import Callable
+
+import rclpy
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.executors import Executor, SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+_SIGNAL_POLL = 0.1  # s
+
+
+def run_node(
+    make_node: Callable[[], Node],
+    make_executor: Callable[[], Executor] = SingleThreadedExecutor,
+    until: Callable[[Node], bool] = lambda _: False,
+) -> None:
+    """Spin a node until a signal arrives or `until(node)` holds.
+
+    However the spinning ends, `destroy_node` is called while ROS still works, so that the node
+    can send a last message. Bad settings end the process with one line and status 2.
+    """
+    signals: list[int] = []
+    for number in _SIGNALS:
+        signal.signal(number, lambda received, _: signals.append(received))
+    try:
+        # rclpy's own handlers would shut ROS down before that last message.
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        node = make_node()
+    except (ValueError, RuntimeError, InvalidTopicNameException) as error:
+        print('error:', *str(error).split(), file=sys.stderr)
+        raise SystemExit(2) from None
+    executor = make_executor()
+    executor.add_node(node)
+    try:
+        while not signals and not until(node):
+            executor.spin_once(timeout_sec=_SIGNAL_POLL)
+    finally:
+        node.destroy_node()
+        executor.shutdown()
+        rclpy.shutdown()

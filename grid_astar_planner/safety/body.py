@@ -1,0 +1,140 @@
+"""The robot's shape, and exactly which points it runs into on an arc."""
+
+import math
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from grid_astar_planner.geometry import Floats
+from grid_astar_planner.safety.scan import Flags
+from grid_astar_planner.safety.sweep import Points, Sweep, as_points
+from grid_astar_planner.settings.footprint import Corners
+from grid_astar_planner.settings.robot import RobotConfig
+
+_RIM_POINTS = 180
+
+
+class Body(ABC):
+    """A shape in the robot's frame."""
+
+    radius: float  # of the circumscribed circle
+    swing: float  # how far turning on the spot moves the outline, in metres per radian
+    rim: Points  # closely spaced along the outline
+    rim_normals: Points  # pointing outwards, of unit length
+
+    @staticmethod
+    def of(robot: RobotConfig) -> 'Body':
+        return Polygon(robot.corners) if robot.corners else Disc(robot.robot_radius)
+
+    def travel(self, sweep: Sweep) -> float:
+        """Bound how much closer the sweep can bring the body to anything."""
+        return abs(sweep.shift) + abs(sweep.turn) * self.swing
+
+    @abstractmethod
+    def clearance(self, points: Points) -> Floats:
+        """Return each point's distance from the outline, negative inside."""
+
+    @abstractmethod
+    def depth(self, points: Points, directions: Points) -> Floats:
+        """Return how far each inner point must go in its direction to reach the outline."""
+
+    @abstractmethod
+    def comes_within(self, gaps: Floats, points: Points, sweep: Sweep) -> Flags:
+        """Tell whether a sweep of some travel takes each point's clearance below its gap.
+
+        Every gap must be less than that point's clearance before the sweep.
+        """
+
+
+class Disc(Body):
+    """A round robot that turns about its centre."""
+
+    def __init__(self, radius: float) -> None:
+        self.radius = radius
+        self.swing = 0.0
+        self.rim_normals = np.exp(1j * math.tau / _RIM_POINTS * np.arange(_RIM_POINTS))
+        self.rim = radius * self.rim_normals
+
+    def clearance(self, points: Points) -> Floats:
+        return np.abs(points) - self.radius
+
+    def depth(self, points: Points, directions: Points) -> Floats:
+        along_beam = points / directions
+        half_chords: Floats = np.sqrt(np.maximum(self.radius**2 - along_beam.imag**2, 0))
+        return half_chords - along_beam.real
+
+    def comes_within(self, gaps: Floats, points: Points, sweep: Sweep) -> Flags:
+        return sweep.passes_within(gaps + self.radius, 0j, points)
+
+
+class Polygon(Body):
+    """Any simple polygon, convex or not.
+
+    Arrays are [edge, point]. Each edge has a frame of its own, which starts at the edge's first
+    corner: the real axis points out of the body and the imaginary axis runs along the edge.
+    """
+
+    def __init__(self, corners: Corners) -> None:
+        self._corners = as_points(corners)[:, None]
+        edges = np.roll(self._corners, -1) - self._corners
+        self._lengths = np.abs(edges)
+        normals = -1j * edges / self._lengths
+        self._to_edge = normals.conj()
+        self.radius = self.swing = float(np.abs(self._corners).max())
+
+        counts = np.ceil(_RIM_POINTS * self._lengths[:, 0] / self._lengths.sum()).astype(int) + 1
+        sides = zip(self._corners[:, 0], edges[:, 0], counts, strict=True)
+        self.rim = np.concatenate(
+            [start + edge * np.linspace(0, 1, n) for start, edge, n in sides]
+        )
+        self.rim_normals = np.repeat(normals, counts)
+
+    def clearance(self, points: Points) -> Floats:
+        local = self._in_edge_frames(points)
+        beyond_ends = np.maximum(np.maximum(-local.imag, local.imag - self._lengths), 0)
+        distances = np.sqrt((local.real**2 + beyond_ends**2).min(axis=0))
+        # A point is inside if a ray from it along +x crosses an odd number of edges.
+        below = self._corners.imag <= points.imag
+        rises = self._to_edge.real > 0
+        passes = (below != np.roll(below, -1, axis=0)) & ((local.real < 0) == rises)
+        clearances: Floats = np.where(passes.sum(axis=0) % 2 == 1, -distances, distances)
+        return clearances
+
+    def depth(self, points: Points, directions: Points) -> Floats:
+        local, heading = self._in_edge_frames(points), directions * self._to_edge
+        outwards = heading.real > 0
+        runs = -local.real / np.where(outwards, heading.real, 1)
+        exits = outwards & (runs > -1e-9) & self._on_edge(local.imag + runs * heading.imag)
+        depths: Floats = np.where(exits, runs, np.inf).min(axis=0)
+        return np.where(np.isfinite(depths), depths, 0)
+
+    def comes_within(self, gaps: Floats, points: Points, sweep: Sweep) -> Flags:
+        # The outline, grown by a gap, consists of circles about the corners and shifted edges.
+        meets_edge = self._meets_edge_straight if sweep.is_straight else self._meets_edge_turning
+        meets = sweep.passes_within(gaps, self._corners, points)
+        meets |= meets_edge(gaps, self._in_edge_frames(points), sweep)
+        found: Flags = meets.any(axis=0) | (gaps < 0)
+        return found
+
+    def _meets_edge_straight(self, gaps: Floats, local: Points, sweep: Sweep) -> Flags:
+        shift, heights = sweep.shift * self._to_edge, local.real - gaps
+        crosses = (heights > 0) & (heights < shift.real)
+        fractions = heights / np.where(crosses, shift.real, 1)
+        return crosses & self._on_edge(local.imag - fractions * shift.imag)
+
+    def _meets_edge_turning(self, gaps: Floats, local: Points, sweep: Sweep) -> Flags:
+        # Seen from the robot, a point circles the pivot. Find where it crosses an edge inwards.
+        pivot = self._in_edge_frames(sweep.pivot)
+        spokes, across = local - pivot, gaps - pivot.real
+        square = spokes.real**2 + spokes.imag**2 - across**2
+        along = np.sqrt(np.maximum(square, 0)) * -math.copysign(1, sweep.turn)
+        crosses = (square > 0) & self._on_edge(pivot.imag + along)
+        crossings = across[crosses] + 1j * along[crosses]
+        crosses[crosses.copy()] = sweep.turns_through(np.angle(spokes[crosses] * crossings.conj()))
+        return crosses
+
+    def _in_edge_frames(self, points: complex | Points) -> Points:
+        return (points - self._corners) * self._to_edge
+
+    def _on_edge(self, along: Floats) -> Flags:
+        return (along >= -1e-9) & (along <= self._lengths + 1e-9)
