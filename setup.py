@@ -17,7 +17,7 @@ setup(
     packages=find_packages(include=[PACKAGE, f'{PACKAGE}.*']),
     package_data={'': ['py.typed', '*.pyi', 'examples/*']},
     ext_modules=[
-        Extension(source.removesuffix('.pyx').replace('/', '.'), [source])
+        Extension(source[:-4].replace('/', '.'), [source], extra_compile_args=['-O3'])
         for source in sorted(glob(f'{PACKAGE}/*/*.pyx'))
     ],
     data_files=[

@@ -58,6 +58,13 @@ class Grid:
         rows, cols = self.data.shape
         return f'Grid({cols} x {rows} cells of {self.resolution:g} m at {tuple(self.origin)})'
 
+    def with_data(self, data: ArrayLike) -> 'Grid':
+        """Return a grid of `data` with this one's resolution and origin."""
+        return Grid(data, self.resolution, self.origin)
+
+    def copy(self) -> 'Grid':
+        return self.with_data(self.data.copy())
+
     def is_aligned_with(self, other: 'Grid') -> bool:
         """Whether both grids have the same cells in the same place."""
         return (

@@ -51,6 +51,12 @@ class PlannerConfig(RoundBody):
     max_planning_time: float = setting(
         5.0, 'Time after which a search gives up.', unit='s', limits=(1e-6, 3600.0)
     )
+    max_field_memory: float = setting(
+        64.0,
+        'Memory that prepare() may fill with cost-to-go fields, at 4 bytes a cell each.',
+        unit='MiB',
+        limits=(0.0, 1e6),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

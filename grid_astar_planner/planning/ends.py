@@ -1,0 +1,89 @@
+"""Where a search starts and ends when the robot or its goal is not on a passable cell."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import ndimage
+
+from grid_astar_planner.geometry import Floats
+from grid_astar_planner.planning._search import MOVES
+from grid_astar_planner.planning.errors import PlanningError
+from grid_astar_planner.planning.graph import astar
+from grid_astar_planner.planning.grid import OBSTACLE, Cell
+from grid_astar_planner.planning.terrain import Mask, Terrain
+from grid_astar_planner.planning.windows import Window
+from grid_astar_planner.settings.planner import PlannerConfig
+
+_OUT = (-1, -1)  # stands for "any way out" in the search for one
+
+
+def way_out(
+    terrain: Terrain, config: PlannerConfig, start: Cell, dead_ends: list[Mask]
+) -> list[Cell] | None:
+    """Return the shortest path from `start` to a passable cell that is in no dead end, or None.
+
+    It is about two robot radii long at most, enters no obstacle, and never moves closer to one
+    that is within the inflation radius.
+    """
+
+    def is_exit(cell: Cell) -> bool:
+        return not any(region[cell[1], cell[0]] for region in dead_ends)
+
+    if terrain.is_passable(start):
+        return [start] if is_exit(start) else None
+
+    resolution = terrain.costmap.resolution
+    longest = 2 * config.robot_radius / resolution + 1
+    far = max(config.robot_radius, config.inflation_radius, resolution) / resolution
+    window = Window.of((1, 1), start).grown(math.ceil(longest + far) + 1, terrain.shape)
+    open_space = terrain.costmap.data[window] != OBSTACLE
+    clearances = np.full(open_space.shape, far)
+    if not open_space.all():
+        np.minimum(clearances, ndimage.distance_transform_edt(open_space), out=clearances)
+
+    def clearance(col: int, row: int) -> float:
+        col, row = col - window.cols.start, row - window.rows.start
+        inside = 0 <= row < clearances.shape[0] and 0 <= col < clearances.shape[1]
+        return float(clearances[row, col]) if inside else 0.0
+
+    def steps(cell: Cell) -> Iterator[tuple[Cell, float]]:
+        col, row = cell
+        if terrain.is_passable(cell):
+            if is_exit(cell):
+                yield _OUT, 0.0
+        elif math.dist(cell, start) < longest and (here := clearance(col, row)):
+            for right, up in MOVES[: config.connectivity]:
+                cuts_a_corner = not (clearance(col + right, row) and clearance(col, row + up))
+                if clearance(col + right, row + up) >= here and not cuts_a_corner:
+                    yield (col + right, row + up), math.hypot(right, up)
+
+    try:
+        path, length = astar(start, _OUT, steps)
+    except PlanningError:
+        return None
+    return path[:-1] if length <= longest else None
+
+
+def nearest_goal_cell(
+    terrain: Terrain, goal: Floats, tolerance: float, reachable: Mask | None = None
+) -> Cell | None:
+    """Return the goal's own cell, or else the nearest that will do, or None.
+
+    `goal` is in cell units and `tolerance` in metres. A cell will do if it is passable and
+    `reachable`, its centre is within the tolerance, and no wall lies between it and the goal.
+    """
+    own = int(goal[0]), int(goal[1])
+    if terrain.is_passable(own) and (reachable is None or reachable[own[1], own[0]]):
+        return own
+
+    radius = tolerance / terrain.costmap.resolution
+    window = Window.of((1, 1), own).grown(math.ceil(radius), terrain.shape)
+    usable = terrain.passable(terrain.costmap.data[window])
+    if reachable is not None:
+        usable &= reachable[window]
+    centres = window.cells_where(usable) + 0.5
+    distances = np.hypot(*(centres - goal).T)
+    centres = centres[np.argsort(distances, kind='stable')[: (distances <= radius).sum()]]
+    first = terrain.lines.first_in_sight(goal[0], goal[1], np.ascontiguousarray(centres))
+    return None if first < 0 else (int(centres[first, 0]), int(centres[first, 1]))

@@ -1,0 +1,213 @@
+"""The planner that programs use."""
+
+import contextlib
+import math
+import operator
+from collections.abc import Sequence
+from threading import Event, Lock
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grid_astar_planner.geometry import Floats
+from grid_astar_planner.planning import shaping
+from grid_astar_planner.planning.budget import Budget
+from grid_astar_planner.planning.costs import build_costmap
+from grid_astar_planner.planning.ends import nearest_goal_cell
+from grid_astar_planner.planning.errors import PlanningError, Reason
+from grid_astar_planner.planning.fields import MAX_LANDMARKS, Fields, goal_field, landmark_fields
+from grid_astar_planner.planning.grid import Grid, checked_values
+from grid_astar_planner.planning.plan import Plan
+from grid_astar_planner.planning.routing import Routing
+from grid_astar_planner.planning.terrain import Mask, Terrain
+from grid_astar_planner.planning.windows import Window
+from grid_astar_planner.planning.world import World
+from grid_astar_planner.settings.planner import PlannerConfig
+
+
+class Planner:
+    """Finds the cheapest paths on a map that may change.
+
+    Positions are (x, y) or (x, y, yaw) in the map's frame. A plan depends only on the current
+    map and its arguments: history may change its speed, never its cost. Any thread may call any
+    method; calls take turns, except that `prepare` works alongside the others.
+    """
+
+    def __init__(self, grid: Grid, config: PlannerConfig | None = None) -> None:
+        self.config = config or PlannerConfig()
+        self._world = World(grid, self.config)
+        self._obstacles = np.empty((0, 2))
+        self._lock = Lock()
+
+    @property
+    def grid(self) -> Grid:
+        """A copy of the map, with its patches."""
+        with self._lock:
+            return self._world.grid.copy()
+
+    @property
+    def costmap(self) -> Grid:
+        """A copy of the costs: 0 free, 1 to 98 costly, 99 and 100 blocked, -1 unknown."""
+        with self._lock:
+            return self._world.terrain.costmap.copy()
+
+    def plan(
+        self, start: Sequence[float], goal: Sequence[float], *, cancel: Event | None = None
+    ) -> Plan:
+        """Return the cheapest path, or raise `PlanningError`. Setting `cancel` ends the search."""
+        with self._lock:
+            terrain = self._world.terrain
+            routing = self._routing(start, goal, cancel)
+            cells, lead_in = routing.solve()
+
+            goal_moved = (cells[-1] != np.floor(routing.goal)).any()
+            points = shaping.join(
+                routing.start, cells, cells[-1] + 0.5 if goal_moved else routing.goal
+            )
+            if self.config.smooth:
+                points = shaping.smooth(points, terrain.lines, fixed=lead_in)
+            points = terrain.costmap.to_world(points)
+            points[0] = start[0], start[1]  # exactly, whatever the conversions rounded
+            if not goal_moved:
+                points[-1] = goal[0], goal[1]
+            return Plan(
+                poses=shaping.orient(points, _yaw_of(start), _yaw_of(goal)),
+                cells=cells,
+                cost=terrain.cost_of(cells),
+                length=float(shaping.step_lengths(points).sum()),
+                expansions=routing.expansions,
+                goal_offset=math.dist(points[-1], (goal[0], goal[1])),
+            )
+
+    def update(self, grid: Grid) -> bool:
+        """Take a new map of any size, resolution or origin. Return whether any cost changed."""
+        with self._lock:
+            if grid.is_aligned_with(self._world.grid):
+                return self._world.write(Window.of(grid.data.shape), grid.data)
+            self._world = World(grid, self.config)
+            self._world.set_live_obstacles(grid.cells_at(self._obstacles))
+            return True
+
+    def patch(self, col: int, row: int, data: ArrayLike) -> bool:
+        """Replace the cells from (col, row) on with `data`. Return whether any cost changed."""
+        values = checked_values(data)
+        window = Window.of(values.shape, (operator.index(col), operator.index(row)))
+        with self._lock:
+            rows, cols = self._world.terrain.shape
+            if window.grown(0, (rows, cols)) != window:
+                raise ValueError(
+                    f'a patch of {values.shape[1]} x {values.shape[0]} cells at ({col}, {row}) '
+                    f'does not fit the map of {cols} x {rows}'
+                )
+            return self._world.write(window, values)
+
+    def set_obstacles(self, points: ArrayLike) -> bool:
+        """Replace the obstacle points [n, 2] laid over the map. Return whether any cost changed.
+
+        They are inflated like the map's own, outlast a new map, and are left out of `prepare`.
+        """
+        points = _checked_points('obstacle points', points)
+        with self._lock:
+            self._obstacles = points
+            return self._world.set_live_obstacles(self._world.grid.cells_at(points))
+
+    def segment_costs(self, poses: ArrayLike) -> Floats:
+        """Return what each segment of a path costs now; infinite if it meets a blocked cell."""
+        points = _checked_points('poses', np.asarray(poses)[..., :2])
+        with self._lock:
+            terrain = self._world.terrain
+            # Anything off the map is blocked, however far off.
+            points = terrain.costmap.to_grid(points).clip(-1, max(terrain.shape) + 1)
+            return terrain.lines.segment_costs(points) * terrain.costmap.resolution
+
+    def cost_to_go(self, goal: Sequence[float]) -> Floats:
+        """Return the cost from each cell to exactly `goal`'s cell; infinite where unreachable."""
+        with self._lock:
+            terrain = self._world.terrain
+            cell = nearest_goal_cell(terrain, self._locate('goal', goal), tolerance=0.0)
+            if cell is None:
+                return np.full(terrain.shape, math.inf)
+            return terrain.costs_from(cell, Budget())
+
+    def expanded(self, start: Sequence[float], goal: Sequence[float]) -> Mask:
+        """Tell for each cell whether planning expands it, be there a path or not."""
+        with self._lock:
+            self._world.enclosure = None
+            expanded = np.zeros(self._world.terrain.shape, dtype=np.bool_)
+            with contextlib.suppress(PlanningError):
+                self._routing(start, goal, None, expanded).solve()
+            return expanded
+
+    def prepare(self, goal: Sequence[float] | None = None, *, cancel: Event | None = None) -> None:
+        """Spend time now to make later plans faster: all of them, and most those to `goal`.
+
+        It does nothing for Dijkstra's search, or for weighted A*, whose cost it would change.
+        """
+        with self._lock:
+            world, edition, grid = self._world, self._world.edition, self._world.grid.copy()
+            goal_point = None if goal is None else self._locate('goal', goal)
+            fields = dict(world.fields)
+        room = int(self.config.max_field_memory * 2**20 // (4 * grid.data.size))
+        if not room or self.config.heuristic == 'none' or self.config.heuristic_weight > 1:
+            return
+
+        terrain = Terrain(build_costmap(grid, self.config), self.config)
+        budget = Budget(cancel=cancel)
+
+        def is_current(purpose: str) -> bool:
+            return purpose in fields and np.array_equal(fields[purpose].costs, terrain.costmap.data)
+
+        def adopt(purpose: str, built: Fields) -> None:
+            with self._lock:
+                whole = Window.of(terrain.shape)
+                if world.edition == edition or not world.terrain.undercuts(built.costs, whole):
+                    world.fields[purpose] = built
+
+        if goal_point is not None:
+            cell = nearest_goal_cell(terrain, goal_point, self.config.goal_tolerance)
+            if cell is not None and not (is_current('goal') and cell in fields['goal'].by_source):
+                adopt('goal', goal_field(terrain, cell, budget))
+        if room > 1 and not ('landmarks' in fields if goal is not None else is_current('landmarks')):
+            adopt('landmarks', landmark_fields(terrain, min(room - 1, MAX_LANDMARKS), budget))
+
+    def _routing(
+        self,
+        start: Sequence[float],
+        goal: Sequence[float],
+        cancel: Event | None,
+        expanded: Mask | None = None,
+    ) -> Routing:
+        ends = self._locate('start', start), self._locate('goal', goal)
+        budget = Budget(self.config.max_planning_time, cancel)
+        return Routing(self._world, self.config, *ends, budget, expanded)
+
+    def _locate(self, name: str, pose: Sequence[float]) -> Floats:
+        """Return the start's or the goal's position in cell units."""
+        try:
+            valid = len(pose) in (2, 3) and all(map(math.isfinite, pose))
+        except TypeError:
+            valid = False
+        if not valid:
+            raise ValueError(f'the {name} must be a finite (x, y) or (x, y, yaw), not {pose}')
+        grid = self._world.grid
+        point = grid.to_grid((pose[0], pose[1]))
+        rows, cols = grid.data.shape
+        if not (0 <= point[0] < cols and 0 <= point[1] < rows):
+            (x0, y0), (x1, y1) = grid.to_world([(0, 0), (cols, rows)])
+            raise PlanningError(
+                Reason(f'{name}_outside_map'),
+                f'the {name} ({pose[0]:g}, {pose[1]:g}) is outside the map, whose corners are '
+                f'({x0:g}, {y0:g}) and ({x1:g}, {y1:g}); check its frame and units',
+            )
+        return point
+
+
+def _yaw_of(pose: Sequence[float]) -> float | None:
+    return pose[2] if len(pose) == 3 else None
+
+
+def _checked_points(name: str, points: ArrayLike) -> Floats:
+    points = np.array(points, dtype=np.float64)
+    if points.size and (points.shape[1:] != (2,) or not np.isfinite(points).all()):
+        raise ValueError(f'{name} must be rows of finite x and y')
+    return points.reshape(-1, 2)

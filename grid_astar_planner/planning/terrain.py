@@ -1,0 +1,136 @@
+"""A costmap as the graph that is searched: which steps exist and what they cost."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grid_astar_planner.geometry import Floats
+from grid_astar_planner.planning._lines import Lines
+from grid_astar_planner.planning._search import MOVES, Kernel
+from grid_astar_planner.planning.budget import Budget
+from grid_astar_planner.planning.grid import MAX_PASSABLE, UNKNOWN, Cell, Cells, Grid, Values
+from grid_astar_planner.planning.windows import Window
+from grid_astar_planner.settings.planner import PlannerConfig
+
+Field = NDArray[np.uint32]  # flat; kernel costs from one cell, capped at the type's maximum
+Mask = NDArray[np.bool_]
+
+# Half a straight and half a diagonal step over free cells, in the kernel's whole numbers.
+# 577 / 408 is within 1.6e-6 of the root of 2, and 49 makes the default weights exact.
+_HALF_STEPS = (408 * 49, 577 * 49)
+_BLOCKED = MAX_PASSABLE + 1
+
+
+class Terrain:
+    """Owns a costmap and keeps the kernel's view of it up to date."""
+
+    def __init__(self, costmap: Grid, config: PlannerConfig) -> None:
+        self.costmap, self._config = costmap, config
+        self.shape = costmap.data.shape
+
+        # Tables by cell value, in which -1 is the last entry.
+        self._charges = np.arange(256, dtype=np.uint8)
+        self._charges[UNKNOWN] = config.unknown_cost
+        self._ranks = np.minimum(self._charges, _BLOCKED)
+        if not config.allow_unknown:
+            self._ranks[UNKNOWN] = _BLOCKED
+        weights = 1 + config.cost_weight * self._ranks.astype(np.float64) / MAX_PASSABLE
+        half_steps = np.rint(np.outer(_HALF_STEPS, weights)).astype(np.int64)
+        weights[self._ranks == _BLOCKED] = math.inf
+
+        self._moves = np.zeros(self.shape, dtype=np.uint8)
+        self._find_moves(Window.of(self.shape))
+        self.kernel = Kernel(costmap.data, self._moves, half_steps)
+        self.lines = Lines(costmap.data, self._moves, weights, self._ranks)
+
+    def passable(self, costs: Values) -> Mask:
+        if self._config.allow_unknown:
+            return costs <= MAX_PASSABLE
+        return costs.view(np.uint8) <= MAX_PASSABLE
+
+    def is_passable(self, cell: Cell) -> bool:
+        return bool(self._ranks[self.costmap.data[cell[1], cell[0]]] < _BLOCKED)
+
+    def undercuts(self, costs: Values, window: Window) -> bool:
+        """Whether any cell of `window` is now cheaper than it is in the whole-grid `costs`."""
+        now, then = self.costmap.data[window], costs[window]
+        differs = now != then
+        return bool((self._ranks[now[differs]] < self._ranks[then[differs]]).any())
+
+    def write(self, window: Window, costs: Values) -> None:
+        self.costmap.data[window] = costs
+        self._find_moves(window.grown(1, self.shape))
+
+    def index(self, cell: Cell) -> int:
+        """Return the number of a cell in the kernel and in a field."""
+        return cell[1] * int(self.shape[1]) + cell[0]
+
+    def search(
+        self,
+        start: Cell,
+        goal: Cell,
+        budget: Budget,
+        fields: Sequence[Field] = (),
+        expanded: Mask | None = None,
+    ) -> Cells | None:
+        """Return the cells from `start` to `goal`, both passable, or None if none lead there."""
+        heuristic = self._config.heuristic
+        if heuristic == 'auto':
+            heuristic = 'octile' if self._config.connectivity == 8 else 'manhattan'
+        found = self.kernel.search(
+            self.index(start),
+            self.index(goal),
+            check=budget.check,
+            deadline=budget.deadline,
+            heuristic=heuristic,
+            weight=self._config.heuristic_weight,
+            fields=fields,
+            expanded=None if expanded is None else expanded.reshape(-1).view(np.uint8),
+        )
+        return self.kernel.path() if found else None
+
+    def field(self, source: Cell, budget: Budget) -> Field:
+        """Return the costs from `source`. Capping them leaves every lower bound valid."""
+        costs = self._flood(source, budget)
+        return np.minimum(costs, np.iinfo(np.uint32).max, out=costs).astype(np.uint32)
+
+    def costs_from(self, source: Cell, budget: Budget) -> Floats:
+        """Return the costs from `source` in weighted metres, infinite where unreachable."""
+        costs = self._flood(source, budget) * (self.costmap.resolution / (2 * _HALF_STEPS[0]))
+        costs[~self.kernel.reached()] = math.inf
+        return costs.reshape(self.shape)
+
+    def cost_of(self, cells: Cells) -> float:
+        """Return the cost of a path of neighbouring cells, free of the kernel's rounding."""
+        cols, rows = cells.T
+        charges = self._charges[self.costmap.data[rows, cols]].astype(np.float64)
+        steps = 2 * MAX_PASSABLE + self._config.cost_weight * (charges[1:] + charges[:-1])
+        diagonal = float(steps @ ((cols[1:] != cols[:-1]) & (rows[1:] != rows[:-1])))
+        total = float(steps.sum()) - diagonal + math.sqrt(2) * diagonal
+        return total / (2 * MAX_PASSABLE) * self.costmap.resolution
+
+    def _flood(self, source: Cell, budget: Budget) -> NDArray[np.uint64]:
+        self.kernel.search(self.index(source), -1, check=budget.check, deadline=budget.deadline)
+        return self.kernel.costs_from_start()
+
+    def _find_moves(self, window: Window) -> None:
+        """Allow each step whose two cells, and for a diagonal the two beside it, are passable."""
+        rows, cols = self._moves[window].shape
+        left, top = window.corner
+        bordered = Window.of((rows + 2, cols + 2), (left - 1, top - 1))
+        on_grid = window.grown(1, self.shape)
+        passable = np.zeros((rows + 2, cols + 2), dtype=np.uint8)
+        passable[on_grid.within(bordered)] = self.passable(self.costmap.data[on_grid])
+
+        def shifted(col: int, row: int) -> NDArray[np.uint8]:
+            return passable[Window.of((rows, cols), (1 + col, 1 + row))]
+
+        moves = np.zeros((rows, cols), dtype=np.uint8)
+        for bit, (col, row) in enumerate(MOVES[: self._config.connectivity]):
+            allowed = shifted(col, row)
+            if col and row:
+                allowed = allowed & shifted(col, 0) & shifted(0, row)
+            moves |= allowed * np.uint8(1 << bit)
+        self._moves[window] = moves * shifted(0, 0)

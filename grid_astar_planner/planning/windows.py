@@ -1,0 +1,67 @@
+"""Rectangles of cells, so that work after a change stays near the change."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grid_astar_planner.planning.grid import Cell, Cells, Values
+
+_TILE = 64  # cells; changes further apart than about this get windows of their own
+
+
+class Window(NamedTuple):
+    """The rows and columns of a rectangle. It indexes an array: `data[window]`."""
+
+    rows: slice
+    cols: slice
+
+    @classmethod
+    def of(cls, shape: tuple[int, ...], corner: Cell = (0, 0)) -> 'Window':
+        col, row = corner
+        return cls(slice(row, row + shape[0]), slice(col, col + shape[1]))
+
+    @property
+    def corner(self) -> Cell:
+        return self.cols.start, self.rows.start
+
+    def grown(self, margin: int, shape: tuple[int, ...]) -> 'Window':
+        """Return this window with `margin` cells more on each side, within `shape`."""
+        return Window(
+            slice(max(self.rows.start - margin, 0), min(self.rows.stop + margin, shape[0])),
+            slice(max(self.cols.start - margin, 0), min(self.cols.stop + margin, shape[1])),
+        )
+
+    def within(self, outer: 'Window') -> 'Window':
+        """Return this window as an index into `data[outer]`."""
+        col, row = outer.corner
+        return Window(
+            slice(self.rows.start - row, self.rows.stop - row),
+            slice(self.cols.start - col, self.cols.stop - col),
+        )
+
+    def cells_where(self, mask: NDArray[np.bool_]) -> Cells:
+        """Return the (col, row), in the whole grid, of each true cell of this window's mask."""
+        return np.argwhere(mask)[:, ::-1] + self.corner
+
+
+def differing_windows(old: Values, new: Values) -> Iterator[Window]:
+    """Yield windows that together cover every cell in which two grids differ."""
+    for top in range(0, len(old), _TILE):
+        differs = old[top : top + _TILE] != new[top : top + _TILE]
+        if differs.any():
+            cols = np.flatnonzero(differs.any(axis=0))
+            for run in np.split(cols, np.flatnonzero(np.diff(cols) > _TILE) + 1):
+                span = slice(int(run[0]), int(run[-1]) + 1)
+                rows = top + np.flatnonzero(differs[:, span].any(axis=1))
+                yield Window(slice(int(rows[0]), int(rows[-1]) + 1), span)
+
+
+def covering_windows(cells: Cells) -> Iterator[Window]:
+    """Yield windows that together cover all of `cells`."""
+    tiles = (cells[:, 1] // _TILE << 32) + cells[:, 0] // _TILE
+    for tile in np.unique(tiles):
+        group = cells[tiles == tile]
+        (left, top), (right, bottom) = group.min(axis=0).tolist(), group.max(axis=0).tolist()
+        yield Window(slice(top, bottom + 1), slice(left, right + 1))

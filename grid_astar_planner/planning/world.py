@@ -1,0 +1,77 @@
+"""The map, the live obstacles over it, and all that is derived from the two."""
+
+import numpy as np
+
+from grid_astar_planner.planning.costs import Inflation
+from grid_astar_planner.planning.fields import Fields
+from grid_astar_planner.planning.grid import Cells, Grid, Values
+from grid_astar_planner.planning.terrain import Mask, Terrain
+from grid_astar_planner.planning.windows import Window, covering_windows, differing_windows
+from grid_astar_planner.settings.planner import PlannerConfig
+
+
+class World:
+    """Keeps costs up to date with each change, and forgets what a change makes untrue.
+
+    Each method that changes something returns whether any cost changed.
+    """
+
+    def __init__(self, grid: Grid, config: PlannerConfig) -> None:
+        self.grid = grid.copy()
+        self.edition = 0  # counts changes of the map itself
+        self._inflation = Inflation(self.grid, config)
+        costs = self._inflation.costs(Window.of(grid.data.shape))
+        self.terrain = Terrain(grid.with_data(costs), config)
+
+        self.fields: dict[str, Fields] = {}
+        # The region that the last failed search filled. No step leads out of it.
+        self.enclosure: Mask | None = None
+
+        self._live = np.zeros(grid.data.shape, dtype=np.bool_)
+        self._live_numbers = np.empty(0, dtype=np.int64)  # its true cells
+
+    def write(self, window: Window, data: Values) -> bool:
+        """Replace a window of the map."""
+        changed = False
+        for part in differing_windows(self.grid.data[window], data):
+            self.grid.data[window][part] = data[part]
+            self.edition += 1
+            corner = part.cols.start + window.cols.start, part.rows.start + window.rows.start
+            changed |= self._inflate(Window.of(data[part].shape, corner))
+        return changed
+
+    def set_live_obstacles(self, cells: Cells) -> bool:
+        """Replace the obstacles that lie over the map."""
+        cols = self.grid.data.shape[1]
+        numbers = np.unique(cells[self.grid.contains(cells)] @ (1, cols))
+        flipped = np.setxor1d(self._live_numbers, numbers, assume_unique=True)
+        self._live_numbers = numbers
+        self._live.reshape(-1)[flipped] ^= True
+        windows = covering_windows(np.column_stack([flipped % cols, flipped // cols]))
+        return sum(map(self._inflate, windows)) > 0
+
+    def _inflate(self, changed: Window) -> bool:
+        terrain = self.terrain
+        window = changed.grown(self._inflation.reach, terrain.shape)
+        old, new = terrain.costmap.data[window], self._inflation.costs(window, self._live)
+        if np.array_equal(old, new):
+            return False
+        if self.enclosure is not None:
+            self._check_enclosure(self.enclosure, window, new)
+        terrain.write(window, new)
+        self.fields = {
+            purpose: fields
+            for purpose, fields in self.fields.items()
+            if not terrain.undercuts(fields.costs, window)
+        }
+        return True
+
+    def _check_enclosure(self, enclosure: Mask, window: Window, new: Values) -> None:
+        """Forget the enclosure if a cell opens that is outside it and shares an edge with it."""
+        terrain = self.terrain
+        opened = terrain.passable(new) & ~terrain.passable(terrain.costmap.data[window])
+        cells = window.cells_where(opened & ~enclosure[window])
+        beside = (cells[:, None] + [(1, 0), (0, 1), (-1, 0), (0, -1)]).reshape(-1, 2)
+        cols, rows = beside[self.grid.contains(beside)].T
+        if enclosure[rows, cols].any():
+            self.enclosure = None
