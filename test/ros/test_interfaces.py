@@ -1,0 +1,33 @@
+"""The message packages that ./dev generates are Jazzy's own types on the wire."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from ament_index_python import get_package_share_directory, get_packages_with_prefixes
+from shared_data import shared_file, skip_or_fail
+
+SOURCES = Path(__file__).resolve().parents[2] / 'tools' / 'interfaces'
+TYPES = sorted(str(file.relative_to(SOURCES).with_suffix('')) for file in SOURCES.glob('*/*/*'))
+
+
+def jazzy_hashes():
+    return json.loads(shared_file('nav2/type_hashes.json').read_text())
+
+
+def test_every_type_with_a_known_hash_is_generated():
+    assert sorted(jazzy_hashes()) == TYPES
+
+
+@pytest.mark.skipif(os.getenv('ROS_DISTRO') != 'jazzy', reason="the known hashes are Jazzy's")
+@pytest.mark.parametrize('name', TYPES)
+def test_the_type_hash_equals_that_of_jazzy(name):
+    package, _, path = name.partition('/')
+    if package not in get_packages_with_prefixes():
+        skip_or_fail(f'{package} is not installed')
+    description = json.loads(
+        Path(get_package_share_directory(package), f'{path}.json').read_text()
+    )
+    hashes = {each['type_name']: each['hash_string'] for each in description['type_hashes']}
+    assert hashes[name] == jazzy_hashes()[name]

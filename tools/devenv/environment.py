@@ -1,0 +1,77 @@
+"""A set of programs and variables to run commands with."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from devenv import ROOT
+from devenv.cache import SetUpError
+from devenv.network import isolate
+
+
+@dataclass(frozen=True)
+class Environment:
+    """Commands get `variables` on top of the user's, and are started through `launcher`."""
+
+    variables: Mapping[str, str] = field(default_factory=dict)
+    launcher: tuple[str, ...] = ()
+    loopback_only: bool = False
+
+    def setting(self, **variables: str | Path) -> 'Environment':
+        texts = {name: str(value) for name, value in variables.items()}
+        return replace(self, variables={**self.variables, **texts})
+
+    def searching(self, variable: str, *folders: Path) -> 'Environment':
+        """Put `folders` first on a search path."""
+        rest = self.variables.get(variable, os.getenv(variable))
+        return self.setting(
+            **{variable: os.pathsep.join(map(str, filter(None, [*folders, rest])))}
+        )
+
+    def with_checkout(self) -> 'Environment':
+        """Make the checkout and its tools importable, and compile what has changed."""
+        ready = self.searching('PYTHONPATH', ROOT, ROOT / 'tools', ROOT / 'test' / 'support')
+        ready.prepare('python3', '-m', 'devenv.extensions')
+        return ready
+
+    def run(self, *command: str | Path) -> int:
+        """Run on the user's terminal, and return the exit code as a shell would."""
+        with self._start(command) as process:
+            previous = signal.signal(signal.SIGTERM, lambda *_: process.terminate())
+            try:
+                code = process.wait()
+            except KeyboardInterrupt:
+                process.wait()  # it got the same Ctrl-C: let it clean up
+                raise
+            finally:
+                signal.signal(signal.SIGTERM, previous)
+        return code if code >= 0 else 128 - code
+
+    def prepare(self, *command: str | Path) -> str:
+        """Run a step of the set-up and return its output, which is shown only if it fails."""
+        with self._start(command, subprocess.PIPE) as process:
+            output, _ = process.communicate()
+        if process.returncode:
+            print(output[-6000:], file=sys.stderr)
+            raise SetUpError(f'this step failed: {shlex.join(map(str, command)):.200}')
+        return output
+
+    def _start(
+        self, command: tuple[str | Path, ...], output: int | None = None
+    ) -> 'subprocess.Popen[str]':
+        settings = [f'{name}={value}' for name, value in self.variables.items()]
+        return subprocess.Popen(
+            ['env', *settings, *self.launcher, *command],
+            stdout=output,
+            stderr=output and subprocess.STDOUT,
+            text=True,
+            preexec_fn=isolate if self.loopback_only else None,
+        )
+
+
+HOST = Environment()
