@@ -15,6 +15,19 @@ _BOOLEANS = {
 }
 
 
+class _TextLoader(yaml.BaseLoader):
+    """Refuses a repeated key: parsers disagree on which of its values counts."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        seen = set()
+        for key, _ in node.value:
+            if key.value in seen:
+                raise ValueError(f'line {key.start_mark.line + 1}: {key.value!r} is given twice')
+            seen.add(key.value)
+        return mapping
+
+
 @contextmanager
 def blaming(path: Path | str) -> Iterator[None]:
     """Turn a failure to read or write a file into a ValueError that starts with its path."""
@@ -44,7 +57,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     """
     text = read_text(path, MAX_YAML_BYTES).expandtabs()
     try:
-        document = yaml.load(text, Loader=yaml.BaseLoader)
+        document = yaml.load(text, Loader=_TextLoader)
     except yaml.MarkedYAMLError as error:
         line = f'line {error.problem_mark.line + 1}: ' if error.problem_mark else ''
         raise ValueError(f'{line}not valid YAML: {error.problem}') from error
