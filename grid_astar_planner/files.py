@@ -36,7 +36,7 @@ def blaming(path: Path | str) -> Iterator[None]:
     except OSError as error:
         raise ValueError(f'{path}: {error.strerror or error}') from error
     except ValueError as error:
-        raise ValueError(f'{path}: {error}') from error
+        raise ValueError(' '.join(f'{path}: {error}'.splitlines())) from error
 
 
 def read_text(path: Path, max_bytes: int) -> str:

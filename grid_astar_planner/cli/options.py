@@ -1,0 +1,118 @@
+"""Arguments that several commands share: maps, poses, pictures and settings."""
+
+import argparse
+import math
+from pathlib import Path
+from typing import Any
+
+from grid_astar_planner.cli.params_file import parse_setting, read_params_file
+from grid_astar_planner.files import blaming, parse_number
+from grid_astar_planner.maps.loading import example_maps
+from grid_astar_planner.maps.map_file import MapFile
+from grid_astar_planner.settings.catalog import declarations
+from grid_astar_planner.settings.declare import Declaration, Settings, SettingsT
+
+Position = tuple[float, ...]  # x, y and perhaps yaw
+
+STILL_IMAGES = ('.png', '.svg', '.pdf', '.jpg', '.jpeg')
+
+
+def add_map(parser: argparse.ArgumentParser, metavar: str = 'MAP') -> None:
+    parser.add_argument(
+        'map',
+        metavar=metavar,
+        help='a map_server YAML file, a Moving AI map, a text map, or one of the examples: '
+        + ', '.join(example_maps()),
+    )
+
+
+def add_ends(parser: argparse.ArgumentParser) -> None:
+    for name in ('start', 'goal'):
+        parser.add_argument(
+            f'--{name}',
+            nargs='+',
+            metavar=('X Y', 'YAW'),
+            help=f"in metres and radians (default: a text map's {name[0].upper()})",
+        )
+
+
+def read_ends(args: argparse.Namespace, file: MapFile) -> tuple[Position, Position]:
+    """Return the start and the goal, from the flags or else from the map's marks."""
+    return _read_end('--start', args.start, file.start), _read_end('--goal', args.goal, file.goal)
+
+
+def _read_end(flag: str, words: list[str] | None, mark: Position | None) -> Position:
+    if words is None and mark is not None:
+        return mark
+    if words is None or len(words) not in (2, 3):
+        raise ValueError(f'give {flag} X Y or {flag} X Y YAW, with spaces between the numbers')
+    return parse_numbers(flag, words)
+
+
+def parse_numbers(flag: str, words: list[str]) -> tuple[float, ...]:
+    numbers = tuple(parse_number(f'each value of {flag}', word) for word in words)
+    if not all(map(math.isfinite, numbers)):
+        raise ValueError(f'{flag} must be finite, not {" ".join(words)}')
+    return numbers
+
+
+def add_image(
+    parser: argparse.ArgumentParser, shows: str, suffixes: tuple[str, ...] = STILL_IMAGES
+) -> None:
+    """Add --image, which refuses a file that cannot be written before any work is done."""
+
+    def image_path(text: str) -> Path:
+        path = Path(text)
+        if path.suffix.lower() not in suffixes:
+            raise argparse.ArgumentTypeError(f'{text} must end in one of {", ".join(suffixes)}')
+        if not path.parent.is_dir():
+            raise argparse.ArgumentTypeError(f'there is no folder {path.parent}')
+        return path
+
+    help_text = f'draw {shows} ({", ".join(suffixes)})'
+    parser.add_argument('--image', type=image_path, metavar='FILE', help=help_text)
+
+
+def add_settings(parser: argparse.ArgumentParser, *groups: type[Settings]) -> None:
+    """Add a flag for each setting. One that is not given leaves no trace in the arguments."""
+    section = parser.add_argument_group('settings')
+    for name, declaration in declarations(groups).items():
+        section.add_argument(
+            '--' + name.replace('_', '-'),
+            default=argparse.SUPPRESS,
+            help=_describe(declaration).replace('%', '%%'),
+            **_flag_shape(declaration),
+        )
+
+
+def read_settings(
+    args: argparse.Namespace, group: type[SettingsT], node: str = 'planner'
+) -> SettingsT:
+    """Return a group as `node` would read it from --params-file, with the flags on top."""
+    flags = {
+        name: value if isinstance(value, bool) else parse_setting(name, value)
+        for name, value in vars(args).items()
+        if name in group.declarations()
+    }
+    if args.params_file is None:
+        return group.pick(flags)
+    with blaming(args.params_file):
+        return group.pick(read_params_file(args.params_file, node) | flags)
+
+
+def _flag_shape(declaration: Declaration) -> dict[str, Any]:
+    if isinstance(declaration.default, bool):
+        return {'action': argparse.BooleanOptionalAction}
+    if isinstance(declaration.default, tuple):
+        return {'nargs': '+', 'metavar': 'TEXT'}
+    if declaration.choices:
+        return {'metavar': '{' + ','.join(map(str, declaration.choices)) + '}'}
+    return {'metavar': 'TEXT' if isinstance(declaration.default, str) else 'N'}
+
+
+def _describe(declaration: Declaration) -> str:
+    default = declaration.default
+    if default in ('', ()):
+        return declaration.description
+    shown = ' '.join(default) if isinstance(default, tuple) else str(default).lower()
+    return f'{declaration.description} (default: {f"{shown} {declaration.unit}".strip()})'

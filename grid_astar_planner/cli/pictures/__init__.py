@@ -1,0 +1,1 @@
+"""Pictures. Commands import these only when asked to draw: matplotlib is slow to load."""

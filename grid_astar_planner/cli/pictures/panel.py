@@ -1,0 +1,197 @@
+"""Drawing maps, paths and robots on one pair of axes, in metres."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Circle, Patch, Polygon
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D
+from numpy.typing import ArrayLike, NDArray
+
+from grid_astar_planner.cli.pictures import colours
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.planning.grid import INSCRIBED, MAX_PASSABLE, OBSTACLE, UNKNOWN, Grid
+from grid_astar_planner.planning.terrain import Mask
+
+_MAX_PIXELS = 2000  # along a side; a larger map is drawn from blocks of cells
+_MAX_RULED_CELLS = 64  # along a side; a smaller map shows the edges of its cells
+_KNOWN_MARGIN = 0.03  # of the known area's size
+
+
+@dataclass(frozen=True)
+class View:
+    """The rectangle of the world that a panel shows."""
+
+    left: float
+    right: float
+    low: float
+    high: float
+    y_down: bool = False
+
+    @classmethod
+    def of(cls, grid: Grid, *points: ArrayLike, y_down: bool = False) -> 'View':
+        """Frame the known part of `grid`, and `points`, each a pose or rows of poses."""
+        known = grid.data != UNKNOWN
+        (left, right), (low, high) = _span(known.any(axis=0)), _span(known.any(axis=1))
+        corners = grid.to_world([(left, low), (right, low), (left, high), (right, high)])
+        least, most = corners.min(axis=0), corners.max(axis=0)
+        for poses in points:
+            xy = np.atleast_2d(poses)[:, :2]
+            outside = xy[((xy < least) | (xy > most)).any(axis=1)]
+            if len(outside):
+                margin = _KNOWN_MARGIN * np.ptp(np.vstack([corners, outside]), axis=0).max()
+                least = np.minimum(least, outside.min(axis=0) - margin)
+                most = np.maximum(most, outside.max(axis=0) + margin)
+        return cls(least[0], most[0], least[1], most[1], y_down)
+
+    @property
+    def aspect(self) -> float:
+        return (self.high - self.low) / (self.right - self.left)
+
+
+class Panel:
+    """Each method draws one thing. A `label` puts it in the sheet's legend."""
+
+    def __init__(self, axes: Axes, view: View, *, y_axis: bool = True) -> None:
+        self.axes = axes
+        self.legend_keys: dict[str, Artist] = {}
+        ends = (view.high, view.low) if view.y_down else (view.low, view.high)
+        axes.set(xlim=(view.left, view.right), ylim=ends, facecolor=colours.UNKNOWN)
+        axes.set_autoscale_on(False)
+        axes.set_xlabel('x (m)', color=colours.NOTE, size=9)
+        axes.set_ylabel('y (m)' if y_axis else '', color=colours.NOTE, size=9)
+        axes.tick_params(
+            color=colours.RULE, labelcolor=colours.NOTE, labelsize=8, labelleft=y_axis
+        )
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator('auto', steps=[1, 2, 5, 10], integer=True))
+        for spine in axes.spines.values():
+            spine.set_color(colours.RULE)
+
+    def caption(self, heading: str, detail: str) -> None:
+        self.axes.set_title(heading, loc='left', size=11, weight='bold', color=colours.INK, pad=21)
+        self.axes.annotate(
+            detail, (0, 1), (0, 7), 'axes fraction', 'offset points', size=9, color=colours.NOTE
+        )
+
+    def map(self, grid: Grid) -> None:
+        """Draw a map or a costmap."""
+        self._raster(grid, grid.data, _cost_colours(), zorder=0)
+        kinds = {
+            'obstacle': (colours.OBSTACLE, grid.data == OBSTACLE),
+            'too close': (colours.TOO_CLOSE, grid.data == INSCRIBED),
+            'costly': (colours.COSTLY, (grid.data > 0) & (grid.data < INSCRIBED)),
+            'unknown': (colours.UNKNOWN, grid.data == UNKNOWN),
+        }
+        for label, (colour, cells) in kinds.items():
+            if cells.any():
+                self.legend_keys[label] = Patch(facecolor=colour)
+        rows, cols = grid.data.shape
+        if max(rows, cols) <= _MAX_RULED_CELLS:
+            style: dict[str, Any] = {'transform': self._from_cells(grid), 'alpha': 0.1, 'lw': 0.5}
+            self.axes.hlines(range(rows), 0, cols, colours.NOTE, zorder=1.5, **style)
+            self.axes.vlines(range(cols), 0, rows, colours.NOTE, zorder=1.5, **style)
+
+    def cells(self, grid: Grid, mask: Mask, colour: str, label: str, alpha: float = 0.3) -> None:
+        """Tint the cells of `grid` in which `mask` is true."""
+        if mask.any():
+            palette = np.array([to_rgba(colour, 0.0), to_rgba(colour, alpha)])
+            self._raster(grid, mask.view(np.int8), palette, zorder=1)
+            self.legend_keys[label] = Patch(facecolor=colour, alpha=alpha)
+
+    def path(
+        self, poses: ArrayLike, colour: str = colours.PATH, label: str = '', **style: Any
+    ) -> None:
+        """Draw a line through rows that begin with x and y. `style` is matplotlib's."""
+        style = {'linewidth': 2.2, 'solid_capstyle': 'round', 'zorder': 3} | style
+        self._plot(poses, label, color=colour, **style)
+
+    def marks(self, points: ArrayLike, colour: str, label: str = '', **style: Any) -> None:
+        """Draw a marker at a pose, or at each of several."""
+        style = {'marker': 'o', 'markeredgecolor': colours.PAPER, 'zorder': 5} | style
+        self._plot(points, label, color=colour, linestyle='', clip_on=False, **style)
+
+    def ends(self, start: Sequence[float], goal: Sequence[float]) -> None:
+        self.marks(start, colours.START, 'start', markersize=10, markeredgewidth=1.5)
+        self.marks(goal, colours.GOAL, 'goal', marker='*', markersize=17)
+
+    def cross(self, points: ArrayLike, label: str) -> None:
+        """Mark where something went wrong."""
+        halo = [withStroke(linewidth=3, foreground=colours.PAPER)]
+        self.marks(
+            points, colours.ALARM, label, marker='X', markersize=11, path_effects=halo, mew=0
+        )
+
+    def robot(
+        self,
+        pose: Sequence[float],
+        radius: float,
+        corners: Sequence[Sequence[float]] = (),
+        colour: str = colours.DRIVEN,
+    ) -> None:
+        """Draw a body to scale, round unless it has `corners`, with a line to show its front."""
+        frame = Pose(*pose)
+        style: dict[str, Any] = {'fc': to_rgba(colour, 0.35), 'ec': colour, 'lw': 1.5, 'zorder': 6}
+        if corners:
+            self.axes.add_patch(Polygon(frame.to_parent(corners), **style))
+        else:
+            self.axes.add_patch(Circle((frame.x, frame.y), radius, **style))
+        front = max((x for x, _ in corners), default=radius)
+        self.path(frame.to_parent([(0, 0), (front, 0)]), colour, linewidth=1.5, zorder=6)
+
+    @contextmanager
+    def temporarily(self) -> Iterator[None]:
+        """Remove afterwards all that is drawn inside, as for one frame of an animation."""
+        before = set(self.axes.get_children())
+        yield
+        for artist in set(self.axes.get_children()) - before:
+            artist.remove()
+
+    def _plot(self, poses: ArrayLike, label: str, **style: Any) -> None:
+        rows = np.atleast_2d(poses)
+        if rows.size:
+            (line,) = self.axes.plot(rows[:, 0], rows[:, 1], **style)
+            if label:
+                self.legend_keys[label] = line
+
+    def _raster(
+        self, grid: Grid, values: NDArray[np.int8], palette: NDArray[np.float64], zorder: int
+    ) -> None:
+        rows, cols = values.shape
+        # Taking the highest value of each block keeps thin walls in sight.
+        block = math.ceil(max(rows, cols) / _MAX_PIXELS)
+        values = np.maximum.reduceat(values, range(0, rows, block), axis=0)
+        values = np.maximum.reduceat(values, range(0, cols, block), axis=1)
+        self.axes.imshow(
+            np.rint(255 * palette).astype(np.uint8)[values],
+            origin='lower',
+            extent=(0, cols, 0, rows),
+            transform=self._from_cells(grid),
+            zorder=zorder,
+        )
+
+    def _from_cells(self, grid: Grid) -> Any:
+        x, y, yaw = grid.origin
+        return Affine2D().scale(grid.resolution).rotate(yaw).translate(x, y) + self.axes.transData
+
+
+def _span(known: Any) -> tuple[int, int]:
+    """Return the range of the true entries with a margin, or the whole range if there are none."""
+    first, end = int(known.argmax()), len(known) - int(known[::-1].argmax())
+    margin = math.ceil(_KNOWN_MARGIN * (end - first))
+    return max(first - margin, 0), min(end + margin, len(known))
+
+
+def _cost_colours() -> NDArray[np.float64]:
+    """Return RGBA by cell value, in which -1 is the last entry."""
+    ramp = np.linspace(to_rgba(colours.FLOOR), to_rgba(colours.COSTLY), MAX_PASSABLE + 1)
+    blocked = [colours.TOO_CLOSE, colours.OBSTACLE, colours.UNKNOWN]
+    return np.vstack([ramp, *map(to_rgba, blocked)])

@@ -1,0 +1,130 @@
+"""The page round a picture: its title, its panels and its legend."""
+
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from grid_astar_planner.cli.pictures import colours
+from grid_astar_planner.cli.pictures.panel import Panel, View
+from grid_astar_planner.files import blaming
+
+# All sizes are in inches.
+_LEFT, _RIGHT, _BETWEEN = 0.75, 0.3, 0.25
+_TITLE, _TEXT_LINE, _CAPTION, _X_AXIS, _LEGEND = 0.62, 0.21, 0.5, 0.55, 0.55
+_MAX_PANEL_HEIGHT, _MIN_WIDTH = 7.0, 7.0
+_LETTERS_PER_INCH = 13.5  # of the subtitle
+_TITLE_POINTS_PER_INCH = 110  # over the number of letters, the largest size that fits
+
+# Pillow's own names for these differ between its versions.
+_KEEP_RARE_COLOURS: Any = 1
+_NO_DITHER: Any = 0
+
+
+class Sheet:
+    """One view of a map in one or more panels. It needs no screen, and no global state."""
+
+    def __init__(
+        self,
+        view: View,
+        title: str,
+        subtitle: str = '',
+        *,
+        panels: int = 1,
+        width: float = 9.0,
+        dpi: int = 130,
+    ) -> None:
+        """Lay out a page of at most `width` inches. Several panels get room for captions."""
+        margins = _LEFT + _RIGHT + (panels - 1) * _BETWEEN
+        panel_width = min((width - margins) / panels, _MAX_PANEL_HEIGHT / view.aspect)
+        panel_height = panel_width * view.aspect
+        width = max(margins + panels * panel_width, _MIN_WIDTH)
+        lines = textwrap.wrap(subtitle, int((width - _LEFT - _RIGHT) * _LETTERS_PER_INCH))
+        header = _TITLE + max(len(lines), 1) * _TEXT_LINE + (_CAPTION if panels > 1 else 0) + 0.1
+        height = header + panel_height + _X_AXIS + _LEGEND
+
+        self._figure = Figure(figsize=(width, height), dpi=dpi, facecolor=colours.PAPER)
+        self._canvas = FigureCanvasAgg(self._figure)
+        title_size = min(15, _TITLE_POINTS_PER_INCH * (width - _LEFT - _RIGHT) / len(title or ' '))
+        self._figure.text(
+            _LEFT / width,
+            1 - 0.45 / height,
+            _literal(title),
+            size=title_size,
+            weight='bold',
+            c=colours.INK,
+        )
+        self._subtitle = self._figure.text(
+            _LEFT / width,
+            1 - 0.58 / height,
+            '',
+            size=10,
+            va='top',
+            linespacing=1.5,
+            c=colours.NOTE,
+        )
+        self.set_subtitle('\n'.join(lines))
+
+        left = _LEFT + (width - margins - panels * panel_width) / 2
+        self.panels = []
+        for index in range(panels):
+            axes = self._figure.add_axes(
+                (
+                    (left + index * (panel_width + _BETWEEN)) / width,
+                    (_X_AXIS + _LEGEND) / height,
+                    panel_width / width,
+                    panel_height / height,
+                )
+            )
+            self.panels.append(Panel(axes, view, y_axis=index == 0))
+
+    def set_subtitle(self, text: str, colour: str = colours.NOTE) -> None:
+        self._subtitle.set(text=_literal(text), color=colour)
+
+    def add_legend(self) -> None:
+        """List all that has been drawn with a label so far."""
+        keys = {label: key for panel in self.panels for label, key in panel.legend_keys.items()}
+        self._figure.legend(
+            list(keys.values()),
+            list(map(_literal, keys)),
+            loc='center',
+            bbox_to_anchor=(0.5, 0.55 * _LEGEND / self._figure.get_figheight()),
+            ncol=min(len(keys), int(self._figure.get_figwidth() / 0.93)),
+            frameon=False,
+            fontsize=9,
+            labelcolor=colours.NOTE,
+            handlelength=1.3,
+            handletextpad=0.5,
+            columnspacing=1.4,
+        )
+
+    def render(self) -> Image.Image:
+        self._canvas.draw()  # type: ignore[no-untyped-call]
+        pixels = np.asarray(self._canvas.buffer_rgba())  # type: ignore[no-untyped-call]
+        return Image.fromarray(pixels).convert('RGB')
+
+    def save(self, path: Path) -> None:
+        with blaming(path):
+            self._figure.savefig(path)
+
+
+def save_gif(frames: Iterable[Image.Image], path: Path, *, rate: float, hold: float = 2.0) -> None:
+    """Save a looping animation of `rate` frames a second, whose last lasts `hold` seconds."""
+    pictures = list(frames)
+    # With one palette for all, colours do not flicker and unchanged pixels are not stored again.
+    samples = np.concatenate([np.asarray(each) for each in pictures[:: -len(pictures) // 6 or -1]])
+    palette = Image.fromarray(samples).quantize(255, method=_KEEP_RARE_COLOURS)
+    first, *rest = (picture.quantize(palette=palette, dither=_NO_DITHER) for picture in pictures)
+    durations = [round(1000 / rate)] * len(rest) + [round(1000 * hold)]
+    with blaming(path):
+        first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def _literal(text: str) -> str:
+    """Keep matplotlib from reading a user's text as a formula."""
+    return text.replace('$', r'\$')

@@ -1,0 +1,49 @@
+"""Find one path."""
+
+import argparse
+
+from grid_astar_planner.cli import options
+from grid_astar_planner.cli.query import Query, answer, report_failure
+from grid_astar_planner.cli.report import Report, format_facts, format_milliseconds
+from grid_astar_planner.planning.errors import PlanningError
+from grid_astar_planner.planning.planner import Planner
+from grid_astar_planner.settings.planner import PlannerConfig
+
+EXAMPLES = (
+    'plan pocket --image plan.png',
+    'plan textbook --start 0 0 --goal 9 9 --connectivity 4 --no-smooth --json',
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = '%(prog)s MAP [--start X Y [YAW]] [--goal X Y [YAW]] [options]'
+    options.add_map(parser)
+    options.add_ends(parser)
+    options.add_image(parser, 'the costs, the search and the path, or why there is none')
+    options.add_settings(parser, PlannerConfig)
+
+
+def run(args: argparse.Namespace) -> Report:
+    config = options.read_settings(args, PlannerConfig)
+    query = Query.from_arguments(args)
+    planner = Planner(query.file.grid, config)
+    try:
+        found = answer(planner, query.start, query.goal)
+    except PlanningError as error:
+        return report_failure(query, planner, error, args.image)
+    if args.image:
+        from grid_astar_planner.cli.pictures.plans import plan_sheet
+
+        plan_sheet(query, found).save(args.image)
+
+    plan = found.plan
+    facts = {
+        'length': f'{plan.length:,.2f} m in {len(plan.poses):,} poses',
+        'cost': f'{plan.cost:,.2f}',
+        'expanded': f'{plan.expansions:,} cells',
+        'time': format_milliseconds(found.seconds),
+    }
+    if plan.goal_offset:
+        x, y, _ = plan.poses[-1]
+        facts['goal moved'] = f'{plan.goal_offset:.2f} m, to ({x:.2f}, {y:.2f})'
+    return Report(format_facts(facts), found.as_data())

@@ -1,0 +1,156 @@
+"""Why a plan failed, where the way is shut, and what would open it."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from grid_astar_planner.geometry import Floats
+from grid_astar_planner.planning.costs import build_costmap
+from grid_astar_planner.planning.errors import PlanningError
+from grid_astar_planner.planning.grid import FREE, MAX_PASSABLE, Cells, Grid
+from grid_astar_planner.planning.plan import Plan
+from grid_astar_planner.planning.planner import Planner
+from grid_astar_planner.planning.terrain import Mask, Terrain
+from grid_astar_planner.settings.planner import PlannerConfig
+
+Position = tuple[float, ...]
+Regions = NDArray[np.int32]  # [rows, cols]: the number of each cell's region, or 0 if blocked
+
+_RADIUS_STEPS_PER_METRE = 100
+_GAPS_NAMED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """What stands between a start and a goal."""
+
+    reachable: Mask  # the cells that the robot can get to
+    shut_at: Floats  # [n, 2]: the places on the least obstructed way where it cannot pass
+    largest_radius: float | None  # in whole centimetres, if a smaller robot has a path
+    advice: list[str]  # this, and what else would help, in sentences
+
+
+def diagnose(planner: Planner, start: Position, goal: Position) -> Diagnosis:
+    """Explain a query that has no path though both ends are on the map.
+
+    Each remedy is tried with a real plan, so this takes about as long as ten of them.
+    """
+    query = _Query(planner.grid, planner.config, start, goal)
+    costmap, config = planner.costmap, planner.config
+    regions = label_regions(costmap, config)
+    col, row = costmap.cells_at(start[:2])
+    entered = np.append(regions[planner.expanded(start, goal)], regions[row, col])
+    reachable = np.isin(regions, np.unique(entered[entered > 0]))
+
+    radius = query.largest_radius()
+    through_unknown = not config.allow_unknown and query.attempt(allow_unknown=True) is not None
+    eased = None
+    if radius is not None:
+        eased = replace(config, robot_radius=radius)
+    elif through_unknown:
+        eased = replace(config, allow_unknown=True)
+    shut_at = costmap.centres(_gaps(query.least_obstructed_way(regions, eased), regions))
+    strides = np.hypot(*np.diff(shut_at, axis=0, prepend=math.inf).T)
+    shut_at = shut_at[strides > 2 * config.robot_radius]  # closer ones are one place
+
+    advice = []
+    if len(shut_at):
+        more = ' and further on' if len(shut_at) > _GAPS_NAMED else ''
+        places = ', '.join(map(_format_point, shut_at[:_GAPS_NAMED]))
+        advice.append(f'The least obstructed way is shut at {places}{more}.')
+    if radius is not None:
+        advice.append(f'The largest robot_radius that fits is {radius:g} m.')
+    if through_unknown:
+        advice.append('With allow_unknown there is a path through unknown space.')
+    if (nearest := _nearest(costmap, reachable, goal)) is not None:
+        distance = math.dist(nearest, goal[:2])
+        advice.append(
+            f'The robot can get to {_format_point(nearest)}, {distance:.2f} m from the goal.'
+        )
+    return Diagnosis(reachable, shut_at, radius, advice)
+
+
+def label_regions(costmap: Grid, config: PlannerConfig) -> Regions:
+    """Number the regions within which the robot can move.
+
+    No step cuts a corner, so 8 neighbours join the same cells as 4.
+    """
+    regions = np.zeros(costmap.data.shape, dtype=np.int32)
+    ndimage.label(Terrain(costmap, config).passable(costmap.data), output=regions)
+    return regions
+
+
+@dataclass(frozen=True)
+class _Query:
+    """The failed query, to be tried again with other settings."""
+
+    grid: Grid
+    config: PlannerConfig
+    start: Position
+    goal: Position
+
+    def attempt(self, **changes: Any) -> Plan | None:
+        """Plan with `changes`, and without the work that decides only a path's shape."""
+        config = replace(
+            self.config,
+            heuristic='auto',
+            inflation_radius=0.0,
+            smooth=False,
+            max_planning_time=3600.0,
+            **changes,
+        )
+        try:
+            return Planner(self.grid, config).plan(self.start, self.goal)
+        except PlanningError:
+            return None
+
+    def largest_radius(self) -> float | None:
+        """Bisect for the largest radius, below the robot's own, that has a path."""
+        if self.config.map_kind == 'costmap':
+            return None  # it was inflated elsewhere
+        fits, too_large = 0, math.ceil(self.config.robot_radius * _RADIUS_STEPS_PER_METRE)
+        while too_large - fits > 1:
+            middle = (fits + too_large) // 2
+            if self.attempt(robot_radius=middle / _RADIUS_STEPS_PER_METRE):
+                fits = middle
+            else:
+                too_large = middle
+        return fits / _RADIUS_STEPS_PER_METRE or None
+
+    def least_obstructed_way(self, regions: Regions, eased: PlannerConfig | None) -> Cells:
+        """Return a path over few blocked cells: those that `eased` opens, or else any."""
+        costs = np.where(regions > 0, np.int8(FREE), np.int8(MAX_PASSABLE))
+        if eased:
+            costmap = build_costmap(self.grid, eased)
+            np.copyto(costs, costmap.data, where=label_regions(costmap, eased) == 0)
+        query = replace(self, grid=self.grid.with_data(costs))
+        plan = query.attempt(map_kind='costmap', connectivity=4, cost_weight=100.0)
+        return plan.cells if plan else np.empty((0, 2), dtype=np.int64)
+
+
+def _gaps(way: Cells, regions: Regions) -> Cells:
+    """Return the middle of each blocked stretch that takes `way` from one region to another."""
+    visited = regions[way[:, 1], way[:, 0]]
+    steps = np.flatnonzero(visited)
+    middles = []
+    while len(steps):
+        last_inside = steps[visited[steps] == visited[steps[0]]][-1]
+        steps = steps[steps > last_inside]
+        if len(steps):
+            middles.append((last_inside + steps[0]) // 2)
+    return way[middles]
+
+
+def _nearest(grid: Grid, reachable: Mask, goal: Position) -> Floats | None:
+    # The nearest cell is on the rim, which is far smaller than the region.
+    rim = reachable & ~ndimage.binary_erosion(reachable)
+    points = grid.centres(np.argwhere(rim)[:, ::-1])
+    return points[np.hypot(*(points - goal[:2]).T).argmin()] if len(points) else None
+
+
+def _format_point(point: Floats) -> str:
+    return f'({point[0]:.2f}, {point[1]:.2f})'

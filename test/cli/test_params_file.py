@@ -1,0 +1,99 @@
+from pathlib import Path
+
+import pytest
+from command_line import assert_bad_input, run
+from fuzzing import fuzz
+
+from grid_astar_planner.cli.params_file import read_params_file
+from grid_astar_planner.files import blaming
+from grid_astar_planner.settings.catalog import declarations
+
+
+def section(node, *lines):
+    return f'{node}:\n  ros__parameters:\n' + ''.join(f'    {line}\n' for line in lines)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text):
+        path = tmp_path / 'mes paramètres.yaml'
+        path.write_bytes(text.encode())
+        return path
+
+    return write
+
+
+CLEAN = section('/**', 'robot_radius: 1.0', 'smooth: false', 'connectivity: 4')
+SAVED_AS = {
+    'clean': CLEAN,
+    'windows': '\ufeff' + CLEAN.replace('\n', '  # a note\r\n'),
+    'whole number': CLEAN.replace('1.0', '1'),
+    'exponent': CLEAN.replace('1.0', '10e-1'),
+    'capital': CLEAN.replace('false', 'False'),
+    'by name': CLEAN.replace('/**', 'planner'),
+    'in any namespace': CLEAN.replace('/**', '/**/planner'),
+    'nested namespace': 'robot1:\n  ' + CLEAN.replace('/**', 'planner').replace('\n', '\n  '),
+    'under nav2': CLEAN.replace('/**', 'planner_server'),
+    'with ros names': CLEAN + '    use_sim_time: true\n    qos_overrides: {/map: {depth: 1}}\n',
+    'with other programs': CLEAN + section('amcl', 'robot_radius: 7', 'alpha1: 0.2'),
+    'with other nodes': CLEAN + section('watchdog', 'robot_radius: 7') + section('follower'),
+    'own section first': section('planner', 'robot_radius: 1') + CLEAN.replace('1.0', '7'),
+}
+
+
+@pytest.mark.parametrize('text', SAVED_AS.values(), ids=SAVED_AS)
+def test_files_as_people_save_them(write, text):
+    settings = read_params_file(write(text), 'planner')
+    assert settings == {'robot_radius': 1.0, 'smooth': False, 'connectivity': 4}
+    assert type(settings['robot_radius']) is float
+
+
+def test_the_shipped_file_holds_the_defaults():
+    settings = read_params_file(Path(__file__).parents[2] / 'config/params.yaml', 'watchdog')
+    assert {'robot_radius', 'scan_topics', 'scan_timeout'} <= set(settings)
+    assert settings == {name: declarations()[name].default for name in settings}
+
+
+def test_a_flag_overrides_the_file(write):
+    command = 'plan textbook --json --params-file', write(section('/**', 'connectivity: 4'))
+    assert run(*command).data['cost'] == 18
+    assert run(*command, '--connectivity 8').data['cost'] == pytest.approx(8 + 5 * 2**0.5)
+
+
+@pytest.mark.parametrize(
+    ('text', 'cause'),
+    [
+        (
+            section('/**', 'robot_raduis: 1'),
+            "unknown setting 'robot_raduis'; did you mean robot_r",
+        ),
+        (section('watchdog', 'scan_timeout: 9'), 'scan_timeout must be from'),
+        (section('/**', 'robot_radius: 0,3'), "robot_radius must be a number, not '0,3'; write"),
+        (section('/**', 'smooth: maybe'), 'smooth must be true or false'),
+        (section('/**', 'footprint: [[1, 1], [0, 1], [1, 0]]'), 'footprint must be quoted text'),
+        (section('/**', 'scan_topics: scan'), 'scan_topics must be a list'),
+        (section('/**', 'heuristic: manhattan'), 'heuristic manhattan overestimates'),
+        (section('amcl', 'smooth: false'), 'no section is for /**'),
+        (CLEAN + section('planer', 'smooth: true'), "unknown node 'planer'; did you mean planner"),
+        ('robot_radius: 1\n', "'robot_radius' must be under a node name"),
+        (CLEAN.replace('__', '_'), "'robot_radius' must be under a node name"),
+        (CLEAN.replace('    smooth', '  smooth').replace('    conn', '  conn'), 'the settings of'),
+        (
+            section('/a/planner', 'smooth: true') + section('/b/planner', 'smooth: false'),
+            'two sections for planner disagree on smooth',
+        ),
+    ],
+)
+def test_bad_files_get_one_line(write, text, cause):
+    path = write(text)
+    assert_bad_input(run('plan textbook --params-file', path), f'{path}: {cause}')
+
+
+def test_damaged_files(write):
+    path = write('')
+
+    def read():
+        with blaming(path):
+            read_params_file(path, 'planner')
+
+    fuzz(read, path, (CLEAN + section('watchdog', "scan_topics: [a, 'b']")).encode())

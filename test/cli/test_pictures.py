@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from command_line import assert_bad_input, run
+from matplotlib.colors import to_rgb
+from PIL import Image
+
+from grid_astar_planner import Grid
+from grid_astar_planner.cli.pictures import colours
+from grid_astar_planner.cli.pictures.panel import View
+from grid_astar_planner.cli.pictures.sheet import Sheet
+
+
+def pixels_of(picture, colour):
+    """The (row, col) of each pixel that has this colour."""
+    distance = np.abs(np.asarray(picture.convert('RGB')) / 255 - to_rgb(colour)).max(axis=-1)
+    return np.argwhere(distance < 0.02)
+
+
+def colour_at(sheet, point):
+    picture = sheet.render()
+    x, y = sheet.panels[0].axes.transData.transform(point)
+    return np.array(picture.getpixel((int(x), int(picture.height - y)))) / 255
+
+
+@pytest.mark.parametrize('y_down', [False, True])
+def test_a_cell_of_a_turned_map_is_drawn_where_it_lies(y_down):
+    grid = Grid([[0, 0, 100], [0, 0, 0]], 2.0, (10.0, 20.0, np.pi / 2))
+    sheet = Sheet(View.of(grid, y_down=y_down), 'turned', dpi=40)
+    sheet.panels[0].map(grid)
+    assert colour_at(sheet, (9, 25)) == pytest.approx(to_rgb(colours.OBSTACLE), abs=0.02)
+    assert colour_at(sheet, (7, 25)) == pytest.approx(to_rgb(colours.FLOOR), abs=0.02)
+
+
+def test_the_view_leaves_out_unknown_margins_but_no_point():
+    data = np.full((100, 100), -1)
+    data[40:60, 10:30] = 0
+    assert View.of(Grid(data, 1.0)) == View(9, 31, 39, 61)
+    assert View.of(Grid(data, 1.0), (80, 50, 0)).right > 80
+
+
+def test_a_plan_shows_its_path(tmp_path):
+    assert run('plan pocket --image', tmp_path / 'plan.png').status == 0
+    with Image.open(tmp_path / 'plan.png') as picture:
+        assert len(pixels_of(picture, colours.PATH)) > 1000
+        assert len(pixels_of(picture, colours.ALARM)) == 0
+
+
+def test_a_failure_shows_where_the_way_is_shut(tmp_path):
+    (tmp_path / 'shut.txt').write_text('S.#.G\n')
+    assert run('plan', tmp_path / 'shut.txt', '--image', tmp_path / 'plan.png').status == 1
+    with Image.open(tmp_path / 'plan.png') as picture:
+        wall, cross = pixels_of(picture, colours.OBSTACLE), pixels_of(picture, colours.ALARM)
+    assert np.hypot(*(cross - np.median(wall, axis=0)).T).min() < 5
+
+
+@pytest.mark.parametrize(
+    ('command', 'status', 'text'),
+    [
+        ('compare', 0, 'A*, weight 2'),
+        ('plan', 0, 'cells expanded'),
+        ('plan --goal 9 1e9', 1, 'goal outside map'),
+    ],
+)
+def test_a_file_name_stays_text(tmp_path, command, status, text):
+    path = tmp_path / r'$\nonsense^$ <b>.txt'
+    path.write_text('S..\n..G\n')
+    name, _, flags = command.partition(' ')
+    assert run(name, path, flags, '--image', tmp_path / 'plan.svg').status == status
+    drawing = (tmp_path / 'plan.svg').read_text()
+    assert text in drawing
+    assert r'$\nonsense^$ &lt;b&gt;.txt' in drawing.replace(r'\$', '$')
+
+
+def test_a_picture_that_cannot_be_written(tmp_path):
+    (tmp_path / 'plan.png').mkdir()
+    assert_bad_input(run('plan textbook --image', tmp_path / 'plan.png'), 'plan.png: Is a dir')

@@ -1,0 +1,55 @@
+import math
+
+import numpy as np
+import pytest
+from command_line import assert_bad_input, run
+from map_files import write_map
+
+
+def test_the_textbook_plan_as_json():
+    outcome = run('plan textbook --connectivity 4 --no-smooth --json')
+    plan = outcome.data
+    assert outcome.status == 0
+    assert (plan['cost'], plan['length'], plan['expansions'], plan['goal_offset']) == (
+        18,
+        18,
+        19,
+        0,
+    )
+    assert (plan['cells'][0], plan['cells'][-1], len(plan['poses'])) == ([0, 0], [9, 9], 19)
+
+
+def test_flags_override_the_marks():
+    poses = run('plan empty --start -0.25 2 --goal 3 6 -1.5 --json').data['poses']
+    assert (poses[0][:2], poses[-1]) == ([-0.25, 2], [3, 6, -1.5])
+
+
+def test_a_map_without_marks_needs_the_flags(tmp_path):
+    assert_bad_input(run('plan', write_map(tmp_path), '--start 0 0'), 'give --goal X Y')
+
+
+def test_a_moved_goal_is_reported():
+    assert 'goal moved' not in run('plan textbook').out
+    outcome = run('plan textbook --goal 3.8 4 --goal-tolerance 1')
+    assert 'goal moved  0.80 m, to (3.00, 4.00)' in outcome.out
+
+
+def test_a_failure_says_what_would_help(tmp_path):
+    shades = np.full((41, 60), 254)
+    shades[:, 30], shades[17:24, 30] = 0, 254  # the door's middle is 0.2 m from its posts
+    query = 'plan', write_map(tmp_path, shades, origin=[0, 0, 0]), '--start .5 .5 --goal 2.5 .5'
+    outcome = run(*query)
+    assert outcome.status == 1
+    assert 'The largest robot_radius that fits is 0.19 m.' in outcome.out
+    failure = run(*query, '--json').data
+    assert (failure['reason'], failure['largest_radius']) == ('no_valid_path', 0.19)
+    assert math.dist(*failure['shut_at'], (1.525, 1.025)) < 0.1
+    assert run(*query, '--robot-radius 0.19').status == 0
+
+
+def test_a_warning_stays_out_of_the_json(tmp_path):
+    path = write_map(tmp_path, np.full((4, 4), 205), origin=[0, 0, 0], free_thresh=0.25)
+    outcome = run('plan', path, '--start 0 0 --goal 0.1 0 --json')
+    assert outcome.data['length'] == pytest.approx(0.1)
+    assert outcome.err.startswith(f'warning: {path}: ')
+    assert outcome.err.count('\n') == 1
