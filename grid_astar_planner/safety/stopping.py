@@ -1,19 +1,21 @@
 """The area that the robot sweeps before it comes to rest (S4, S5)."""
 
+import cmath
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grid_astar_planner.geometry import Floats
+from grid_astar_planner.geometry import Floats, Pose
 from grid_astar_planner.safety.body import Body
 from grid_astar_planner.safety.sweep import Points, Sweep, as_points
 from grid_astar_planner.safety.velocity import REST, Velocity
 from grid_astar_planner.settings.robot import RobotConfig
 
 _ROUNDING = 1e-9  # m; an approach smaller than this is none
+_WIDEST_FAN = 32  # bounds the work when odometry reports a wild speed
 
 
 class Obstacles(NamedTuple):
@@ -21,6 +23,15 @@ class Obstacles(NamedTuple):
 
     points: Points
     clearances: Floats
+
+
+class Situation(NamedTuple):
+    """All that the stopping area depends on."""
+
+    request: Velocity
+    current: Velocity
+    scan_age: float
+    moved: Pose  # since the scan was taken
 
 
 class StoppingArea:
@@ -41,66 +52,118 @@ class StoppingArea:
 
         `points` are [n, 2] in the robot's frame, as seen `scan_age` seconds ago.
         """
-        sweeps = self.sweeps(velocity, current, scan_age)
+        situation = Situation(velocity, current, scan_age, Sweep.of(current, scan_age).end())
         candidates = as_points(points)
-        near = candidates[np.abs(candidates) < self.reach(sweeps)]
-        return not near.size or self.first_in_way(self.obstacles(near), sweeps) is None
+        near = candidates[np.abs(candidates) < self.reach(situation)]
+        return self.first_in_way(self.obstacles(near), situation) is None
 
-    def sweeps(self, request: Velocity, current: Velocity, scan_age: float) -> list[Sweep]:
-        """Return the arcs that bound where the robot may go.
-
-        A base may change its speed and its turning rate one before the other, so each of the
-        two speeds is paired with each of the two rates. Likewise it may brake along its curve
-        or brake each on its own.
-        """
-        robot = self._robot
-        delay = scan_age + robot.reaction_time
-        sweeps = []
-        for linear in (complex(request.x, request.y), complex(current.x, current.y)):
-            # Even braking covers as much ground as full speed does in half the time.
-            driving = delay + abs(linear) / robot.linear_deceleration / 2
-            for rate in (request.yaw, current.yaw):
-                turning = delay + abs(rate) / robot.angular_deceleration / 2
-                both = max(driving, turning)
-                sweeps.append(Sweep(linear * both, rate * both))
-                sweeps.append(Sweep(linear * driving, rate * turning))
-        return [sweep for sweep in dict.fromkeys(sweeps) if self.body.travel(sweep) > _ROUNDING]
-
-    def reach(self, sweeps: Iterable[Sweep]) -> float:
-        """Return the distance from the robot's origin beyond which nothing is in the way."""
-        longest = max((abs(sweep.shift) for sweep in sweeps), default=0.0)
-        return self.body.radius + self._robot.safety_margin + longest
+    def reach(self, situation: Situation) -> float:
+        """Return the distance from the robot's origin beyond which no point can be in the way."""
+        robot, (request, current, scan_age, moved) = self._robot, situation
+        speed, rate = max(request.speed, current.speed), max(abs(request.yaw), abs(current.yaw))
+        braking = max(speed / robot.linear_deceleration, rate / robot.angular_deceleration)
+        before = max(speed * scan_age, math.hypot(moved.x, moved.y))
+        after = speed * (robot.reaction_time + braking / 2)
+        return self.body.radius + robot.safety_margin + before + after
 
     def obstacles(self, points: Points) -> Obstacles:
         clearances = self.body.clearance(points)
         order = clearances.argsort()
         return Obstacles(points[order], clearances[order])
 
-    def first_in_way(self, obstacles: Obstacles, sweeps: Iterable[Sweep]) -> complex | None:
+    def first_in_way(self, obstacles: Obstacles, situation: Situation) -> complex | None:
         """Return the nearest point in the way of the first sweep that has any."""
-        margin = self._robot.safety_margin
-        for sweep in sweeps:
-            count = obstacles.clearances.searchsorted(margin + self.body.travel(sweep))
-            if count:
-                points = obstacles.points[:count]
-                gaps = np.minimum(obstacles.clearances[:count] - _ROUNDING, margin)
-                in_way = self.body.comes_within(gaps, points, sweep)
-                if in_way.any():
-                    return complex(points[in_way.argmax()])
+        if not obstacles.points.size:
+            return None
+        margin, body = self._robot.safety_margin, self.body
+        for start, sweeps in self._courses(situation):
+            position = complex(start.x, start.y)
+            offset = body.travel(Sweep(position, start.yaw))
+            longest = max(map(body.travel, sweeps), default=-math.inf)
+            count = obstacles.clearances.searchsorted(margin + offset + longest)
+            if not count:
+                continue
+            points = (obstacles.points[:count] - position) * cmath.rect(1, -start.yaw)
+            clearances = body.clearance(points) if offset else obstacles.clearances[:count]
+            gaps = np.minimum(clearances - _ROUNDING, margin)
+            for sweep in sweeps:
+                near = np.flatnonzero(clearances < margin + body.travel(sweep))
+                if near.size:
+                    in_way = near[body.comes_within(gaps[near], points[near], sweep)]
+                    if in_way.size:
+                        return complex(obstacles.points[in_way[0]])
         return None
 
     def approaches(self, point: complex, velocity: Velocity) -> bool:
         """Tell whether `velocity` takes the body any closer to `point` before it can stop."""
         points = np.array([point])
         gaps = self.body.clearance(points) - _ROUNDING
-        sweeps = self.sweeps(velocity, velocity, 0.0)
+        sweeps = self._arcs(velocity, self._robot.reaction_time)
         return any(self.body.comes_within(gaps, points, sweep)[0] for sweep in sweeps)
 
-    def outline(self, sweeps: Iterable[Sweep]) -> Floats:
+    def outline(self, situations: Iterable[Situation]) -> Floats:
         """Return [n, 2], the area's farthest point in each direction. For display only."""
         rim = self.body.rim + self._robot.safety_margin * self.body.rim_normals
-        stages = [sweep.carry(rim, part) for sweep in sweeps for part in (0.25, 0.5, 0.75, 1.0)]
+        poses = [
+            start.compose(sweep.end(fraction))
+            for situation in situations
+            for start, sweeps in self._courses(situation)
+            for sweep in sweeps
+            for fraction in (0.25, 0.5, 0.75, 1.0)
+        ]
+        stages = [complex(x, y) + rim * cmath.rect(1, yaw) for x, y, yaw in poses]
         points = np.concatenate([rim, *stages])
         points = points[np.argsort(-np.abs(points))]
         _, farthest = np.unique(np.angle(points) // math.radians(5), return_index=True)
         return np.column_stack((points.real, points.imag))[farthest]
+
+    def _courses(self, situation: Situation) -> Iterator[tuple[Pose, list[Sweep]]]:
+        """Yield poses, each with the arcs on which the robot may come to rest from there.
+
+        In steady motion all three end in the same place. They part when the velocity changes.
+        """
+        request, current, scan_age, moved = situation
+        reaction = self._robot.reaction_time
+        # Either velocity has held ever since the scan.
+        yield Pose(), self._stops((request, current), scan_age + reaction)
+        # The base changes its speed and its turning rate now, each at its own pace.
+        yield moved, self._stops(self._between(request, current), reaction)
+        # The base obeys the request at the last moment, and then has to brake.
+        yield moved.compose(Sweep.of(current, reaction).end()), self._stops((request,), 0.0)
+
+    def _stops(self, velocities: Iterable[Velocity], delay: float) -> list[Sweep]:
+        return [arc for each in dict.fromkeys(velocities) for arc in self._arcs(each, delay)]
+
+    def _arcs(self, velocity: Velocity, delay: float) -> list[Sweep]:
+        """Return the arcs of a base that holds `velocity` for `delay` and then brakes.
+
+        It may brake along its curve, or brake its speed and its turning each on its own. The
+        second arc is left out where it ends within a quarter of the margin of the first.
+        """
+        robot = self._robot
+        # Even braking covers as much ground as full speed does in half the time.
+        driving = delay + velocity.speed / robot.linear_deceleration / 2
+        turning = delay + abs(velocity.yaw) / robot.angular_deceleration / 2
+        curve = Sweep.of(velocity, max(driving, turning))
+        if self.body.travel(curve) < _ROUNDING:
+            return []
+        apart = Sweep(Sweep.of(velocity, driving).shift, velocity.yaw * turning)
+        lever = self.body.swing + abs(curve.shift) / 2
+        difference = abs(curve.shift - apart.shift) + abs(curve.turn - apart.turn) * lever
+        return [curve, apart] if difference > robot.safety_margin / 4 else [curve]
+
+    def _between(self, first: Velocity, last: Velocity) -> list[Velocity]:
+        """Pair both speeds with both turning rates, and with enough rates between them.
+
+        Neighbouring arcs end at most half a radius apart, so nothing can hide between them.
+        """
+        pairs = []
+        for linear in (first, last):
+            duration = (
+                self._robot.reaction_time + linear.speed / self._robot.linear_deceleration / 2
+            )
+            width = abs(last.yaw - first.yaw) * linear.speed * duration**2 / 2
+            count = min(int(width / (self.body.radius / 2)) + 1, _WIDEST_FAN)
+            rates = [first.yaw + (last.yaw - first.yaw) * i / count for i in range(count)]
+            pairs += [Velocity(linear.x, linear.y, rate) for rate in (*rates, last.yaw)]
+        return pairs

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from grid_astar_planner.geometry import Floats
+from grid_astar_planner.geometry import Floats, Pose
 from grid_astar_planner.safety.scan import Flags
+from grid_astar_planner.safety.velocity import Velocity
 
 Points = NDArray[np.complex128]
 
@@ -26,6 +27,10 @@ class Sweep(NamedTuple):
     shift: complex  # m; its length is that of the arc, its direction the arc's first
     turn: float  # rad
 
+    @staticmethod
+    def of(velocity: Velocity, duration: float) -> 'Sweep':
+        return Sweep(complex(velocity.x, velocity.y) * duration, velocity.yaw * duration)
+
     @property
     def is_straight(self) -> bool:
         return abs(self.turn) * _LARGEST_RADIUS <= abs(self.shift)
@@ -35,11 +40,13 @@ class Sweep(NamedTuple):
         """The point about which the robot turns, unless the sweep is straight."""
         return 1j * self.shift / self.turn
 
-    def carry(self, points: Points, fraction: float) -> Points:
-        """Return where points of the robot are after that much of the sweep."""
+    def end(self, fraction: float = 1.0) -> Pose:
+        """Return the robot's pose after that much of the sweep."""
         if self.is_straight:
-            return points + self.shift * fraction
-        return self.pivot + (points - self.pivot) * cmath.rect(1, self.turn * fraction)
+            position = self.shift * fraction
+        else:
+            position = self.pivot * (1 - cmath.rect(1, self.turn * fraction))
+        return Pose(position.real, position.imag, self.turn * fraction)
 
     def turns_through(self, angles: Floats) -> Flags:
         """Tell which counter-clockwise angles the robot passes while it turns."""

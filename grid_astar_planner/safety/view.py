@@ -6,12 +6,19 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from grid_astar_planner.geometry import Floats
 from grid_astar_planner.safety.scan import Flags, Scan
 from grid_astar_planner.safety.stopping import Obstacles, StoppingArea
 from grid_astar_planner.safety.sweep import Points, as_points
 from grid_astar_planner.settings.lidar import Lidar, Mount
 
 SKIN = 0.001  # m; how far outside the outline a hit inside the body is taken to be
+
+_SPARE = 1.2  # the reach grows while a scan ages, and one search should serve throughout
+_SHADOW_STEP = 0.08  # m
+_NOTHING = Obstacles(np.empty(0, np.complex128), np.empty(0))
+
+Indices = NDArray[np.intp]
 
 
 class View:
@@ -27,27 +34,35 @@ class View:
         self._step = -scan.angle_increment if mount.upside_down else scan.angle_increment
         self._beams_per_turn = round(math.tau / abs(self._step))
         self._tolerated_beams = int(max_blind_angle / abs(self._step))
-        self._obstacles = Obstacles(np.empty(0, np.complex128), np.empty(0))
+        self._obstacles = _NOTHING
         self._reach = 0.0
 
     def obstacles(self, reach: float) -> Obstacles:
-        """Return at least the hits within `reach` of the robot's origin.
+        """Return at least what must be avoided within `reach` of the robot's origin."""
+        if reach > self._reach:
+            self._reach = _SPARE * reach
+            self._obstacles = self._find_obstacles(self._reach + abs(self.origin))
+        return self._obstacles
+
+    def _find_obstacles(self, longest: float) -> Obstacles:
+        """Return the hits up to that range, and the edges of their shadows.
 
         What is too close to measure, or seems to be inside the body, is placed where its beam
         leaves the body. It then forbids motion towards it, like anything else that touches.
         """
-        if reach > self._reach:
-            self._reach = 1.2 * reach  # spare, since the reach grows while the scan ages
-            chosen = self._beams.ranges < self._reach + abs(self.origin)
-            directions = as_points(self._beams.directions)[chosen]
-            points = self.origin + directions * self._beams.ranges[chosen]
-            self._obstacles = self._area.obstacles(points)
-            if points.size and self._obstacles.clearances[0] <= 0:
-                inside = self._area.body.clearance(points) <= 0
-                depths = self._area.body.depth(points[inside], directions[inside])
-                points[inside] += directions[inside] * (depths + SKIN)
-                self._obstacles = self._area.obstacles(points)
-        return self._obstacles
+        beams = np.flatnonzero(self._beams.ranges < longest)
+        if not beams.size:
+            return _NOTHING
+        beams, ranges = _with_shadows(self._beams.ranges, beams, longest)
+        directions = as_points(self._beams.directions)[beams]
+        points = self.origin + directions * ranges
+        obstacles = self._area.obstacles(points)
+        if obstacles.clearances[0] > 0:
+            return obstacles
+        inside = self._area.body.clearance(points) <= 0
+        depths = self._area.body.depth(points[inside], directions[inside])
+        points[inside] += directions[inside] * (depths + SKIN)
+        return self._area.obstacles(points)
 
     @cached_property
     def is_blank(self) -> bool:
@@ -95,8 +110,23 @@ class View:
         extended[: len(flags)] = flags[: self._beams_per_turn]
         return extended
 
-    def _beam_towards(self, points: Points) -> NDArray[np.intp]:
+    def _beam_towards(self, points: Points) -> Indices:
         first = complex(*self._beams.directions[0])
         steps = np.angle((points - self.origin) / first) / self._step
         beams = np.rint(steps % (math.tau / abs(self._step))).astype(np.intp)
         return beams % self._beams_per_turn
+
+
+def _with_shadows(ranges: Floats, beams: Indices, longest: float) -> tuple[Indices, Floats]:
+    """Return `beams` and their ranges, repeating a beam at steps along the edge of its shadow.
+
+    A fast robot could otherwise swing round a corner into something that the corner hides.
+    """
+    hits = ranges[beams]
+    beside = np.fmax(ranges[beams - 1], ranges[(beams + 1) % len(ranges)])
+    ends = np.minimum(beside, longest)
+    edges = np.flatnonzero(ends > hits + _SHADOW_STEP)
+    behind = hits[edges, None] + np.arange(_SHADOW_STEP, longest, _SHADOW_STEP)
+    shaded = behind < ends[edges, None]
+    repeated = np.repeat(beams[edges], shaded.sum(axis=1))
+    return np.concatenate((beams, repeated)), np.concatenate((hits, behind[shaded]))

@@ -14,8 +14,7 @@ from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.safety.scan import Scan
 from grid_astar_planner.safety.sensor import ZERO_HINT, Sensor
 from grid_astar_planner.safety.sight import unseen_ahead
-from grid_astar_planner.safety.stopping import StoppingArea
-from grid_astar_planner.safety.sweep import Sweep
+from grid_astar_planner.safety.stopping import Situation, StoppingArea
 from grid_astar_planner.safety.velocity import REST, Velocity
 from grid_astar_planner.safety.verdict import Level, Verdict
 from grid_astar_planner.safety.view import SKIN, View
@@ -52,7 +51,7 @@ class Watchdog:
         self._clear_for = 0.0  # seconds since the last stop
         self._moving_for = math.inf  # seconds of the ramp that follows a reset
         self._passing = False
-        self._sweeps: list[Sweep] = []
+        self._situations: list[Situation] = []
 
     def on_scan(self, topic: str, scan: Scan, mount: Mount | str, now: float) -> None:
         """Take a scan with its lidar's mounting, or with the reason why that is unknown."""
@@ -88,7 +87,7 @@ class Watchdog:
     def decide(self, now: float, steady: float | None = None) -> Verdict:
         """Judge the latest request. `steady` is a clock that never stalls; by default `now`."""
         elapsed, self._decided_at = max(now - self._decided_at, 0.0), now
-        self._motion.advance(elapsed)
+        self._motion.advance(now)
         self._clear_for += elapsed
         self._moving_for += elapsed
 
@@ -101,7 +100,7 @@ class Watchdog:
 
     def checked_area(self) -> Floats:
         """Return [n, 2], the outline of the area that the latest decision examined."""
-        return self._area.outline(self._sweeps)
+        return self._area.outline(self._situations)
 
     def _live_request(self, now: float) -> Velocity:
         """Return the request within the speed limits (S11), or rest if it is too old (S9, S10)."""
@@ -131,7 +130,7 @@ class Watchdog:
         return views, current
 
     def _check(self, request: Velocity, now: float, steady: float | None) -> _Stop | None:
-        self._sweeps = []
+        self._situations = []
         inputs = self._inputs(now, steady)
         if isinstance(inputs, Verdict):
             return _Stop(inputs)
@@ -139,9 +138,10 @@ class Watchdog:
             return _Stop(Verdict(Level.WARN, 'bad request', "'cmd_vel_in' is not finite"))
         views, current = inputs
         for view in views:
-            sweeps = self._area.sweeps(request, current, self._sensors[view.topic].age(now))
-            self._sweeps += sweeps
-            point = self._area.first_in_way(view.obstacles(self._area.reach(sweeps)), sweeps)
+            age = self._sensors[view.topic].age(now)
+            situation = Situation(request, current, age, self._motion.moved(age))
+            self._situations.append(situation)
+            point = self._area.first_in_way(view.obstacles(self._area.reach(situation)), situation)
             if point is not None:
                 return _Stop(self._obstacle_verdict(view, point), point)
         return self._check_sight(request, views)
@@ -149,7 +149,8 @@ class Watchdog:
     def _check_sight(self, request: Velocity, views: list[View]) -> _Stop | None:
         body, margin = self._area.body, self._config.safety_margin
         straight = request._replace(yaw=0.0)
-        distances = (margin, max(self._area.reach(self._sweeps) - body.radius, body.radius))
+        reach = max(map(self._area.reach, self._situations))
+        distances = (margin, max(reach - body.radius, body.radius))
         judged = straight if self._config.allow_blind_turns else request
         point = unseen_ahead(body, judged, distances, views)
         if point is None:
