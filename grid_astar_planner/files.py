@@ -1,5 +1,6 @@
 """Reading people's text and YAML files, so that every fault is one line that names the file."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,9 +56,12 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
     The caller knows each value's type. PyYAML's guesses differ from ROS's: to it `5e-2` is text.
     """
-    text = read_text(path, MAX_YAML_BYTES).expandtabs()
+    text = read_text(path, MAX_YAML_BYTES)
+    for number, row in enumerate(text.split('\n'), start=1):
+        if re.match(r' *\t\s*[^\s#]', row):
+            raise ValueError(f'line {number}: YAML is indented with spaces, not tabs')
     try:
-        document = yaml.load(text, Loader=_TextLoader)
+        document = yaml.load(re.sub('[\t\xa0]', ' ', text), Loader=_TextLoader)
     except yaml.MarkedYAMLError as error:
         line = f'line {error.problem_mark.line + 1}: ' if error.problem_mark else ''
         raise ValueError(f'{line}not valid YAML: {error.problem}') from error

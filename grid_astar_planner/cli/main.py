@@ -3,13 +3,14 @@
 import argparse
 import json
 import os
+import re
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from grid_astar_planner.cli import bench, compare, plan
 from grid_astar_planner.cli.report import Report
@@ -26,6 +27,11 @@ _EXIT_CODES = """exit status:
 
 class Parser(argparse.ArgumentParser):
     """Refuses bad arguments as any other bad input is refused: in one line."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, **options)
+        # Before Python 3.14, argparse takes a coordinate such as -1e-05 for a flag.
+        self._negative_number_matcher = re.compile(r'-\.?\d')
 
     def error(self, message: str) -> NoReturn:
         raise ValueError(f'{message} (see {self.prog} --help)')
@@ -67,11 +73,11 @@ def _run(words: list[str]) -> Report:
 
 
 def _build_parsers() -> tuple[Parser, dict[str, Parser]]:
+    first_examples = [command.EXAMPLES[0] for command in COMMANDS.values()]
     parser = Parser(
         prog=PROGRAM,
         description=__doc__,
-        epilog=_epilog([command.EXAMPLES[0] for command in COMMANDS.values()]),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog=f'{_examples(first_examples)}\n\n{_EXIT_CODES}',
     )
     commands = parser.add_subparsers(dest='command', metavar='COMMAND', required=True)
     for name, command in COMMANDS.items():
@@ -80,7 +86,6 @@ def _build_parsers() -> tuple[Parser, dict[str, Parser]]:
             help=command.__doc__,
             description=f'{command.__doc__}\n\n{_examples(command.EXAMPLES)}',
             epilog=_EXIT_CODES,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
         command.add_arguments(subparser)
@@ -96,7 +101,3 @@ def _build_parsers() -> tuple[Parser, dict[str, Parser]]:
 
 def _examples(examples: Sequence[str]) -> str:
     return '\n'.join(['examples:', *(f'  {PROGRAM} {example}' for example in examples)])
-
-
-def _epilog(examples: Sequence[str]) -> str:
-    return f'{_examples(examples)}\n\n{_EXIT_CODES}'

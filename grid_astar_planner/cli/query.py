@@ -69,4 +69,6 @@ def report_failure(
         from grid_astar_planner.cli.pictures.plans import failure_sheet
 
         failure_sheet(query, planner, error, diagnosis).save(image)
-    return Report('\n'.join([f'No path: {error}.', *data['advice']]), data, succeeded=False)
+    return Report(
+        '\n'.join([f'Failed ({error.reason}): {error}.', *data['advice']]), data, succeeded=False
+    )

@@ -49,6 +49,7 @@ def _parse_moving_ai(lines: _Lines) -> MapFile:
 
 def _parse_cells(lines: _Lines, *, free: str, blocked: str) -> Grid:
     cols = len(lines[min(lines)])
+    check_size(cols, len(lines))
     stranger = re.compile(f'[^{re.escape(free + blocked)}]')
     for number, line in lines.items():
         if found := stranger.search(line):
@@ -56,7 +57,6 @@ def _parse_cells(lines: _Lines, *, free: str, blocked: str) -> Grid:
             raise ValueError(f'line {number}: {found[0]!r} is none of the map symbols {symbols}')
         if len(line) != cols:
             raise ValueError(f'line {number} has {len(line)} cells, but the first row has {cols}')
-    check_size(cols, len(lines))
     values = np.full(128, FREE, dtype=np.int8)
     values[list(blocked.encode())] = OBSTACLE
     symbols_read = np.frombuffer(''.join(lines.values()).encode(), dtype=np.uint8)

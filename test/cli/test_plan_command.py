@@ -20,7 +20,7 @@ def test_the_textbook_plan_as_json():
 
 
 def test_flags_override_the_marks():
-    poses = run('plan empty --start -0.25 2 --goal 3 6 -1.5 --json').data['poses']
+    poses = run('plan empty --start -25e-2 2 --goal 3 6 -1.5 --json').data['poses']
     assert (poses[0][:2], poses[-1]) == ([-0.25, 2], [3, 6, -1.5])
 
 

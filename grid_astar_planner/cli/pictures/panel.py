@@ -100,7 +100,7 @@ class Panel:
             self.axes.hlines(range(rows), 0, cols, colours.NOTE, zorder=1.5, **style)
             self.axes.vlines(range(cols), 0, rows, colours.NOTE, zorder=1.5, **style)
 
-    def cells(self, grid: Grid, mask: Mask, colour: str, label: str, alpha: float = 0.3) -> None:
+    def cells(self, grid: Grid, mask: Mask, colour: str, label: str, alpha: float = 0.7) -> None:
         """Tint the cells of `grid` in which `mask` is true."""
         if mask.any():
             palette = np.array([to_rgba(colour, 0.0), to_rgba(colour, alpha)])

@@ -6,6 +6,7 @@ from grid_astar_planner.cli.pictures.sheet import Sheet
 from grid_astar_planner.cli.query import Answer, Query
 from grid_astar_planner.planning.diagnosis import Diagnosis
 from grid_astar_planner.planning.errors import PlanningError
+from grid_astar_planner.planning.grid import UNKNOWN, Grid
 from grid_astar_planner.planning.planner import Planner
 
 
@@ -36,7 +37,7 @@ def failure_sheet(
     explanation = ' '.join(diagnosis.advice) if diagnosis and diagnosis.advice else str(error)
     title = f'{query.name}: {error.reason.value.replace("_", " ")}'
     sheet = Sheet(_view(query), title, explanation)
-    panel, costmap = sheet.panels[0], planner.costmap
+    panel, costmap = sheet.panels[0], _costs_on_known_ground(planner)
     panel.map(costmap)
     if diagnosis:
         panel.cells(costmap, diagnosis.reachable, colours.REACHABLE, 'reachable')
@@ -47,12 +48,19 @@ def failure_sheet(
 
 
 def _draw_search(panel: Panel, query: Query, answer: Answer, *, as_found: bool = False) -> None:
-    costmap, plan = answer.planner.costmap, answer.plan
+    costmap, plan = _costs_on_known_ground(answer.planner), answer.plan
     panel.map(costmap)
     expanded = answer.planner.expanded(query.start, query.goal)
     panel.cells(costmap, expanded, colours.SEARCHED, 'expanded')
     panel.path(costmap.centres(plan.cells) if as_found else plan.poses, label='path')
     panel.ends(query.start, query.goal)
+
+
+def _costs_on_known_ground(planner: Planner) -> Grid:
+    """Return the costmap without its margins in unknown space, which would hide that."""
+    costmap = planner.costmap
+    costmap.data[planner.grid.data == UNKNOWN] = UNKNOWN
+    return costmap
 
 
 def _view(query: Query, *answers: Answer) -> View:
