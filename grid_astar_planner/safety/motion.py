@@ -1,13 +1,9 @@
-"""How the base is moving, and how far it has come since a scan was taken."""
+"""How the base is moving: as odometry says, or else as far as the commands let one tell."""
 
-import cmath
 import math
-from bisect import bisect_right
-from collections import deque
-from operator import attrgetter
-from typing import NamedTuple
 
 from grid_astar_planner.geometry import Pose
+from grid_astar_planner.safety.track import Track
 from grid_astar_planner.safety.velocity import REST, Velocity
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
@@ -15,55 +11,53 @@ _NOISE = 0.01  # m/s and rad/s; odometry reports this much of a robot at rest
 _ABSURD = 100.0  # m/s and rad/s
 
 
-class _Fix(NamedTuple):
-    """A reckoned pose, and the velocity with which the base arrived there."""
+class _Ceiling:
+    """The most that one component of the velocity can be, given the commands so far.
 
-    time: float
-    position: complex
-    yaw: float
-    velocity: Velocity
-
-    def at(self, time: float, velocity: Velocity) -> '_Fix':
-        """Return the pose at a slightly earlier or later time."""
-        elapsed = time - self.time
-        heading = self.yaw + velocity.yaw * elapsed / 2
-        position = self.position + complex(velocity.x, velocity.y) * cmath.rect(elapsed, heading)
-        return _Fix(time, position, self.yaw + velocity.yaw * elapsed, velocity)
-
-
-class _Axis:
-    """A cautious guess at one component of the velocity, from the commands alone.
-
-    The base speeds up at once, but slows down as late and as gently as the settings allow.
+    It rises with a command at once, but falls as late and as gently as the settings allow.
     """
 
     def __init__(self, reaction_time: float, deceleration: float) -> None:
         self._reaction_time, self._deceleration = reaction_time, deceleration
-        self._speed = 0.0
-        self._too_fast_for = 0.0
+        self._value = 0.0
+        self._above_for = 0.0
 
     def follow(self, command: float, elapsed: float) -> float:
-        direction = math.copysign(1, self._speed)
-        self._too_fast_for += elapsed
-        braking_time = min(max(self._too_fast_for - self._reaction_time, 0), elapsed)
-        slowest = abs(self._speed) - self._deceleration * braking_time
-        if slowest > max(command * direction, 0):
-            self._speed = slowest * direction
-        else:
-            self._speed, self._too_fast_for = command, 0.0
-        return self._speed
+        self._above_for += elapsed
+        braking_time = min(max(self._above_for - self._reaction_time, 0), elapsed)
+        self._value -= self._deceleration * braking_time
+        if self._value <= command:
+            self._value, self._above_for = command, 0.0
+        return self._value
+
+
+class _Range:
+    """The least and the most that one component can be."""
+
+    def __init__(self, reaction_time: float, deceleration: float) -> None:
+        self._most = _Ceiling(reaction_time, deceleration)
+        self._negated_least = _Ceiling(reaction_time, deceleration)
+
+    def follow(self, command: float, elapsed: float) -> tuple[float, float]:
+        return -self._negated_least.follow(-command, elapsed), self._most.follow(command, elapsed)
 
 
 class Motion:
-    """The measured velocity while odometry lasts, and otherwise a guess from the commands."""
+    """Two estimates that bracket the base's motion. With odometry they are the same.
+
+    Without it, both go as fast as the base can be going. One turns as far to the right as the
+    base can be turning, and the other as far to the left.
+    """
 
     def __init__(self, config: WatchdogConfig) -> None:
-        self._config = config
+        self._timeout = config.command_timeout
         self._measured, self._measured_at = REST, -math.inf
-        self._guess = self._command = REST
-        linear, angular = config.linear_deceleration, config.angular_deceleration
-        self._axes = [_Axis(config.reaction_time, brakes) for brakes in (linear, linear, angular)]
-        self._track: deque[_Fix] = deque()
+        self._command = REST
+        self._x = _Range(config.reaction_time, config.linear_deceleration)
+        self._y = _Range(config.reaction_time, config.linear_deceleration)
+        self._yaw = _Range(config.reaction_time, config.angular_deceleration)
+        self._velocities = [REST, REST]
+        self._tracks = [Track(config.scan_timeout), Track(config.scan_timeout)]
 
     def measure(self, velocity: Velocity, now: float) -> None:
         self._measured = Velocity(*(0.0 if abs(part) <= _NOISE else part for part in velocity))
@@ -72,31 +66,26 @@ class Motion:
     def command(self, velocity: Velocity) -> None:
         self._command = velocity
 
-    def advance(self, now: float) -> None:
-        """Reckon where the base has got to."""
-        track = self._track
-        if not track or now < track[-1].time:
-            self._track = deque([_Fix(now, 0j, 0.0, REST)])
-        elif elapsed := now - track[-1].time:
-            commands = zip(self._axes, self._command, strict=True)
-            self._guess = Velocity(*(axis.follow(command, elapsed) for axis, command in commands))
-            track.append(track[-1].at(now, self.velocity(now) or self._guess))
-            while track[0].time < now - self._config.scan_timeout:
-                track.popleft()
+    def is_misreported(self, now: float) -> bool:
+        """Tell whether live odometry reports nonsense."""
+        return self._is_measured(now) and not all(abs(part) < _ABSURD for part in self._measured)
 
-    def velocity(self, now: float) -> Velocity | None:
-        """Return the base's velocity, or None while odometry reports nonsense."""
-        if not 0 <= now - self._measured_at <= self._config.command_timeout:
-            return self._guess
-        return self._measured if all(abs(part) < _ABSURD for part in self._measured) else None
+    def advance(self, now: float, elapsed: float) -> None:
+        x = max(self._x.follow(self._command.x, elapsed), key=abs)
+        y = max(self._y.follow(self._command.y, elapsed), key=abs)
+        rates = self._yaw.follow(self._command.yaw, elapsed)
+        if self._is_measured(now) and not self.is_misreported(now):
+            self._velocities = [self._measured, self._measured]
+        else:
+            self._velocities = [Velocity(x, y, rate) for rate in rates]
+        if elapsed:
+            for track, velocity in zip(self._tracks, self._velocities, strict=True):
+                track.extend(velocity, elapsed)
 
-    def moved(self, duration: float) -> Pose:
-        """Return the robot's pose in the frame that it had `duration` before the last `advance`."""
-        latest = self._track[-1]
-        then = latest.time - duration
-        following = bisect_right(
-            self._track, then, hi=len(self._track) - 1, key=attrgetter('time')
-        )
-        start = self._track[following].at(then, self._track[following].velocity)
-        shift = (latest.position - start.position) * cmath.rect(1, -start.yaw)
-        return Pose(shift.real, shift.imag, latest.yaw - start.yaw)
+    def estimates(self, duration: float) -> list[tuple[Velocity, Pose]]:
+        """Return each distinct velocity, with the motion over the last `duration` seconds."""
+        count = 1 if self._velocities[0] == self._velocities[1] else 2
+        return [(self._velocities[i], self._tracks[i].moved(duration)) for i in range(count)]
+
+    def _is_measured(self, now: float) -> bool:
+        return 0 <= now - self._measured_at <= self._timeout

@@ -23,12 +23,18 @@ class Velocity(NamedTuple):
 
     def limited(self, max_speed: float, max_turn_rate: float) -> 'Velocity':
         """Slow down to within both limits, on the same curve."""
-        return self.scaled(
+        x, y, yaw = self.scaled(
             min(
                 max_speed / max(self.speed, max_speed),
                 max_turn_rate / max(abs(self.yaw), max_turn_rate),
             )
         )
+        # Rounding can leave a product one bit above its limit.
+        return Velocity(_clip(x, max_speed), _clip(y, max_speed), _clip(yaw, max_turn_rate))
+
+
+def _clip(value: float, limit: float) -> float:
+    return math.copysign(limit, value) if abs(value) > limit else value
 
 
 REST = Velocity()

@@ -81,13 +81,14 @@ class Watchdog:
         if isinstance(inputs, Verdict):
             return False, inputs.reason
         self._latch.release()
-        self._request, self._reset_at, self._moving_for = REST, now, 0.0
+        self._request, self._reset_at = REST, now
+        self._passing, self._moving_for = False, 0.0
         return True, 'released'
 
     def decide(self, now: float, steady: float | None = None) -> Verdict:
         """Judge the latest request. `steady` is a clock that never stalls; by default `now`."""
         elapsed, self._decided_at = max(now - self._decided_at, 0.0), now
-        self._motion.advance(now)
+        self._motion.advance(now, elapsed)
         self._clear_for += elapsed
         self._moving_for += elapsed
 
@@ -110,8 +111,8 @@ class Watchdog:
             return REST
         return self._request.limited(config.max_linear_speed, config.max_angular_speed)
 
-    def _inputs(self, now: float, steady: float | None) -> Verdict | tuple[list[View], Velocity]:
-        """Return the lidars' views and the base's velocity, or the fault that denies them."""
+    def _inputs(self, now: float, steady: float | None) -> Verdict | list[View]:
+        """Return the lidars' views, or a fault of the clock, a lidar or the odometry."""
         if problem := self._clock.observe(now, now if steady is None else steady):
             # Times from before the fault cannot be compared with those after it.
             self._requested_at = self._reset_at = -math.inf
@@ -124,27 +125,30 @@ class Watchdog:
             if isinstance(view, Verdict):
                 return view
             views.append(view)
-        current = self._motion.velocity(now)
-        if current is None:
+        if self._motion.is_misreported(now):
             return Verdict(Level.WARN, 'bad odometry', "'odom' reports an impossible velocity")
-        return views, current
+        return views
 
     def _check(self, request: Velocity, now: float, steady: float | None) -> _Stop | None:
         self._situations = []
-        inputs = self._inputs(now, steady)
-        if isinstance(inputs, Verdict):
-            return _Stop(inputs)
+        views = self._inputs(now, steady)
+        if isinstance(views, Verdict):
+            return _Stop(views)
         if not request.is_finite():
             return _Stop(Verdict(Level.WARN, 'bad request', "'cmd_vel_in' is not finite"))
-        views, current = inputs
+        return self._check_obstacles(request, views, now) or self._check_sight(request, views)
+
+    def _check_obstacles(self, request: Velocity, views: list[View], now: float) -> _Stop | None:
+        area = self._area
         for view in views:
             age = self._sensors[view.topic].age(now)
-            situation = Situation(request, current, age, self._motion.moved(age))
-            self._situations.append(situation)
-            point = self._area.first_in_way(view.obstacles(self._area.reach(situation)), situation)
-            if point is not None:
-                return _Stop(self._obstacle_verdict(view, point), point)
-        return self._check_sight(request, views)
+            for current, moved in self._motion.estimates(age):
+                situation = Situation(request, current, age, moved)
+                self._situations.append(situation)
+                point = area.first_in_way(view.obstacles(area.reach(situation)), situation)
+                if point is not None:
+                    return _Stop(self._obstacle_verdict(view, point), point)
+        return None
 
     def _check_sight(self, request: Velocity, views: list[View]) -> _Stop | None:
         body, margin = self._area.body, self._config.safety_margin

@@ -1,0 +1,41 @@
+"""Dead reckoning over the last moments."""
+
+from bisect import bisect_right
+from collections import deque
+from operator import attrgetter
+from typing import NamedTuple
+
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.safety.sweep import Sweep
+from grid_astar_planner.safety.velocity import Velocity
+
+
+class _Fix(NamedTuple):
+    time: float
+    pose: Pose
+    velocity: Velocity  # with which the base arrived there
+
+
+class Track:
+    """Where the robot has been for the last `memory` seconds."""
+
+    def __init__(self, memory: float) -> None:
+        self._memory = memory
+        self._fixes = deque([_Fix(0.0, Pose(), Velocity())])
+
+    def extend(self, velocity: Velocity, elapsed: float) -> None:
+        last = self._fixes[-1]
+        pose = last.pose.compose(Sweep.of(velocity, elapsed).end())
+        self._fixes.append(_Fix(last.time + elapsed, pose, velocity))
+        while self._fixes[0].time < last.time + elapsed - self._memory:
+            self._fixes.popleft()
+
+    def moved(self, duration: float) -> Pose:
+        """Return the robot's pose in the frame that it had `duration` seconds ago."""
+        fixes, last = self._fixes, self._fixes[-1]
+        then = last.time - duration
+        after = fixes[bisect_right(fixes, then, hi=len(fixes) - 1, key=attrgetter('time'))]
+        start = after.pose.compose(Sweep.of(after.velocity, then - after.time).end())
+        return Pose(yaw=-start.yaw).compose(
+            Pose(last.pose.x - start.x, last.pose.y - start.y, last.pose.yaw)
+        )

@@ -1,0 +1,240 @@
+"""S4 and S5. The limits are restated here, so that loosening one takes two edits."""
+
+import math
+
+import numpy as np
+import pytest
+from watchdog_rig import (
+    BACKWARD,
+    FORWARD,
+    LEFTWARD,
+    RECTANGLE,
+    RIGHTWARD,
+    SPIN,
+    STILL,
+    Rig,
+    first_verdict,
+    passes,
+)
+
+from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.safety.verdict import Level
+
+RADIUS, MARGIN, REACTION, BRAKING = 0.22, 0.03, 0.2, 0.5
+BOX = {'footprint': RECTANGLE}
+EITHER_SIDE = (-0.05, -0.01, -0.001, 0.001, 0.01, 0.05)
+
+
+def stopping_distance(speed, age=0.0):
+    return speed * (age + REACTION) + speed**2 / (2 * BRAKING) + MARGIN
+
+
+@pytest.mark.parametrize('speed', [0.02, 0.1, 0.25])
+@pytest.mark.parametrize('age', [0.0, 0.1, 0.45])
+@pytest.mark.parametrize(
+    ('settings', 'bearing', 'extent'),
+    [({}, 0, RADIUS), ({}, 180, RADIUS), ({}, 60, RADIUS), (BOX, 0, 0.3), (BOX, -90, 0.2)],
+)
+def test_s4_one_beam_stops_it_exactly_at_the_stopping_distance(
+    speed, age, settings, bearing, extent
+):
+    angle = math.radians(bearing)
+    request = Velocity(speed * math.cos(angle), speed * math.sin(angle))
+    for offset in EITHER_SIDE:
+        reading = {bearing: extent + stopping_distance(speed, age) + offset}
+        verdict = first_verdict(request, reading, settings=settings, age=age)
+        assert verdict.stop == (offset < 0), offset
+
+
+@pytest.mark.parametrize('offset', EITHER_SIDE)
+def test_s4_the_distance_follows_the_settings(offset):
+    settings = {
+        'robot_radius': 0.4,
+        'max_linear_speed': 1.5,
+        'linear_deceleration': 0.75,
+        'reaction_time': 0.4,
+        'safety_margin': 0.1,
+    }
+    reading = {0: 0.4 + 0.6 + 1.5 + 0.1 + offset}
+    assert passes(Velocity(1.5), reading, settings=settings) == (offset > 0)
+
+
+@pytest.mark.parametrize('offset', [-0.01, -0.001, 0.001, 0.01])
+@pytest.mark.parametrize(('settings', 'bearing', 'half_width'), [({}, 70, RADIUS), (BOX, 31, 0.2)])
+def test_s4_the_margin_holds_at_the_sides(offset, settings, bearing, half_width):
+    reading = (half_width + MARGIN + offset) / math.sin(math.radians(bearing))
+    for side in (1, -1):
+        assert passes(FORWARD, {side * bearing: reading}, settings=settings) == (offset > 0)
+
+
+def test_s4_a_curve_is_checked_on_its_own_side():
+    left, right = Velocity(0.25, 0, 1), Velocity(0.25, 0, -1)
+    assert [passes(v, {60: 0.3}) for v in (left, FORWARD, right)] == [False, True, True]
+    assert [passes(v, {-60: 0.3}) for v in (left, FORWARD, right)] == [True, True, False]
+
+
+def test_s4_a_corner_that_swings_into_something_stops_the_turn():
+    ahead_of_the_corner = {60: 0.35}
+    assert not passes(SPIN, ahead_of_the_corner, settings=BOX)
+    assert passes(Velocity(yaw=0.2), ahead_of_the_corner, settings=BOX)
+    assert passes(Velocity(yaw=-1), ahead_of_the_corner, settings=BOX)
+
+
+@pytest.mark.parametrize('offset', [-0.001, 0.001])
+def test_s4_a_turn_on_the_spot_needs_the_circumscribed_circle_and_the_margin(offset):
+    wall = {range(360): math.hypot(0.3, 0.2) + MARGIN + offset}
+    assert passes(SPIN, wall, settings=BOX) == (offset > 0)
+
+
+@pytest.mark.parametrize('offset', EITHER_SIDE)
+@pytest.mark.parametrize('request_', [Velocity(0.02), BACKWARD, STILL])
+def test_s4_the_measured_motion_counts_whatever_is_requested(offset, request_):
+    reading = {0: RADIUS + stopping_distance(0.6) + offset}
+    assert passes(request_, reading, odometry=Velocity(0.6)) == (offset > 0)
+
+
+def test_s4_a_measured_turn_counts():
+    assert not passes(STILL, {60: 0.35}, settings=BOX, odometry=SPIN)
+
+
+@pytest.mark.parametrize(('age', 'stops'), [(0.49, True), (0.51, False)])
+def test_s4_odometry_counts_until_it_is_too_old(age, stops):
+    rig = Rig(odometry=Velocity(0.6))
+    rig.step(STILL)
+    rig.odometry = None
+    assert rig.step(STILL, {0: 0.6}, elapsed=age).stop == stops
+
+
+@pytest.mark.parametrize('speed', [math.nan, math.inf, -1e308, 100.0])
+@pytest.mark.parametrize('axis', Velocity._fields)
+def test_s4_impossible_odometry_stops_it_until_that_ends(speed, axis):
+    rig = Rig(odometry=Velocity(**{axis: speed}))
+    assert {verdict.cause for verdict in rig.run(1, FORWARD)} == {'bad odometry'}
+    rig.odometry = STILL
+    assert rig.run(0.6, FORWARD, {0: 0.4})[-1].velocity == FORWARD
+    assert rig.step(FORWARD, {0: 0.35}).cause == 'obstacle'
+
+
+def test_s4_without_odometry_the_robot_is_taken_to_coast():
+    rig = Rig()
+    rig.run(1, FORWARD)
+    verdicts = rig.run(1, BACKWARD, {0: 0.24})
+    assert [verdict.stop for verdict in verdicts[:13]] == [True] * 13  # 0.2 s, then 0.5 s braking
+    assert [verdict.velocity for verdict in verdicts[15:]] == [BACKWARD] * 5
+
+
+def test_s4_an_old_scan_is_judged_from_where_the_robot_has_got_to():
+    def verdict_after_turning(rate):
+        rig = Rig(odometry=Velocity(yaw=rate), max_angular_speed=3.0)
+        rig.step(STILL, {80: 0.33})
+        rig.run(0.4, STILL, silent=['scan'])
+        rig.odometry = STILL
+        return rig.step(FORWARD, silent=['scan'])
+
+    assert verdict_after_turning(3.0).cause == 'obstacle'
+    assert verdict_after_turning(-3.0).velocity == FORWARD
+
+
+def test_s4_it_does_not_swing_round_a_corner_into_what_the_corner_hides():
+    fast = {'max_linear_speed': 1.0, 'max_angular_speed': 2.0, 'linear_deceleration': 0.4}
+    curve, pillar = Velocity(1.0, 0, 2.0), range(70, 91)
+    assert passes(curve, settings=fast, odometry=curve)
+    assert not passes(curve, {pillar: 0.5}, settings=fast, odometry=curve)
+
+
+def test_s4_each_lidar_is_heard():
+    rig = Rig(scan_topics=['front', 'rear'], scan_mounts=['0.2 0 0', '-0.2 0 3.14159'])
+    rig.step(STILL)
+    verdict = rig.step(BACKWARD, {0: 0.1}, silent=['front'])
+    assert verdict.reason == (
+        "obstacle: 'rear' sees something 0.08 m from the body, behind (+180 deg); "
+        'clear it or drive away'
+    )
+
+
+@pytest.mark.parametrize(
+    ('request_', 'bearing', 'words'),
+    [
+        (FORWARD, 10, 'ahead (+10 deg)'),
+        (LEFTWARD, 80, 'to the left (+80 deg)'),
+        (BACKWARD, -170, 'behind (-170 deg)'),
+        (RIGHTWARD, -100, 'to the right (-100 deg)'),
+    ],
+)
+def test_s16_the_status_says_where_the_nearest_obstacle_is(request_, bearing, words):
+    verdict = first_verdict(request_, {bearing: 0.3, bearing - 5: 0.32, bearing + 5: 0.33})
+    assert verdict.level == Level.WARN
+    assert f'0.08 m from the body, {words}' in verdict.reason
+
+
+@pytest.mark.parametrize('settings', [{}, BOX])
+@pytest.mark.parametrize('gap', [-0.1, 0.0, 0.01, 0.029, 0.1])
+def test_s5_it_may_back_away_but_not_come_closer(settings, gap):
+    ahead = {0: (0.3 if settings else RADIUS) + gap}
+    assert passes(BACKWARD, ahead, settings=settings)
+    assert not passes(FORWARD, ahead, settings=settings)
+    assert passes(Velocity(0.0001), ahead, settings=settings) == (gap > MARGIN)
+
+
+def test_s5_something_behind_does_not_stop_forward_travel():
+    assert passes(FORWARD, {range(100, 261): 0.225})
+
+
+def test_s5_it_may_not_back_into_something_else():
+    assert not passes(BACKWARD, {0: 0.24, 180: 0.3})
+
+
+@pytest.mark.parametrize('reading', [0.1, 0.22, 0.23, -math.inf])
+def test_s5_a_round_robot_can_always_turn_on_the_spot(reading):
+    assert passes(SPIN, background=reading)
+
+
+@pytest.mark.parametrize(('noise', 'trapped'), [(0.01, False), (0.011, True)])
+def test_s5_odometry_noise_does_not_trap_it(noise, trapped):
+    assert passes(BACKWARD, {0: 0.23}, odometry=Velocity(noise)) != trapped
+
+
+@pytest.mark.parametrize('escape', [BACKWARD, SPIN])
+def test_s5_moving_away_needs_no_wait(escape):
+    rig = Rig()
+    assert rig.step(FORWARD, {0: 0.3}).stop
+    assert rig.step(escape, {0: 0.3}).velocity == escape
+
+
+@pytest.mark.parametrize('delay', [0.1, 0.5, 2.0])
+@pytest.mark.parametrize('offset', [-0.01, 0.01])
+def test_s5_the_stop_lifts_after_a_clear_interval(delay, offset):
+    rig = Rig(release_delay=delay) if delay != 0.5 else Rig()
+    stopped = rig.step(FORWARD, {0: 0.3})
+    later = rig.step(FORWARD, elapsed=delay + offset)
+    assert later == stopped if offset < 0 else later.velocity == FORWARD
+
+
+@pytest.mark.parametrize('clear_cycles', [1, 4, 9])
+def test_s5_alternating_scans_stop_it_at_once_and_do_not_make_it_flicker(clear_cycles):
+    rig = Rig()
+    rig.run(1, FORWARD)
+    for _ in range(5):
+        assert rig.step(FORWARD, {0: 0.3}).stop
+        assert all(rig.step(FORWARD).stop for _ in range(clear_cycles))
+
+
+def test_s3_a_flood_of_requests_during_a_stop_yields_only_zeros():
+    rig = Rig()
+    rig.step(FORWARD, {0: 0.3})
+    for _ in range(1000):
+        assert rig.step(FORWARD, {0: 0.3}, elapsed=0.001).velocity == STILL
+
+
+def test_the_area_for_display_is_the_one_that_is_checked():
+    rig = Rig()
+    rig.step(FORWARD, age=0.1)
+    outline = rig.watchdog.checked_area()
+    front = RADIUS + stopping_distance(0.25, age=0.1)
+    assert outline.max(axis=0) == pytest.approx((front, RADIUS + MARGIN), abs=0.002)
+    assert outline.min(axis=0) == pytest.approx((-0.25, -0.25), abs=0.002)
+    assert (np.diff(np.arctan2(outline[:, 1], outline[:, 0])) > 0).all()
+    assert len(outline) >= 72
+
+    rig.step(FORWARD, silent=['scan'], elapsed=1.0)
+    assert np.hypot(*rig.watchdog.checked_area().T) == pytest.approx(RADIUS + MARGIN)

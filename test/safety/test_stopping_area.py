@@ -1,0 +1,91 @@
+"""What a local planner is told is what the watchdog decides."""
+
+import math
+
+import numpy as np
+import pytest
+from watchdog_rig import FORWARD, RECTANGLE, Rig
+
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.safety.stopping import StoppingArea
+from grid_astar_planner.safety.track import Track
+from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.settings.robot import RobotConfig
+
+FAST = RobotConfig(max_linear_speed=2.0, max_angular_speed=2.0, linear_deceleration=1.0)
+
+
+def on_arc(length, turn, aside=0.0):
+    """Return the point that lies `aside` to the left of the end of an arc."""
+    radius = length / turn
+    return [(radius - aside) * math.sin(turn), radius - (radius - aside) * math.cos(turn)]
+
+
+@pytest.mark.parametrize('footprint', ['', RECTANGLE])
+def test_is_free_agrees_with_the_watchdog(footprint):
+    random, answers = np.random.default_rng(3), []
+    for _ in range(150):
+        request, current = (Velocity(*random.uniform(-1, 1, 3) * (0.2, 0.1, 1)) for _ in 'ab')
+        current = Velocity(*(part if abs(part) > 0.01 else 0 for part in current))
+        bearing, reading, age = (
+            random.integers(360),
+            random.uniform(0.37, 0.5),
+            random.random() / 4,
+        )
+        reading -= 0 if footprint else 0.14
+        rig = Rig(footprint=footprint, odometry=current)
+        rig.run(0.3, request, age=age)
+        verdict = rig.step(request, {bearing: reading}, age=age)
+        point = Pose(yaw=math.radians(bearing)).to_parent([[reading, 0]])
+        answers.append(StoppingArea(rig.config).is_free(request, point, age, current))
+        assert answers[-1] != verdict.stop
+    assert 10 < sum(answers) < 140
+
+
+def test_nothing_is_in_the_way_on_an_empty_floor():
+    assert StoppingArea(RobotConfig()).is_free(FORWARD, np.empty((0, 2)), 0.1)
+
+
+def test_s4_a_base_that_brakes_its_turn_first_runs_wide():
+    area, curve = StoppingArea(FAST), Velocity(2.0, 0, 1.0)
+    # It rolls 2.4 m, but turns for only 0.2 s and half of its 0.5 s of braking.
+    assert not area.is_free(curve, [on_arc(2.4, 0.45, aside=-0.245)], 0.0, curve)
+    assert area.is_free(curve, [on_arc(2.4, 0.45, aside=-0.255)], 0.0, curve)
+
+
+def test_s4_a_base_that_brakes_along_its_curve_takes_as_long_as_its_slower_brake():
+    area = StoppingArea(RobotConfig(angular_deceleration=0.1))
+    curve = Velocity(0.25, 0, 0.4)  # 0.2 s, and half of 4 s
+    assert not area.is_free(curve, [on_arc(0.55, 0.88, aside=-0.245)], 0.0, curve)
+    assert area.is_free(curve, [on_arc(0.55, 0.88, aside=-0.255)], 0.0, curve)
+
+
+@pytest.mark.parametrize('turn', np.linspace(-2.3, 2.3, 24))
+def test_s4_nothing_hides_between_the_current_curve_and_the_requested_one(turn):
+    left, right = Velocity(2.0, 0, 2.0), Velocity(2.0, 0, -2.0)
+    assert not StoppingArea(FAST).is_free(left, [on_arc(2.5, turn * 2.5 / 2.4)], 0.0, right)
+
+
+def test_s4_a_base_may_turn_on_before_it_picks_up_speed():
+    area, request, spin = StoppingArea(FAST), Velocity(1.0, 0, 2.0), Velocity(yaw=2.0)
+    point = Pose(yaw=0.4).to_parent([on_arc(0.5, 1.0, aside=0.245)])
+    assert not area.is_free(request, point, 0.0, spin)
+    assert area.is_free(request, point, 0.0, request)
+
+
+def test_s4_a_wild_measured_speed_takes_bounded_work():
+    wild = Velocity(99.0, 0, 99.0)
+    assert not StoppingArea(RobotConfig()).is_free(FORWARD, [[1.0, 1.0]], 0.1, wild)
+
+
+def test_a_track_tells_the_motion_over_any_recent_span():
+    track = Track(memory=3.0)
+    track.extend(Velocity(5.0, 1.0, 1.0), 7.0)
+    track.extend(Velocity(1.0), 1.0)
+    track.extend(Velocity(yaw=math.pi / 2), 1.0)
+    track.extend(Velocity(2.0), 0.5)
+    assert track.moved(0.0) == pytest.approx((0, 0, 0))
+    assert track.moved(0.25) == pytest.approx((0.5, 0, 0))
+    assert track.moved(1.0) == pytest.approx((0.5**0.5, 0.5**0.5, math.pi / 4))
+    assert track.moved(2.0) == pytest.approx((0.5, 1, math.pi / 2))
+    assert track.moved(2.5) == pytest.approx((1, 1, math.pi / 2))

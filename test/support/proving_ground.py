@@ -1,0 +1,187 @@
+"""A base with real brakes and a late lidar, driven through the watchdog among walls and posts.
+
+It shares no geometry with the product, so that it can judge it. Points are complex numbers.
+"""
+
+import cmath
+import math
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from grid_astar_planner.safety.scan import Scan
+from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.safety.watchdog import Watchdog
+
+STEP = 0.025  # s
+STEPS_PER_CYCLE = 2  # the watchdog decides at 20 Hz
+
+
+def cross(a, b):
+    return (np.conj(a) * b).imag
+
+
+def distances_to_segments(points, starts, ends):
+    """Return [point, segment]."""
+    offsets, spans = points[:, None] - starts, ends - starts
+    return np.abs(offsets - spans * np.clip((offsets / spans).real, 0, 1))
+
+
+def encloses(corners, points):
+    turns = np.angle((np.roll(corners, -1) - points[:, None]) * np.conj(corners - points[:, None]))
+    return np.abs(turns.sum(axis=1)) > math.pi
+
+
+@dataclass
+class World:
+    starts: np.ndarray  # of the walls
+    ends: np.ndarray
+    posts: np.ndarray
+    post_radii: np.ndarray
+
+    def cast(self, origin, directions):
+        """Return the range along each direction."""
+        rays, spans, offsets = directions[:, None], self.ends - self.starts, self.starts - origin
+        with np.errstate(divide='ignore', invalid='ignore'):
+            slant = cross(rays, spans)
+            ranges, along = cross(offsets, spans) / slant, cross(offsets, rays) / slant
+            walls = np.where((ranges > 0) & (along >= 0) & (along <= 1), ranges, np.inf)
+            centres = (self.posts - origin) / rays
+            ranges = centres.real - np.sqrt(self.post_radii**2 - centres.imag**2)
+            posts = np.where(ranges > 0, ranges, np.inf)
+        return np.hstack((walls, posts)).min(axis=1)
+
+    def gap(self, config, position, heading):
+        """Return the distance from the body to the nearest thing; 0 or less is contact."""
+        if not config.footprint:
+            walls = distances_to_segments(np.array([position]), self.starts, self.ends)
+            posts = np.abs(self.posts - position) - self.post_radii
+            return min(walls.min(), posts.min(initial=np.inf)) - config.robot_radius
+        corners = position + np.array([complex(*c) for c in config.corners]) * heading
+        following = np.roll(corners, -1)
+        tips = np.concatenate((self.starts, self.ends, self.posts))
+        radii = np.concatenate((np.zeros(2 * len(self.starts)), self.post_radii))
+        a, b = corners[:, None], following[:, None]
+        spans = self.ends - self.starts
+        crossed = (cross(b - a, self.starts - a) * cross(b - a, self.ends - a) < 0) & (
+            cross(spans, a - self.starts) * cross(spans, b - self.starts) < 0
+        )
+        if crossed.any() or encloses(corners, tips).any():
+            return 0.0
+        return min(
+            distances_to_segments(corners, self.starts, self.ends).min(),
+            (distances_to_segments(tips, corners, following).min(axis=1) - radii).min(),
+        )
+
+
+@dataclass
+class Hardware:
+    """How the robot really behaves, within what its settings promise. Times are in steps."""
+
+    field_of_view: float = math.tau
+    beams: int = 360
+    clockwise: bool = False
+    noise: float = 0.01  # m
+    scan_period: int = 4
+    scan_delay: int = 2
+    command_delay: int = 6  # with a cycle of the watchdog, the default reaction_time
+    odometry_delay: int | None = 1
+    acceleration: float = 1.0  # as a multiple of the deceleration
+    keeps_curve: bool = False  # or brakes each axis on its own
+    dropouts: float = 0.0  # chance per scan of each kind of failure
+
+
+@dataclass
+class Drive:
+    """One run. Call `cycle` with each request."""
+
+    config: object
+    hardware: Hardware
+    world: World
+    random: np.random.Generator
+    position: complex = 0j
+    yaw: float = 0.0
+    linear: complex = 0j
+    rate: float = 0.0
+    distance: float = 0.0
+    steps: int = 0
+    stopped_for: int = 0  # cycles
+    _outage: int = 0
+    _in_flight: deque = field(default_factory=deque)
+
+    def __post_init__(self):
+        self.watchdog = Watchdog(self.config)
+        self._commands = deque([Velocity()] * self.hardware.command_delay)
+        self._speeds = deque([Velocity()], maxlen=(self.hardware.odometry_delay or 0) + 1)
+
+    @property
+    def now(self):
+        return 100 + self.steps * STEP
+
+    def gap(self):
+        return self.world.gap(self.config, self.position, cmath.rect(1, self.yaw))
+
+    def cycle(self, request):
+        if request is not None:
+            self.watchdog.on_request(request, self.now)
+        if self.hardware.odometry_delay is not None:
+            self.watchdog.on_odometry(self._speeds[0], self.now)
+        verdict = self.watchdog.decide(self.now)
+        self.stopped_for = self.stopped_for + 1 if verdict.stop else 0
+        for _ in range(STEPS_PER_CYCLE):
+            self._commands.append(verdict.velocity)
+            self._move(self._commands.popleft())
+            self.steps += 1
+            self._sense()
+        return verdict
+
+    def _move(self, command):
+        config, hardware = self.config, self.hardware
+        wanted = complex(command.x, command.y)
+        linear_time = abs(wanted - self.linear) / config.linear_deceleration
+        angular_time = abs(command.yaw - self.rate) / config.angular_deceleration
+        if abs(wanted) > abs(self.linear):
+            linear_time /= hardware.acceleration
+        if abs(command.yaw) > abs(self.rate):
+            angular_time /= hardware.acceleration
+        if hardware.keeps_curve:
+            linear_time = angular_time = max(linear_time, angular_time)
+        linear = self.linear + (wanted - self.linear) * STEP / max(linear_time, STEP)
+        rate = self.rate + (command.yaw - self.rate) * STEP / max(angular_time, STEP)
+        shift, turn = (self.linear + linear) / 2 * STEP, (self.rate + rate) / 2 * STEP
+        self.position += shift * cmath.rect(1, self.yaw + turn / 2)
+        self.yaw += turn
+        self.distance += abs(shift)
+        self.linear, self.rate = linear, rate
+        self._speeds.append(Velocity(linear.real, linear.imag, rate))
+
+    def _sense(self):
+        if self.steps % self.hardware.scan_period == 0:
+            if self.random.random() < self.hardware.dropouts:
+                self._outage = self.steps + self.random.integers(1, 40)
+            if self.steps >= self._outage:
+                for lidar in self.config.lidars:
+                    due = self.steps + self.hardware.scan_delay
+                    self._in_flight.append((due, lidar, self._scan(lidar.mount)))
+        while self._in_flight and self._in_flight[0][0] <= self.steps:
+            _, lidar, scan = self._in_flight.popleft()
+            self.watchdog.on_scan(lidar.topic, scan, lidar.mount, self.now)
+
+    def _scan(self, mount):
+        hardware, random = self.hardware, self.random
+        sign = -1 if hardware.clockwise else 1
+        first = -sign * hardware.field_of_view / 2
+        step = sign * hardware.field_of_view / (hardware.beams - 1)
+        angles = (first + step * np.arange(hardware.beams)) * (-1 if mount.upside_down else 1)
+        origin = self.position + complex(mount.x, mount.y) * cmath.rect(1, self.yaw)
+        ranges = self.world.cast(origin, np.exp(1j * (self.yaw + mount.yaw + angles)))
+        ranges += random.normal(0, hardware.noise, hardware.beams)
+        ranges[ranges < 0.1] = -np.inf
+        ranges[ranges > 8.0] = np.inf
+        if random.random() < hardware.dropouts:
+            ranges[random.random(hardware.beams) < random.uniform(0, 0.3)] = np.nan
+        if random.random() < hardware.dropouts:
+            sector = random.integers(hardware.beams) + np.arange(random.integers(hardware.beams))
+            ranges[sector % hardware.beams] = random.choice((np.nan, 0.0))
+        return Scan(ranges, first, step, 0.1, 8.0, self.now)
