@@ -1,6 +1,8 @@
 """Poses in the plane: metres and radians, x forward, y left, yaw counter-clockwise."""
 
+import contextlib
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -44,3 +46,11 @@ class Pose(NamedTuple):
     def _rotation(self) -> Floats:
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
         return np.array([[cos, -sin], [sin, cos]])
+
+
+def checked_pose(name: str, pose: Sequence[float]) -> Pose:
+    """Return (x, y) or (x, y, yaw) as a Pose, or raise a ValueError that names it."""
+    with contextlib.suppress(TypeError):
+        if len(pose) in (2, 3) and all(map(math.isfinite, pose)):
+            return Pose(*map(float, pose))
+    raise ValueError(f'the {name} must be a finite (x, y) or (x, y, yaw), not {pose}')

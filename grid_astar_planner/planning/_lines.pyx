@@ -4,8 +4,8 @@
 Points are in cell units: cell (col, row) spans col to col + 1 and row to row + 1.
 """
 
-from libc.math cimport INFINITY, ceil, fabs, floor, sqrt
-from libc.stdint cimport int64_t, uint8_t
+from libc.math cimport INFINITY, ceil, fabs, floor, fmax, fmin, sqrt
+from libc.stdint cimport int64_t, uint8_t, uint16_t
 
 import numpy as np
 
@@ -13,43 +13,62 @@ cdef double CORNER = 1e-7  # a line this near a corner touches all four cells th
 cdef double SLIVER = 0.01  # a line that is in a cell for less than this does not visit it
 cdef double BERTH = 0.49  # a path of cell centres keeps half a cell from blocked cells
 cdef double ROUNDING = 1e-9
-cdef uint8_t OBSTACLE = 100
+
+cdef enum:
+    OBSTACLE = 100
+    ANY_RANK = 255
+    ALL_MOVES = 255
 
 
 cdef struct Point:
     double x, y
 
 
-cdef struct Run:
-    const Point* points
-    double* spent  # the cost up to each point
-    int* peaks  # the highest rank on the segment that ends at each point
-    Py_ssize_t last
+cdef struct Ground:
+    const uint8_t* costs
+    const uint16_t* moves
+    const double* weights
+    const uint8_t* ranks
+    int cols, rows
+
+
+cdef inline bint contains(const Ground* ground, int col, int row) nogil:
+    return 0 <= col < ground.cols and 0 <= row < ground.rows
+
+
+cdef inline bint is_blocked(const Ground* ground, int col, int row) nogil:
+    if not contains(ground, col, row):
+        return True
+    return ground.weights[ground.costs[row * ground.cols + col]] == INFINITY
+
+
+cdef inline bint is_obstacle(const Ground* ground, int col, int row) nogil:
+    return contains(ground, col, row) and ground.costs[row * ground.cols + col] == OBSTACLE
 
 
 cdef struct Walk:
-    # Goes through the cells of a line in order. Times run from 0 to 1 along the line.
+    # Goes through the cells of a line in order. Distances are measured along the line.
     int col, row, col_step, row_step
     double entered, left, next_col_at, next_row_at, col_period, row_period, length
 
 
 cdef inline int begin(Walk* walk, Point a, Point b) nogil:
     cdef double dx = b.x - a.x, dy = b.y - a.y
+    walk.length = sqrt(dx * dx + dy * dy)
     walk.col, walk.row = <int>floor(a.x), <int>floor(a.y)
     walk.col_step, walk.row_step = 1 if dx > 0 else -1, 1 if dy > 0 else -1
-    walk.col_period, walk.row_period = 1 / fabs(dx), 1 / fabs(dy)
-    walk.next_col_at = (walk.col + (dx > 0) - a.x) / dx if dx else INFINITY
-    walk.next_row_at = (walk.row + (dy > 0) - a.y) / dy if dy else INFINITY
-    walk.entered, walk.left = 0, min(walk.next_col_at, walk.next_row_at, 1.0)
-    walk.length = sqrt(dx * dx + dy * dy)
+    walk.col_period, walk.row_period = walk.length / fabs(dx), walk.length / fabs(dy)
+    walk.next_col_at = fabs(walk.col + (dx > 0) - a.x) * walk.col_period if dx else INFINITY
+    walk.next_row_at = fabs(walk.row + (dy > 0) - a.y) * walk.row_period if dy else INFINITY
+    walk.entered, walk.left = 0, fmin(fmin(walk.next_col_at, walk.next_row_at), walk.length)
 
 
 cdef inline bint at_last_cell(const Walk* walk) nogil:
-    return (1 - walk.left) * walk.length <= ROUNDING
+    return walk.length - walk.left <= ROUNDING
 
 
 cdef inline bint leaves_by_corner(const Walk* walk) nogil:
-    return fabs(walk.next_col_at - walk.next_row_at) * walk.length < CORNER
+    return fabs(walk.next_col_at - walk.next_row_at) < CORNER
 
 
 cdef inline int advance(Walk* walk) nogil:
@@ -60,200 +79,213 @@ cdef inline int advance(Walk* walk) nogil:
     if corner or not sideways:
         walk.row += walk.row_step
         walk.next_row_at += walk.row_period
-    walk.entered, walk.left = walk.left, min(walk.next_col_at, walk.next_row_at, 1.0)
+    walk.entered = walk.left
+    walk.left = fmin(fmin(walk.next_col_at, walk.next_row_at), walk.length)
+
+
+cdef bint grazes(const Ground* ground, Point a, Point b, int col, int row) nogil:
+    """Whether a line comes closer to a blocked neighbour of this cell than its berth and ends."""
+    cdef double dx = b.x - a.x, dy = b.y - a.y, x, y, reach
+    cdef int c, r
+    for r in range(row - 1, row + 2):
+        for c in range(col - 1, col + 2):
+            if not is_blocked(ground, c, r):
+                continue
+            x, y = c + 0.5, r + 0.5
+            reach = fmin(fmax(fabs(a.x - x), fabs(a.y - y)), fmax(fabs(b.x - x), fabs(b.y - y)))
+            reach = fmin(reach - CORNER, 0.5 + BERTH)
+            if (
+                fabs((x - a.x) * dy - (y - a.y) * dx) < reach * (fabs(dx) + fabs(dy))
+                and fmin(a.x, b.x) - reach < x < fmax(a.x, b.x) + reach
+                and fmin(a.y, b.y) - reach < y < fmax(a.y, b.y) + reach
+            ):
+                return True
+    return False
+
+
+cdef inline double measure(const Ground* ground, Point a, Point b, int ceiling, bint berth,
+                           int* peak) nogil:
+    """Return a line's cost and `peak` rank, or infinity if it is blocked or above `ceiling`."""
+    cdef Walk walk
+    cdef double cost = 0
+    cdef int highest = 0, cell
+    cdef uint8_t value
+    begin(&walk, a, b)
+    while not is_blocked(ground, walk.col, walk.row):
+        cell = walk.row * ground.cols + walk.col
+        value = ground.costs[cell]
+        cost += (walk.left - walk.entered) * ground.weights[value]
+        if ground.ranks[value] > highest and walk.left - walk.entered > SLIVER:
+            highest = ground.ranks[value]
+            if highest > ceiling:
+                break
+        if ground.moves[cell] & ALL_MOVES != ALL_MOVES:
+            if berth and grazes(ground, a, b, walk.col, walk.row):
+                break
+            if leaves_by_corner(&walk) and not at_last_cell(&walk) and (
+                is_blocked(ground, walk.col + walk.col_step, walk.row)
+                or is_blocked(ground, walk.col, walk.row + walk.row_step)
+            ):
+                break
+        if at_last_cell(&walk):
+            peak[0] = highest
+            return cost
+        advance(&walk)
+    return INFINITY
+
+
+cdef bint sees(const Ground* ground, Point eye, Point target) nogil:
+    cdef Walk walk
+    cdef bint outside = False
+    begin(&walk, eye, target)
+    while True:
+        if not is_obstacle(ground, walk.col, walk.row):
+            outside = True
+        elif outside:
+            return False
+        if at_last_cell(&walk):
+            return True
+        if outside and leaves_by_corner(&walk) and (
+            is_obstacle(ground, walk.col + walk.col_step, walk.row)
+            and is_obstacle(ground, walk.col, walk.row + walk.row_step)
+        ):
+            return False
+        advance(&walk)
+
+
+cdef struct Path:
+    const Point* points
+    double* spent  # the cost up to each point
+    int* peaks  # the highest rank on the segment that ends at each point
+    int last
+    bint berth
+
+
+cdef bint is_fair(const Ground* ground, const Path* path, int first, int last) nogil:
+    cdef int ceiling = 0, peak, k
+    for k in range(first + 1, last + 1):
+        ceiling = max(ceiling, path.peaks[k])
+    cdef double cost = measure(
+        ground, path.points[first], path.points[last], ceiling, path.berth, &peak
+    )
+    return cost < INFINITY and cost <= (path.spent[last] - path.spent[first]) * (1 + ROUNDING)
+
+
+cdef int farthest_fair(const Ground* ground, const Path* path, int anchor) nogil:
+    """Gallop ahead, past a refusal since a longer line may be fair again, and then bisect."""
+    cdef int fair = anchor + 1, unfair = path.last + 1, trial = fair, refusals = 0
+    while trial < path.last and refusals < 3:
+        trial = min(2 * trial - anchor, path.last)
+        if is_fair(ground, path, anchor, trial):
+            fair, unfair, refusals = trial, path.last + 1, 0
+        else:
+            unfair = min(unfair, trial)
+            refusals += 1
+    while unfair - fair > 1:
+        trial = (fair + unfair) // 2
+        if is_fair(ground, path, anchor, trial):
+            fair = trial
+        else:
+            unfair = trial
+    return fair
 
 
 cdef class Lines:
     """Measures lines on `costs`, whose values index `weights` and `ranks`.
 
-    A weight is infinite for a blocked cell. A higher rank means less clearance. `moves` is 255
-    where all eight neighbours are known to be passable.
+    A weight is infinite for a blocked cell. A higher rank means less clearance. `moves` is as
+    `find_moves` makes it. Each `xy` is [n, 2] points.
     """
 
-    cdef const uint8_t[:, ::1] costs, moves
-    cdef const double[::1] weights
-    cdef const uint8_t[::1] ranks
+    cdef Ground ground
+    cdef object arrays  # keeps alive what `ground` points to
 
-    def __init__(self, costs, moves, weights, ranks):
-        self.costs, self.moves = costs.view(np.uint8), moves
-        self.weights, self.ranks = weights, ranks
+    def __init__(self, const uint8_t[:, ::1] costs, const uint16_t[:, ::1] moves,
+                 const double[::1] weights, const uint8_t[::1] ranks):
+        self.arrays = costs, moves, weights, ranks
+        self.ground = Ground(
+            &costs[0, 0], &moves[0, 0], &weights[0], &ranks[0], costs.shape[1], costs.shape[0]
+        )
 
     def segment_costs(self, const double[:, ::1] xy):
         """Return each segment's weighted length in cells; infinite if it meets a blocked cell."""
         cdef const Point* points = <const Point*>&xy[0, 0]
-        costs = np.empty(xy.shape[0] - 1)
+        costs = np.empty(max(xy.shape[0] - 1, 0))
         cdef double[::1] out = costs
-        cdef Py_ssize_t k
-        cdef int peak
+        cdef int k, peak
         for k in range(out.shape[0]):
-            out[k] = self.measure(points[k], points[k + 1], 255, False, &peak)
+            out[k] = measure(&self.ground, points[k], points[k + 1], ANY_RANK, False, &peak)
         return costs
 
     def first_in_sight(self, double x, double y, const double[:, ::1] xy):
-        """Return the index of the first target with no wall between it and (x, y), or -1.
+        """Return the index of the first point with no wall between it and (x, y), or -1.
 
         The obstacle that (x, y) itself lies in is no wall.
         """
+        cdef const Point* points = <const Point*>&xy[0, 0]
         cdef Point eye = Point(x, y)
-        cdef Py_ssize_t k, found = -1
+        cdef Py_ssize_t k = 0
         with nogil:
-            for k in range(xy.shape[0]):
-                if self.sees(eye, (<const Point*>&xy[k, 0])[0]):
-                    found = k
-                    break
-        return found
+            while k < xy.shape[0] and not sees(&self.ground, eye, points[k]):
+                k += 1
+        return k if k < xy.shape[0] else -1
 
-    def pull_taut(self, const double[:, ::1] xy):
+    def pull_taut(self, const double[:, ::1] xy, bint berth=True):
         """Return the points that remain when every run is replaced by the longest fair line.
 
         A line is fair if it costs no more than the run, visits no cell of higher rank than the
-        run does, and keeps its berth from blocked cells.
+        run does, and, if asked, keeps its `berth` from blocked cells.
         """
-        cdef const Point* points = <const Point*>&xy[0, 0]
-        cdef Py_ssize_t count = xy.shape[0], anchor = 0, kept = 1, k
+        cdef int count = xy.shape[0], anchor = 0, kept = 1, k
         cdef double[::1] spent = np.zeros(count)
         cdef int[::1] peaks = np.zeros(count, dtype=np.intc)
-        cdef Run run = Run(points, &spent[0], &peaks[0], count - 1)
-        keep = np.zeros(count, dtype=np.int64)
-        cdef int64_t[::1] out = keep
+        cdef Path path = Path(<const Point*>&xy[0, 0], &spent[0], &peaks[0], count - 1, berth)
+        cdef int64_t[::1] keep = np.zeros(count, dtype=np.int64)
         with nogil:
             for k in range(1, count):
-                spent[k] = spent[k - 1] + self.measure(
-                    points[k - 1], points[k], 255, False, &peaks[k]
+                spent[k] = spent[k - 1] + measure(
+                    &self.ground, path.points[k - 1], path.points[k], ANY_RANK, False, &peaks[k]
                 )
-            while anchor < count - 1:
-                anchor = self.farthest_fair(&run, anchor)
-                out[kept] = anchor
+            while anchor < path.last:
+                anchor = farthest_fair(&self.ground, &path, anchor)
+                keep[kept] = anchor
                 kept += 1
-        return np.asarray(xy)[keep[:kept]]
+        return xy.base.take(keep.base[:kept], axis=0)
 
-    cdef Py_ssize_t farthest_fair(self, const Run* run, Py_ssize_t anchor) nogil:
-        """Gallop ahead, past two refusals since a longer line may be fair again, then bisect."""
-        cdef Py_ssize_t last = run.last, fair = anchor + 1, unfair = last + 1
-        cdef Py_ssize_t trial = fair
-        cdef int refusals = 0
-        while trial < last and refusals < 3:
-            trial = min(2 * trial - anchor, last)
-            if self.is_fair(run, anchor, trial):
-                fair, unfair, refusals = trial, last + 1, 0
-            else:
-                unfair = min(unfair, trial)
-                refusals += 1
-        while unfair - fair > 1:
-            trial = (fair + unfair) // 2
-            if self.is_fair(run, anchor, trial):
-                fair = trial
-            else:
-                unfair = trial
-        return fair
 
-    cdef bint is_fair(self, const Run* run, Py_ssize_t first, Py_ssize_t last) nogil:
-        cdef int ceiling = 0, peak
-        cdef Py_ssize_t k
-        for k in range(first + 1, last + 1):
-            ceiling = max(ceiling, run.peaks[k])
-        cdef double cost = self.measure(run.points[first], run.points[last], ceiling, True, &peak)
-        return cost < INFINITY and cost <= (run.spent[last] - run.spent[first]) * (1 + ROUNDING)
-
-    cdef double measure(self, Point a, Point b, int ceiling, bint keep_berth, int* peak) nogil:
-        """Return the line's cost and its `peak` rank; infinity if it is blocked or too high."""
-        cdef Walk walk
-        cdef double cost = 0, share
-        cdef int highest = 0
-        cdef uint8_t value
-        begin(&walk, a, b)
-        while True:
-            if self.is_blocked(walk.col, walk.row):
-                return INFINITY
-            value, share = self.costs[walk.row, walk.col], walk.left - walk.entered
-            cost += share * self.weights[value]
-            if self.ranks[value] > highest and share * walk.length > SLIVER:
-                highest = self.ranks[value]
-                if highest > ceiling:
-                    return INFINITY
-            if keep_berth and self.moves[walk.row, walk.col] != 255:
-                if self.grazes(a, b, walk.col, walk.row):
-                    return INFINITY
-            if at_last_cell(&walk):
-                peak[0] = highest
-                return cost * walk.length
-            if leaves_by_corner(&walk) and (
-                self.is_blocked(walk.col + walk.col_step, walk.row)
-                or self.is_blocked(walk.col, walk.row + walk.row_step)
-            ):
-                return INFINITY
+def cast_rays(const uint8_t[:, ::1] costs, double x, double y, const double[:, ::1] ends):
+    """Return how far each line from (x, y) runs before an obstacle; infinite if it meets none."""
+    cdef Ground ground = Ground(&costs[0, 0], NULL, NULL, NULL, costs.shape[1], costs.shape[0])
+    cdef double[::1] ranges = np.full(ends.shape[0], INFINITY)
+    cdef Walk walk
+    for k in range(ends.shape[0]):
+        begin(&walk, Point(x, y), Point(ends[k, 0], ends[k, 1]))
+        while not (is_obstacle(&ground, walk.col, walk.row) or at_last_cell(&walk)):
             advance(&walk)
-
-    cdef bint grazes(self, Point a, Point b, int col, int row) nogil:
-        """Whether the line nears a blocked neighbour of this cell more than both its ends do."""
-        cdef double dx = b.x - a.x, dy = b.y - a.y, x, y, reach
-        cdef int c, r
-        for r in range(row - 1, row + 2):
-            for c in range(col - 1, col + 2):
-                if not self.is_blocked(c, r):
-                    continue
-                x, y = c + 0.5, r + 0.5
-                reach = min(
-                    0.5 + BERTH,
-                    max(fabs(a.x - x), fabs(a.y - y)) - CORNER,
-                    max(fabs(b.x - x), fabs(b.y - y)) - CORNER,
-                )
-                if (
-                    fabs((x - a.x) * dy - (y - a.y) * dx) < reach * (fabs(dx) + fabs(dy))
-                    and min(a.x, b.x) - reach < x < max(a.x, b.x) + reach
-                    and min(a.y, b.y) - reach < y < max(a.y, b.y) + reach
-                ):
-                    return True
-        return False
-
-    cdef bint sees(self, Point eye, Point target) nogil:
-        cdef Walk walk
-        cdef bint outside = False
-        begin(&walk, eye, target)
-        while True:
-            if not self.is_obstacle(walk.col, walk.row):
-                outside = True
-            elif outside:
-                return False
-            if at_last_cell(&walk):
-                return True
-            if outside and leaves_by_corner(&walk) and (
-                self.is_obstacle(walk.col + walk.col_step, walk.row)
-                and self.is_obstacle(walk.col, walk.row + walk.row_step)
-            ):
-                return False
-            advance(&walk)
-
-    cdef inline bint contains(self, int col, int row) nogil:
-        return 0 <= col < self.costs.shape[1] and 0 <= row < self.costs.shape[0]
-
-    cdef inline bint is_blocked(self, int col, int row) nogil:
-        return not self.contains(col, row) or self.weights[self.costs[row, col]] == INFINITY
-
-    cdef inline bint is_obstacle(self, int col, int row) nogil:
-        return self.contains(col, row) and self.costs[row, col] == OBSTACLE
+        if is_obstacle(&ground, walk.col, walk.row):
+            ranges[k] = walk.entered
+    return ranges.base
 
 
-cdef inline Py_ssize_t pieces(Point a, Point b, double spacing) nogil:
-    return <Py_ssize_t>ceil(sqrt((b.x - a.x) ** 2 + (b.y - a.y) ** 2) / spacing - ROUNDING)
+cdef inline int pieces(Point a, Point b, double spacing) nogil:
+    cdef double dx = b.x - a.x, dy = b.y - a.y
+    return <int>ceil(sqrt(dx * dx + dy * dy) / spacing - ROUNDING)
 
 
 def subdivide(const double[:, ::1] xy, double spacing):
     """Return the same polyline with its points at most `spacing` apart, and none repeated."""
     cdef const Point* points = <const Point*>&xy[0, 0]
-    cdef Py_ssize_t count = 1, k, piece, parts
-    cdef Point a, b
-    for k in range(1, xy.shape[0]):
-        count += pieces(points[k - 1], points[k], spacing)
+    cdef Py_ssize_t last = xy.shape[0] - 1, count = 1, k, piece, parts
+    for k in range(last):
+        count += pieces(points[k], points[k + 1], spacing)
     dense = np.empty((count, 2))
     cdef double[:, ::1] out = dense
     count = 0
-    for k in range(1, xy.shape[0]):
-        a, b = points[k - 1], points[k]
-        parts = pieces(a, b, spacing)
+    for k in range(last):
+        parts = pieces(points[k], points[k + 1], spacing)
         for piece in range(parts):
-            out[count, 0] = a.x + (b.x - a.x) * piece / parts
-            out[count, 1] = a.y + (b.y - a.y) * piece / parts
+            out[count, 0] = points[k].x + (points[k + 1].x - points[k].x) * piece / parts
+            out[count, 1] = points[k].y + (points[k + 1].y - points[k].y) * piece / parts
             count += 1
-    out[count, 0], out[count, 1] = xy[xy.shape[0] - 1, 0], xy[xy.shape[0] - 1, 1]
+    out[count, 0], out[count, 1] = points[last].x, points[last].y
     return dense

@@ -1,16 +1,13 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-
-MOVES: tuple[tuple[int, int], ...]
-FIELDS_PER_SEARCH: int
 
 class Kernel:
     next_epoch: int
     expansions: int
     def __init__(
-        self, costs: NDArray[np.int8], moves: NDArray[np.uint8], half_steps: NDArray[np.int64]
+        self, costs: NDArray[np.int8], moves: NDArray[np.uint16], half_steps: NDArray[np.int64]
     ) -> None: ...
     def search(
         self,
@@ -21,7 +18,7 @@ class Kernel:
         deadline: float,
         heuristic: str = ...,
         weight: float = ...,
-        fields: Sequence[NDArray[np.uint32]] = ...,
+        fields: NDArray[np.uint32] | None = ...,
         expanded: NDArray[np.uint8] | None = ...,
     ) -> bool: ...
     def reached(self) -> NDArray[np.bool_]: ...

@@ -8,87 +8,70 @@ search ends only when nothing in the goal's bucket can beat the goal.
 """
 
 from libc.math cimport sqrt
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, llabs, realloc
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 import numpy as np
 
+from grid_astar_planner.planning.moves import LEVEL_BIT, MOVES, onward_moves
+
 cdef extern from *:
     int lowest_bit "__builtin_ctz"(unsigned int) nogil
+    void prefetch "__builtin_prefetch"(const void*) nogil
 
 cdef enum:
-    MAX_FIELDS = 4  # more would sharpen h less than they slow each step
-    NARROW_BUCKET_BITS = 11  # a twentieth of a step: reopening stays rare
+    MAX_FIELDS = 8  # a cell's values then fill half a cache line
+    NARROW_BUCKET_BITS = 13  # a fifth of a step: reopening stays rare
     WIDE_BUCKET_BITS = 15  # just under a step: Dijkstra never reopens
+    LOOK_AHEAD = 3  # entries; a cell's memory is fetched this long before its turn
+    NO_MOVE = 8
     CLOCK_INTERVAL = 1024  # expansions
 
-# Functions that run without the GIL return a number. Cython 3 takes the GIL to look for errors
-# after any other kind, unless told `noexcept`, which Cython 0.29.28 does not know.
+# What runs without the GIL is a plain function that returns a number. Cython 3 takes the GIL to
+# look for errors after any other kind, unless told `noexcept`, which 0.29.28 does not know.
 cdef enum:
     FINISHED, PAUSED, OUT_OF_MEMORY
 
 cdef double POLL_PERIOD = 0.02  # seconds; each poll may have to wait for the GIL
 
-# Bit k of a cell's `moves` allows MOVES[k]. Diagonals come last, so they end up on top.
-MOVES = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))
-FIELDS_PER_SEARCH = MAX_FIELDS
-cdef int[8] MOVE_COL = [1, 0, -1, 0, 1, -1, -1, 1]
-cdef int[8] MOVE_ROW = [0, 1, 0, -1, 1, 1, -1, -1]
+cdef int[8] MOVE_COL = [col for col, _ in MOVES]
+cdef int[8] MOVE_ROW = [row for _, row in MOVES]
+cdef const uint8_t[:, ::1] onward_table = onward_moves()
+cdef const uint8_t* ONWARD = &onward_table[0, 0]
+cdef int LEVEL = LEVEL_BIT
 
 
 cdef struct Entry:
-    int64_t g
     int32_t cell
-    int32_t below  # the next entry of its stack; 0 is none
+    uint32_t tag  # the low bits of g << 4 | the move that led here
+
+
+cdef struct Stack:
+    Entry* entries
+    int32_t size, capacity
 
 
 cdef struct Queue:
-    int32_t* tops
-    int64_t ring_mask
+    Stack* ring
+    int64_t ring_mask, size
     int64_t bucket  # no entry lies in an earlier one
-    Entry* entries
-    int32_t spare  # a stack of entries to use again
-    int64_t used, capacity, size
 
 
-cdef inline int push(Queue* queue, int64_t bucket, int32_t cell, int64_t g) nogil:
-    cdef int32_t* top = &queue.tops[bucket & queue.ring_mask]
-    cdef int32_t slot = queue.spare
-    if slot:
-        queue.spare = queue.entries[slot].below
-    else:
-        slot = queue.used
-        queue.used += 1
-    queue.entries[slot].g = g
-    queue.entries[slot].cell = cell
-    queue.entries[slot].below = top[0]
-    top[0] = slot
+cdef inline bint push(Queue* queue, int64_t bucket, int32_t cell, uint32_t tag) nogil:
+    """Return False if there is no memory for the entry."""
+    cdef Stack* stack = &queue.ring[bucket & queue.ring_mask]
+    cdef Entry* grown
+    if stack.size == stack.capacity:
+        grown = <Entry*>realloc(stack.entries, (2 * stack.size + 32) * sizeof(Entry))
+        if not grown:
+            return False
+        stack.entries, stack.capacity = grown, 2 * stack.size + 32
+    stack.entries[stack.size].cell, stack.entries[stack.size].tag = cell, tag
+    stack.size += 1
     queue.size += 1
     queue.bucket = min(queue.bucket, bucket)
-
-
-cdef inline int32_t pop(Queue* queue) nogil:
-    """Return the slot of the next entry, which stays readable until the next push."""
-    while not queue.tops[queue.bucket & queue.ring_mask]:
-        queue.bucket += 1
-    cdef int32_t* top = &queue.tops[queue.bucket & queue.ring_mask]
-    cdef int32_t slot = top[0]
-    top[0] = queue.entries[slot].below
-    queue.entries[slot].below = queue.spare
-    queue.spare = slot
-    queue.size -= 1
-    return slot
-
-
-cdef inline bint reserve(Queue* queue, int64_t count) nogil:
-    if queue.used + count <= queue.capacity:
-        return True
-    cdef int64_t capacity = 2 * queue.capacity + 1024
-    cdef Entry* entries = <Entry*>realloc(queue.entries, capacity * sizeof(Entry))
-    if entries:
-        queue.entries, queue.capacity = entries, capacity
-    return entries != NULL
+    return True
 
 
 cdef struct Heuristic:
@@ -97,20 +80,49 @@ cdef struct Heuristic:
     bint euclidean
     double weight
     int field_count
-    const uint32_t* fields[MAX_FIELDS]
-    int64_t at_goal[MAX_FIELDS]
+    const uint32_t* fields  # [cell, field]
+    uint32_t at_goal[MAX_FIELDS]
 
 
-cdef inline int64_t estimate(const Heuristic* h, int32_t cell, int col, int row) nogil:
-    cdef int64_t cols = llabs(col - h.goal_col), rows = llabs(row - h.goal_row), bound
+cdef inline uint32_t widest_gap(const uint32_t* a, const uint32_t* b, int count) nogil:
+    cdef uint32_t gap = 0
     cdef int k
+    for k in range(count):
+        gap = max(gap, max(a[k], b[k]) - min(a[k], b[k]))
+    return gap
+
+
+cdef inline int64_t estimate(const Heuristic* h, int64_t cell, int64_t col, int64_t row) nogil:
+    cdef int64_t cols = llabs(col - h.goal_col), rows = llabs(row - h.goal_row), bound
     if h.euclidean:
         bound = <int64_t>(h.straight * sqrt(<double>(cols * cols + rows * rows)))
     else:
         bound = h.straight * llabs(cols - rows) + h.diagonal * min(cols, rows)
-    for k in range(h.field_count):
-        bound = max(bound, llabs(h.fields[k][cell] - h.at_goal[k]))
+    if h.field_count == MAX_FIELDS:  # a constant count becomes vector instructions
+        bound = max(bound, widest_gap(&h.fields[cell * MAX_FIELDS], h.at_goal, MAX_FIELDS))
+    elif h.field_count:
+        bound = max(bound, widest_gap(&h.fields[cell * h.field_count], h.at_goal, h.field_count))
     return bound if h.weight == 1 else <int64_t>(h.weight * bound)
+
+
+cdef inline int64_t step_cost(const int64_t* half_steps, int move, uint8_t a, uint8_t b) nogil:
+    half_steps += (move >> 2) * 256
+    return half_steps[a] + half_steps[b]
+
+
+cdef inline int cheaper_moves(int moves, const uint8_t* cost, const uint64_t* label, int64_t cols,
+                              const int64_t* half_steps, uint64_t epoch) nogil:
+    """Keep the moves that lower a neighbour's g. No branch decides it: none could be predicted."""
+    # A way that is not allowed gets no offset, so that nothing is read beyond the grid.
+    cdef int64_t right = moves & 1, up = (moves >> 1 & 1) * cols
+    cdef int64_t left = -(moves >> 2 & 1), down = -(moves >> 3 & 1) * cols
+    cdef int64_t* near = [right, up, left, down, right + up, left + up, left + down, right + down]
+    cdef uint64_t g
+    cdef int cheaper = 0, k
+    for k in range(8):
+        g = label[0] - epoch + step_cost(half_steps, k, cost[0], cost[near[k]])
+        cheaper |= <int>(g < label[near[k]] - epoch) << k
+    return cheaper & moves
 
 
 cdef inline double now() nogil:
@@ -129,12 +141,14 @@ cdef class Kernel:
     labels read as huge unsigned costs and nothing needs clearing.
     """
 
-    cdef const uint8_t[:, ::1] costs, moves
+    cdef const uint8_t[:, ::1] costs
+    cdef const uint16_t[:, ::1] moves
     cdef const int64_t[:, ::1] half_steps
     cdef uint64_t[::1] labels
     cdef uint64_t epoch
     cdef public uint64_t next_epoch
     cdef readonly int64_t expansions
+    cdef int64_t dearest_step
     cdef int cols
     cdef int[8] offsets
 
@@ -151,20 +165,22 @@ cdef class Kernel:
         self.costs, self.moves, self.half_steps = costs.view(np.uint8), moves, half_steps
         self.labels = np.zeros(costs.size, dtype=np.uint64)
         self.next_epoch = 1
+        self.dearest_step = 2 * half_steps.max()
         self.cols = costs.shape[1]
         for k in range(8):
             self.offsets[k] = MOVE_ROW[k] * self.cols + MOVE_COL[k]
 
-    def search(self, start, goal, *, check, deadline, heuristic='none', weight=1.0, fields=(),
+    def search(self, start, goal, *, check, deadline, heuristic='none', weight=1.0, fields=None,
                expanded=None):
         """Return whether `goal` was reached. With a goal of -1, reach every cell.
 
         `check()` raises to end the search. It is called at the start, now and then, and at
-        `deadline` (monotonic seconds). `fields` are flat uint32 costs from any cells, built on
-        costs no higher than today's. `expanded`, a flat uint8 array, gets a 1 for each expansion.
+        `deadline` (monotonic seconds). `fields` is uint32 [cell, field]: costs from any cells, when
+        no cost was higher than now. `expanded`, a flat uint8 array, gets a 1 for each expansion.
         """
         cdef int outcome = PAUSED
         cdef double pause_at
+        cdef int64_t bucket
         cdef uint8_t[::1] closed
         self.start, self.goal = start, goal
         self.aim(heuristic, weight, fields)
@@ -174,16 +190,18 @@ cdef class Kernel:
         if expanded is not None or not self.reopens:
             closed = np.zeros(len(self.labels), np.uint8) if expanded is None else expanded
             self.closed = &closed[0]
+        self.make_queue()
         try:
             self.open_start()
             while outcome == PAUSED:
                 check()
                 pause_at = min(deadline, now() + POLL_PERIOD)
                 with nogil:
-                    outcome = self.expand_until(pause_at)
+                    outcome = expand_until(self, pause_at)
         finally:
-            free(self.queue.tops)
-            free(self.queue.entries)
+            for bucket in range(self.queue.ring_mask + 1):
+                free(self.queue.ring[bucket].entries)
+            free(self.queue.ring)
         if outcome == OUT_OF_MEMORY:
             raise MemoryError
         return self.found
@@ -211,10 +229,10 @@ cdef class Kernel:
             cell = self.parent(cell)
         return cells
 
-    cdef int32_t parent(self, int32_t cell) nogil:
+    cdef int32_t parent(self, int32_t cell):
         """Return the neighbour through which `cell` is cheapest, so no parents are stored."""
         cdef const uint8_t* costs = &self.costs[0, 0]
-        cdef unsigned int moves = (&self.moves[0, 0])[cell]
+        cdef unsigned int moves = (&self.moves[0, 0])[cell] & 0xFF
         cdef uint64_t g, lowest = <uint64_t>-1
         cdef int32_t neighbour, best = cell
         cdef int k
@@ -223,42 +241,39 @@ cdef class Kernel:
             moves &= moves - 1
             neighbour = cell + self.offsets[k]
             if self.labels[neighbour] >= self.epoch:
-                g = self.labels[neighbour] + self.half_steps[k >> 2, costs[neighbour]]
-                g += self.half_steps[k >> 2, costs[cell]]
+                g = self.labels[neighbour]
+                g += step_cost(&self.half_steps[0, 0], k, costs[cell], costs[neighbour])
                 if g < lowest:
                     lowest, best = g, neighbour
         return best
 
-    cdef aim(self, name, double weight, fields):
+    cdef aim(self, name, double weight, const uint32_t[:, ::1] fields):
         cdef Heuristic* h = &self.heuristic
-        cdef const uint32_t[::1] field
         h.goal_col, h.goal_row = self.goal % self.cols, self.goal // self.cols
         h.straight = 0 if name == 'none' else 2 * self.half_steps[0, 0]
         h.diagonal = 2 * self.half_steps[1, 0] if name == 'octile' else 2 * h.straight
         h.euclidean = name == 'euclidean'
         h.weight = weight
-        h.field_count = min(len(fields), MAX_FIELDS)
+        h.field_count = 0 if fields is None else fields.shape[1]
+        if h.field_count > MAX_FIELDS:
+            raise ValueError('too many fields')
         for k in range(h.field_count):
-            field = fields[k]
-            h.fields[k], h.at_goal[k] = &field[0], field[self.goal]
+            h.fields, h.at_goal[k] = &fields[0, 0], fields[self.goal, k]
         self.bucket_bits = WIDE_BUCKET_BITS if name == 'none' else NARROW_BUCKET_BITS
 
-    cdef open_start(self):
-        self.queue = Queue(NULL, 0, 0, NULL, 0, 1, 0, 0)
+    cdef make_queue(self):
         # The ring must span every open f. One step raises f by at most its cost plus the weighted
         # change of h, and a weight can lower f by its excess over the whole way across the grid.
-        cdef int64_t dearest = 0, ring = 4
-        for cost in range(256):
-            dearest = max(dearest, 2 * self.half_steps[1, cost])
+        cdef int64_t ring = 4, dearest = self.dearest_step
         cdef double weight = self.heuristic.weight
         cdef double across = self.heuristic.straight * (self.costs.shape[0] + self.cols)
         while (ring - 3) << self.bucket_bits < (1 + weight) * dearest + (weight - 1) * across:
             ring *= 2
-        self.queue.ring_mask = ring - 1
-        self.queue.tops = <int32_t*>calloc(ring, sizeof(int32_t))
-        if not self.queue.tops or not reserve(&self.queue, 1):
+        self.queue = Queue(<Stack*>calloc(ring, sizeof(Stack)), ring - 1, 0, 0)
+        if not self.queue.ring:
             raise MemoryError
 
+    cdef open_start(self):
         # No path on a grid of the largest size costs 2 ** 51, so labels stay below 2 ** 63.
         if self.next_epoch >> 62:
             self.labels[:] = 0
@@ -270,69 +285,84 @@ cdef class Kernel:
             &self.heuristic, self.start, self.start % self.cols, self.start // self.cols
         )
         self.found, self.expansions = False, 0
-        push(&self.queue, 0, self.start, 0)
+        if not push(&self.queue, 0, self.start, NO_MOVE):
+            raise MemoryError
 
-    cdef int expand_until(self, double pause_at) nogil:
-        # Local copies let the compiler keep these in registers.
-        cdef Queue queue = self.queue
-        cdef Heuristic h = self.heuristic
-        cdef const uint8_t* costs = &self.costs[0, 0]
-        cdef const uint8_t* allowed = &self.moves[0, 0]
-        cdef const int64_t* half_steps = &self.half_steps[0, 0]
-        cdef uint64_t* labels = &self.labels[0]
-        cdef uint64_t epoch = self.epoch, highest_g = self.next_epoch - epoch
-        cdef int64_t expansions = self.expansions, first_f = self.first_f, f
-        cdef int cols = self.cols, bucket_bits = self.bucket_bits, col, row, k
-        cdef int[8] offsets = self.offsets
-        cdef uint64_t[8] g
-        cdef unsigned int moves, cheaper
-        cdef int32_t cell, neighbour
-        cdef Entry entry
-        cdef int outcome = FINISHED
 
-        while queue.size:
-            entry = queue.entries[pop(&queue)]
-            cell = entry.cell
-            if labels[cell] - epoch != <uint64_t>entry.g:
-                continue  # it has found a cheaper parent since this entry was made
-            row = cell // cols
-            col = cell - row * cols
-            if self.found:
-                if queue.bucket > self.last_bucket or not self.reopens:
-                    break
-                if entry.g + estimate(&h, cell, col, row) >= <int64_t>(labels[self.goal] - epoch):
-                    continue
-            expansions += 1
-            if self.closed:
-                self.closed[cell] = 1
-            if cell == self.goal:
-                self.found, self.last_bucket = True, queue.bucket
+cdef int expand_until(Kernel kernel, double pause_at) nogil:
+    # Local copies let the compiler keep these in registers.
+    cdef Queue queue = kernel.queue
+    cdef Heuristic h = kernel.heuristic
+    cdef const uint8_t* costs = &kernel.costs[0, 0]
+    cdef const uint16_t* allowed = &kernel.moves[0, 0]
+    cdef const int64_t* half_steps = &kernel.half_steps[0, 0]
+    cdef uint64_t* labels = &kernel.labels[0]
+    cdef uint8_t* closed = kernel.closed
+    cdef bint reopens = kernel.reopens
+    cdef uint64_t epoch = kernel.epoch
+    cdef int64_t expansions = kernel.expansions, first_f = kernel.first_f, highest_g = 0
+    cdef int64_t cols = kernel.cols, bucket_bits = kernel.bucket_bits
+    cdef int64_t cell, col, row, here, f
+    cdef int64_t moves, neighbour, k
+    cdef const int* offsets = kernel.offsets
+    cdef uint64_t g
+    cdef uint32_t tag
+    cdef Stack* stack
+    cdef int outcome = FINISHED
+
+    while queue.size and outcome == FINISHED:
+        stack = &queue.ring[queue.bucket & queue.ring_mask]
+        if not stack.size:
+            queue.bucket += 1
+            continue
+        stack.size -= 1
+        queue.size -= 1
+        cell = stack.entries[max(stack.size - LOOK_AHEAD, 0)].cell
+        prefetch(&labels[cell - cols])
+        prefetch(&labels[cell])
+        prefetch(&labels[cell + cols])
+        prefetch(&allowed[cell])
+        prefetch(&costs[cell])
+
+        cell, tag = stack.entries[stack.size].cell, stack.entries[stack.size].tag
+        here = labels[cell] - epoch
+        if <uint32_t>(here << 4) != tag >> 4 << 4:
+            continue  # it has found a cheaper parent since this entry was made
+        row = <uint32_t>cell // <uint32_t>cols
+        col = cell - row * cols
+        if kernel.found:
+            if queue.bucket > kernel.last_bucket or not reopens:
+                break
+            if here + estimate(&h, cell, col, row) >= <int64_t>(labels[kernel.goal] - epoch):
                 continue
-            if not reserve(&queue, 8):
+        expansions += 1
+        if closed:
+            closed[cell] = 1
+        if cell == kernel.goal:
+            kernel.found, kernel.last_bucket = True, queue.bucket
+            continue
+
+        moves = allowed[cell]
+        if moves & LEVEL and reopens:
+            moves = ONWARD[(tag & 0xF) << 8 | moves & 0xFF]
+        else:
+            moves = cheaper_moves(moves, &costs[cell], &labels[cell], cols, half_steps, epoch)
+        while moves:
+            k = lowest_bit(moves)
+            moves &= moves - 1
+            neighbour = cell + offsets[k]
+            g = here + step_cost(half_steps, k, costs[cell], costs[neighbour])
+            if g >= labels[neighbour] - epoch or (not reopens and closed[neighbour]):
+                continue
+            labels[neighbour] = epoch + g
+            f = g + estimate(&h, neighbour, col + MOVE_COL[k], row + MOVE_ROW[k])
+            if not push(&queue, (f - first_f) >> bucket_bits, neighbour, g << 4 | k):
                 outcome = OUT_OF_MEMORY
-                break
+        highest_g = max(highest_g, here)
 
-            # Find the neighbours that get cheaper without a branch: it could not be predicted.
-            moves, cheaper = allowed[cell], 0
-            for k in range(8):
-                neighbour = cell + (offsets[k] if moves >> k & 1 else 0)
-                g[k] = entry.g + half_steps[(k >> 2) * 256 + costs[cell]]
-                g[k] += half_steps[(k >> 2) * 256 + costs[neighbour]]
-                cheaper |= <unsigned int>(g[k] < labels[neighbour] - epoch) << k
-            while cheaper:
-                k = lowest_bit(cheaper)
-                cheaper &= cheaper - 1
-                neighbour = cell + offsets[k]
-                if not self.reopens and self.closed[neighbour]:
-                    continue
-                labels[neighbour] = epoch + g[k]
-                highest_g = max(highest_g, g[k])
-                f = g[k] + estimate(&h, neighbour, col + MOVE_COL[k], row + MOVE_ROW[k])
-                push(&queue, (f - first_f) >> bucket_bits, neighbour, g[k])
+        if expansions % CLOCK_INTERVAL == 0 and now() >= pause_at:
+            outcome = outcome or PAUSED
 
-            if expansions % CLOCK_INTERVAL == 0 and now() >= pause_at:
-                outcome = PAUSED
-                break
-
-        self.queue, self.expansions, self.next_epoch = queue, expansions, epoch + highest_g + 1
-        return outcome
+    kernel.queue, kernel.expansions = queue, expansions
+    kernel.next_epoch = max(kernel.next_epoch, epoch + highest_g + kernel.dearest_step + 1)
+    return outcome

@@ -1,16 +1,16 @@
 """Where a search starts and ends when the robot or its goal is not on a passable cell."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy import ndimage
 
 from grid_astar_planner.geometry import Floats
-from grid_astar_planner.planning._search import MOVES
 from grid_astar_planner.planning.errors import PlanningError
 from grid_astar_planner.planning.graph import astar
 from grid_astar_planner.planning.grid import OBSTACLE, Cell
+from grid_astar_planner.planning.moves import MOVES
 from grid_astar_planner.planning.terrain import Mask, Terrain
 from grid_astar_planner.planning.windows import Window
 from grid_astar_planner.settings.planner import PlannerConfig
@@ -33,19 +33,8 @@ def way_out(
     if terrain.is_passable(start):
         return [start] if is_exit(start) else None
 
-    resolution = terrain.costmap.resolution
-    longest = 2 * config.robot_radius / resolution + 1
-    far = max(config.robot_radius, config.inflation_radius, resolution) / resolution
-    window = Window.of((1, 1), start).grown(math.ceil(longest + far) + 1, terrain.shape)
-    open_space = terrain.costmap.data[window] != OBSTACLE
-    clearances = np.full(open_space.shape, far)
-    if not open_space.all():
-        np.minimum(clearances, ndimage.distance_transform_edt(open_space), out=clearances)
-
-    def clearance(col: int, row: int) -> float:
-        col, row = col - window.cols.start, row - window.rows.start
-        inside = 0 <= row < clearances.shape[0] and 0 <= col < clearances.shape[1]
-        return float(clearances[row, col]) if inside else 0.0
+    longest = 2 * config.robot_radius / terrain.costmap.resolution + 1  # cells
+    clearance = _clearance_near(terrain, config, start, longest)
 
     def steps(cell: Cell) -> Iterator[tuple[Cell, float]]:
         col, row = cell
@@ -63,6 +52,25 @@ def way_out(
     except PlanningError:
         return None
     return path[:-1] if length <= longest else None
+
+
+def _clearance_near(
+    terrain: Terrain, config: PlannerConfig, centre: Cell, reach: float
+) -> Callable[[int, int], float]:
+    """Return clearance(col, row), in cells, up to the inflation radius. It is 0 off the map."""
+    far = max(max(config.robot_radius, config.inflation_radius) / terrain.costmap.resolution, 1)
+    window = Window.of((1, 1), centre).grown(math.ceil(reach + far) + 1, terrain.shape)
+    open_space = terrain.costmap.data[window] != OBSTACLE
+    clearances = np.full(open_space.shape, far, dtype=np.float64)
+    if not open_space.all():
+        np.minimum(clearances, ndimage.distance_transform_edt(open_space), out=clearances)
+
+    def clearance(col: int, row: int) -> float:
+        col, row = col - window.cols.start, row - window.rows.start
+        inside = 0 <= row < clearances.shape[0] and 0 <= col < clearances.shape[1]
+        return float(clearances[row, col]) if inside else 0.0
+
+    return clearance
 
 
 def nearest_goal_cell(

@@ -11,53 +11,40 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from grid_astar_planner.planning._search import FIELDS_PER_SEARCH
-from grid_astar_planner.planning.budget import Budget
 from grid_astar_planner.planning.grid import Cell, Values
-from grid_astar_planner.planning.terrain import Field, Terrain
+from grid_astar_planner.planning.terrain import FieldTable, Terrain
 
-MAX_LANDMARKS = 16
+# Corners first, as fractions of a region's width and height.
+_COMPASS = ((0, 0), (1, 1), (1, 0), (0, 1), (0.5, 0), (0.5, 1), (0, 0.5), (1, 0.5))
 
 
 @dataclass(frozen=True, eq=False)
 class Fields:
-    """Fields by the cell that each starts from, and the costs that they were built on."""
+    """Fields from some cells, and the costs that they were built on."""
 
-    by_source: dict[Cell, Field]
+    sources: list[Cell]
+    table: FieldTable
     costs: Values
 
-
-def goal_field(terrain: Terrain, goal: Cell, budget: Budget) -> Fields:
-    return Fields({goal: terrain.field(goal, budget)}, terrain.costmap.data)
-
-
-def landmark_fields(terrain: Terrain, count: int, budget: Budget) -> Fields:
-    """Build fields from `count` cells of the largest region, each as far as can be from the rest."""
-    by_source: dict[Cell, Field] = {}
-    seed = _cell_of_largest_region(terrain)
-    if seed is not None:
-        distance = terrain.field(seed, budget)
-        distance[~terrain.kernel.reached()] = 0
-        for _ in range(count):
-            row, col = divmod(int(distance.argmax()), terrain.shape[1])
-            if not distance.any():
-                break
-            by_source[col, row] = terrain.field((col, row), budget)
-            np.minimum(distance, by_source[col, row], out=distance)
-    return Fields(by_source, terrain.costmap.data)
+    def bound(self, start: int, goal: int) -> int:
+        """Return the lower bound on the cost between two numbered cells."""
+        pairs = zip(self.table[start].tolist(), self.table[goal].tolist(), strict=True)
+        return int(max(abs(a - b) for a, b in pairs))
 
 
-def best_fields(prepared: Iterable[Fields], start: int, goal: int) -> list[Field]:
-    """Return the few fields that bound the cost between two numbered cells most tightly."""
-    fields = [field for group in prepared for field in group.by_source.values()]
-    fields.sort(key=lambda field: -abs(field.item(start) - field.item(goal)))
-    return fields[:FIELDS_PER_SEARCH]
+def best_table(prepared: Iterable[Fields], start: int, goal: int) -> FieldTable | None:
+    """Return the fields that bound a trip most tightly; of equals, the fewest."""
+    best = max(prepared, key=lambda f: (f.bound(start, goal), -len(f.sources)), default=None)
+    return None if best is None else best.table
 
 
-def _cell_of_largest_region(terrain: Terrain) -> Cell | None:
-    regions, count = ndimage.label(terrain.passable(terrain.costmap.data))
-    if not count:
-        return None
-    largest = np.bincount(regions.reshape(-1))[1:].argmax() + 1
-    row, col = divmod(int((regions == largest).argmax()), terrain.shape[1])
-    return col, row
+def landmarks(terrain: Terrain, count: int) -> list[Cell]:
+    """Return up to `count` cells round the rim of the largest passable region."""
+    regions, region_count = ndimage.label(terrain.passable(terrain.costmap.data))
+    if not region_count or not count:
+        return []
+    region = regions == np.bincount(regions.reshape(-1))[1:].argmax() + 1
+    rim = np.argwhere(region & ~ndimage.binary_erosion(region))[:, ::-1]
+    targets = rim.min(axis=0) + np.ptp(rim, axis=0) * np.array(_COMPASS[:count])
+    nearest = [rim[((rim - target) ** 2).sum(axis=1).argmin()] for target in targets]
+    return [(int(col), int(row)) for col, row in nearest]

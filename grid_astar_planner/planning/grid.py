@@ -1,12 +1,14 @@
 """A grid of cells and where it lies in the world."""
 
 import math
+import operator
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from grid_astar_planner.geometry import Floats, Pose
+from grid_astar_planner.planning.windows import Window
 
 Cell = tuple[int, int]  # col, row
 Cells = NDArray[np.int64]  # [n, 2]: col, row
@@ -72,6 +74,16 @@ class Grid:
             and self.resolution == other.resolution
             and self.origin == other.origin
         )
+
+    def window_for(self, col: int, row: int, patch: Values) -> Window:
+        """Return where a patch at (col, row) goes, or raise ValueError if it does not fit."""
+        window = Window.of(patch.shape, (operator.index(col), operator.index(row)))
+        if window.grown(0, self.data.shape) != window:
+            raise ValueError(
+                f'a patch of {patch.shape[1]} x {patch.shape[0]} cells at ({col}, {row}) '
+                f'does not fit the map of {self.data.shape[1]} x {self.data.shape[0]}'
+            )
+        return window
 
     def to_grid(self, points: ArrayLike) -> Floats:
         """Convert world points [..., 2] to cell units, where cell (0, 0) spans 0 to 1."""

@@ -2,21 +2,20 @@
 
 import contextlib
 import math
-import operator
 from collections.abc import Sequence
 from threading import Event, Lock
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grid_astar_planner.geometry import Floats
+from grid_astar_planner.geometry import Floats, checked_pose
 from grid_astar_planner.planning import shaping
 from grid_astar_planner.planning.budget import Budget
 from grid_astar_planner.planning.costs import build_costmap
 from grid_astar_planner.planning.ends import nearest_goal_cell
 from grid_astar_planner.planning.errors import PlanningError, Reason
-from grid_astar_planner.planning.fields import MAX_LANDMARKS, Fields, goal_field, landmark_fields
-from grid_astar_planner.planning.grid import Grid, checked_values
+from grid_astar_planner.planning.fields import Fields, landmarks
+from grid_astar_planner.planning.grid import Cell, Grid, checked_values
 from grid_astar_planner.planning.plan import Plan
 from grid_astar_planner.planning.routing import Routing
 from grid_astar_planner.planning.terrain import Mask, Terrain
@@ -61,11 +60,15 @@ class Planner:
             cells, lead_in = routing.solve()
 
             goal_moved = (cells[-1] != np.floor(routing.goal)).any()
-            points = shaping.join(
-                routing.start, cells, cells[-1] + 0.5 if goal_moved else routing.goal
+            end = cells[-1] + 0.5 if goal_moved else routing.goal
+            points = shaping.shape(
+                routing.start,
+                cells,
+                end,
+                terrain.lines,
+                lead_in=lead_in,
+                smooth=self.config.smooth,
             )
-            if self.config.smooth:
-                points = shaping.smooth(points, terrain.lines, fixed=lead_in)
             points = terrain.costmap.to_world(points)
             points[0] = start[0], start[1]  # exactly, whatever the conversions rounded
             if not goal_moved:
@@ -91,15 +94,8 @@ class Planner:
     def patch(self, col: int, row: int, data: ArrayLike) -> bool:
         """Replace the cells from (col, row) on with `data`. Return whether any cost changed."""
         values = checked_values(data)
-        window = Window.of(values.shape, (operator.index(col), operator.index(row)))
         with self._lock:
-            rows, cols = self._world.terrain.shape
-            if window.grown(0, (rows, cols)) != window:
-                raise ValueError(
-                    f'a patch of {values.shape[1]} x {values.shape[0]} cells at ({col}, {row}) '
-                    f'does not fit the map of {cols} x {rows}'
-                )
-            return self._world.write(window, values)
+            return self._world.write(self._world.grid.window_for(col, row, values), values)
 
     def set_obstacles(self, points: ArrayLike) -> bool:
         """Replace the obstacle points [n, 2] laid over the map. Return whether any cost changed.
@@ -146,29 +142,29 @@ class Planner:
         with self._lock:
             world, edition, grid = self._world, self._world.edition, self._world.grid.copy()
             goal_point = None if goal is None else self._locate('goal', goal)
-            fields = dict(world.fields)
         room = int(self.config.max_field_memory * 2**20 // (4 * grid.data.size))
         if not room or self.config.heuristic == 'none' or self.config.heuristic_weight > 1:
             return
 
         terrain = Terrain(build_costmap(grid, self.config), self.config)
-        budget = Budget(cancel=cancel)
+        costs = terrain.costmap.data
 
-        def is_current(purpose: str) -> bool:
-            return purpose in fields and np.array_equal(fields[purpose].costs, terrain.costmap.data)
-
-        def adopt(purpose: str, built: Fields) -> None:
+        def build(purpose: str, sources: list[Cell]) -> None:
+            with self._lock:
+                if not sources or world.has_fields(purpose, sources, costs):
+                    return
+                world.fields.pop(purpose, None)  # old and new together would break the memory cap
+            built = Fields(sources, terrain.fields(sources, Budget(cancel=cancel)), costs)
             with self._lock:
                 whole = Window.of(terrain.shape)
-                if world.edition == edition or not world.terrain.undercuts(built.costs, whole):
+                if world.edition == edition or not world.terrain.undercuts(costs, whole):
                     world.fields[purpose] = built
 
         if goal_point is not None:
             cell = nearest_goal_cell(terrain, goal_point, self.config.goal_tolerance)
-            if cell is not None and not (is_current('goal') and cell in fields['goal'].by_source):
-                adopt('goal', goal_field(terrain, cell, budget))
-        if room > 1 and not ('landmarks' in fields if goal is not None else is_current('landmarks')):
-            adopt('landmarks', landmark_fields(terrain, min(room - 1, MAX_LANDMARKS), budget))
+            build('goal', [cell] if cell else [])
+        if goal is None or 'landmarks' not in world.fields:
+            build('landmarks', landmarks(terrain, room - 1))
 
     def _routing(
         self,
@@ -183,14 +179,8 @@ class Planner:
 
     def _locate(self, name: str, pose: Sequence[float]) -> Floats:
         """Return the start's or the goal's position in cell units."""
-        try:
-            valid = len(pose) in (2, 3) and all(map(math.isfinite, pose))
-        except TypeError:
-            valid = False
-        if not valid:
-            raise ValueError(f'the {name} must be a finite (x, y) or (x, y, yaw), not {pose}')
         grid = self._world.grid
-        point = grid.to_grid((pose[0], pose[1]))
+        point = grid.to_grid(checked_pose(name, pose)[:2])
         rows, cols = grid.data.shape
         if not (0 <= point[0] < cols and 0 <= point[1] < rows):
             (x0, y0), (x1, y1) = grid.to_world([(0, 0), (cols, rows)])

@@ -8,7 +8,7 @@ from grid_astar_planner.geometry import Floats
 from grid_astar_planner.planning.budget import Budget
 from grid_astar_planner.planning.ends import nearest_goal_cell, way_out
 from grid_astar_planner.planning.errors import PlanningError, Reason
-from grid_astar_planner.planning.fields import best_fields
+from grid_astar_planner.planning.fields import best_table
 from grid_astar_planner.planning.grid import INSCRIBED, OBSTACLE, UNKNOWN, Cell, Cells
 from grid_astar_planner.planning.terrain import Mask
 from grid_astar_planner.planning.world import World
@@ -73,7 +73,7 @@ class Routing:
                 goal = nearest_goal_cell(terrain, self.goal, tolerance, world.enclosure)
             if goal is None:
                 return None
-            fields = best_fields(world.fields.values(), terrain.index(start), terrain.index(goal))
+            fields = best_table(world.fields.values(), terrain.index(start), terrain.index(goal))
             cells = terrain.search(start, goal, self.budget, fields, self.expanded)
             self.expansions += terrain.kernel.expansions
             if cells is not None:

@@ -8,13 +8,22 @@ from numpy.typing import NDArray
 
 from grid_astar_planner.geometry import Floats
 from grid_astar_planner.planning._lines import Lines
-from grid_astar_planner.planning._search import MOVES, Kernel
+from grid_astar_planner.planning._search import Kernel
 from grid_astar_planner.planning.budget import Budget
-from grid_astar_planner.planning.grid import MAX_PASSABLE, UNKNOWN, Cell, Cells, Grid, Values
+from grid_astar_planner.planning.grid import (
+    MAX_PASSABLE,
+    OBSTACLE,
+    UNKNOWN,
+    Cell,
+    Cells,
+    Grid,
+    Values,
+)
+from grid_astar_planner.planning.moves import find_moves
 from grid_astar_planner.planning.windows import Window
 from grid_astar_planner.settings.planner import PlannerConfig
 
-Field = NDArray[np.uint32]  # flat; kernel costs from one cell, capped at the type's maximum
+FieldTable = NDArray[np.uint32]  # [cell, field]; kernel costs, capped at the type's maximum
 Mask = NDArray[np.bool_]
 
 # Half a straight and half a diagonal step over free cells, in the kernel's whole numbers.
@@ -40,10 +49,10 @@ class Terrain:
         half_steps = np.rint(np.outer(_HALF_STEPS, weights)).astype(np.int64)
         weights[self._ranks == _BLOCKED] = math.inf
 
-        self._moves = np.zeros(self.shape, dtype=np.uint8)
+        self._moves = np.zeros(self.shape, dtype=np.uint16)
         self._find_moves(Window.of(self.shape))
         self.kernel = Kernel(costmap.data, self._moves, half_steps)
-        self.lines = Lines(costmap.data, self._moves, weights, self._ranks)
+        self.lines = Lines(costmap.data.view(np.uint8), self._moves, weights, self._ranks)
 
     def passable(self, costs: Values) -> Mask:
         if self._config.allow_unknown:
@@ -72,7 +81,7 @@ class Terrain:
         start: Cell,
         goal: Cell,
         budget: Budget,
-        fields: Sequence[Field] = (),
+        fields: FieldTable | None = None,
         expanded: Mask | None = None,
     ) -> Cells | None:
         """Return the cells from `start` to `goal`, both passable, or None if none lead there."""
@@ -91,14 +100,17 @@ class Terrain:
         )
         return self.kernel.path() if found else None
 
-    def field(self, source: Cell, budget: Budget) -> Field:
-        """Return the costs from `source`. Capping them leaves every lower bound valid."""
-        costs = self._flood(source, budget)
-        return np.minimum(costs, np.iinfo(np.uint32).max, out=costs).astype(np.uint32)
+    def fields(self, sources: Sequence[Cell], budget: Budget) -> FieldTable:
+        """Return the costs from each source. Capping them leaves every lower bound valid."""
+        table = np.empty((self.costmap.data.size, len(sources)), dtype=np.uint32)
+        for column, source in zip(table.T, sources, strict=True):
+            np.minimum(self._flood(source, budget), 2**32 - 1, out=column, casting='unsafe')
+        return table
 
     def costs_from(self, source: Cell, budget: Budget) -> Floats:
         """Return the costs from `source` in weighted metres, infinite where unreachable."""
-        costs = self._flood(source, budget) * (self.costmap.resolution / (2 * _HALF_STEPS[0]))
+        costs = self._flood(source, budget).astype(np.float64)
+        costs *= self.costmap.resolution / (2 * _HALF_STEPS[0])
         costs[~self.kernel.reached()] = math.inf
         return costs.reshape(self.shape)
 
@@ -116,21 +128,10 @@ class Terrain:
         return self.kernel.costs_from_start()
 
     def _find_moves(self, window: Window) -> None:
-        """Allow each step whose two cells, and for a diagonal the two beside it, are passable."""
         rows, cols = self._moves[window].shape
         left, top = window.corner
         bordered = Window.of((rows + 2, cols + 2), (left - 1, top - 1))
         on_grid = window.grown(1, self.shape)
-        passable = np.zeros((rows + 2, cols + 2), dtype=np.uint8)
-        passable[on_grid.within(bordered)] = self.passable(self.costmap.data[on_grid])
-
-        def shifted(col: int, row: int) -> NDArray[np.uint8]:
-            return passable[Window.of((rows, cols), (1 + col, 1 + row))]
-
-        moves = np.zeros((rows, cols), dtype=np.uint8)
-        for bit, (col, row) in enumerate(MOVES[: self._config.connectivity]):
-            allowed = shifted(col, row)
-            if col and row:
-                allowed = allowed & shifted(col, 0) & shifted(0, row)
-            moves |= allowed * np.uint8(1 << bit)
-        self._moves[window] = moves * shifted(0, 0)
+        costs = np.full((rows + 2, cols + 2), OBSTACLE, dtype=np.int8)
+        costs[on_grid.within(bordered)] = self.costmap.data[on_grid]
+        self._moves[window] = find_moves(costs, self.passable(costs), self._config.connectivity)

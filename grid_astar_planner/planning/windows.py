@@ -1,12 +1,15 @@
 """Rectangles of cells, so that work after a change stays near the change."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grid_astar_planner.planning.grid import Cell, Cells, Values
+if TYPE_CHECKING:
+    from grid_astar_planner.planning.grid import Cell, Cells, Values
 
 _TILE = 64  # cells; changes further apart than about this get windows of their own
 
@@ -18,7 +21,7 @@ class Window(NamedTuple):
     cols: slice
 
     @classmethod
-    def of(cls, shape: tuple[int, ...], corner: Cell = (0, 0)) -> 'Window':
+    def of(cls, shape: tuple[int, ...], corner: Cell = (0, 0)) -> Window:
         col, row = corner
         return cls(slice(row, row + shape[0]), slice(col, col + shape[1]))
 
@@ -26,14 +29,14 @@ class Window(NamedTuple):
     def corner(self) -> Cell:
         return self.cols.start, self.rows.start
 
-    def grown(self, margin: int, shape: tuple[int, ...]) -> 'Window':
+    def grown(self, margin: int, shape: tuple[int, ...]) -> Window:
         """Return this window with `margin` cells more on each side, within `shape`."""
         return Window(
             slice(max(self.rows.start - margin, 0), min(self.rows.stop + margin, shape[0])),
             slice(max(self.cols.start - margin, 0), min(self.cols.stop + margin, shape[1])),
         )
 
-    def within(self, outer: 'Window') -> 'Window':
+    def within(self, outer: Window) -> Window:
         """Return this window as an index into `data[outer]`."""
         col, row = outer.corner
         return Window(

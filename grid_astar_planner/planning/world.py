@@ -4,7 +4,7 @@ import numpy as np
 
 from grid_astar_planner.planning.costs import Inflation
 from grid_astar_planner.planning.fields import Fields
-from grid_astar_planner.planning.grid import Cells, Grid, Values
+from grid_astar_planner.planning.grid import Cell, Cells, Grid, Values
 from grid_astar_planner.planning.terrain import Mask, Terrain
 from grid_astar_planner.planning.windows import Window, covering_windows, differing_windows
 from grid_astar_planner.settings.planner import PlannerConfig
@@ -49,6 +49,10 @@ class World:
         self._live.reshape(-1)[flipped] ^= True
         windows = covering_windows(np.column_stack([flipped % cols, flipped // cols]))
         return sum(map(self._inflate, windows)) > 0
+
+    def has_fields(self, purpose: str, sources: list[Cell], costs: Values) -> bool:
+        fields = self.fields.get(purpose)
+        return bool(fields and fields.sources == sources and np.array_equal(fields.costs, costs))
 
     def _inflate(self, changed: Window) -> bool:
         terrain = self.terrain
