@@ -15,7 +15,7 @@ setup(
     license='Apache-2.0',
     python_requires='>=3.10',
     packages=find_packages(include=[PACKAGE, f'{PACKAGE}.*']),
-    package_data={'': ['py.typed', '*.pyi', 'examples/*']},
+    package_data={'': ['py.typed', '*.pyi', '*.sdf', 'examples/*']},
     ext_modules=[
         Extension(source[:-4].replace('/', '.'), [source], extra_compile_args=['-O3'])
         for source in sorted(glob(f'{PACKAGE}/*/*.pyx'))
@@ -31,7 +31,10 @@ setup(
     entry_points={
         'console_scripts': [
             f'{PACKAGE} = {PACKAGE}.cli.main:main',
-            *(f'{node} = {PACKAGE}.nodes.{node}:main' for node in ('planner', 'watchdog')),
+            *(
+                f'{node} = {PACKAGE}.nodes.{node}:main'
+                for node in ('planner', 'follower', 'watchdog')
+            ),
         ],
     },
 )

@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from grid_astar_planner.settings.declare import Declaration, Settings
+from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 GROUPS: tuple[type[Settings], ...] = (
     PlannerConfig,
+    NavigatorConfig,
+    FollowerConfig,
     WatchdogConfig,
 )
 

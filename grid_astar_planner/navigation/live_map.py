@@ -1,0 +1,150 @@
+"""The newest map, patches and scans, gathered on one thread for a planner on another."""
+
+import contextlib
+from collections import deque
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+
+from grid_astar_planner.geometry import Floats
+from grid_astar_planner.navigation.localisation import Localisation
+from grid_astar_planner.navigation.obstacles import ObstacleLayer
+from grid_astar_planner.planning.grid import OBSTACLE, Grid, Values
+from grid_astar_planner.planning.planner import Planner
+from grid_astar_planner.safety.scan import Beams, Scan
+from grid_astar_planner.settings.navigation import NavigatorConfig
+from grid_astar_planner.settings.planner import PlannerConfig
+
+_SCAN_BACKLOG = 20
+_SCAN_PATIENCE = 1.0  # s; how long a scan waits for the pose at its stamp
+
+
+class _WaitingScan(NamedTuple):
+    scan: Scan
+    beams: Beams
+    arrival: float
+
+
+def planning_radius(config: NavigatorConfig, resolution: float) -> float:
+    """Return the radius that keeps a path clear of the watchdog, however the robot is turned.
+
+    Inflation measures to a cell's centre, but the obstacle may fill the cell.
+    """
+    body = config.circumscribed_radius + config.safety_margin
+    return body + resolution / 2 + config.planning_padding
+
+
+class LiveMap:
+    """The `on_` methods are quick and safe on any thread. `sync` does the work they leave.
+
+    `sync`, and the use of `planner` that follows it, belong to one thread at a time.
+    """
+
+    def __init__(self, config: NavigatorConfig, localisation: Localisation) -> None:
+        self.frame: str | None = None  # of the newest map
+        self.planner: Planner | None = None
+        self.map_edition = 0  # counts changes of cost that a map or a patch made
+        self.edition = 0  # counts all changes of cost
+
+        self._config, self._localisation = config, localisation
+        self._lock = Lock()
+        self._grid: Grid | None = None
+        self._heard_at = 0.0
+        self._map_is_new = self._clearing = False
+        self._patches: list[tuple[int, int, Values]] = []
+        self._scans: deque[_WaitingScan] = deque(maxlen=_SCAN_BACKLOG)
+        self._layer = ObstacleLayer(config.obstacle_range)
+        self._no_go: list[tuple[float, Floats]] = []  # when, where
+        self._laid: Floats | None = None
+
+    def on_map(self, grid: Grid, frame: str, now: float) -> None:
+        if not frame:
+            raise ValueError('its frame_id is empty')
+        with self._lock:
+            self._clearing |= frame != self.frame
+            self._grid, self.frame, self._heard_at = grid.copy(), frame, now
+            self._map_is_new, self._patches = True, []
+
+    def on_patch(self, col: int, row: int, data: Values, frame: str, now: float) -> None:
+        with self._lock:
+            if self._grid is None:
+                raise ValueError('it came before any map')
+            if frame and frame != self.frame:
+                raise ValueError(f'its frame is {frame!r}, but the map is in {self.frame!r}')
+            self._grid.data[self._grid.window_for(col, row, data)] = data
+            self._patches.append((col, row, data))
+            self._heard_at = now
+
+    def on_scan(self, scan: Scan, beams: Beams, now: float) -> None:
+        self._scans.append(_WaitingScan(scan, beams, now))
+
+    def on_clear(self) -> None:
+        """Forget the live obstacles."""
+        self._clearing = True
+
+    def on_standoff(self, point: Floats, now: float) -> None:
+        """Mark a place that the watchdog refuses. No beam clears it, but it expires."""
+        with self._lock:
+            self._no_go.append((now, point))
+
+    def problem(self, now: float) -> str | None:
+        """Say why the map cannot be planned on, if so."""
+        if self._grid is None:
+            return "no map: nothing usable has arrived on 'map'"
+        if 0 < self._config.map_timeout < now - self._heard_at:
+            return f'stale map: it is older than map_timeout ({self._config.map_timeout:g} s)'
+        return None
+
+    def sync(self, now: float, *, expire: bool = True) -> Planner | None:
+        """Bring the planner up to date, and return it once there is a map."""
+        with self._lock:
+            grid, frame = self._grid, self.frame
+            if grid is None or frame is None:
+                return None
+            new_map = grid.copy() if self._map_is_new else None
+            patches, self._patches, self._map_is_new = self._patches, [], False
+            if self._clearing:
+                self._clearing, self._no_go = False, []
+                self._layer.clear()
+            if expire:
+                oldest = now - self._config.obstacle_lifetime
+                self._no_go = [mark for mark in self._no_go if oldest <= mark[0] <= now]
+                self._layer.expire(oldest, now)
+            no_go = [point for _, point in self._no_go]
+
+        planner, map_changed = self._take_map(new_map, patches)
+        self._take_scans(grid, frame, now)
+        points = np.vstack([self._layer.points, *no_go])
+        is_laid = self._laid is not None and np.array_equal(points, self._laid)
+        marks_changed = not is_laid and planner.set_obstacles(points)
+        self._laid = points
+        self.map_edition += map_changed
+        self.edition += map_changed or marks_changed
+        return planner
+
+    def _take_map(
+        self, grid: Grid | None, patches: list[tuple[int, int, Values]]
+    ) -> tuple[Planner, bool]:
+        planner = self.planner
+        if grid is None:
+            assert planner is not None
+            return planner, sum(planner.patch(*patch) for patch in patches) > 0
+        radius = planning_radius(self._config, grid.resolution)
+        if planner is not None and planner.config.robot_radius == radius:
+            return planner, planner.update(grid)
+        config = PlannerConfig.pick(vars(self._config) | {'robot_radius': radius})
+        self.planner, self._laid = Planner(grid, config), None
+        return self.planner, True
+
+    def _take_scans(self, grid: Grid, frame: str, now: float) -> None:
+        config = self._config
+        walls_from = config.occupied_threshold if config.map_kind == 'occupancy' else OBSTACLE
+        for _ in range(len(self._scans)):
+            scan, beams, arrival = waiting = self._scans.popleft()
+            with contextlib.suppress(LookupError):
+                robot = self._localisation.at(frame, scan.stamp)
+                self._layer.observe(scan, beams, robot, grid, walls_from, now)
+                continue
+            if abs(now - arrival) < _SCAN_PATIENCE:
+                self._scans.append(waiting)

@@ -1,0 +1,101 @@
+"""Where the robot is, and where it was when a scan was taken."""
+
+import math
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from grid_astar_planner.geometry import Pose, wrap_angle
+from grid_astar_planner.settings.navigation import PoseConfig
+
+_HISTORY = 500  # odometry messages
+
+
+class Fix(NamedTuple):
+    """A pose and its time in seconds. A time of 0 means that it always holds."""
+
+    stamp: float
+    pose: Pose
+
+
+# (parent, child, stamp or None for the latest) -> the child's pose. Raises LookupError.
+Lookup = Callable[[str, str, float | None], Fix]
+
+
+def _no_transforms(parent: str, child: str, _: float | None) -> Fix:
+    raise LookupError(f'no transform from {child!r} to {parent!r}')
+
+
+class Localisation:
+    """Answers in any frame that it can transform to, and otherwise raises LookupError."""
+
+    def __init__(self, config: PoseConfig, lookup: Lookup = _no_transforms) -> None:
+        self._config, self._lookup = config, lookup
+        self._odometry: deque[Fix] = deque(maxlen=_HISTORY)
+        self._odometry_frame = ''
+        self._odometry_arrival = -math.inf
+
+    def on_odometry(self, pose: Pose, frame: str, stamp: float, now: float) -> None:
+        stamp = stamp or now
+        if frame != self._odometry_frame or (self._odometry and stamp < self._odometry[-1].stamp):
+            self._odometry = deque([Fix(stamp, pose)], maxlen=_HISTORY)
+        else:
+            self._odometry.append(Fix(stamp, pose))
+        self._odometry_frame, self._odometry_arrival = frame, now
+
+    def current(self, frame: str, now: float) -> Pose:
+        """Return the robot's pose, if it is fresh."""
+        stamp, pose = self._locate(frame, None)
+        age = now - stamp if stamp else 0.0
+        if self._config.pose_source == 'odometry':
+            age = max(age, abs(now - self._odometry_arrival))
+        if age > self._config.pose_timeout:
+            raise LookupError(
+                f'the pose is stale, older than pose_timeout ({self._config.pose_timeout:g} s); '
+                'check the localisation and use_sim_time'
+            )
+        return pose
+
+    def at(self, frame: str, stamp: float) -> Pose:
+        """Return the robot's pose at a time for which it is already known."""
+        return self._locate(frame, stamp or None).pose
+
+    def convert(self, pose: Pose, source: str, target: str) -> Pose:
+        """Express a pose of the frame `source` in `target`."""
+        if source == target:
+            return pose
+        return self._transform(target, source, None).pose.compose(pose)
+
+    def _locate(self, frame: str, stamp: float | None) -> Fix:
+        if self._config.pose_source == 'tf':
+            fix = self._transform(frame, self._config.robot_base_frame, stamp)
+        else:
+            fix = self._odometry_at(stamp)
+            if self._odometry_frame != frame:
+                link = self._transform(frame, self._odometry_frame, None)
+                fix = Fix(min(fix.stamp, link.stamp or math.inf), link.pose.compose(fix.pose))
+        if not all(map(math.isfinite, fix.pose)):
+            raise LookupError("the robot's pose is not finite")
+        return fix
+
+    def _transform(self, parent: str, child: str, stamp: float | None) -> Fix:
+        if not child:
+            raise LookupError(f'its frame_id is empty, where {parent!r} is expected')
+        return self._lookup(parent, child, stamp)
+
+    def _odometry_at(self, stamp: float | None) -> Fix:
+        if not self._odometry:
+            raise LookupError("nothing has arrived on 'odom'")
+        if stamp is None:
+            return self._odometry[-1]
+        history = list(self._odometry)  # another thread may be adding to it
+        if not history[0].stamp <= stamp <= history[-1].stamp:
+            raise LookupError("'odom' does not cover that time")
+        index = bisect_left(history, stamp, key=lambda fix: fix.stamp)
+        if history[index].stamp == stamp:
+            return history[index]
+        (then, a), (later, b) = history[index - 1], history[index]
+        part = (stamp - then) / (later - then)
+        yaw = a.yaw + part * wrap_angle(b.yaw - a.yaw)
+        return Fix(stamp, Pose(a.x + part * (b.x - a.x), a.y + part * (b.y - a.y), yaw))

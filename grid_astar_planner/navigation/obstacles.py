@@ -1,0 +1,78 @@
+"""What the lidars have seen that is not on the map."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grid_astar_planner.geometry import Floats, Pose
+from grid_astar_planner.planning.grid import Grid
+from grid_astar_planner.safety.scan import Beams, Scan
+from grid_astar_planner.safety.sweep import as_points
+
+_NOISE = 0.035  # m; a hit this near a wall of the map is that wall
+_NEARBY = _NOISE * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1), (0, 0)])
+
+
+class ObstacleLayer:
+    """Marks, as points in the map's frame, so that they outlast any change of the grid."""
+
+    def __init__(self, obstacle_range: float) -> None:
+        self._range = obstacle_range
+        self.clear()
+
+    def clear(self) -> None:
+        self.points: Floats = np.empty((0, 2))
+        self._seen_at: Floats = np.empty(0)
+
+    def expire(self, before: float, now: float) -> None:
+        """Forget marks last seen before a time, or in a future that a clock has since left."""
+        self._keep((before <= self._seen_at) & (self._seen_at <= now))
+
+    def observe(
+        self, scan: Scan, beams: Beams, robot: Pose, grid: Grid, walls_from: int, now: float
+    ) -> None:
+        """Clear what the beams pass through, and mark what they hit: one mark a cell.
+
+        Hits on the map's own walls, its cells of `walls_from` and above, would only thicken them.
+        """
+        marks = robot.from_parent(self.points)
+        self._keep(~_seen_through(beams, scan.range_max, marks, grid.resolution))
+
+        hit = (beams.ranges > 0) & (beams.ranges <= self._range)
+        hits = robot.to_parent(beams.origin + beams.directions[hit] * beams.ranges[hit, None])
+        near = np.floor(grid.to_grid(hits)[:, None] + _NEARBY / grid.resolution).astype(np.int64)
+        near = np.minimum(np.maximum(near, 0), np.subtract(grid.data.shape[::-1], 1))
+        hits = hits[(grid.data[near[..., 1], near[..., 0]] < walls_from).all(axis=1)]
+        if len(hits):
+            self.points = np.concatenate([hits, self.points])
+            self._seen_at = np.concatenate([np.full(len(hits), now), self._seen_at])
+            cells = grid.cells_at(self.points)
+            self._keep(np.unique((cells[:, 1] << 32) + cells[:, 0], return_index=True)[1])
+
+    def _keep(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> None:
+        self.points, self._seen_at = self.points[chosen], self._seen_at[chosen]
+
+
+def _seen_through(
+    beams: Beams, range_max: float, marks: Floats, resolution: float
+) -> NDArray[np.bool_]:
+    """Tell which marks, in the robot's frame, the beams on both sides of them run well past.
+
+    One beam would not do: it can graze an obstacle. One of the two must cross the mark's cell,
+    or a thin post could stand between them.
+    """
+    offsets, directions = as_points(marks - beams.origin), as_points(beams.directions)
+    step = float(np.angle(directions[1] / directions[0]))
+    per_turn = math.tau / abs(step)
+    position = np.angle(offsets / directions[0]) / step % per_turn  # in beams
+    before = position.astype(np.intp)
+
+    ranges = np.full(math.ceil(per_turn) + 2, np.nan)
+    ranges[: len(beams.ranges)] = np.minimum(beams.ranges, range_max)[: len(ranges)]
+    ranges[round(per_turn)] = ranges[0]
+    distance = np.abs(offsets)
+    aside = np.abs(position - np.rint(position)) * abs(step) * distance
+    free_up_to = np.minimum(ranges[before], ranges[before + 1])
+    passed: NDArray[np.bool_] = (free_up_to > distance + _NOISE) & (aside <= resolution / 2)
+    return passed

@@ -1,0 +1,67 @@
+"""The follower node: a path and the robot's pose in, velocity requests out."""
+
+from nav_msgs.msg import Path
+from rclpy.node import Node
+
+from grid_astar_planner.navigation.follower import PERIOD, Follower
+from grid_astar_planner.ros.conversions import (
+    header_now,
+    seconds_now,
+    velocity_to_ros,
+    velocity_type,
+)
+from grid_astar_planner.ros.map_topics import subscribe_once
+from grid_astar_planner.ros.parameters import declare_settings
+from grid_astar_planner.ros.paths import poses_from_ros
+from grid_astar_planner.ros.running import run_node
+from grid_astar_planner.ros.sensing import Sensing, frame_of
+from grid_astar_planner.safety.velocity import REST
+from grid_astar_planner.settings.navigation import FollowerConfig
+
+_COMPLAINT_PERIOD = 10.0  # s
+
+
+class FollowerNode(Node):
+    """Feeds a `Follower` from topics. It is silent at rest, so that a joystick can take over."""
+
+    def __init__(self) -> None:
+        super().__init__('follower')
+        self._config = config = declare_settings(self, FollowerConfig)
+        self._follower = follower = Follower(config)
+        self._sensing = Sensing(self, config)
+        self._frame, self._sent = '', REST
+
+        twist = velocity_type(config.enable_stamped_cmd_vel)
+        self._requests = self.create_publisher(twist, 'cmd_vel_in', 1)
+        self._sensing.subscribe_to_scans(
+            lambda topic, scan, beams: follower.on_scan(topic, beams, scan.stamp)
+        )
+        subscribe_once(self, Path, 'plan', self._on_path)
+        self.create_timer(PERIOD, self._tick)
+
+    def _on_path(self, message: Path) -> None:
+        self._frame = frame_of(message.header)
+        self._follower.on_path(poses_from_ros(message))
+        self._tick()
+
+    def _tick(self) -> None:
+        now, robot = seconds_now(self), None
+        try:
+            if self._follower.has_work:
+                robot = self._sensing.localisation.current(self._frame, now)
+        except LookupError as error:
+            self.get_logger().warning(f'no pose: {error}', throttle_duration_sec=_COMPLAINT_PERIOD)
+        velocity = self._follower.command(robot, now)
+        if velocity != REST or self._sent != REST:
+            stamped = self._config.enable_stamped_cmd_vel
+            header = header_now(self, self._config.robot_base_frame) if stamped else None
+            self._requests.publish(velocity_to_ros(velocity, header))
+            self._sent = velocity
+
+
+def main() -> None:
+    run_node(FollowerNode)
+
+
+if __name__ == '__main__':
+    main()

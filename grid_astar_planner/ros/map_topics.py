@@ -1,0 +1,89 @@
+"""The topics that feed a `LiveMap`, and the one that shows its costs."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from map_msgs.msg import OccupancyGridUpdate
+from nav_msgs.msg import OccupancyGrid
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from grid_astar_planner.navigation.live_map import LiveMap
+from grid_astar_planner.ros.conversions import header_now, seconds_now
+from grid_astar_planner.ros.grids import grid_from_ros, grid_to_ros, patch_from_ros
+from grid_astar_planner.ros.qos import LATCHED
+from grid_astar_planner.ros.sensing import Sensing, frame_of
+
+_PATCH_BACKLOG = 1000  # a lost patch is never sent again
+_COSTMAP_PERIOD = 1.0  # s
+
+
+def subscribe_once(
+    node: Node, message_type: type, topic: str, callback: Callable[[Any], None], depth: int = 1
+) -> None:
+    """Hear latched and volatile publishers alike, and each message only once.
+
+    That takes two subscriptions, and the volatile one also hears latched publishers. A second
+    copy of a map would undo the patches that came in between.
+    """
+
+    def unless_latched(message: Any) -> None:
+        publishers = node.get_publishers_info_by_topic(node.resolve_topic_name(topic))
+        if {each.qos_profile.durability for each in publishers} != {LATCHED.durability}:
+            callback(message)
+
+    latched = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    node.create_subscription(message_type, topic, callback, latched)
+    node.create_subscription(message_type, topic, unless_latched, depth)
+
+
+def feed_map(
+    node: Node,
+    live_map: LiveMap,
+    sensing: Sensing,
+    on_map: Callable[[], None],
+    refuse: Callable[[str, Exception], None],
+) -> None:
+    """Subscribe to maps, patches and scans. `refuse(what, why)` hears of malformed ones."""
+
+    def take_map(message: OccupancyGrid) -> None:
+        try:
+            live_map.on_map(grid_from_ros(message), frame_of(message.header), seconds_now(node))
+        except ValueError as error:
+            refuse('map', error)
+        else:
+            on_map()
+
+    def take_patch(message: OccupancyGridUpdate) -> None:
+        try:
+            data, frame = patch_from_ros(message), frame_of(message.header)
+            live_map.on_patch(message.x, message.y, data, frame, seconds_now(node))
+        except ValueError as error:
+            refuse('patch', error)
+        else:
+            on_map()
+
+    subscribe_once(node, OccupancyGrid, 'map', take_map)
+    node.create_subscription(OccupancyGridUpdate, 'map_updates', take_patch, _PATCH_BACKLOG)
+    sensing.subscribe_to_scans(
+        lambda _, scan, beams: live_map.on_scan(scan, beams, seconds_now(node))
+    )
+
+
+class CostmapPublisher:
+    """Publishes the costs when they have changed and someone listens, at most once a second."""
+
+    def __init__(self, node: Node, topic: str, live_map: LiveMap) -> None:
+        self._node, self._map = node, live_map
+        self._publisher = node.create_publisher(OccupancyGrid, topic, LATCHED)
+        self._edition, self._due = 0, 0.0
+
+    def update(self) -> None:
+        """Call on the thread that syncs the map."""
+        planner, frame = self._map.planner, self._map.frame
+        if planner is None or frame is None or self._edition == self._map.edition:
+            return
+        if time.monotonic() >= self._due and self._publisher.get_subscription_count():
+            self._edition, self._due = self._map.edition, time.monotonic() + _COSTMAP_PERIOD
+            self._publisher.publish(grid_to_ros(planner.costmap, header_now(self._node, frame)))
