@@ -1,7 +1,9 @@
 """Arguments that several commands share: maps, poses, pictures and settings."""
 
 import argparse
+import contextlib
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,8 @@ from grid_astar_planner.maps.loading import example_maps
 from grid_astar_planner.maps.map_file import MapFile
 from grid_astar_planner.settings.catalog import declarations
 from grid_astar_planner.settings.declare import Declaration, Settings, SettingsT
+from grid_astar_planner.settings.planner import PlannerConfig
+from grid_astar_planner.settings.robot import RobotConfig
 
 Position = tuple[float, ...]  # x, y and perhaps yaw
 
@@ -38,10 +42,10 @@ def add_ends(parser: argparse.ArgumentParser) -> None:
 
 def read_ends(args: argparse.Namespace, file: MapFile) -> tuple[Position, Position]:
     """Return the start and the goal, from the flags or else from the map's marks."""
-    return _read_end('--start', args.start, file.start), _read_end('--goal', args.goal, file.goal)
+    return read_end('--start', args.start, file.start), read_end('--goal', args.goal, file.goal)
 
 
-def _read_end(flag: str, words: list[str] | None, mark: Position | None) -> Position:
+def read_end(flag: str, words: list[str] | None, mark: Position | None) -> Position:
     if words is None and mark is not None:
         return mark
     if words is None or len(words) not in (2, 3):
@@ -73,6 +77,13 @@ def add_image(
     parser.add_argument('--image', type=image_path, metavar='FILE', help=help_text)
 
 
+def add_seed(parser: argparse.ArgumentParser, purpose: str) -> None:
+    def seed(text: str) -> int:
+        return abs(int(text))
+
+    parser.add_argument('--seed', type=seed, default=0, metavar='N', help=f'for {purpose}')
+
+
 def add_settings(parser: argparse.ArgumentParser, *groups: type[Settings]) -> None:
     """Add a flag for each setting. One that is not given leaves no trace in the arguments."""
     section = parser.add_argument_group('settings')
@@ -85,19 +96,34 @@ def add_settings(parser: argparse.ArgumentParser, *groups: type[Settings]) -> No
         )
 
 
-def read_settings(
-    args: argparse.Namespace, group: type[SettingsT], node: str = 'planner'
-) -> SettingsT:
-    """Return a group as `node` would read it from --params-file, with the flags on top."""
+def given_settings(args: argparse.Namespace, node: str) -> dict[str, Any]:
+    """Return what --params-file gives `node`, with the flags on top."""
     flags = {
         name: value if isinstance(value, bool) else parse_setting(name, value)
         for name, value in vars(args).items()
-        if name in group.declarations()
+        if name in declarations()
     }
     if args.params_file is None:
-        return group.pick(flags)
+        return flags
     with blaming(args.params_file):
-        return group.pick(read_params_file(args.params_file, node) | flags)
+        return read_params_file(args.params_file, node) | flags
+
+
+def read_settings(
+    args: argparse.Namespace, group: type[SettingsT], node: str = 'planner'
+) -> SettingsT:
+    """Return a group as `node` would have it."""
+    given = given_settings(args, node)
+    with blaming(args.params_file) if args.params_file else contextlib.nullcontext():
+        return group.pick(given)
+
+
+def read_planner_config(args: argparse.Namespace) -> PlannerConfig:
+    """Return the planner's settings. A footprint counts as the circle round it."""
+    config = read_settings(args, PlannerConfig)
+    if 'robot_radius' in args or not given_settings(args, 'planner').get('footprint'):
+        return config
+    return replace(config, robot_radius=read_settings(args, RobotConfig).circumscribed_radius)
 
 
 def _flag_shape(declaration: Declaration) -> dict[str, Any]:

@@ -1,0 +1,62 @@
+import math
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from grid_astar_planner import Grid
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.settings.robot import RobotConfig
+from grid_astar_planner.sim.gazebo import ROBOT_RADIUS, write_world
+
+TURNED = Grid([[0, 0, 100], [-1, 0, 0]], 1.0, (10, 20, math.pi / 2))
+FREE_SPOT = Pose(9.5, 20.5, 1.0)
+
+
+def models(file):
+    return {model.get('name'): model for model in ElementTree.parse(file).iter('model')}
+
+
+def numbers(element, path):
+    return [float(word) for word in element.findtext(path).split()]
+
+
+@pytest.fixture
+def robot(tmp_path):
+    write_world(tmp_path / 'world.sdf', TURNED, 65, FREE_SPOT)
+    return models(tmp_path / 'world.sdf')['robot']
+
+
+def test_the_walls_lie_where_the_map_has_them(tmp_path):
+    [wall] = write_world(tmp_path / 'world.sdf', TURNED, 65)
+    x, y, _, _, _, yaw = numbers(models(tmp_path / 'world.sdf')['walls'], 'pose')
+    assert Pose(x, y, yaw).to_parent(wall[:2]) == pytest.approx([9.5, 22.5])
+
+
+def test_a_map_without_obstacles_is_a_floor(tmp_path):
+    write_world(tmp_path / 'world.sdf', Grid([[0]], 1.0), 65)
+    assert list(models(tmp_path / 'world.sdf')) == ['floor']
+
+
+def test_the_world_refers_only_to_its_mesh_whatever_its_name(tmp_path):
+    file = tmp_path / 'R&D <é>.sdf'
+    write_world(file, TURNED, 65, FREE_SPOT)
+    [uri] = {each.text for each in ElementTree.parse(file).iter('uri')}
+    assert set(tmp_path.iterdir()) == {file, tmp_path / uri}
+
+
+def test_the_robot_is_the_one_that_the_default_settings_describe(robot):
+    config = RobotConfig()
+    assert numbers(robot, 'pose') == [9.5, 20.5, 0, 0, 0, 1]
+    assert numbers(robot, './/collision[@name="body"]//radius') == [config.robot_radius]
+    assert config.robot_radius == ROBOT_RADIUS
+    assert numbers(robot, './/min_linear_acceleration') == [-config.linear_deceleration]
+    assert numbers(robot, './/min_angular_acceleration') == [-config.angular_deceleration]
+    assert robot.findtext('.//gz_frame_id') == config.robot_base_frame
+
+
+def test_the_bridge_file_names_only_topics_that_the_robot_has(robot):
+    entries = yaml.safe_load((Path(__file__).parents[2] / 'config/gazebo_bridge.yaml').read_text())
+    offered = {f'/{each.text}' for each in robot.iter() if each.tag.endswith('topic')}
+    assert {entry['gz_topic_name'] for entry in entries} - offered == {'/clock'}
