@@ -56,8 +56,10 @@ def mount_from_transform(transform: Transform) -> Mount:
     pose, q = pose_from_transform(transform), transform.rotation
     upright, overturned = q.w * q.w + q.z * q.z, q.x * q.x + q.y * q.y
     tilt = 2 * math.atan2(math.sqrt(min(upright, overturned)), math.sqrt(max(upright, overturned)))
-    if not (tilt <= _MAX_TILT and all(map(math.isfinite, pose))):
-        raise ValueError(f'it is tilted by {math.degrees(tilt):.0f} deg, at {pose}')
+    if not all(map(math.isfinite, pose)):
+        raise ValueError('its transform is not finite')
+    if tilt > _MAX_TILT:
+        raise ValueError(f'it is tilted by {math.degrees(tilt):.0f} deg')
     return Mount(*pose, upside_down=overturned > upright)
 
 
