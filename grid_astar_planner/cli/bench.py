@@ -48,16 +48,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar='N',
         help=f'how many to draw (default: all of SCEN, or {_RANDOM_QUERIES} random ones)',
     )
-    parser.add_argument('--seed', type=int, default=0, metavar='N', help='for that draw')
+    options.add_seed(parser, 'that draw')
     parser.add_argument('--prepare', action='store_true', help='call Planner.prepare() first')
     options.add_settings(parser, PlannerConfig)
 
 
 def run(args: argparse.Namespace) -> Report:
-    config = options.read_settings(args, PlannerConfig)
+    config = options.read_planner_config(args)
     if args.queries is not None and not 1 <= args.queries <= _MAX_QUERIES:
         raise ValueError(f'--queries must be from 1 to {_MAX_QUERIES:,}, not {args.queries}')
-    grid, rng = load_map(args.map), np.random.default_rng(abs(args.seed))
+    grid, rng = load_map(args.map), np.random.default_rng(args.seed)
 
     began = time.perf_counter()
     planner = Planner(grid, config)

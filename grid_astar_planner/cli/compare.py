@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Report:
-    searches = _searches(options.read_settings(args, PlannerConfig))
+    searches = _searches(options.read_planner_config(args))
     query = Query.from_arguments(args)
     answers = {}
     for name, config in searches.items():

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Report:
-    config = options.read_settings(args, PlannerConfig)
+    config = options.read_planner_config(args)
     query = Query.from_arguments(args)
     planner = Planner(query.file.grid, config)
     try:

@@ -6,6 +6,7 @@ from PIL import Image
 
 from grid_astar_planner import Grid
 from grid_astar_planner.cli.pictures import colours
+from grid_astar_planner.cli.pictures.gif import save_gif
 from grid_astar_planner.cli.pictures.panel import View
 from grid_astar_planner.cli.pictures.sheet import Sheet
 
@@ -69,6 +70,21 @@ def test_a_file_name_stays_text(tmp_path, command, status, text):
     drawing = (tmp_path / 'plan.svg').read_text()
     assert text in drawing
     assert r'$\nonsense^$ &lt;b&gt;.txt' in drawing.replace(r'\$', '$')
+
+
+@pytest.mark.parametrize('count', [1, 3])
+def test_a_gif_keeps_common_colours_exactly(tmp_path, count):
+    frames = np.full((count, 30, 40, 3), 255, dtype=np.uint8)
+    frames[:, :10] = np.random.default_rng(0).integers(245, 256, (count, 10, 40, 3))
+    for index, frame in enumerate(frames):
+        frame[20:, 10 * index :] = 10, 200, 30
+    save_gif(map(Image.fromarray, frames), tmp_path / 'a.gif', rate=10)
+    with Image.open(tmp_path / 'a.gif') as gif:
+        for index, frame in enumerate(frames):
+            gif.seek(index)
+            error = np.abs(np.asarray(gif.convert('RGB')).astype(int) - frame)
+            assert (error[10:].max(), error.max() < 6) == (0, True)
+        assert gif.info['duration'] == 2000
 
 
 def test_a_picture_that_cannot_be_written(tmp_path):

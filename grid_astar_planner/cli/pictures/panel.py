@@ -107,6 +107,11 @@ class Panel:
             self._raster(grid, mask.view(np.int8), palette, zorder=1)
             self.legend_keys[label] = Patch(facecolor=colour, alpha=alpha)
 
+    def area(self, corners: ArrayLike, colour: str, label: str) -> None:
+        """Fill a polygon."""
+        polygon = Polygon(np.asarray(corners), facecolor=colour, zorder=1)
+        self.legend_keys[label] = self.axes.add_patch(polygon)
+
     def path(
         self, poses: ArrayLike, colour: str = colours.PATH, label: str = '', **style: Any
     ) -> None:

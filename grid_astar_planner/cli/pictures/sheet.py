@@ -1,9 +1,7 @@
 """The page round a picture: its title, its panels and its legend."""
 
 import textwrap
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -20,10 +18,6 @@ _TITLE, _TEXT_LINE, _CAPTION, _X_AXIS, _LEGEND = 0.62, 0.21, 0.5, 0.55, 0.55
 _MAX_PANEL_HEIGHT, _MIN_WIDTH = 7.0, 7.0
 _LETTERS_PER_INCH = 13.5  # of the subtitle
 _TITLE_POINTS_PER_INCH = 110  # over the number of letters, the largest size that fits
-
-# Pillow's own names for these differ between its versions.
-_KEEP_RARE_COLOURS: Any = 1
-_NO_DITHER: Any = 0
 
 
 class Sheet:
@@ -44,7 +38,8 @@ class Sheet:
         panel_width = min((width - margins) / panels, _MAX_PANEL_HEIGHT / view.aspect)
         panel_height = panel_width * view.aspect
         width = max(margins + panels * panel_width, _MIN_WIDTH)
-        lines = textwrap.wrap(subtitle, int((width - _LEFT - _RIGHT) * _LETTERS_PER_INCH))
+        self._letters_per_line = int((width - _LEFT - _RIGHT) * _LETTERS_PER_INCH)
+        lines = textwrap.wrap(subtitle, self._letters_per_line)
         header = _TITLE + max(len(lines), 1) * _TEXT_LINE + (_CAPTION if panels > 1 else 0) + 0.1
         height = header + panel_height + _X_AXIS + _LEGEND
 
@@ -68,7 +63,7 @@ class Sheet:
             linespacing=1.5,
             c=colours.NOTE,
         )
-        self.set_subtitle('\n'.join(lines))
+        self.set_subtitle(subtitle)
 
         left = _LEFT + (width - margins - panels * panel_width) / 2
         self.panels = []
@@ -84,7 +79,9 @@ class Sheet:
             self.panels.append(Panel(axes, view, y_axis=index == 0))
 
     def set_subtitle(self, text: str, colour: str = colours.NOTE) -> None:
-        self._subtitle.set(text=_literal(text), color=colour)
+        """Replace the subtitle. There is room for as many lines as the first one had."""
+        lines = textwrap.fill(text, self._letters_per_line)
+        self._subtitle.set(text=_literal(lines), color=colour)
 
     def add_legend(self) -> None:
         """List all that has been drawn with a label so far."""
@@ -111,18 +108,6 @@ class Sheet:
     def save(self, path: Path) -> None:
         with blaming(path):
             self._figure.savefig(path)
-
-
-def save_gif(frames: Iterable[Image.Image], path: Path, *, rate: float, hold: float = 2.0) -> None:
-    """Save a looping animation of `rate` frames a second, whose last lasts `hold` seconds."""
-    pictures = list(frames)
-    # With one palette for all, colours do not flicker and unchanged pixels are not stored again.
-    samples = np.concatenate([np.asarray(each) for each in pictures[:: -len(pictures) // 6 or -1]])
-    palette = Image.fromarray(samples).quantize(255, method=_KEEP_RARE_COLOURS)
-    first, *rest = (picture.quantize(palette=palette, dither=_NO_DITHER) for picture in pictures)
-    durations = [round(1000 / rate)] * len(rest) + [round(1000 * hold)]
-    with blaming(path):
-        first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
 
 
 def _literal(text: str) -> str:

@@ -1,0 +1,110 @@
+"""A simulated trip, as one picture or as an animation."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from tqdm import tqdm
+
+from grid_astar_planner.cli.pictures import colours
+from grid_astar_planner.cli.pictures.gif import save_gif
+from grid_astar_planner.cli.pictures.panel import View
+from grid_astar_planner.cli.pictures.sheet import Sheet
+from grid_astar_planner.cli.query import Query
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.planning.grid import Grid
+from grid_astar_planner.planning.terrain import Mask
+from grid_astar_planner.settings.navigation import NavigatorConfig
+from grid_astar_planner.sim.simulation import Run
+
+_MAX_FRAMES = 100
+_FRAME_RATE = 12.5  # per second; a GIF counts in hundredths
+_UNIT_SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
+
+
+class TripPicture:
+    """Draws the world, how it differs from what the planner `believed`, and what happened."""
+
+    def __init__(
+        self, query: Query, run: Run, config: NavigatorConfig, believed: Grid | None = None
+    ) -> None:
+        self._query, self._run, self._config, self._believed = query, run, config, believed
+        self._end = len(run.trajectory) - 1
+
+    def save(self, path: Path) -> None:
+        if path.suffix.lower() == '.gif':
+            save_gif(self._frames(), path, rate=_FRAME_RATE)
+        else:
+            sheet = self._background(dpi=130)
+            self._draw_moment(sheet, self._end)
+            sheet.add_legend()
+            sheet.save(path)
+
+    def _frames(self) -> Iterator[Image.Image]:
+        sheet = self._background(dpi=90)
+        with sheet.panels[0].temporarily():
+            self._draw_moment(sheet, self._end)
+            sheet.add_legend()
+        steps = np.unique(np.linspace(0, self._end, _MAX_FRAMES).round().astype(int))
+        for step in tqdm(steps, unit='frame', delay=1, leave=False, disable=None):
+            with sheet.panels[0].temporarily():
+                self._draw_moment(sheet, step)
+                yield sheet.render()
+
+    def _background(self, dpi: int) -> Sheet:
+        query, world = self._query, self._query.file.grid
+        driven = self._run.trajectory[:, 1:]
+        view = View.of(world, query.goal, driven, y_down=query.file.y_down)
+        sheet = Sheet(view, query.name, self._caption(self._end), dpi=dpi)
+        panel = sheet.panels[0]
+        panel.map(world)
+        if believed := self._believed:
+            phantoms = self._walls_only_in(believed, world)
+            panel.cells(believed, phantoms, colours.TOO_CLOSE, 'only on the map')
+            unmapped = self._walls_only_in(world, believed)
+            panel.cells(world, unmapped, colours.UNMAPPED, 'not on the map', alpha=1.0)
+        panel.ends(query.start, query.goal)
+        return sheet
+
+    def _draw_moment(self, sheet: Sheet, step: int) -> None:
+        """Draw all that has happened up to that row of the trajectory."""
+        run, config, panel = self._run, self._config, sheet.panels[0]
+        times, poses = run.trajectory[: step + 1, 0], run.trajectory[: step + 1, 1:]
+        now = times[-1]
+        for drop in run.drops:
+            if drop.time <= now:
+                box = Pose(drop.x, drop.y, self._query.file.grid.origin.yaw)
+                panel.area(
+                    box.to_parent(drop.size * _UNIT_SQUARE), colours.UNMAPPED, 'not on the map'
+                )
+        paths = [path for time, path in run.paths if time <= now]
+        for path in paths[:-1]:
+            panel.path(path, colours.OLD_PATH, 'earlier path', linewidth=1.0, zorder=2)
+        for path in paths[-1:]:
+            panel.path(path, colours.PATH, 'path', linewidth=1.6)
+        panel.path(poses, colours.DRIVEN, 'driven', linewidth=2.6, zorder=4)
+        stops = [time for time, _ in run.stops if time <= now]
+        panel.cross(poses[np.searchsorted(times, stops)], 'watchdog stop')
+
+        failed = step == self._end and not run.reached
+        colour = colours.ALARM if failed else colours.DRIVEN
+        panel.robot(poses[-1], config.robot_radius, config.corners, colour)
+        sheet.set_subtitle(self._caption(step), colours.ALARM if failed else colours.NOTE)
+
+    def _caption(self, step: int) -> str:
+        clock = f'{self._run.trajectory[step, 0]:.1f} s'
+        if step < self._end:
+            return clock
+        return f'{clock}  ·  {"arrived" if self._run.reached else self._run.status}'
+
+    def _walls_only_in(self, grid: Grid, other: Grid) -> Mask:
+        """Return the obstacles of `grid` whose centres are on none of `other`."""
+        threshold = self._config.occupied_threshold
+        walls = grid.data >= threshold
+        cells = other.cells_at(grid.centres(np.argwhere(walls)[:, ::-1]))
+        shared = other.contains(cells)
+        cols, rows = cells[shared].T
+        shared[shared.copy()] = other.data[rows, cols] >= threshold
+        walls[walls.copy()] = ~shared
+        return walls

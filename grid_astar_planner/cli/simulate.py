@@ -1,0 +1,155 @@
+"""Drive a simulated robot with the nodes' own planner, follower and watchdog."""
+
+import argparse
+import math
+import warnings
+from typing import Any
+
+from tqdm import tqdm
+
+from grid_astar_planner.cli import options
+from grid_astar_planner.cli.query import Query
+from grid_astar_planner.cli.report import Report, format_facts
+from grid_astar_planner.files import blaming
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.maps.loading import load_map
+from grid_astar_planner.navigation.follower import PERIOD
+from grid_astar_planner.planning.grid import Grid
+from grid_astar_planner.planning.shaping import step_lengths
+from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+from grid_astar_planner.sim.simulation import Drop, Run, empty_floor, simulate
+
+EXAMPLES = (
+    'simulate rooms --start 1 1 --goal 9 5 --drop 8 6 2 0.8 --image trip.gif',
+    'simulate rooms --start 1 1 --goal 10 2 --no-map --image trip.png',
+    'simulate today.yaml --map last_year.yaml --start 0 0 --goal 8 3 --params-file robot.yaml',
+)
+
+# A setting that several nodes share is taken from the last.
+_NODES = {'follower': FollowerConfig, 'watchdog': WatchdogConfig, 'planner': NavigatorConfig}
+_MAX_TIME_LIMIT = 86_400.0  # s
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = '%(prog)s WORLD [--start X Y [YAW]] [--goal X Y [YAW]] [options]'
+    options.add_map(parser, 'WORLD')
+    options.add_ends(parser)
+    belief = parser.add_mutually_exclusive_group()
+    belief.add_argument(
+        '--map', dest='believed', metavar='MAP', help='what the planner believes (default: WORLD)'
+    )
+    belief.add_argument('--no-map', action='store_true', help='let it believe an empty floor')
+    parser.add_argument(
+        '--drop',
+        action='append',
+        default=[],
+        nargs='+',
+        metavar=('SECONDS X Y', 'SIZE'),
+        help=f'put a box there at that time, {Drop(0, 0, 0).size} m wide by default; repeatable',
+    )
+    parser.add_argument(
+        '--time-limit',
+        type=float,
+        default=1800.0,
+        metavar='SECONDS',
+        help='of simulated time (default: %(default)g)',
+    )
+    options.add_seed(parser, "the lidar's noise")
+    options.add_image(parser, 'the trip; a GIF is animated', (*options.STILL_IMAGES, '.gif'))
+    options.add_settings(parser, *reversed(_NODES.values()))
+
+
+def run(args: argparse.Namespace) -> Report:
+    if not 0 < args.time_limit <= _MAX_TIME_LIMIT:
+        raise ValueError(f'--time-limit must be above 0 and at most {_MAX_TIME_LIMIT:g} seconds')
+    settings = _read_settings(args)
+    query = Query.from_arguments(args)
+    world = query.file.grid
+    drops = [_read_drop(words, world) for words in args.drop]
+    believed = load_map(args.believed) if args.believed else None
+    if args.no_map:
+        with blaming(f'{args.map}, as an empty floor'):
+            believed = empty_floor(world)
+
+    distance = math.dist(query.start[:2], query.goal[:2])
+    bar_format = '{desc} {bar} {n:.1f} of {total:.1f} m closer'
+    with tqdm(
+        total=distance or 1, bar_format=bar_format, delay=1, leave=False, disable=None
+    ) as bar:
+
+        def show_progress(time: float, pose: Pose) -> None:
+            bar.set_description_str(f'{time:.0f} s', refresh=False)
+            bar.update(max(distance - math.dist(pose[:2], query.goal[:2]), 0) - bar.n)
+
+        result = simulate(
+            world,
+            query.start,
+            query.goal,
+            believed=believed,
+            settings=settings,
+            drops=drops,
+            time_limit=args.time_limit,
+            seed=args.seed,
+            on_step=show_progress,
+        )
+    time_left = args.time_limit - result.trajectory[-1, 0]
+    if not (result.reached or result.collided) and time_left < 2 * PERIOD:
+        result.status = f'out of time; {result.status}'
+    if args.image:
+        from grid_astar_planner.cli.pictures.trips import TripPicture
+
+        config = NavigatorConfig.pick(settings)
+        TripPicture(query, result, config, None if args.no_map else believed).save(args.image)
+    return _report(result)
+
+
+def _read_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """Merge what each node is given, since the simulator takes one value for each setting."""
+    given = {node: options.given_settings(args, node) for node in _NODES}
+    settings = {name: value for each in given.values() for name, value in each.items()}
+    for node, group in _NODES.items():
+        for name, value in vars(options.read_settings(args, group, node)).items():
+            if settings.get(name, value) != value:
+                warnings.warn(
+                    f'{args.params_file}: on a robot the {node} would have {name} {value}, '
+                    f'but here all nodes have {settings[name]}; set it once, under /**',
+                    stacklevel=1,
+                )
+    return settings
+
+
+def _read_drop(words: list[str], world: Grid) -> Drop:
+    if len(words) not in (3, 4):
+        raise ValueError('give --drop SECONDS X Y or --drop SECONDS X Y SIZE')
+    drop = Drop(*options.parse_numbers('--drop', words))
+    on_map = world.contains(world.to_grid((drop.x, drop.y)))
+    if not (on_map and drop.time >= 0 and 0 < drop.size <= 1000):
+        raise ValueError(
+            f'--drop {" ".join(words)} needs a time from 0, a place on the map '
+            'and a size above 0 and up to 1000 m'
+        )
+    return drop
+
+
+def _report(result: Run) -> Report:
+    seconds = float(result.trajectory[-1, 0])
+    driven = float(step_lengths(result.trajectory[:, 1:3]).sum())
+    paths = sum(len(poses) > 0 for _, poses in result.paths)
+    facts = {
+        'result': 'arrived' if result.reached else f'did not arrive ({result.status})',
+        'driven': f'{driven:,.2f} m in {seconds:,.1f} s',
+        'paths': f'{paths:,} published',
+        'stops': f'{len(result.stops):,} by the watchdog',
+    }
+    data = {
+        'reached': result.reached,
+        'collided': result.collided,
+        'status': result.status,
+        'seconds': seconds,
+        'driven': driven,
+        'paths': paths,
+        'stops': result.stops,
+        'trajectory': result.trajectory.tolist(),
+    }
+    return Report(format_facts(facts), data, succeeded=result.reached)

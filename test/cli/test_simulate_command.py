@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+from command_line import assert_bad_input, run
+from map_files import write_map
+from PIL import Image
+
+from grid_astar_planner.cli.pictures import colours
+
+ACROSS = '--start 0.6 1.5 --goal 3.4 1.5 --max-linear-speed 0.5'
+
+
+def room(folder, pillar=False):
+    """A walled floor of 4 m by 3 m, with perhaps a pillar of 0.4 m in the middle."""
+    shades = np.pad(np.full((58, 78), 254), 1)
+    shades[26:34, 36:44] = 0 if pillar else 254
+    folder.mkdir(exist_ok=True)
+    return write_map(folder, shades, origin=[0, 0, 0])
+
+
+def detour(outcome):
+    return np.abs(np.array(outcome.data['trajectory'])[:, 2] - 1.5).max()
+
+
+def has_colour(picture, colour):
+    found = picture.convert('RGB').getcolors(2**24)
+    return tuple(bytes.fromhex(colour[1:])) in {rgb for _, rgb in found}
+
+
+def test_a_trip_as_json(tmp_path):
+    outcome = run('simulate', room(tmp_path), ACROSS, '--goal 3.4 1.5 1.0 --json')
+    trip = outcome.data
+    assert (outcome.status, trip['reached'], trip['collided']) == (0, True, False)
+    assert trip['trajectory'][0] == [0, 0.6, 1.5, 0]
+    assert trip['trajectory'][-1] == pytest.approx([trip['seconds'], 3.4, 1.5, 1.0], abs=0.1)
+    assert 2.7 < trip['driven'] < 0.5 * trip['seconds']
+    assert trip['driven'] > 0.25 * (trip['seconds'] - 2), 'faster than the default top speed'
+
+
+def test_a_dropped_box_is_avoided_and_drawn(tmp_path):
+    image = tmp_path / 'trip.png'
+    outcome = run('simulate', room(tmp_path), ACROSS, '--drop 0.5 2 1.5 --json --image', image)
+    assert outcome.status == 0
+    assert detour(outcome) > 0.2 + 0.22
+    with Image.open(image) as picture:
+        assert has_colour(picture, colours.UNMAPPED)
+
+
+def test_the_first_path_follows_what_is_believed(tmp_path):
+    world, bare = room(tmp_path / 'world', pillar=True), room(tmp_path / 'bare')
+    short_sighted = ACROSS, '--obstacle-range 1.0 --json'
+    paths = [
+        run('simulate', world, *short_sighted, *belief).data['paths']
+        for belief in ([], ['--no-map'], ['--map', bare])
+    ]
+    assert paths[0] == 1 < min(paths[1:])
+    assert detour(run('simulate', bare, *short_sighted, '--map', world)) > 0.2 + 0.22
+
+
+def test_a_collision_exits_with_1(tmp_path):
+    outcome = run('simulate', room(tmp_path), ACROSS, '--drop 0 0.6 1.5 --json')
+    assert (outcome.status, outcome.data['reached'], outcome.data['collided']) == (1, False, True)
+
+
+def test_an_animation_shows_a_box_from_its_time_on(tmp_path):
+    image = tmp_path / 'trip.gif'
+    flags = '--drop 0.2 3 0.6 --time-limit 0.4 --image'
+    outcome = run('simulate', room(tmp_path), ACROSS, flags, image)
+    assert outcome.status == 1
+    assert 'did not arrive (out of time' in outcome.out
+    with Image.open(image) as gif:
+        above_the_legend = (0, 0, gif.width, gif.height - 60)
+        assert not has_colour(gif.crop(above_the_legend), colours.UNMAPPED)
+        gif.seek(gif.n_frames - 1)
+        assert has_colour(gif.crop(above_the_legend), colours.UNMAPPED)
+
+
+def test_nodes_that_would_disagree_are_reported(tmp_path):
+    params = tmp_path / 'params.yaml'
+    params.write_text('planner:\n  ros__parameters:\n    robot_radius: 0.3\n')
+    outcome = run('simulate', room(tmp_path), ACROSS, '--time-limit 0.1 --params-file', params)
+    assert 'the watchdog would have robot_radius 0.22, but here all nodes have 0.3' in outcome.err
+
+
+@pytest.mark.parametrize(
+    ('flags', 'cause'),
+    [
+        ('--drop 1 2', 'give --drop SECONDS X Y'),
+        ('--drop 1 200 2', 'a place on the map'),
+        ('--drop 1 2 2 -1', 'a size above 0'),
+        ('--map empty --no-map', 'not allowed with'),
+        ('--map gone.yaml', 'gone.yaml: No such file'),
+        ('--time-limit inf', '--time-limit must be'),
+        ('--scan-timeout 9', 'scan_timeout must be from'),
+    ],
+)
+def test_bad_input_gets_one_line(flags, cause):
+    assert_bad_input(run('simulate empty', flags), cause)
