@@ -174,7 +174,8 @@ class Ros:
 
     def start(self, node, *ros_arguments, **parameters):
         """Start one of our nodes, or any module named in full. `parameters` win over files."""
-        module = node if '.' in node else f'grid_astar_planner.nodes.{node}'
+        ours = (ROOT / 'grid_astar_planner' / 'nodes' / f'{node}.py').exists()
+        module = f'grid_astar_planner.nodes.{node}' if ours else node
         arguments = ['--ros-args', '-r', f'__ns:={self.namespace}', *ros_arguments]
         if parameters:
             file = self.folder / f'{uuid.uuid4().hex}.yaml'

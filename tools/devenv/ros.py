@@ -15,7 +15,14 @@ from devenv.environment import Environment
 PYTHON = '3.11'  # the only one for which conda-forge has Gazebo's bindings
 SITE_PACKAGES = f'lib/python{PYTHON}/site-packages'
 INTERPRETER = (f'python={PYTHON}', 'libstdcxx')
-GAZEBO = (*INTERPRETER, 'gz-sim9=9.5', 'gz-transport14-python', 'gz-msgs11-python', 'mesalib')
+GAZEBO = (
+    *INTERPRETER,
+    'gz-sim9=9.5',
+    'gz-transport14-python',
+    'gz-msgs11-python',
+    'mesalib',
+    'sqlite>=3.40',  # an older one overwrites the library that the physics engine needs
+)
 # A third party's builds, so pinned and for development only.
 WHEELS = (
     'ros-jazzy-rclpy[fastrtps]==7.1.6',

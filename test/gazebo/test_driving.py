@@ -1,0 +1,153 @@
+"""The real nodes drive a robot in real Gazebo, and Gazebo's own ground truth is the judge.
+
+The distances that docs/simulation.md reports are printed; see them with `-rP`.
+"""
+
+import numpy as np
+import pytest
+from gazebo_harness import Gazebo
+from geometry_msgs.msg import Twist, Vector3
+from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Bool
+from std_srvs.srv import Trigger
+
+from grid_astar_planner import Grid
+from grid_astar_planner.geometry import Pose, wrap_angle
+from grid_astar_planner.ros.conversions import seconds_from_ros
+from grid_astar_planner.sim.walls import Box
+
+TOP_SPEED = 0.25  # m/s
+SAFETY_MARGIN = 0.03  # m
+BRAKING_DISTANCE = TOP_SPEED**2 / (2 * 0.5)
+REACTION_TIME, SCAN_TIMEOUT = 0.2, 0.5  # s
+
+START, GOAL = Pose(0.8, 0.8, 0.0), Pose(4.2, 0.8, -1.0)
+DOOR = Box(3.05, 2.0, 0.1, 1.0)
+FLAT_OUT = Twist(linear=Vector3(x=2.0))
+
+
+def two_rooms():
+    """Return 5 m by 3 m, with a wall at x = 3 whose only door spans y = 1.5 to 2.5."""
+    cells = np.full((60, 100), 100)
+    cells[2:-2, 2:60] = cells[2:-2, 62:-2] = cells[30:50, 60:62] = 0
+    return Grid(cells, 0.05)
+
+
+@pytest.fixture
+def gazebo(ros):
+    with Gazebo(ros, two_rooms(), START) as simulation:
+        yield simulation
+
+
+def assert_untouched(gazebo):
+    assert not gazebo.contacts
+    assert gazebo.least_gap() > 0
+
+
+def assert_arrives(gazebo, goal):
+    gazebo.wait_for_status(gazebo.planner_status, 'arrived')
+    end = gazebo.wait_for_standstill().pose
+    print(f'stopped {end.distance_to(goal):.3f} m from the goal')
+    assert end.distance_to(goal) < 0.15
+    assert abs(wrap_angle(end.yaw - goal.yaw)) < 0.25
+    assert_untouched(gazebo)
+
+
+def reach_top_speed(gazebo):
+    gazebo.ros.stream('cmd_vel_in', lambda: FLAT_OUT, rate=10)
+    gazebo.wait_until(lambda: gazebo.now.speed > 0.98 * TOP_SPEED, 'top speed')
+
+
+def test_it_goes_through_the_door_and_stops_at_the_goal(gazebo):
+    gazebo.start_nodes('planner', 'follower')
+    gazebo.navigate_to(GOAL)
+    assert_arrives(gazebo, GOAL)
+
+
+def test_it_goes_round_a_box_that_appears_on_its_path(gazebo):
+    goal = Pose(2.4, 2.3, 0.8)
+    gazebo.start_nodes('planner', 'follower')
+    path = gazebo.navigate_to(goal).poses
+    gazebo.wait_until(lambda: gazebo.now.speed > 0.1, 'moving off')
+    on_path = path[len(path) * 3 // 5].pose.position
+    box = Box(on_path.x, on_path.y, 0.3, 0.3)
+    gazebo.spawn('box', box)
+
+    assert_arrives(gazebo, goal)
+    print(f'passed the box at {gazebo.least_gap(box):.3f} m')
+    assert gazebo.least_gap(box) > SAFETY_MARGIN
+
+
+def test_it_stands_while_the_only_door_is_blocked_and_then_arrives(gazebo):
+    gazebo.start_nodes('planner', 'follower')
+    gazebo.navigate_to(GOAL)
+    gazebo.wait_until(lambda: gazebo.now.speed > 0.1, 'moving off')
+    gazebo.spawn('block', DOOR)
+
+    gazebo.wait_until(lambda: not gazebo.plans.last.poses, 'the path being withdrawn')
+    gazebo.wait_for_standstill()
+    gazebo.let_pass(3.0)
+    assert gazebo.stood_still_for(4.0)
+    assert not gazebo.plans.last.poses
+    assert gazebo.least_gap(DOOR) > SAFETY_MARGIN
+
+    gazebo.remove('block')
+    assert_arrives(gazebo, GOAL)
+
+
+def test_a_rogue_node_cannot_drive_it_into_a_wall(gazebo):
+    gazebo.start_nodes()
+    reach_top_speed(gazebo)
+    gazebo.wait_for_status(gazebo.watchdog_status, 'obstacle')
+    gazebo.wait_for_standstill()
+    gazebo.let_pass(3.0)
+
+    print(f'stopped {gazebo.least_gap():.3f} m from the wall')
+    assert SAFETY_MARGIN <= gazebo.least_gap() < 0.3
+    assert gazebo.stood_still_for(1.0)
+    assert max(state.speed for state in gazebo.track) < 1.02 * TOP_SPEED
+    assert_untouched(gazebo)
+
+
+def test_without_the_watchdog_the_judge_sees_the_crash(gazebo):
+    gazebo.ros.stream('cmd_vel', lambda: Twist(linear=Vector3(x=0.5)), rate=10)
+    gazebo.wait_until(lambda: gazebo.contacts, 'a contact')
+    gazebo.let_pass(1.0)
+    assert gazebo.least_gap() == pytest.approx(0, abs=0.01)
+
+
+def test_it_stops_when_the_lidar_falls_silent(gazebo):
+    scans = gazebo.ros.record(LaserScan, 'scan')
+    gazebo.start_nodes()
+    reach_top_speed(gazebo)
+    gazebo.silence_lidar()
+    end = gazebo.wait_for_standstill()
+
+    last_seen = gazebo.state_at(seconds_from_ros(scans.last.header.stamp))
+    travelled = last_seen.pose.distance_to(end.pose)
+    print(f'stopped {travelled:.3f} m after the last scan')
+    assert last_seen.speed > 0.9 * TOP_SPEED
+    assert travelled <= TOP_SPEED * (SCAN_TIMEOUT + REACTION_TIME) + BRAKING_DISTANCE
+    assert gazebo.watchdog_status.last.message.startswith('stale scan')
+    assert_untouched(gazebo)
+
+
+def test_an_emergency_stop_holds_until_it_is_reset(gazebo):
+    ros = gazebo.ros
+    gazebo.start_nodes()
+    ros.publish('emergency_stop', Bool(data=False))
+    reach_top_speed(gazebo)
+    pressed = gazebo.now
+    ros.publish('emergency_stop', Bool(data=True))
+    travelled = pressed.pose.distance_to(gazebo.wait_for_standstill().pose)
+    print(f'stopped {travelled:.3f} m after the button')
+    assert travelled <= TOP_SPEED * REACTION_TIME + BRAKING_DISTANCE
+
+    assert not ros.call(Trigger, 'watchdog/reset').success
+    ros.publish('emergency_stop', Bool(data=False))
+    gazebo.let_pass(3.0)
+    assert gazebo.stood_still_for(4.0)
+
+    assert ros.call(Trigger, 'watchdog/reset').success
+    gazebo.wait_until(lambda: gazebo.now.speed > 0.2, 'driving on')
+    assert_untouched(gazebo)

@@ -1,0 +1,120 @@
+"""Carry the simulated robot's topics between Gazebo and ROS, where ros_gz_bridge cannot be had.
+
+It reads the same `config_file`, and has the conversions that our nodes need.
+"""
+
+from array import array
+from pathlib import Path
+
+import yaml
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Twist
+from gz.msgs11 import clock_pb2, laserscan_pb2, odometry_pb2, twist_pb2
+from gz.transport14 import Node as GazeboNode
+from gz.transport14 import SubscribeOptions
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Header
+
+from grid_astar_planner.ros.running import run_node
+
+CLOCK_RATE = 30  # Hz; a message for every step of the physics would swamp emulated nodes
+
+
+def copy_fields(source, target, names):
+    for name in names:
+        setattr(target, name, getattr(source, name))
+
+
+def copy_twist(source, target):
+    copy_fields(source.linear, target.linear, 'xyz')
+    copy_fields(source.angular, target.angular, 'xyz')
+    return target
+
+
+def time_to_ros(time):
+    return Time(sec=time.sec, nanosec=time.nsec)
+
+
+def clock_to_ros(clock):
+    return Clock(clock=time_to_ros(clock.sim))
+
+
+def scan_to_ros(scan):
+    message = LaserScan(header=Header(stamp=time_to_ros(scan.header.stamp), frame_id=scan.frame))
+    copy_fields(scan, message, ('angle_min', 'angle_max', 'range_min', 'range_max'))
+    message.angle_increment = scan.angle_step
+    message.ranges = array('f', scan.ranges)
+    return message
+
+
+def odometry_to_ros(odometry):
+    frames = {entry.key: entry.value[0] for entry in odometry.header.data}
+    header = Header(stamp=time_to_ros(odometry.header.stamp), frame_id=frames['frame_id'])
+    message = Odometry(header=header, child_frame_id=frames['child_frame_id'])
+    copy_fields(odometry.pose.position, message.pose.pose.position, 'xyz')
+    copy_fields(odometry.pose.orientation, message.pose.pose.orientation, 'xyzw')
+    copy_twist(odometry.twist, message.twist.twist)
+    return message
+
+
+TO_ROS = {
+    ('gz.msgs.Clock', 'rosgraph_msgs/msg/Clock'): (clock_pb2.Clock, Clock, clock_to_ros),
+    ('gz.msgs.LaserScan', 'sensor_msgs/msg/LaserScan'): (
+        laserscan_pb2.LaserScan,
+        LaserScan,
+        scan_to_ros,
+    ),
+    ('gz.msgs.Odometry', 'nav_msgs/msg/Odometry'): (
+        odometry_pb2.Odometry,
+        Odometry,
+        odometry_to_ros,
+    ),
+}
+TO_GAZEBO = {
+    ('gz.msgs.Twist', 'geometry_msgs/msg/Twist'): (
+        twist_pb2.Twist,
+        Twist,
+        lambda twist: copy_twist(twist, twist_pb2.Twist()),
+    ),
+}
+
+
+class Bridge(Node):
+    """One conversion for each entry of the file."""
+
+    def __init__(self):
+        super().__init__('gazebo_bridge')
+        self._gazebo = GazeboNode()
+        for entry in yaml.safe_load(
+            Path(self.declare_parameter('config_file', '').value).read_text()
+        ):
+            types = entry['gz_type_name'], entry['ros_type_name']
+            topics = entry['gz_topic_name'], entry['ros_topic_name']
+            if entry['direction'] == 'GZ_TO_ROS' and types in TO_ROS:
+                self._to_ros(*topics, *TO_ROS[types])
+            elif entry['direction'] == 'ROS_TO_GZ' and types in TO_GAZEBO:
+                self._to_gazebo(*topics, *TO_GAZEBO[types])
+            else:
+                self.get_logger().warning(f'{topics[1]} is left out: no conversion for {types[1]}')
+
+    def _to_ros(self, gz_topic, ros_topic, gz_type, ros_type, convert):
+        publisher = self.create_publisher(ros_type, ros_topic, 10)
+        options = SubscribeOptions()
+        if ros_type is Clock:
+            options.msgs_per_sec = CLOCK_RATE
+        self._gazebo.subscribe(
+            gz_type, gz_topic, lambda message: publisher.publish(convert(message)), options
+        )
+
+    def _to_gazebo(self, gz_topic, ros_topic, gz_type, ros_type, convert):
+        publisher = self._gazebo.advertise(gz_topic, gz_type)
+        self.create_subscription(
+            ros_type, ros_topic, lambda message: publisher.publish(convert(message)), 1
+        )
+
+
+if __name__ == '__main__':
+    run_node(Bridge)
