@@ -1,10 +1,12 @@
 """Build script for colcon and pip. colcon parses its output, so it must print nothing."""
 
 from glob import glob
+from pathlib import Path
 
 from setuptools import Extension, find_packages, setup
 
 PACKAGE = 'grid_astar_planner'
+NODES = [Path(file).stem for file in glob(f'{PACKAGE}/nodes/[!_]*.py')]
 
 setup(
     name=PACKAGE,
@@ -31,10 +33,7 @@ setup(
     entry_points={
         'console_scripts': [
             f'{PACKAGE} = {PACKAGE}.cli.main:main',
-            *(
-                f'{node} = {PACKAGE}.nodes.{node}:main'
-                for node in ('planner', 'follower', 'watchdog')
-            ),
+            *(f'{node} = {PACKAGE}.nodes.{node}:main' for node in NODES),
         ],
     },
 )

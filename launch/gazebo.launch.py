@@ -1,0 +1,119 @@
+"""Our robot in a Gazebo world made from a map, with the planner, the follower and the watchdog."""
+
+import shlex
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from ament_index_python.packages import get_package_share_directory, get_packages_with_prefixes
+from launch import LaunchContext, LaunchDescription
+from launch.actions import (
+    DeclareLaunchArgument,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+    RegisterEventHandler,
+    SetLaunchConfiguration,
+)
+from launch.event_handlers import OnShutdown
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+
+from grid_astar_planner.files import parse_number
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.maps.loading import load_map
+from grid_astar_planner.ros.launching import (
+    TF_REMAPPINGS,
+    common_arguments,
+    is_set,
+    our_node,
+    share_file,
+)
+from grid_astar_planner.settings.planner import PlannerConfig
+from grid_astar_planner.sim.gazebo import write_world
+
+ARGUMENTS = (
+    ('map', 'rooms', "A map file or an example's name: both the world and what the planner knows"),
+    ('x_pose', '1.5', "The robot's start, in metres"),
+    ('y_pose', '1.5', "The robot's start, in metres"),
+    ('yaw', '0.0', "The robot's start, in radians"),
+    ('gui', 'true', "Whether to open Gazebo's window"),
+    ('rviz', 'true', 'Whether to open RViz'),
+)
+
+
+def simulation(context: LaunchContext) -> list[Any]:
+    with_rviz = is_set(context, 'rviz')
+    require('ros_gz_sim', 'ros_gz_bridge', *['rviz2'] * with_rviz)
+    map_file = LaunchConfiguration('map').perform(context)
+    parameters = [LaunchConfiguration('params_file')]
+    return [
+        *gazebo(context, map_file),
+        bridge(),
+        our_node(context, 'map_publisher', [{'map_file': map_file}]),
+        *(our_node(context, name, parameters) for name in ('watchdog', 'planner', 'follower')),
+        *([rviz()] if with_rviz else []),
+    ]
+
+
+def require(*packages: str) -> None:
+    """Refuse to start without them. They are not in package.xml, as no robot needs them."""
+    if missing := [name for name in packages if name not in get_packages_with_prefixes()]:
+        names = ' '.join(f'ros-$ROS_DISTRO-{name.replace("_", "-")}' for name in missing)
+        raise RuntimeError(f'the simulation needs more of ROS: sudo apt install {names}')
+
+
+def gazebo(context: LaunchContext, map_file: str) -> list[Any]:
+    start = (
+        parse_number(name, LaunchConfiguration(name).perform(context))
+        for name in ('x_pose', 'y_pose', 'yaw')
+    )
+    folder = tempfile.TemporaryDirectory()
+    world = Path(folder.name, 'world.sdf')
+    write_world(world, load_map(map_file), PlannerConfig.occupied_threshold, Pose(*start))
+    window = [] if is_set(context, 'gui') else ['-s', '--headless-rendering']
+    return [
+        IncludeLaunchDescription(
+            f'{get_package_share_directory("ros_gz_sim")}/launch/gz_sim.launch.py',
+            launch_arguments={
+                'gz_args': shlex.join(['-r', *window, str(world)]),  # it goes through a shell
+                'on_exit_shutdown': 'true',
+            }.items(),
+        ),
+        RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup())),
+    ]
+
+
+def bridge() -> Node:
+    return Node(
+        package='ros_gz_bridge',
+        executable='parameter_bridge',
+        namespace=LaunchConfiguration('namespace'),
+        parameters=[{'config_file': share_file('config', 'gazebo_bridge.yaml')}],
+        output='screen',
+    )
+
+
+def rviz() -> Node:
+    return Node(
+        package='rviz2',
+        executable='rviz2',
+        namespace=LaunchConfiguration('namespace'),
+        arguments=['-d', share_file('config', 'planner.rviz')],
+        parameters=[{'use_sim_time': True}],
+        remappings=TF_REMAPPINGS,
+    )
+
+
+def generate_launch_description() -> LaunchDescription:
+    common = common_arguments(share_file('config', 'params.yaml'))
+    return LaunchDescription(
+        [
+            *(argument for argument in common if argument.name != 'use_sim_time'),
+            *(
+                DeclareLaunchArgument(name, default_value=default, description=description)
+                for name, default, description in ARGUMENTS
+            ),
+            SetLaunchConfiguration('use_sim_time', 'true'),
+            OpaqueFunction(function=simulation),
+        ]
+    )
