@@ -21,8 +21,7 @@
 
     enable_stamped_cmd_vel: false
 
-/**/watchdog:
-  ros__parameters:
+    # The watchdog. The doctor reads these too.
     scan_timeout: 0.5
     command_timeout: 0.5
     release_delay: 0.5

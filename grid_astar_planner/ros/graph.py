@@ -14,6 +14,10 @@ def node_name(endpoint: Any) -> str:
     return f'{endpoint.node_namespace.rstrip("/")}/{endpoint.node_name}'
 
 
+def is_named(name: str) -> bool:
+    return name != _UNNAMED
+
+
 def other_publishers(node: Node, topic: str) -> list[str]:
     """Name the other publishers on a resolved topic that `node` publishes itself.
 
@@ -21,4 +25,4 @@ def other_publishers(node: Node, topic: str) -> list[str]:
     """
     own = node.get_fully_qualified_name()
     names = map(node_name, node.get_publishers_info_by_topic(topic))
-    return sorted(names, key=lambda name: (name != own, name != _UNNAMED, name))[1:]
+    return sorted(names, key=lambda name: (name != own, is_named(name), name))[1:]

@@ -3,6 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable
+from typing import TypeVar
 
 import rclpy
 from rclpy.exceptions import InvalidTopicNameException
@@ -10,16 +11,18 @@ from rclpy.executors import Executor, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
+NodeT = TypeVar('NodeT', bound=Node)
+
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _SIGNAL_POLL = 0.1  # s
 
 
 def run_node(
-    make_node: Callable[[], Node],
+    make_node: Callable[[], NodeT],
     make_executor: Callable[[], Executor] = SingleThreadedExecutor,
-    until: Callable[[Node], bool] = lambda _: False,
-) -> None:
-    """Spin a node until a signal arrives or `until(node)` holds.
+    until: Callable[[NodeT], bool] = lambda _: False,
+) -> NodeT:
+    """Spin a node until a signal arrives or `until(node)` holds, and return it.
 
     However the spinning ends, `destroy_node` is called while ROS still works, so that the node
     can send a last message. Bad settings end the process with one line and status 2.
@@ -43,3 +46,4 @@ def run_node(
         node.destroy_node()
         executor.shutdown()
         rclpy.shutdown()
+    return node

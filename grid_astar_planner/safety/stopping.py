@@ -155,15 +155,14 @@ class StoppingArea:
     def _between(self, first: Velocity, last: Velocity) -> list[Velocity]:
         """Pair both speeds with both turning rates, and with enough rates between them.
 
-        Neighbouring arcs end at most half a radius apart, so nothing can hide between them.
+        Neighbouring arcs end about half a radius apart at most, so nothing can hide between them.
         """
-        pairs = []
+        robot, pairs = self._robot, []
+        spacing = (self.body.radius + robot.safety_margin) / 2
         for linear in (first, last):
-            duration = (
-                self._robot.reaction_time + linear.speed / self._robot.linear_deceleration / 2
-            )
+            duration = robot.reaction_time + linear.speed / robot.linear_deceleration / 2
             width = abs(last.yaw - first.yaw) * linear.speed * duration**2 / 2
-            count = min(int(width / (self.body.radius / 2)) + 1, _WIDEST_FAN)
+            count = min(int(width / spacing) + 1, _WIDEST_FAN)
             rates = [first.yaw + (last.yaw - first.yaw) * i / count for i in range(count)]
             pairs += [Velocity(linear.x, linear.y, rate) for rate in (*rates, last.yaw)]
         return pairs

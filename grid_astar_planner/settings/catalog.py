@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from grid_astar_planner.settings.declare import Declaration, Settings
+from grid_astar_planner.settings.doctor import DoctorConfig
 from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -13,6 +14,7 @@ GROUPS: tuple[type[Settings], ...] = (
     NavigatorConfig,
     FollowerConfig,
     WatchdogConfig,
+    DoctorConfig,
 )
 
 # What rclpy itself declares, or reads from a parameter file.

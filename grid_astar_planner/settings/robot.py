@@ -72,8 +72,7 @@ class RobotConfig(RoundBody):
                 raise ValueError(f'{name} needs one entry for each of scan_topics')
         if len({lidar.topic for lidar in self.lidars}) < len(self.lidars):
             raise ValueError(f'scan_topics names a topic twice: {list(self.scan_topics)}')
-        if self.circumscribed_radius == 0:
-            raise ValueError('robot_radius must be above 0 when there is no footprint')
+        parse_footprint(self.footprint)
 
     @property
     def corners(self) -> Corners:

@@ -43,6 +43,8 @@ class WatchdogConfig(RobotConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.circumscribed_radius == 0:
+            raise ValueError('robot_radius must be above 0 when there is no footprint')
         if not self.lidars:
             raise ValueError('scan_topics is empty, but the watchdog needs a lidar')
         if self.max_stamp_lead >= self.scan_timeout:

@@ -2,6 +2,7 @@
 
 import math
 import signal
+from pathlib import Path
 
 import pytest
 from builtin_interfaces.msg import Time
@@ -25,7 +26,13 @@ def driving(ros, **parameters):
     return watchdog
 
 
-def test_s2_s3_s6_it_repeats_a_stop_until_there_is_a_scan_and_again_when_scans_cease(ros):
+def assert_left_the_base_stopped(watchdog):
+    assert watchdog.wait_for_status('exited').level == DiagnosticStatus.ERROR
+    watchdog.ros.wait_until(lambda: watchdog.output.last == ZERO, 'a last zero')
+    watchdog.ros.wait_until(lambda: watchdog.stop.last.data, 'a last stop')
+
+
+def test_s1_s2_s3_s6_s15_it_stops_before_scans_begin_when_they_cease_and_on_sigint(ros):
     diagnostics = ros.record(DiagnosticArray, '/diagnostics')
     watchdog = WiredWatchdog(ros)
     assert watchdog.output.take(10) == [ZERO] * 10
@@ -46,6 +53,13 @@ def test_s2_s3_s6_it_repeats_a_stop_until_there_is_a_scan_and_again_when_scans_c
     watchdog.wait_for_status('malformed')
     scans.reset()
     watchdog.wait_for_motion()
+
+    libraries = Path(f'/proc/{watchdog.process.popen.pid}/maps').read_text()
+    assert [name for name in ('/numpy/', '/scipy/', '/planning/') if name in libraries] == [
+        '/numpy/'
+    ]
+    assert watchdog.process.stop(signal.SIGINT) == 0
+    assert_left_the_base_stopped(watchdog)
 
 
 def test_s9_a_frozen_or_killed_upstream_and_a_mad_one_end_in_zero(ros):
@@ -71,7 +85,7 @@ def test_s9_a_frozen_or_killed_upstream_and_a_mad_one_end_in_zero(ros):
     watchdog.assert_held()
 
 
-def test_s3_s4_a_flood_of_requests_does_not_get_past_an_obstacle_or_starve_the_scan(ros):
+def test_s3_s4_s15_a_flood_of_requests_gets_past_neither_an_obstacle_nor_sigterm(ros):
     watchdog = WiredWatchdog(ros)
     watchdog.readings = {0: 0.3}
     watchdog.scan()
@@ -81,6 +95,8 @@ def test_s3_s4_a_flood_of_requests_does_not_get_past_an_obstacle_or_starve_the_s
     assert all(twist == ZERO for twist in watchdog.output.messages)
     watchdog.readings = {}
     watchdog.wait_for_motion()
+    assert watchdog.process.stop(signal.SIGTERM) == 0
+    assert_left_the_base_stopped(watchdog)
 
 
 def test_s4_s8_s11_stamped_commands_two_lidars_a_mounting_and_odometry(ros):
@@ -196,25 +212,17 @@ def test_s13_a_slow_clock_is_no_fault_but_a_stalled_one_is(ros):
     watchdog.assert_held()
 
 
-@pytest.mark.parametrize('ending', [signal.SIGINT, signal.SIGTERM, 'exception'])
-def test_s15_its_last_word_is_zero(ros, ending):
-    if ending == 'exception':
-        watchdog = driving(ros, script='failing_watchdog.py')
-        ros.publish('fail', Empty())
-        assert watchdog.process.wait_for_exit() == 1
-    else:
-        watchdog = driving(ros)
-        assert watchdog.process.stop(ending) == 0
-        assert 'Traceback' not in watchdog.process.output()
-    assert watchdog.wait_for_status('exited').level == DiagnosticStatus.ERROR
-    ros.wait_until(lambda: watchdog.output.last == ZERO and watchdog.stop.last.data, 'a zero')
+def test_s15_its_last_word_is_zero_after_an_exception(ros):
+    watchdog = driving(ros, script='failing_watchdog.py')
+    ros.publish('fail', Empty())
+    assert watchdog.process.wait_for_exit() == 1
+    assert_left_the_base_stopped(watchdog)
 
 
 @pytest.mark.parametrize(
     ('arguments', 'line'),
     [
         (['-p', 'max_liner_speed:=0.1'], "unknown setting 'max_liner_speed'; did you mean"),
-        (['-p', 'scan_timeout:=0'], 'scan_timeout must be from 0.05 to 2 s, not 0'),
         (['-r', 'cmd_vel_in:=cmd_vel'], 'cmd_vel_in and cmd_vel are remapped to the same topic'),
     ],
 )

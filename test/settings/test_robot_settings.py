@@ -88,6 +88,5 @@ def test_s12_no_value_means_off(name):
 
 def test_the_shipped_file_holds_the_defaults():
     file = yaml.safe_load((Path(__file__).parents[2] / 'config/params.yaml').read_text())
-    for section in ('/**', '/**/watchdog'):
-        for name, value in file[section]['ros__parameters'].items():
-            assert declarations()[name].check(name, value) == declarations()[name].default
+    for name, value in file['/**']['ros__parameters'].items():
+        assert declarations()[name].check(name, value) == declarations()[name].default

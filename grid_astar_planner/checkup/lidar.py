@@ -1,0 +1,117 @@
+"""Findings about one lidar."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from grid_astar_planner.checkup.survey import Finding, Sample, Survey, names
+from grid_astar_planner.geometry import Floats
+from grid_astar_planner.safety.body import Body
+from grid_astar_planner.safety.scan import Flags
+from grid_astar_planner.safety.sensor import Sensor
+from grid_astar_planner.safety.sight import unseen_ahead
+from grid_astar_planner.safety.stopping import StoppingArea
+from grid_astar_planner.safety.sweep import as_points
+from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.safety.verdict import Level, Verdict
+from grid_astar_planner.safety.view import View
+from grid_astar_planner.settings.lidar import Lidar, Mount
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+
+_MASK_PADDING = 0.02  # rad
+_MOTIONS = {
+    'drive forward': Velocity(1.0),
+    'reverse': Velocity(-1.0),
+    'turn left on the spot': Velocity(yaw=1.0),
+    'turn right on the spot': Velocity(yaw=-1.0),
+}
+
+
+def check_lidars(survey: Survey, config: WatchdogConfig) -> Iterator[Finding]:
+    area, views = StoppingArea(config), []
+    for lidar in config.lidars:
+        samples = list(survey.samples.get(lidar.topic, ()))
+        view = _replay(Sensor(lidar, config, area), samples, survey.now)
+        if not samples:
+            publishers = survey.topic(lidar.topic).publishers
+            why = f'{names(publishers)} is silent' if publishers else 'nothing publishes it'
+            yield Finding(Level.ERROR, 'scan', f"no scan on '{lidar.topic}': {why}")
+        elif isinstance(view, Verdict):
+            yield Finding(Level.ERROR, 'scan', view.reason)
+        else:
+            views.append(view)
+            yield _check_rate(lidar, samples, config.scan_timeout)
+            yield from _check_mounting(lidar, samples, area.body)
+    if len(views) == len(config.lidars):
+        yield _check_coverage(views, area.body, config)
+
+
+def _replay(sensor: Sensor, samples: Sequence[Sample], now: float) -> View | Verdict:
+    """Return what the watchdog would make of the samples."""
+    for sample in samples:
+        sensor.receive(*sample)
+    return sensor.look(now)
+
+
+def _check_rate(lidar: Lidar, samples: Sequence[Sample], timeout: float) -> Finding:
+    stamps = np.array([sample.scan.stamp for sample in samples])
+    arrivals = np.array([sample.arrival for sample in samples])
+    if not stamps[-1] > stamps[0]:
+        return Finding(Level.ERROR, 'scan', f"'{lidar.topic}' has sent too few scans to time")
+    oldest = (arrivals[1:] - stamps[:-1]).max()
+    rate = (len(stamps) - 1) / (stamps[-1] - stamps[0])
+    text = f"'{lidar.topic}' comes at {rate:.1f} Hz, and gets {oldest:.2f} s old before the next"
+    if oldest > timeout:
+        return Finding(Level.ERROR, 'scan', f'{text}, which is over scan_timeout ({timeout:g} s)')
+    return Finding(Level.OK, 'scan', text)
+
+
+def _check_mounting(lidar: Lidar, samples: Sequence[Sample], body: Body) -> Iterator[Finding]:
+    scan, mount, _ = samples[-1]
+    assert isinstance(mount, Mount)
+    text = (
+        f"'{lidar.topic}' is at x {mount.x:.2f} m, y {mount.y:.2f} m, turned by "
+        f'{math.degrees(mount.yaw):.0f} deg{", upside down" if mount.upside_down else ""}'
+    )
+    if body.clearance(as_points(mount[:2]))[0] > 1e-6:
+        yield Finding(Level.WARN, 'mounting', f'{text}, which is outside the body')
+    else:
+        yield Finding(Level.OK, 'mounting', text)
+
+    # Some drivers vary the number of beams, so each scan's own angles are collected.
+    chassis = []
+    for scan, *_ in samples:
+        if not scan.defect():
+            beams = scan.beams(mount, lidar)
+            inside: Flags = body.clearance(as_points(beams.points())) <= 0
+            indices = np.flatnonzero(beams.hit)[inside]
+            chassis.append(scan.angle_min + scan.angle_increment * indices)
+    if sectors := _sectors(np.concatenate(chassis), abs(scan.angle_increment)):
+        text = f"'{lidar.topic}' sees something inside the body; if that is the robot itself"
+        yield Finding(Level.ERROR, 'chassis', f"{text}, add '{sectors}' to scan_masks")
+    else:
+        yield Finding(Level.OK, 'chassis', f"'{lidar.topic}' does not see the robot itself")
+
+
+def _sectors(angles: Floats, step: float) -> str:
+    """Write angles as an entry of `scan_masks` that covers them."""
+    ordered, padding = np.sort(angles), _MASK_PADDING + step / 2
+    runs = np.split(ordered, np.flatnonzero(np.diff(ordered) > 2 * padding) + 1)
+    return ', '.join(f'{r[0] - padding:.2f} {r[-1] + padding:.2f}' for r in runs if r.size)
+
+
+def _check_coverage(views: Sequence[View], body: Body, config: WatchdogConfig) -> Finding:
+    distances = (config.safety_margin, body.radius)
+    refused = [
+        words
+        for words, velocity in _MOTIONS.items()
+        if not (velocity.yaw and config.allow_blind_turns)
+        and unseen_ahead(body, velocity, distances, views) is not None
+    ]
+    if not refused:
+        return Finding(Level.OK, 'coverage', 'the robot sees enough to drive, reverse and turn')
+    level = Level.WARN if refused == ['reverse'] else Level.ERROR
+    text = f'the watchdog will refuse to {" or ".join(refused)}, for want of a view'
+    turns = any(_MOTIONS[words].yaw for words in refused)
+    return Finding(level, 'coverage', text + ('; see allow_blind_turns' if turns else ''))

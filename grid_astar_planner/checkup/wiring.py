@@ -1,0 +1,70 @@
+"""Findings about who talks to whom."""
+
+from collections.abc import Iterator
+
+from grid_astar_planner.checkup.survey import Endpoint, Finding, Survey, Topic, names
+from grid_astar_planner.safety.verdict import Level
+
+
+def check_types(survey: Survey) -> Iterator[Finding]:
+    problems = []
+    for name, topic in survey.topics.items():
+        ends = topic.publishers + topic.subscribers
+        types = sorted({end.type for end in ends})
+        if len(types) > 1:
+            users = (f'{kind} for {names([e for e in ends if e.type == kind])}' for kind in types)
+            advice = '; see enable_stamped_cmd_vel' if name.startswith('cmd_vel') else ''
+            problems.append(f"'{name}' is {' but '.join(users)}{advice}")
+    yield from _or_else('types', problems, 'publishers and subscribers agree')
+
+
+def check_qos(survey: Survey) -> Iterator[Finding]:
+    problems = [
+        f"on '{name}', {problem}"
+        for name, topic in survey.topics.items()
+        for problem in _deaf_subscribers(topic)
+    ]
+    yield from _or_else('QoS', problems, 'every subscriber can hear its publishers')
+
+
+def check_velocity_chain(survey: Survey) -> Iterator[Finding]:
+    """Check that requests go through one watchdog, and that nothing goes round it."""
+    watchdogs, output = survey.topic('watchdog/stop').publishers, survey.topic('cmd_vel')
+    guarding = {end.node for end in watchdogs}
+    problems = []
+    if len(watchdogs) != 1:
+        problems.append(f'{len(watchdogs)} watchdogs are running; start exactly one')
+    elif not guarding & {end.node for end in output.publishers}:
+        problems.append(
+            "the watchdog does not publish on 'cmd_vel'; remap the doctor as you did it"
+        )
+    if rivals := [end for end in output.publishers if end.node not in guarding]:
+        problems.append(f"{names(rivals)} bypasses the watchdog; remap it to 'cmd_vel_in'")
+    if not output.subscribers:
+        problems.append("no base subscribes to 'cmd_vel'")
+    good = f'the watchdog is the only publisher to {names(output.subscribers)}'
+    yield from _or_else('cmd_vel', problems, good)
+    if not survey.topic('emergency_stop').publishers:
+        yield Finding(Level.WARN, 'stop button', "nothing publishes on 'emergency_stop'")
+
+
+def _deaf_subscribers(topic: Topic) -> Iterator[str]:
+    """A node may subscribe several times, and one subscription that matches is enough."""
+    for node in sorted({end.node for end in topic.subscribers}):
+        for publisher in topic.publishers:
+            clashes = [_clash(publisher, end) for end in topic.subscribers if end.node == node]
+            if all(clashes):
+                yield f'{node} cannot hear {publisher.node}: {clashes[0]}'
+
+
+def _clash(publisher: Endpoint, subscriber: Endpoint) -> str | None:
+    if subscriber.reliable and not publisher.reliable:
+        return 'it asks for reliable, and is offered best effort'
+    if subscriber.latched and not publisher.latched:
+        return 'it asks for transient local, and is offered volatile'
+    return None
+
+
+def _or_else(subject: str, problems: list[str], good: str) -> list[Finding]:
+    failures = [Finding(Level.ERROR, subject, problem) for problem in problems]
+    return failures or [Finding(Level.OK, subject, good)]
