@@ -13,7 +13,7 @@ from grid_astar_planner.checkup.survey import PARAMETERS, TOPICS, Sample, Survey
 from grid_astar_planner.ros.conversions import scan_from_ros, seconds_now
 from grid_astar_planner.ros.frames import Frames
 from grid_astar_planner.ros.parameters import declare_settings
-from grid_astar_planner.ros.qos import NEWEST, subscribe_latched_or_not
+from grid_astar_planner.ros.qos import NEWEST, subscribe_to_every_publisher
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.ros.sensing import Sensing, frame_of
 from grid_astar_planner.ros.surveying import ParameterPoll, survey_topic
@@ -34,7 +34,7 @@ class DoctorNode(Node):
         self._frames, self._poll = Frames(self), ParameterPoll(self)
         self._started = time.monotonic()
 
-        subscribe_latched_or_not(self, OccupancyGrid, 'map', self._on_map)
+        subscribe_to_every_publisher(self, OccupancyGrid, 'map', self._on_map)
         self.create_subscription(Odometry, 'odom', self._on_odometry, NEWEST)
         for lidar in config.lidars:
             self.create_subscription(LaserScan, lidar.topic, partial(self._on_scan, lidar), NEWEST)

@@ -15,14 +15,11 @@ from grid_astar_planner.settings.catalog import check_names
 from grid_astar_planner.settings.declare import Declaration, SettingsT
 
 
-def declare_settings(node: Node, group: type[SettingsT], **defaults: Any) -> SettingsT:
-    """Return the group as the node's parameters set it, or raise a one-line ValueError.
-
-    `defaults` replace the group's own for this node. Groups may share settings.
-    """
+def declare_settings(node: Node, group: type[SettingsT]) -> SettingsT:
+    """Return the group as the node's parameters set it, or raise a one-line ValueError."""
     given = _overrides(node)
     check_names(given)
-    settings = group.pick(defaults | given)
+    settings = group.pick(given)
     for name, declaration in group.declarations().items():
         if not node.has_parameter(name):
             value = getattr(settings, name)

@@ -6,6 +6,11 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+try:
+    from rclpy.event_handler import SubscriptionEventCallbacks
+except ImportError:  # Humble
+    from rclpy.qos_event import SubscriptionEventCallbacks
+
 #: Late subscribers still get the last message.
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
@@ -15,23 +20,27 @@ NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _BACKLOG = 100
 
 
-def subscribe_latched_or_not(
-    node: Node, message_type: type, topic: str, callback: Callable[[Any], None], depth: int = 1
+def subscribe_quietly(
+    node: Node, message_type: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile
 ) -> None:
-    """Hear volatile publishers, and also what latched ones sent before this node started.
+    """Add one of several subscriptions to a topic, which between them match its publishers.
 
-    No single subscription does both, so a latched publisher's messages can arrive twice.
+    rclpy would warn that "no messages will be received" from each one that this does not match.
     """
-    for durability in (DurabilityPolicy.TRANSIENT_LOCAL, DurabilityPolicy.VOLATILE):
-        node.create_subscription(
-            message_type, topic, callback, QoSProfile(depth=depth, durability=durability)
-        )
+    silent = SubscriptionEventCallbacks(use_default_callbacks=False)
+    node.create_subscription(message_type, topic, callback, qos, event_callbacks=silent)
 
 
 def subscribe_to_every_publisher(
     node: Node, message_type: type, topic: str, callback: Callable[[Any], None]
 ) -> None:
-    """Hear best-effort publishers as well, and keep a backlog so that no message is lost."""
-    subscribe_latched_or_not(node, message_type, topic, callback, _BACKLOG)
-    best_effort = QoSProfile(depth=_BACKLOG, reliability=ReliabilityPolicy.BEST_EFFORT)
-    node.create_subscription(message_type, topic, callback, best_effort)
+    """Hear publishers of any QoS, and what latched ones sent before this node started.
+
+    No single subscription does all that, so a message can arrive up to three times.
+    """
+    for qos in (
+        QoSProfile(depth=_BACKLOG, durability=DurabilityPolicy.TRANSIENT_LOCAL),
+        QoSProfile(depth=_BACKLOG),
+        QoSProfile(depth=_BACKLOG, reliability=ReliabilityPolicy.BEST_EFFORT),
+    ):
+        subscribe_quietly(node, message_type, topic, callback, qos)

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from rcl_interfaces.srv import GetParameters
+from rcl_interfaces.srv import GetParameters, ListParameters
 from rclpy.node import Node
 from rclpy.parameter import parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
@@ -46,19 +46,24 @@ class ParameterPoll:
     def poll(self, nodes: set[str]) -> dict[str, dict[str, Any]]:
         """Ask again, since a node may have restarted, and return the answers so far."""
         for name in filter(is_named, nodes):
-            if name not in self._clients:
-                service = f'{name}/get_parameters'
-                self._clients[name] = self._node.create_client(GetParameters, service)
-            if self._clients[name].service_is_ready():
-                # One at a time: a request that names an undeclared parameter gets no values.
-                for parameter in PARAMETERS:
-                    reply = self._clients[name].call_async(
-                        GetParameters.Request(names=[parameter])
-                    )
-                    reply.add_done_callback(partial(self._on_reply, name, parameter))
+            lister = self._client(ListParameters, f'{name}/list_parameters')
+            getter = self._client(GetParameters, f'{name}/get_parameters')
+            if lister.service_is_ready() and getter.service_is_ready():
+                reply = lister.call_async(ListParameters.Request())
+                reply.add_done_callback(partial(self._on_names, name, getter))
         return {name: values for name, values in self._values.items() if name in nodes}
 
-    def _on_reply(self, name: str, parameter: str, reply: Future) -> None:
-        for value in map(parameter_value_to_python, reply.result().values):
-            if value is not None:
-                self._values.setdefault(name, {})[parameter] = value
+    def _client(self, service_type: type, service: str) -> Any:
+        if service not in self._clients:
+            self._clients[service] = self._node.create_client(service_type, service)
+        return self._clients[service]
+
+    def _on_names(self, name: str, getter: Any, listing: Future) -> None:
+        # A request that names an undeclared parameter gets no values at all.
+        wanted = [each for each in PARAMETERS if each in listing.result().result.names]
+        reply = getter.call_async(GetParameters.Request(names=wanted))
+        reply.add_done_callback(partial(self._on_values, name, wanted))
+
+    def _on_values(self, name: str, wanted: list[str], reply: Future) -> None:
+        values = map(parameter_value_to_python, reply.result().values)
+        self._values[name] = dict(zip(wanted, values, strict=False))

@@ -153,6 +153,7 @@ def test_s10_an_emergency_stop_is_heard_from_every_kind_of_publisher_and_latches
             button.publish(Bool(data=True))
             watchdog.output.take(5)
     watchdog.assert_held()
+    assert 'incompatible' not in watchdog.process.output()
 
 
 def test_s12_s14_parameters_are_read_only_and_a_second_publisher_latches(ros):
