@@ -14,6 +14,7 @@ from gz.msgs11.empty_pb2 import Empty
 from gz.msgs11.entity_factory_pb2 import EntityFactory
 from gz.msgs11.entity_pb2 import Entity
 from gz.msgs11.odometry_pb2 import Odometry
+from gz.msgs11.stringmsg_v_pb2 import StringMsg_V
 from gz.transport14 import Node as GazeboNode
 from nav_msgs.msg import Path
 from ros_harness import DEADLINE, LATCHED, ROOT
@@ -56,7 +57,7 @@ class Gazebo:
         self.plans = ros.record(Path, 'plan', LATCHED)
 
         world = ros.folder / 'world.sdf'
-        self._walls = write_world(world, grid, PlannerConfig.occupied_threshold, start)
+        self.walls = write_world(world, grid, PlannerConfig.occupied_threshold, start)
         home = CACHE / 'gazebo-home'  # for its logs and compiled shaders
         home.mkdir(parents=True, exist_ok=True)
         headless = ['-s', '--headless-rendering', '-z', STEPS_PER_SECOND]
@@ -83,6 +84,12 @@ class Gazebo:
             self.ros.start(node, *PARAMETERS, pose_source='odometry')
         self.let_pass(1.0)  # Gazebo's first velocities count the jump from (0, 0) to the start
         self.wait_for_status(self.watchdog_status, 'idle')
+        self.ros.wait_until(self._answers, "Gazebo's services")
+
+    def _answers(self):
+        """Ask a harmless question: a first request is lost if the connection is slow to open."""
+        answered, _ = self._gazebo.request('/gazebo/worlds', Empty(), Empty, StringMsg_V, 2000)
+        return answered and '/scan/set_rate' in self._gazebo.service_list()
 
     def navigate_to(self, goal):
         """Send the map and a goal, and return the first path."""
@@ -135,7 +142,7 @@ class Gazebo:
         """Return how near the body has come to `boxes`, or without any to the walls."""
         points = [state.pose[:2] for state in self.track]
         if not boxes:
-            boxes, points = self._walls, self.grid.origin.from_parent(points)
+            boxes, points = self.walls, self.grid.origin.from_parent(points)
         return float(distance_to(boxes, points).min()) - ROBOT_RADIUS
 
     def spawn(self, name, box):

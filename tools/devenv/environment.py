@@ -42,11 +42,16 @@ class Environment:
     def run(self, *command: str | Path) -> int:
         """Run on the user's terminal, and return the exit code as a shell would."""
         with self._start(command) as process:
-            previous = signal.signal(signal.SIGTERM, lambda *_: process.terminate())
+
+            def pass_on(*_: object) -> None:
+                process.terminate()
+                raise KeyboardInterrupt
+
+            previous = signal.signal(signal.SIGTERM, pass_on)
             try:
                 code = process.wait()
             except KeyboardInterrupt:
-                process.wait()  # it got the same Ctrl-C: let it clean up
+                process.wait()  # it got the same signal: let it clean up
                 raise
             finally:
                 signal.signal(signal.SIGTERM, previous)
