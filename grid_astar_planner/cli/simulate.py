@@ -13,7 +13,6 @@ from grid_astar_planner.cli.report import Report, format_facts
 from grid_astar_planner.files import blaming
 from grid_astar_planner.geometry import Pose
 from grid_astar_planner.maps.loading import load_map
-from grid_astar_planner.navigation.follower import PERIOD
 from grid_astar_planner.planning.grid import Grid
 from grid_astar_planner.planning.shaping import step_lengths
 from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
@@ -93,9 +92,6 @@ def run(args: argparse.Namespace) -> Report:
             seed=args.seed,
             on_step=show_progress,
         )
-    time_left = args.time_limit - result.trajectory[-1, 0]
-    if not (result.reached or result.collided) and time_left < 2 * PERIOD:
-        result.status = f'out of time; {result.status}'
     if args.image:
         from grid_astar_planner.cli.pictures.trips import TripPicture
 

@@ -1,5 +1,6 @@
 """A pure-pursuit local planner for a differential robot."""
 
+import cmath
 import dataclasses
 import math
 
@@ -20,6 +21,7 @@ _CORNER_CUT = 0.025  # m; the most that the line to the carrot may leave the pat
 _LOOKAHEADS = np.linspace(0, 1, 11)[1:]  # as parts of lookahead_distance
 _SHORTEST_LOOKAHEAD = 2  # index into those
 _START_TURNING, _STOP_TURNING = 0.7, 0.15  # rad off the carrot
+_BERTH = 0.06  # m beyond the watchdog's margin, and the most that the carrot is moved for it
 _CREEP = 0.3  # of the top speed, right beside an obstacle
 _SLOWER = (1.0, 0.6, 0.3)
 _SCAN_NOISE = 0.01  # m
@@ -75,18 +77,40 @@ class Follower:
             self.arrived = abs(error) <= config.yaw_goal_tolerance
             return REST if self.arrived else self._turn_by(error)
 
-        x, y = robot.from_parent(self._carrot(route, along)).tolist()
-        bearing = math.atan2(y, x)
+        obstacles, scan_age = self._obstacles(now)
+        carrot = complex(*robot.from_parent(self._carrot(route, along)))
+        if remaining > config.lookahead_distance:
+            carrot = self._shy_away(carrot, obstacles)
+        bearing = cmath.phase(carrot)
         self._turning = abs(bearing) > (_STOP_TURNING if self._turning else _START_TURNING)
         if self._turning:
             return self._turn_by(bearing)
 
         speed = self._closing_speed(remaining, config.linear_deceleration)
         speed = min(speed, config.max_linear_speed) * math.cos(bearing) ** 2
-        arc = Velocity(speed, 0.0, speed * 2 * y / max(x * x + y * y, 1e-6))
-        return self._heed_obstacles(
-            arc.limited(config.max_linear_speed, config.max_angular_speed), now
-        )
+        curvature = 2 * math.sin(bearing) / max(abs(carrot), _SCAN_NOISE)
+        return self._heed(Velocity(speed, 0.0, speed * curvature), obstacles, scan_age)
+
+    def _obstacles(self, now: float) -> tuple[Floats, float]:
+        """Return the points of all recent scans, and how old the oldest is."""
+        fresh = [scan for scan in self._scans.values() if abs(now - scan[0]) < _SCAN_LIFETIME]
+        points = np.concatenate([np.empty((0, 2)), *(points for _, points in fresh)])
+        return points, now - min([now, *(stamp for stamp, _ in fresh)])
+
+    def _shy_away(self, carrot: complex, obstacles: Floats) -> complex:
+        """Move the carrot a little to the side, away from what the robot would pass too near.
+
+        The map is only good to a cell. In a tight gap the lidar knows better where the middle is.
+        """
+        heading = cmath.rect(1, cmath.phase(carrot))
+        points = as_points(obstacles) / heading
+        aside = points.imag[(points.real > 0) & (points.real < abs(carrot) + _BERTH)]
+        wanted = self._area.body.radius + self._config.safety_margin + _BERTH
+        leftmost = aside[aside >= 0].min(initial=2 * wanted) - wanted
+        rightmost = aside[aside < 0].max(initial=-2 * wanted) + wanted
+        tight = rightmost > leftmost
+        shift = (leftmost + rightmost) / 2 if tight else min(max(0.0, rightmost), leftmost)
+        return carrot + 1j * heading * float(min(max(shift, -_BERTH), _BERTH))
 
     def _carrot(self, route: Route, along: float) -> Floats:
         """Return the farthest point ahead that can be aimed at without cutting a corner."""
@@ -110,22 +134,18 @@ class Follower:
         braking, delay = deceleration / 2, self._config.reaction_time + PERIOD
         return math.sqrt((braking * delay) ** 2 + 2 * braking * gap) - braking * delay
 
-    def _heed_obstacles(self, velocity: Velocity, now: float) -> Velocity:
+    def _heed(self, velocity: Velocity, obstacles: Floats, scan_age: float) -> Velocity:
         """Slow down near obstacles, and further until the robot could stop short of them.
 
         If even that fails, the slowest request goes out. The watchdog then holds the robot and
         says so, which is how the planner learns to look for another way.
         """
         config = self._config
-        fresh = [scan for scan in self._scans.values() if abs(now - scan[0]) < _SCAN_LIFETIME]
-        points = np.concatenate([np.empty((0, 2)), *(points for _, points in fresh)])
-        if not len(points):
-            return velocity
-        gap = float(self._area.body.clearance(as_points(points)).min())
+        gap = float(self._area.body.clearance(as_points(obstacles)).min(initial=math.inf))
         share = _CREEP + (1 - _CREEP) * min(max(gap / config.slowdown_distance, 0), 1)
         velocity = velocity.limited(share * config.max_linear_speed, config.max_angular_speed)
-        age = max(now - min(stamp for stamp, _ in fresh), 0) + PERIOD
         for factor in _SLOWER:
-            if self._area.is_free(velocity.scaled(factor), points, age, self._last.scaled(factor)):
+            request, current = velocity.scaled(factor), self._last.scaled(factor)
+            if self._area.is_free(request, obstacles, scan_age + PERIOD, current):
                 break
-        return velocity.scaled(factor)
+        return request

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grid_astar_planner.geometry import Floats
+from grid_astar_planner.geometry import Floats, Pose
 from grid_astar_planner.navigation.localisation import Localisation
 from grid_astar_planner.navigation.obstacles import ObstacleLayer
 from grid_astar_planner.planning.grid import OBSTACLE, Grid, Values
@@ -95,6 +95,13 @@ class LiveMap:
         if 0 < self._config.map_timeout < now - self._heard_at:
             return f'stale map: it is older than map_timeout ({self._config.map_timeout:g} s)'
         return None
+
+    def has_marks_near(self, robot: Pose) -> bool:
+        """Whether a live obstacle lay within two planning radii at the last `sync`."""
+        if self._laid is None or self.planner is None:
+            return False
+        distances = np.linalg.norm(self._laid - robot[:2], axis=1)
+        return bool((distances < 2 * self.planner.config.robot_radius).any())
 
     def sync(self, now: float, *, expire: bool = True) -> Planner | None:
         """Bring the planner up to date, and return it once there is a map."""

@@ -9,14 +9,16 @@ import numpy as np
 from grid_astar_planner.geometry import Floats, Pose
 from grid_astar_planner.navigation.live_map import LiveMap
 from grid_astar_planner.navigation.localisation import Localisation
+from grid_astar_planner.navigation.retreat import back_out
 from grid_astar_planner.navigation.route import Route, choose_route
 from grid_astar_planner.navigation.trip import Trip
-from grid_astar_planner.planning.errors import PlanningError
+from grid_astar_planner.planning.errors import PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.safety.verdict import Level
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
 _REVIEW_PERIOD = 0.5  # s; how often changing marks may bring a search for a better route
+_HEMMED_IN = (Reason.START_OCCUPIED, Reason.NO_VALID_PATH)
 _NO_PATH = np.empty((0, 3))
 
 
@@ -58,8 +60,7 @@ class Navigator:
         self._published: Route | None = None
         self._report: tuple[Level, str] | None = None
         self._latched = False
-        self._held_since: float | None = None  # by the watchdog, at an obstacle
-        self._held = False
+        self._held = False  # by the watchdog, at an obstacle
         self._attempt: _Attempt | None = None
 
     def on_goal(self, goal: Pose, frame: str) -> None:
@@ -127,19 +128,32 @@ class Navigator:
 
         outcome: Route | PlanningError | None
         try:
-            outcome = choose_route(planner, robot, trip.goal, old, trip.cancel)
+            outcome = self._search(planner, trip, robot, old)
             way_out = outcome.blocked(planner)
         except PlanningError as error:
             outcome = error
 
         # The result is judged on what has arrived meanwhile. To cancel the search at each new
         # map would be simpler, but a stream of maps could then starve the robot of a path.
+        searched = self.map.map_edition
         planner = self.map.sync(now, expire=False) or planner
+        if isinstance(outcome, PlanningError) and self.map.map_edition != searched:
+            outcome = None
         if isinstance(outcome, Route) and (outcome.blocked(planner) & ~way_out).any():
             outcome = None
         with self._lock:
             if trip is self.trip and self._robot is not None and trip.frame == self.map.frame:
                 self._conclude(planner, trip, robot, outcome)
+
+    def _search(self, planner: Planner, trip: Trip, robot: Pose, old: Route | None) -> Route:
+        try:
+            return choose_route(planner, robot, trip.goal, old, trip.cancel)
+        except PlanningError as error:
+            if error.reason in _HEMMED_IN and self.map.has_marks_near(robot):
+                trail, radius = trip.trail[:-1], self._config.circumscribed_radius
+                if route := back_out(planner, robot, trail, trip.goal, radius, trip.cancel):
+                    return route
+            raise
 
     def _is_due(self, planner: Planner, trip: Trip, robot: Pose, now: float) -> bool:
         last = self._attempt
@@ -192,30 +206,25 @@ class Navigator:
         frame = self.map.frame
         if frame is not None and trip.frame != frame:
             trip.goal = self._localisation.convert(trip.goal, trip.frame, frame)
-            trip.frame, trip.route, self._attempt = frame, None, None
+            trip.frame, trip.route, trip.trail, self._attempt = frame, None, [], None
 
     def _follow_progress(self, trip: Trip, robot: Pose, now: float) -> None:
-        trip.track(robot, now)
+        trip.track(robot, now, self._held)
         if trip.route is None:
-            self._held_since = None
             return
         along, offset = trip.route.project(robot)
         if math.hypot(trip.route.length - along, offset) <= self._config.arrival_tolerance:
             self._end_trip()  # the path stays: the robot has its last steps and its turn to make
             self._say(Level.OK, 'arrived: waiting for a goal')
-        elif not self._held:
-            self._held_since = None
-        elif self._held_since is None or trip.moved_at > self._held_since:
-            self._held_since = now
-        elif now - self._held_since >= self._config.standoff_time:
+        elif trip.held_for >= self._config.standoff_time:
             ahead = along + self._config.circumscribed_radius + self._config.safety_margin
             self.map.on_standoff(trip.route.points_at(ahead), now)
-            self._held_since = None
+            trip.held_for = 0.0
 
     def _end_trip(self) -> None:
         if self.trip is not None:
             self.trip.cancel.set()
-        self.trip = self._robot = self._held_since = None
+        self.trip = self._robot = None
 
     def _withdraw(self, why: str, announce: bool = False) -> None:
         """Take back the path. `announce` also answers a new goal that never had one."""

@@ -12,6 +12,7 @@ from grid_astar_planner.safety.sweep import as_points
 
 _NOISE = 0.035  # m; a hit this near a wall of the map is that wall
 _NEARBY = _NOISE * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1), (0, 0)])
+_BAND = _NOISE * np.linspace(-1.5, 1.5, 5)  # m to the side of a mark
 
 
 class ObstacleLayer:
@@ -57,22 +58,23 @@ class ObstacleLayer:
 def _seen_through(
     beams: Beams, range_max: float, marks: Floats, resolution: float
 ) -> NDArray[np.bool_]:
-    """Tell which marks, in the robot's frame, the beams on both sides of them run well past.
+    """Tell which marks, in the robot's frame, the beams through and beside them run well past.
 
-    One beam would not do: it can graze an obstacle. One of the two must cross the mark's cell,
-    or a thin post could stand between them.
+    Beams that graze a surface must not clear the noise along it, or a narrow gap would open and
+    shut in turn. One beam must cross the mark's cell, or a thin post could stand between two.
     """
     offsets, directions = as_points(marks - beams.origin), as_points(beams.directions)
     step = float(np.angle(directions[1] / directions[0]))
     per_turn = math.tau / abs(step)
     position = np.angle(offsets / directions[0]) / step % per_turn  # in beams
-    before = position.astype(np.intp)
+    distance = np.maximum(np.abs(offsets), _NOISE)
+    beam_gap = abs(step) * distance
+    beside = ((position + np.outer(_BAND, 1 / beam_gap)) % per_turn).astype(np.intp)
 
     ranges = np.full(math.ceil(per_turn) + 2, np.nan)
     ranges[: len(beams.ranges)] = np.minimum(beams.ranges, range_max)[: len(ranges)]
     ranges[round(per_turn)] = ranges[0]
-    distance = np.abs(offsets)
-    aside = np.abs(position - np.rint(position)) * abs(step) * distance
-    free_up_to = np.minimum(ranges[before], ranges[before + 1])
+    free_up_to = np.minimum(ranges[:-1], ranges[1:])[beside].min(axis=0)
+    aside = np.abs(position - np.rint(position)) * beam_gap
     passed: NDArray[np.bool_] = (free_up_to > distance + _NOISE) & (aside <= resolution / 2)
     return passed

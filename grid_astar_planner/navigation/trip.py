@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import takewhile
 from threading import Event
 
 from grid_astar_planner.geometry import Pose
 from grid_astar_planner.navigation.route import Route
 
 _PROGRESS = 0.1  # m
+_TRAIL_STEPS = 20
 
 
 @dataclass(eq=False)
@@ -19,17 +21,24 @@ class Trip:
     route: Route | None = None
     cancel: Event = field(default_factory=Event)
     moved_at: float = -math.inf
-    _last_place: Pose | None = None
+    held_for: float = 0.0  # seconds that the watchdog has held it since it last got anywhere
+    trail: list[Pose] = field(default_factory=list)  # the last steps here, without loops
+    _tracked_at: float = math.inf
 
     def __post_init__(self) -> None:
         if not all(map(math.isfinite, self.goal)):
             raise ValueError(f'it is not finite: {tuple(self.goal)}')
 
-    def track(self, robot: Pose, now: float) -> None:
-        if self._last_place is None:
-            self._last_place = robot
-        elif robot.distance_to(self._last_place) > _PROGRESS:
-            self._last_place, self.moved_at = robot, now
+    def track(self, robot: Pose, now: float, held: bool = False) -> None:
+        if held and self.route is not None:
+            self.held_for += max(now - self._tracked_at, 0.0)
+        self._tracked_at = now
+        if not self.trail or robot.distance_to(self.trail[-1]) > 5 * _PROGRESS:
+            self.trail = [robot]  # a leap of the localisation is no way to drive back
+        elif robot.distance_to(self.trail[-1]) > _PROGRESS:
+            apart = takewhile(lambda place: robot.distance_to(place) > _PROGRESS, self.trail)
+            self.trail, self.moved_at = [*apart, robot][-_TRAIL_STEPS:], now
+            self.held_for = 0.0
 
     def holds_marks(self, now: float, lifetime: float) -> bool:
         """Whether marks must outlive their time, because the robot is under way.

@@ -136,6 +136,8 @@ class _Simulation:
             if run.collided or run.reached or given_up:
                 break
             self._step(_EPOCH + self._time, scanning=step % _STEPS_PER_SCAN == 0)
+        else:
+            run.status = f'out of time: {run.status}'
         run.trajectory = np.array(rows)
         run.status = 'collided: the body touched an obstacle' if run.collided else run.status
         if not (run.reached or run.collided) and self._stop:

@@ -1,0 +1,68 @@
+import math
+
+import numpy as np
+import pytest
+
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.navigation.follower import Follower
+from grid_astar_planner.safety.scan import Scan
+from grid_astar_planner.safety.velocity import REST
+from grid_astar_planner.settings.lidar import Mount
+from grid_astar_planner.settings.navigation import FollowerConfig
+
+STRAIGHT = np.array([(0, 0, 0), (4, 0, 2.0)], dtype=float)
+
+
+def following(poses=STRAIGHT):
+    follower = Follower(FollowerConfig())
+    follower.on_path(poses)
+    return follower
+
+
+def test_it_drives_along_and_steers_back_to_the_path():
+    assert following().command(Pose(1, 0, 0), 1) == (0.25, 0, 0)
+    assert following().command(Pose(1, 0.1, 0), 1).yaw < 0
+
+
+def test_it_turns_in_place_the_short_way():
+    assert following().command(Pose(1, 0, -2.5), 1) == (0, 0, 1.0)
+
+
+def test_it_slows_near_the_goal_and_then_turns_to_its_yaw():
+    follower = following()
+    assert 0 < follower.command(Pose(3.9, 0, 0), 1).x < 0.2
+    assert follower.command(Pose(3.97, 0, 0), 1) == (0, 0, 1.0)
+    assert follower.command(Pose(3.97, 0, 1.97), 1) == REST
+    assert follower.arrived
+
+
+def test_it_slows_near_an_obstacle():
+    speeds = []
+    for distance in (1.0, 0.4, 0.28):
+        follower = following()
+        scan = Scan(np.array([distance, math.inf]), math.pi / 2, 0.1, 0.05, 8.0, 1.0)
+        follower.on_scan('scan', scan.beams(Mount()), 1.0)
+        speeds.append(follower.command(Pose(1, 0, 0), 1).x)
+    assert 0.25 == speeds[0] > speeds[1] > speeds[2] > 0
+
+
+@pytest.mark.parametrize(
+    ('poses', 'robot'),
+    [
+        (np.empty((0, 3)), Pose()),
+        (STRAIGHT * math.nan, Pose()),
+        (STRAIGHT, None),
+        (STRAIGHT, Pose(1, 1.1)),
+    ],
+)
+def test_it_stops_without_a_usable_path_or_pose(poses, robot):
+    follower = following()
+    follower.command(Pose(), 1)
+    follower.on_path(poses)
+    assert follower.command(robot, 1) == REST
+
+
+def test_a_path_that_ends_beside_its_start_is_driven_in_full():
+    follower = following(np.array([(0, 0, 0), (3, 0, 0), (3, 0.04, 0), (0, 0.04, 0)], dtype=float))
+    follower.command(Pose(0, 0, 0), 1)
+    assert follower.command(Pose(0.02, 0.04, 0), 1).x > 0

@@ -1,0 +1,113 @@
+import math
+
+import numpy as np
+import pytest
+
+from grid_astar_planner import Grid
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.navigation.live_map import LiveMap
+from grid_astar_planner.navigation.localisation import Localisation
+from grid_astar_planner.safety.scan import Scan
+from grid_astar_planner.settings.lidar import Mount
+from grid_astar_planner.settings.navigation import NavigatorConfig
+
+HERE = Pose(1.025, 2.525, 0.0)
+
+
+def room():
+    data = np.zeros((100, 100), dtype=np.int8)
+    data[:, 70] = 100
+    return Grid(data, 0.05)
+
+
+class Rig:
+    def __init__(self, **settings):
+        config = NavigatorConfig(pose_source='odometry', **settings)
+        self.localisation = Localisation(config)
+        self.map = LiveMap(config, self.localisation)
+        self.map.on_map(room(), 'map', 1.0)
+
+    def scan(self, now, ahead, elsewhere=math.inf, pose=HERE, mount=Mount(), range_max=8.0):  # noqa: B008
+        ranges = np.full(360, elsewhere)
+        ranges[180] = ahead
+        scan = Scan(ranges, -math.pi, math.tau / 360, 0.05, range_max, now)
+        if pose:
+            self.localisation.on_odometry(pose, 'map', now, now)
+        self.map.on_scan(scan, scan.beams(mount), now)
+        return self.marks(now)
+
+    def marks(self, now):
+        """The centres of the obstacle cells that are not the wall, which must be whole."""
+        costmap = self.map.sync(now).costmap
+        centres = costmap.centres(np.argwhere(costmap.data == 100)[:, ::-1]).round(3).tolist()
+        assert sum(x == 3.525 for x, _ in centres) == 100
+        return [centre for centre in centres if centre[0] != 3.525]
+
+
+def test_a_hit_is_marked_and_a_beam_through_it_clears_it():
+    rig = Rig()
+    assert rig.scan(2, 1.0) == [[2.025, 2.525]]
+    assert rig.scan(3, math.inf) == []  # and that beam ran through the map's wall
+
+
+@pytest.mark.parametrize(
+    'look',
+    [
+        {'ahead': math.nan},
+        {'ahead': 0.0},
+        {'ahead': -math.inf},
+        {'ahead': math.inf, 'range_max': 0.9},
+        {'ahead': math.inf, 'elsewhere': math.nan},
+    ],
+)
+def test_a_beam_that_does_not_show_the_place_free_clears_nothing(look):
+    rig = Rig()
+    rig.scan(2, 1.0)
+    assert rig.scan(3, **look) == [[2.025, 2.525]]
+
+
+def test_a_noisy_hit_does_not_thicken_the_maps_wall():
+    assert Rig().scan(2, 2.45) == []
+
+
+def test_the_mounting_places_the_hit():
+    assert Rig().scan(2, 1.0, mount=Mount(0.2, 0.0, math.pi / 2)) == [[1.225, 3.525]]
+
+
+def test_a_scan_is_placed_by_the_pose_at_its_stamp():
+    rig = Rig()
+    rig.localisation.on_odometry(HERE._replace(yaw=-1.0), 'map', 1.9, 1.9)
+    assert rig.scan(2.0, 1.0, pose=None) == []
+    rig.localisation.on_odometry(HERE._replace(yaw=1.0), 'map', 2.1, 2.1)
+    assert rig.marks(2.1) == [[2.025, 2.525]]
+
+
+def test_marks_outlast_a_new_map_and_then_expire():
+    rig = Rig()
+    rig.scan(2, 1.0)
+    rig.map.on_map(Grid(np.pad(room().data, ((0, 0), (20, 0))), 0.05, (-1, 0, 0)), 'map', 3)
+    assert rig.marks(31.9) == [[2.025, 2.525]]
+    assert rig.marks(32.1) == []
+
+
+def test_a_mark_on_a_nav2_costmap_is_inflated():
+    rig = Rig(map_kind='costmap')
+    rig.scan(2, 1.0)
+    assert rig.map.planner.costmap.data[50, [35, 40, 69]].tolist() == [99, 100, 0]
+
+
+def test_the_body_and_the_watchdogs_margin_decide_what_is_blocked():
+    rig = Rig(footprint='[[0.4, 0.3], [-0.4, 0.3], [-0.4, -0.3], [0.4, -0.3]]', safety_margin=0.1)
+    assert (rig.map.sync(2).costmap.data[0] == 99).sum() == 2 * 12  # 0.6 m on each side
+
+
+def test_only_a_real_change_counts():
+    rig = Rig()
+    rig.map.sync(2)
+    rig.map.on_map(room(), 'map', 3)
+    rig.map.on_patch(70, 0, np.full((3, 1), 100, dtype=np.int8), 'map', 3)
+    rig.map.sync(3)
+    assert rig.map.edition == 1
+    rig.map.on_patch(5, 5, np.full((1, 1), 100, dtype=np.int8), '', 4)
+    assert rig.marks(4) == [[0.275, 0.275]]
+    assert rig.map.edition == 2

@@ -1,0 +1,200 @@
+import math
+
+import numpy as np
+import pytest
+
+from grid_astar_planner import Grid, Planner
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.navigation.localisation import Localisation
+from grid_astar_planner.navigation.navigator import Navigator
+from grid_astar_planner.safety.verdict import Level
+from grid_astar_planner.settings.navigation import NavigatorConfig
+
+GOAL = Pose(5.0, 1.0, 0.5)
+
+
+def doors(*shut):
+    """Two rooms with a 'near' and a 'far' door."""
+    data = np.zeros((120, 120), dtype=np.int8)
+    data[:, 60] = 100
+    for name, row in (('near', 10), ('far', 90)):
+        data[row : row + 20, 60] = 100 * (name in shut)
+    return Grid(data, 0.05)
+
+
+class Rig:
+    def __init__(self, *shut, **settings):
+        config = NavigatorConfig(pose_source='odometry', **settings)
+        self.localisation = Localisation(config)
+        self.navigator = Navigator(config, self.localisation, self)
+        self.paths, self.message, self.now, self.pose = [], '', 1.0, Pose(1.0, 1.0)
+        self.show(*shut)
+        self.navigator.on_goal(GOAL, 'map')
+
+    def path(self, poses, frame):
+        self.paths.append(poses)
+
+    def status(self, level, message, **values):
+        self.message = message
+
+    def show(self, *shut):
+        self.navigator.map.on_map(doors(*shut), 'map', self.now)
+
+    def run(self, seconds=0.1):
+        """Return the door of each path that is published, or None for an empty one."""
+        self.paths = []
+        for _ in range(round(seconds * 10)):
+            self.now += 0.1
+            if self.pose:
+                self.localisation.on_odometry(self.pose, 'map', self.now, self.now)
+            self.navigator.supervise(self.now)
+            self.navigator.replan(self.now)
+        return [
+            ('far' if poses[:, 1].max() > 4 else 'near') if len(poses) else None
+            for poses in self.paths
+        ]
+
+
+@pytest.fixture
+def rig():
+    rig = Rig()
+    assert rig.run() == ['near']
+    return rig
+
+
+def during_the_next_search(monkeypatch, event):
+    plan = Planner.plan
+
+    def interrupted(*args, **options):
+        monkeypatch.undo()
+        try:
+            return plan(*args, **options)
+        finally:
+            event()
+
+    monkeypatch.setattr(Planner, 'plan', interrupted)
+
+
+def test_doors_that_close_and_open(rig):
+    for shut, published in [
+        ((), []),
+        (('far',), []),
+        (('near',), ['far']),
+        (('near', 'far'), [None]),
+        (('near', 'far'), []),
+        (('near',), ['far']),
+        ((), ['near']),
+    ]:
+        rig.show(*shut)
+        assert rig.run(1) == published
+        assert rig.message.startswith('no_valid_path' if len(shut) == 2 else 'following')
+
+
+def test_each_unreachable_goal_is_answered_once():
+    rig = Rig('near', 'far')
+    assert rig.run(2) == [None]
+    rig.navigator.on_goal(GOAL, 'map')
+    assert rig.run(2) == [None]
+
+
+def test_of_a_burst_of_maps_only_the_newest_counts(rig):
+    for shut in [('near', 'far'), (), ('near',)]:
+        rig.show(*shut)
+    assert rig.run(1) == ['far']
+
+
+def test_a_path_that_a_newer_map_blocks_is_never_published(monkeypatch):
+    rig = Rig()
+    during_the_next_search(monkeypatch, lambda: rig.show('near'))
+    assert rig.run(1) == ['far']
+
+
+def test_a_failure_that_a_newer_map_mends_is_never_published(monkeypatch):
+    rig = Rig('near', 'far')
+    during_the_next_search(monkeypatch, rig.show)
+    assert rig.run(1) == ['near']
+
+
+def test_a_path_to_a_replaced_goal_is_never_published(monkeypatch):
+    rig = Rig()
+    during_the_next_search(monkeypatch, lambda: rig.navigator.on_goal(Pose(5, 5), 'map'))
+    assert rig.run(1) == ['far']
+
+
+def test_a_robot_that_strays_gets_a_new_path(rig):
+    rig.pose = Pose(1.0, 1.45)
+    assert rig.run(1) == []
+    rig.pose = Pose(1.0, 1.55)
+    assert rig.run(1) == ['near']
+    assert rig.paths[0][0].tolist() == list(rig.pose)
+
+
+def test_arrival_ends_the_goal_and_leaves_the_path(rig):
+    rig.pose = Pose(4.8, 1.0)
+    assert rig.run() == []
+    rig.pose = Pose(1.0, 3.0)
+    rig.show('near')
+    assert rig.run(1) == []
+    assert rig.message.startswith('arrived')
+
+
+def test_a_stale_pose_withdraws_the_path_until_it_is_back(rig):
+    rig.pose = None
+    assert (rig.run(0.9), rig.run(1)) == ([], [None])
+    assert 'pose_timeout' in rig.message
+    rig.pose = Pose(1.0, 1.0)
+    assert rig.run() == ['near']
+
+
+def test_a_stale_map_withdraws_the_path_until_the_next():
+    rig = Rig(map_timeout=2)
+    assert (rig.run(1.9), rig.run(1)) == (['near'], [None])
+    assert 'map_timeout' in rig.message
+    rig.show()
+    assert rig.run() == ['near']
+
+
+@pytest.mark.parametrize(
+    ('goal', 'frame', 'cause'),
+    [(Pose(math.nan), 'map', 'finite'), (GOAL, 'odom', "from 'odom'"), (GOAL, '', 'empty')],
+)
+def test_a_bad_goal_is_refused_and_the_trip_goes_on(rig, goal, frame, cause):
+    rig.navigator.on_goal(goal, frame)
+    assert rig.run(1) == []
+    assert rig.message.startswith('bad goal')
+    assert cause in rig.message
+    rig.show('near')
+    assert rig.run() == ['far']
+
+
+@pytest.mark.parametrize('pose', [Pose(1.0, 1.0), Pose(4.8, 1.0)])
+def test_s16_a_latched_stop_drops_the_goal_and_a_reset_starts_nothing(rig, pose):
+    rig.pose = pose
+    rig.run()
+    rig.navigator.on_watchdog(Level.ERROR, 'emergency stop')
+    assert [len(poses) for poses in rig.paths] == [0]
+    rig.navigator.on_goal(GOAL, 'map')
+    assert 'reset it first' in rig.message
+    rig.navigator.on_watchdog(Level.OK, 'idle')
+    assert rig.run(1) == []
+    rig.navigator.on_goal(GOAL, 'map')
+    assert rig.run() == ['near']
+
+
+def test_a_way_that_the_watchdog_refuses_is_given_up_for_a_time(rig):
+    rig.pose = Pose(2.8, 1.0)
+    rig.navigator.on_watchdog(Level.WARN, 'stale scan')
+    assert rig.run(10) == []
+    rig.navigator.on_watchdog(Level.WARN, 'obstacle')
+    assert (rig.run(2.8), rig.run(0.5)) == ([], ['far'])
+    rig.navigator.on_watchdog(Level.OK, 'idle')
+    assert (rig.run(29), rig.run(2)) == ([], ['near'])
+
+
+def test_marks_outlive_their_time_while_the_robot_is_on_its_detour(rig):
+    rig.navigator.map.on_standoff(np.array([3.0, 1.0]), rig.now)
+    assert rig.run() == ['far']
+    for x, y, _ in rig.paths[0][:50]:
+        rig.pose = Pose(x, y)
+        assert rig.run(1) == []
+    assert rig.navigator.map.planner.costmap.data[20, 60] == 100

@@ -1,0 +1,90 @@
+"""Seeded closed-loop trials: the BARN worlds, and trips across real maps with unmapped boxes."""
+
+import math
+import warnings
+from functools import cache
+
+import numpy as np
+from scipy import ndimage
+from shared_data import shared_file
+
+from grid_astar_planner import Grid, Planner, PlannerConfig, PlanningError, load_map
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.settings.robot import RobotConfig
+from grid_astar_planner.sim.robot import SimulatedRobot
+from grid_astar_planner.sim.simulation import Drop, empty_floor, simulate
+
+MAPS = (
+    'nav2/depot.yaml',
+    'aws_bookstore/map.yaml',
+    'aws_small_warehouse/map.yaml',
+    'turtlebot3_world/map.yaml',
+    'pal_hospital/map.yaml',
+    'mit_building_31/building_31.yaml',
+    'willow/willow-2010-02-18-0.10.yaml',
+    'nav2/warehouse.yaml',
+)
+CYLINDER_RADIUS = 0.075
+
+
+@cache
+def barn_worlds():
+    rows = np.loadtxt(shared_file('barn/cylinders.csv'), delimiter=',', skiprows=1)
+    return {int(world): rows[rows[:, 0] == world, 1:] for world in np.unique(rows[:, 0])}
+
+
+def cross_cylinders(cylinders, seed=0):
+    """Return the run, and the least gap between the body and a true cylinder."""
+    world = Grid(np.zeros((1500, 650), dtype=np.int8), 0.01, (-5.5, -0.5, 0))
+    disc = np.argwhere(np.hypot(*np.ogrid[-8:9, -8:9]) <= CYLINDER_RADIUS / 0.01) - 8
+    cols, rows = (world.cells_at(cylinders)[:, None] + disc).reshape(-1, 2).T
+    world.data[rows, cols] = 100
+    start, goal = (-2.25, 3.0, math.pi / 2), (-2.25, 13.0)
+    run = simulate(world, start, goal, believed=empty_floor(world), seed=seed)
+    distances = np.linalg.norm(run.trajectory[:, None, 1:3] - cylinders, axis=2)
+    return run, distances.min() - CYLINDER_RADIUS - 0.22
+
+
+@cache
+def _map(name):
+    with warnings.catch_warnings():
+        warnings.simplefilter('ignore')
+        grid = load_map(shared_file(f'ros/{name}'))
+    planner = Planner(grid, roomy(grid))
+    costs = planner.costmap.data
+    regions, _ = ndimage.label((costs >= 0) & (costs < 99))
+    largest = np.bincount(regions[regions > 0]).argmax()
+    return grid, planner, grid.centres(np.argwhere(regions == largest)[:, ::-1])
+
+
+def roomy(grid):
+    """A route exists if it leaves the body 0.08 m, beyond what the map's cells leave open."""
+    return PlannerConfig(robot_radius=0.3 + grid.resolution, goal_tolerance=0)
+
+
+def trip_with_boxes(seed):
+    """Return the run, and whether a route exists among the boxes."""
+    rng = np.random.default_rng(seed)
+    grid, planner, places = _map(MAPS[seed % len(MAPS)])
+    while True:
+        start, goal = places[rng.integers(len(places), size=2)]
+        if 3 < math.dist(start, goal) < 15 and (plan := planner.plan(start, goal)).length < 20:
+            break
+    clear_of_ends = [np.linalg.norm(plan.poses[:, :2] - end, axis=1) > 1 for end in (start, goal)]
+    spots = plan.poses[np.logical_and(*clear_of_ends), :2]
+    drops = [
+        Drop(0, *(spot + rng.uniform(-0.2, 0.2, 2)), rng.uniform(0.15, 0.6))
+        for spot in spots[rng.integers(len(spots), size=rng.integers(1, 4))]
+    ]
+    yaws = rng.uniform(-math.pi, math.pi, 2)
+    run = simulate(grid, (*start, yaws[0]), (*goal, yaws[1]), drops=drops, seed=seed)
+
+    boxes = SimulatedRobot(grid, Pose(), RobotConfig())
+    for drop in drops:
+        boxes.drop_box(drop[1:3], drop.size)
+    truth = grid.with_data(np.where(boxes.world.data == 100, 100, grid.data))
+    try:
+        Planner(truth, roomy(grid)).plan(start, goal)
+    except PlanningError:
+        return run, False
+    return run, True
