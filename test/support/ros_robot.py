@@ -1,0 +1,84 @@
+"""The light simulator's robot on ROS topics, and the messages that drive a planner node."""
+
+import array
+import time
+
+from geometry_msgs.msg import PoseStamped, Twist
+from map_msgs.msg import OccupancyGridUpdate
+from nav_msgs.msg import Odometry
+from ros_harness import BEST_EFFORT
+from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Header
+
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.ros.conversions import (
+    pose_to_ros,
+    scan_to_ros,
+    seconds_now,
+    velocity_from_ros,
+    velocity_to_ros,
+)
+from grid_astar_planner.ros.grids import grid_to_ros
+from grid_astar_planner.safety.velocity import REST
+from grid_astar_planner.settings.lidar import Mount
+from grid_astar_planner.settings.robot import RobotConfig
+from grid_astar_planner.sim.robot import SimulatedRobot
+
+STEP = 0.05  # s
+
+
+def map_message(grid, frame='map'):
+    return grid_to_ros(grid, Header(frame_id=frame))
+
+
+def patch_message(col, row, data, frame='map'):
+    rows, cols = data.shape
+    values = array.array('b', data.astype('int8').tobytes())
+    header = Header(frame_id=frame)
+    return OccupancyGridUpdate(
+        header=header, x=int(col), y=int(row), width=cols, height=rows, data=values
+    )
+
+
+def goal_message(*pose, frame='map'):
+    return PoseStamped(header=Header(frame_id=frame), pose=pose_to_ros(Pose(*pose)))
+
+
+def odometry_message(ros, pose, velocity=REST, frame='map'):
+    message = Odometry(header=Header(stamp=ros.now(), frame_id=frame), child_frame_id='base_link')
+    message.pose.pose, message.twist.twist = pose_to_ros(Pose(*pose)), velocity_to_ros(velocity)
+    return message
+
+
+class RosRobot:
+    """Obeys `cmd_vel`, and publishes `odom` (in the frame 'map') and `scan`.
+
+    A late step is not made up for, so on a busy machine the robot is slow, not jumpy.
+    """
+
+    def __init__(self, ros, world, start):
+        self.body = SimulatedRobot(world, Pose(*start), RobotConfig())
+        self.trajectory = []  # time.monotonic, x, y, yaw
+        self.collided = False
+        self._ros, self._command = ros, REST
+        self._odometry = ros.publisher(Odometry, 'odom', BEST_EFFORT)
+        self._scans = ros.publisher(LaserScan, 'scan', BEST_EFFORT)
+        ros.node.create_subscription(Twist, 'cmd_vel', self._obey, 1)
+        ros.node.create_timer(STEP, self._step)
+
+    def rests_at(self, goal):
+        pose = self.body.pose
+        turned = abs(Pose(yaw=-goal[2]).compose(pose).yaw) < 0.1
+        return pose.distance_to(Pose(*goal)) < 0.1 and turned and self.body.velocity == REST
+
+    def _obey(self, message):
+        self._command = velocity_from_ros(message)
+
+    def _step(self):
+        body, now = self.body, seconds_now(self._ros.node)
+        body.drive(self._command, STEP)
+        self.collided |= body.touches()
+        self.trajectory.append((time.monotonic(), *body.pose))
+        self._odometry.publish(odometry_message(self._ros, body.pose, body.velocity))
+        if len(self.trajectory) % 2:
+            self._scans.publish(scan_to_ros(body.scan(Mount(), now), 'base_link'))
