@@ -16,6 +16,7 @@ cdef double ROUNDING = 1e-9
 
 cdef enum:
     OBSTACLE = 100
+    PRECISION = 32  # a line may be shorter than the longest fair one by one part in this many
     ANY_RANK = 255
     ALL_MOVES = 255
 
@@ -181,7 +182,7 @@ cdef int farthest_fair(const Ground* ground, const Path* path, int anchor) nogil
         else:
             unfair = min(unfair, trial)
             refusals += 1
-    while unfair - fair > 1:
+    while unfair - fair > 1 + (fair - anchor) // PRECISION:
         trial = (fair + unfair) // 2
         if is_fair(ground, path, anchor, trial):
             fair = trial

@@ -217,17 +217,15 @@ cdef class Kernel:
     def path(self):
         """Return the (col, row) of each cell from the start to the goal that was just found."""
         cdef int32_t cell = self.goal
-        cdef Py_ssize_t count = 1, index
-        while cell != self.start:
-            cell = self.parent(cell)
-            count += 1
-        cells = np.empty((count, 2), dtype=np.int64)
+        cdef int64_t g = self.labels[cell] - self.epoch, first = g // (2 * self.half_steps[0, 0])
+        first = min(first, self.labels.shape[0])  # no path has more steps than either
+        cells = np.empty((first + 1, 2), dtype=np.int64)
         cdef int64_t[:, ::1] out = cells
-        cell = self.goal
-        for index in range(count - 1, -1, -1):
-            out[index, 0], out[index, 1] = cell % self.cols, cell // self.cols
-            cell = self.parent(cell)
-        return cells
+        while True:
+            out[first, 0], out[first, 1] = cell % self.cols, cell // self.cols
+            if cell == self.start:
+                return cells[first:]
+            cell, first = self.parent(cell), first - 1
 
     cdef int32_t parent(self, int32_t cell):
         """Return the neighbour through which `cell` is cheapest, so no parents are stored."""

@@ -1,5 +1,7 @@
 """From occupancy to cost, on Nav2's published scale."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,7 +19,8 @@ class Inflation:
 
     def __init__(self, grid: Grid, config: PlannerConfig) -> None:
         self._grid, self._config = grid, config
-        radius = max(config.robot_radius, config.inflation_radius) * _ROUNDING
+        decayed = config.robot_radius + math.log(252) / max(config.cost_scaling_factor, 1e-9)
+        radius = max(config.robot_radius, min(config.inflation_radius, decayed)) * _ROUNDING
         self.reach = int(min(radius / grid.resolution, max(grid.data.shape)))  # cells
         self._stamp = self._costs_round_an_obstacle()
 

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grid_astar_planner.planning.grid import Values
-from grid_astar_planner.planning.windows import Window
 
 # Bit k allows the step MOVES[k], as (col, row). Diagonals come last, so they are tried first.
 MOVES = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))
@@ -18,19 +17,24 @@ def find_moves(
 
     A step needs its two cells to be passable, and a diagonal also the two beside it.
     """
-    shape = len(costs) - 2, len(costs[0]) - 2
+    # Flat slices are much quicker than rectangles. The border soaks up what wraps round a row.
+    width = costs.shape[1]
+    inner = slice(width + 1, costs.size - width - 1)
+    near = {(col, row): col + row * width for col, row in ((0, 0), *MOVES)}
+    shifts = {move: slice(inner.start + by, inner.stop + by) for move, by in near.items()}
+    free = {move: passable.reshape(-1)[shift] for move, shift in shifts.items()}
+    flat = costs.reshape(-1)
 
-    def shifted(col: int, row: int) -> Window:
-        return Window.of(shape, (1 + col, 1 + row))
-
-    moves, uneven = np.zeros(shape, dtype=np.uint8), np.zeros(shape, dtype=np.bool_)
+    steps, uneven = np.zeros_like(free[0, 0], dtype=np.uint8), np.zeros_like(free[0, 0])
     for bit, (col, row) in enumerate(MOVES[:connectivity]):
-        allowed = passable[shifted(0, 0)] & passable[shifted(col, row)]
+        allowed = free[0, 0] & free[col, row]
         if col and row:
-            allowed &= passable[shifted(col, 0)] & passable[shifted(0, row)]
-        moves |= allowed.view(np.uint8) * np.uint8(1 << bit)
-        uneven |= allowed & (costs[shifted(col, row)] != costs[shifted(0, 0)])
-    return (~uneven).astype(np.uint16) * np.uint16(LEVEL_BIT) | moves
+            allowed &= free[col, 0] & free[0, row]
+        steps |= allowed.view(np.uint8) * np.uint8(1 << bit)
+        uneven |= allowed & (flat[shifts[col, row]] != flat[inner])
+    moves = np.zeros(costs.shape, dtype=np.uint16)
+    moves.reshape(-1)[inner] = (~uneven).astype(np.uint16) * np.uint16(LEVEL_BIT) | steps
+    return moves[1:-1, 1:-1]
 
 
 def onward_moves() -> NDArray[np.uint8]:

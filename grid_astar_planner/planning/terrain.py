@@ -50,7 +50,8 @@ class Terrain:
         weights[self._ranks == _BLOCKED] = math.inf
 
         self._moves = np.zeros(self.shape, dtype=np.uint16)
-        self._find_moves(Window.of(self.shape))
+        for band in Window.of(self.shape).bands():
+            self._find_moves(band)
         self.kernel = Kernel(costmap.data, self._moves, half_steps)
         self.lines = Lines(costmap.data.view(np.uint8), self._moves, weights, self._ranks)
 

@@ -36,6 +36,11 @@ class Window(NamedTuple):
             slice(max(self.cols.start - margin, 0), min(self.cols.stop + margin, shape[1])),
         )
 
+    def bands(self) -> Iterator[Window]:
+        """Yield this window a few rows at a time, so that work on each stays in the cache."""
+        for top in range(self.rows.start, self.rows.stop, _TILE):
+            yield Window(slice(top, min(top + _TILE, self.rows.stop)), self.cols)
+
     def within(self, outer: Window) -> Window:
         """Return this window as an index into `data[outer]`."""
         col, row = outer.corner
@@ -51,13 +56,14 @@ class Window(NamedTuple):
 
 def differing_windows(old: Values, new: Values) -> Iterator[Window]:
     """Yield windows that together cover every cell in which two grids differ."""
-    for top in range(0, len(old), _TILE):
-        differs = old[top : top + _TILE] != new[top : top + _TILE]
+    for band in Window.of(old.shape).bands():
+        differs = old[band] != new[band]
         if differs.any():
             cols = np.flatnonzero(differs.any(axis=0))
-            for run in np.split(cols, np.flatnonzero(np.diff(cols) > _TILE) + 1):
-                span = slice(int(run[0]), int(run[-1]) + 1)
-                rows = top + np.flatnonzero(differs[:, span].any(axis=1))
+            gaps = np.flatnonzero(cols[1:] - cols[:-1] > _TILE).tolist()
+            for first, last in zip([0, *(gap + 1 for gap in gaps)], [*gaps, -1], strict=True):
+                span = slice(int(cols[first]), int(cols[last]) + 1)
+                rows = band.rows.start + np.flatnonzero(differs[:, span].any(axis=1))
                 yield Window(slice(int(rows[0]), int(rows[-1]) + 1), span)
 
 
