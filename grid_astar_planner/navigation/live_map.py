@@ -16,6 +16,7 @@ from grid_astar_planner.safety.scan import Beams, Scan
 from grid_astar_planner.settings.navigation import NavigatorConfig
 from grid_astar_planner.settings.planner import PlannerConfig
 
+_FINEST, _COARSEST = 0.001, 100.0  # m; beyond these a map is taken to be malformed
 _SCAN_BACKLOG = 20
 _SCAN_PATIENCE = 1.0  # s; how long a scan waits for the pose at its stamp
 
@@ -61,6 +62,9 @@ class LiveMap:
     def on_map(self, grid: Grid, frame: str, now: float) -> None:
         if not frame:
             raise ValueError('its frame_id is empty')
+        if not _FINEST <= grid.resolution <= _COARSEST:
+            span = f'{_FINEST:g} to {_COARSEST:g} m'
+            raise ValueError(f'its resolution must be from {span}, not {grid.resolution:g}')
         with self._lock:
             self._clearing |= frame != self.frame
             self._grid, self.frame, self._heard_at = grid.copy(), frame, now
@@ -115,9 +119,9 @@ class LiveMap:
                 self._clearing, self._no_go = False, []
                 self._layer.clear()
             if expire:
-                oldest = now - self._config.obstacle_lifetime
-                self._no_go = [mark for mark in self._no_go if oldest <= mark[0] <= now]
-                self._layer.expire(oldest, now)
+                lifetime = self._config.obstacle_lifetime
+                self._no_go = [mark for mark in self._no_go if abs(now - mark[0]) <= lifetime]
+                self._layer.expire(now, lifetime)
             no_go = [point for _, point in self._no_go]
 
         planner, map_changed = self._take_map(new_map, patches)

@@ -26,9 +26,8 @@ class ObstacleLayer:
         self.points: Floats = np.empty((0, 2))
         self._seen_at: Floats = np.empty(0)
 
-    def expire(self, before: float, now: float) -> None:
-        """Forget marks last seen before a time, or in a future that a clock has since left."""
-        self._keep((before <= self._seen_at) & (self._seen_at <= now))
+    def expire(self, now: float, lifetime: float) -> None:
+        self._keep(np.abs(now - self._seen_at) <= lifetime)  # a clock may also jump back
 
     def observe(
         self, scan: Scan, beams: Beams, robot: Pose, grid: Grid, walls_from: int, now: float

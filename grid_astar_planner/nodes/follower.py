@@ -10,9 +10,9 @@ from grid_astar_planner.ros.conversions import (
     velocity_to_ros,
     velocity_type,
 )
-from grid_astar_planner.ros.map_topics import subscribe_once
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.paths import poses_from_ros
+from grid_astar_planner.ros.qos import subscribe_once
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.ros.sensing import Sensing, frame_of
 from grid_astar_planner.safety.velocity import REST

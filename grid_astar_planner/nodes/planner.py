@@ -10,10 +10,10 @@ from grid_astar_planner.geometry import Floats
 from grid_astar_planner.navigation.background import Preparer, Worker
 from grid_astar_planner.navigation.navigator import Navigator
 from grid_astar_planner.ros.conversions import header_now, pose_from_ros, seconds_now
-from grid_astar_planner.ros.map_topics import CostmapPublisher, feed_map, subscribe_once
+from grid_astar_planner.ros.map_topics import CostmapPublisher, feed_map
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.paths import serialize_path
-from grid_astar_planner.ros.qos import LATCHED
+from grid_astar_planner.ros.qos import LATCHED, subscribe_once
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.ros.sensing import Sensing, frame_of
 from grid_astar_planner.ros.status import StatusPublisher, status_level

@@ -2,40 +2,19 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
 
 from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from grid_astar_planner.navigation.live_map import LiveMap
 from grid_astar_planner.ros.conversions import header_now, seconds_now
 from grid_astar_planner.ros.grids import grid_from_ros, grid_to_ros, patch_from_ros
-from grid_astar_planner.ros.qos import LATCHED
+from grid_astar_planner.ros.qos import LATCHED, subscribe_once
 from grid_astar_planner.ros.sensing import Sensing, frame_of
 
 _PATCH_BACKLOG = 1000  # a lost patch is never sent again
 _COSTMAP_PERIOD = 1.0  # s
-
-
-def subscribe_once(
-    node: Node, message_type: type, topic: str, callback: Callable[[Any], None], depth: int = 1
-) -> None:
-    """Hear latched and volatile publishers alike, and each message only once.
-
-    That takes two subscriptions, and the volatile one also hears latched publishers. A second
-    copy of a map would undo the patches that came in between.
-    """
-
-    def unless_latched(message: Any) -> None:
-        publishers = node.get_publishers_info_by_topic(node.resolve_topic_name(topic))
-        if {each.qos_profile.durability for each in publishers} != {LATCHED.durability}:
-            callback(message)
-
-    latched = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-    node.create_subscription(message_type, topic, callback, latched)
-    node.create_subscription(message_type, topic, unless_latched, depth)
 
 
 def feed_map(

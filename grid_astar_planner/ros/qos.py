@@ -31,6 +31,25 @@ def subscribe_quietly(
     node.create_subscription(message_type, topic, callback, qos, event_callbacks=silent)
 
 
+def subscribe_once(
+    node: Node, message_type: type, topic: str, callback: Callable[[Any], None], depth: int = 1
+) -> None:
+    """Hear latched and volatile publishers alike, and each message only once.
+
+    That takes two subscriptions, and the volatile one also hears latched publishers. A second
+    copy of a map would undo the patches that came in between.
+    """
+
+    def unless_latched(message: Any) -> None:
+        publishers = node.get_publishers_info_by_topic(node.resolve_topic_name(topic))
+        if {each.qos_profile.durability for each in publishers} != {LATCHED.durability}:
+            callback(message)
+
+    latched = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    subscribe_quietly(node, message_type, topic, callback, latched)
+    subscribe_quietly(node, message_type, topic, unless_latched, QoSProfile(depth=depth))
+
+
 def subscribe_to_every_publisher(
     node: Node, message_type: type, topic: str, callback: Callable[[Any], None]
 ) -> None:

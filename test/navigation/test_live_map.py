@@ -101,6 +101,12 @@ def test_the_body_and_the_watchdogs_margin_decide_what_is_blocked():
     assert (rig.map.sync(2).costmap.data[0] == 99).sum() == 2 * 12  # 0.6 m on each side
 
 
+@pytest.mark.parametrize('resolution', [1e-30, 1e30])
+def test_an_absurd_resolution_is_refused(resolution):
+    with pytest.raises(ValueError, match='resolution must be from'):
+        Rig().map.on_map(Grid([[0]], resolution), 'map', 2)
+
+
 def test_only_a_real_change_counts():
     rig = Rig()
     rig.map.sync(2)

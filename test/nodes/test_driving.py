@@ -1,0 +1,70 @@
+"""The planner, the follower and the watchdog, as processes, drive the light robot."""
+
+import os
+import signal
+
+import pytest
+import yaml
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import Twist, TwistStamped
+from nav_msgs.msg import Path
+from ros_harness import LATCHED, ROOT
+from ros_robot import RosRobot, goal_message, map_message, odometry_message
+from std_msgs.msg import Header
+
+from grid_astar_planner import load_map
+
+START, GOAL = (7.5, 2.5, 0.0), (10.5, 2.5, 1.0)
+DRIVE_TIME = 400  # s
+
+
+def drive_round_a_box(ros):
+    robot = RosRobot(ros, load_map('rooms'), START)
+    robot.body.drop_box((9.0, 2.5), 0.3)
+    ros.publish('goal_pose', goal_message(*GOAL))
+    ros.wait_until(lambda: robot.collided or robot.rests_at(GOAL), 'arrival', DRIVE_TIME)
+    assert not robot.collided
+
+
+def test_the_robot_goes_round_a_box_that_is_not_on_the_map(ros):
+    for node in ('watchdog', 'planner', 'follower'):
+        ros.start(node, '--params-file', ROOT / 'config' / 'params.yaml', pose_source='odometry')
+    ros.publish('map', map_message(load_map('rooms')), LATCHED)
+    drive_round_a_box(ros)
+
+
+def test_the_follower_stops_on_a_stale_pose_and_on_an_empty_path(ros):
+    requests = ros.record(TwistStamped, 'cmd_vel_in')
+    ros.start('follower', pose_source='odometry', enable_stamped_cmd_vel=True)
+    poses = ros.stream('odom', lambda: odometry_message(ros, START))
+    path = Path(header=Header(frame_id='map'), poses=[goal_message(*START), goal_message(*GOAL)])
+    ros.publish('plan', path, LATCHED)
+    for interrupt in (poses.cancel, lambda: ros.publish('plan', Path())):
+        poses.reset()
+        requests.wait_for(lambda request: request.twist.linear.x > 0)
+        interrupt()
+        requests.wait_for(lambda request: request.twist == Twist())
+
+
+def test_the_launch_file_drives_the_robot_and_ends_with_the_watchdog(ros):
+    pytest.importorskip('launch_ros')
+    packages = pytest.importorskip('ament_index_python.packages').get_packages_with_prefixes()
+    if not {'grid_astar_planner', 'nav2_map_server'} <= set(packages):
+        pytest.skip('needs this package installed, and nav2_map_server')
+    params = yaml.safe_load((ROOT / 'config' / 'params.yaml').read_text())
+    params['/**']['ros__parameters']['pose_source'] = 'odometry'
+    (ros.folder / 'params.yaml').write_text(yaml.safe_dump(params))
+    status = ros.record(DiagnosticStatus, 'planner/status', LATCHED)
+    launch = ros.run(
+        *('ros2', 'launch', 'grid_astar_planner', 'planner.launch.py', 'use_respawn:=True'),
+        f'namespace:={ros.namespace}',
+        f'params_file:={ros.folder}/params.yaml',
+        f'map:={ROOT}/grid_astar_planner/examples/rooms.yaml',
+    )
+    status.wait_for(lambda message: message.message.startswith('idle'))
+    drive_round_a_box(ros)
+
+    started = next(line for line in launch.output().splitlines() if '[watchdog-' in line)
+    os.kill(int(started.rpartition('[')[2].rstrip(']')), signal.SIGTERM)
+    launch.wait_for_exit()
+    assert status.last.message.startswith('exited')
