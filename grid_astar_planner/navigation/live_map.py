@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grid_astar_planner.geometry import Floats, Pose
+from grid_astar_planner.navigation.keepout import Keepout
 from grid_astar_planner.navigation.localisation import Localisation
 from grid_astar_planner.navigation.obstacles import ObstacleLayer
 from grid_astar_planner.planning.grid import OBSTACLE, Grid, Values
@@ -36,6 +37,14 @@ def planning_radius(config: NavigatorConfig, resolution: float) -> float:
     return body + resolution / 2 + config.planning_padding
 
 
+def _check_grid(grid: Grid, frame: str) -> None:
+    if not frame:
+        raise ValueError('its frame_id is empty')
+    if not _FINEST <= grid.resolution <= _COARSEST:
+        span = f'{_FINEST:g} to {_COARSEST:g} m'
+        raise ValueError(f'its resolution must be from {span}, not {grid.resolution:g}')
+
+
 class LiveMap:
     """The `on_` methods are quick and safe on any thread. `sync` does the work they leave.
 
@@ -54,17 +63,15 @@ class LiveMap:
         self._heard_at = 0.0
         self._map_is_new = self._clearing = False
         self._patches: list[tuple[int, int, Values]] = []
+        self._mask: tuple[Grid, str] | None = None  # and its frame
+        self._keepout: Keepout | None = None
         self._scans: deque[_WaitingScan] = deque(maxlen=_SCAN_BACKLOG)
         self._layer = ObstacleLayer(config.obstacle_range)
         self._no_go: list[tuple[float, Floats]] = []  # when, where
         self._laid: Floats | None = None
 
     def on_map(self, grid: Grid, frame: str, now: float) -> None:
-        if not frame:
-            raise ValueError('its frame_id is empty')
-        if not _FINEST <= grid.resolution <= _COARSEST:
-            span = f'{_FINEST:g} to {_COARSEST:g} m'
-            raise ValueError(f'its resolution must be from {span}, not {grid.resolution:g}')
+        _check_grid(grid, frame)
         with self._lock:
             self._clearing |= frame != self.frame
             self._grid, self.frame, self._heard_at = grid.copy(), frame, now
@@ -79,6 +86,11 @@ class LiveMap:
             self._grid.data[self._grid.window_for(col, row, data)] = data
             self._patches.append((col, row, data))
             self._heard_at = now
+
+    def on_keepout(self, mask: Grid, frame: str) -> None:
+        _check_grid(mask, frame)
+        with self._lock:
+            self._mask, self._map_is_new = (mask.copy(), frame), True
 
     def on_scan(self, scan: Scan, beams: Beams, now: float) -> None:
         self._scans.append(_WaitingScan(scan, beams, now))
@@ -98,6 +110,10 @@ class LiveMap:
             return "no map: nothing usable has arrived on 'map'"
         if 0 < self._config.map_timeout < now - self._heard_at:
             return f'stale map: it is older than map_timeout ({self._config.map_timeout:g} s)'
+        try:
+            self._mask_origin()
+        except LookupError as error:
+            return f'no keepout mask: {error}'
         return None
 
     def has_marks_near(self, robot: Pose) -> bool:
@@ -108,10 +124,14 @@ class LiveMap:
         return bool((distances < 2 * self.planner.config.robot_radius).any())
 
     def sync(self, now: float, *, expire: bool = True) -> Planner | None:
-        """Bring the planner up to date, and return it once there is a map."""
+        """Bring the planner up to date, and return it once there is a map with its mask."""
         with self._lock:
             grid, frame = self._grid, self.frame
             if grid is None or frame is None:
+                return None
+            try:
+                mask = self._placed_mask() if self._map_is_new else None
+            except LookupError:
                 return None
             new_map = grid.copy() if self._map_is_new else None
             patches, self._patches, self._map_is_new = self._patches, [], False
@@ -124,7 +144,9 @@ class LiveMap:
                 self._layer.expire(now, lifetime)
             no_go = [point for _, point in self._no_go]
 
-        planner, map_changed = self._take_map(new_map, patches)
+        planner, map_changed = (
+            self._take_map(new_map, mask) if new_map else self._take_patches(patches)
+        )
         self._take_scans(grid, frame, now)
         points = np.vstack([self._layer.points, *no_go])
         is_laid = self._laid is not None and np.array_equal(points, self._laid)
@@ -134,19 +156,40 @@ class LiveMap:
         self.edition += map_changed or marks_changed
         return planner
 
-    def _take_map(
-        self, grid: Grid | None, patches: list[tuple[int, int, Values]]
-    ) -> tuple[Planner, bool]:
-        planner = self.planner
-        if grid is None:
-            assert planner is not None
-            return planner, sum(planner.patch(*patch) for patch in patches) > 0
+    def _mask_origin(self) -> Pose | None:
+        """Return where the mask lies in the map's frame, or raise LookupError."""
+        if self._mask is None and self._config.require_keepout_mask:
+            raise LookupError("nothing usable has arrived on 'keepout_mask'")
+        if self._mask is None or self.frame is None:
+            return None
+        mask, frame = self._mask
+        return self._localisation.convert(mask.origin, frame, self.frame)
+
+    def _placed_mask(self) -> Grid | None:
+        origin = self._mask_origin()
+        if origin is None or self._mask is None:
+            return None
+        return Grid(self._mask[0].data, self._mask[0].resolution, origin)
+
+    def _take_map(self, grid: Grid, mask: Grid | None) -> tuple[Planner, bool]:
         radius = planning_radius(self._config, grid.resolution)
-        if planner is not None and planner.config.robot_radius == radius:
-            return planner, planner.update(grid)
         config = PlannerConfig.pick(vars(self._config) | {'robot_radius': radius})
+        if mask is not None:
+            if self._keepout is None or not self._keepout.is_of(mask, grid):
+                self._keepout = Keepout(mask, grid, config)
+            grid = grid.with_data(self._keepout.over(grid.data))
+        if self.planner is not None and self.planner.config == config:
+            return self.planner, self.planner.update(grid)
         self.planner, self._laid = Planner(grid, config), None
         return self.planner, True
+
+    def _take_patches(self, patches: list[tuple[int, int, Values]]) -> tuple[Planner, bool]:
+        planner, changed = self.planner, False
+        assert planner is not None
+        for col, row, data in patches:
+            values = self._keepout.over(data, col, row) if self._keepout else data
+            changed |= planner.patch(col, row, values)
+        return planner, changed
 
     def _take_scans(self, grid: Grid, frame: str, now: float) -> None:
         config = self._config

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import OccupancyGrid
@@ -24,27 +25,34 @@ def feed_map(
     on_map: Callable[[], None],
     refuse: Callable[[str, Exception], None],
 ) -> None:
-    """Subscribe to maps, patches and scans. `refuse(what, why)` hears of malformed ones."""
+    """Subscribe to maps, patches, masks and scans. `refuse(what, why)` hears of malformed ones."""
 
     def take_map(message: OccupancyGrid) -> None:
-        try:
-            live_map.on_map(grid_from_ros(message), frame_of(message.header), seconds_now(node))
-        except ValueError as error:
-            refuse('map', error)
-        else:
-            on_map()
+        live_map.on_map(grid_from_ros(message), frame_of(message.header), seconds_now(node))
 
     def take_patch(message: OccupancyGridUpdate) -> None:
-        try:
-            data, frame = patch_from_ros(message), frame_of(message.header)
-            live_map.on_patch(message.x, message.y, data, frame, seconds_now(node))
-        except ValueError as error:
-            refuse('patch', error)
-        else:
-            on_map()
+        data, frame = patch_from_ros(message), frame_of(message.header)
+        live_map.on_patch(message.x, message.y, data, frame, seconds_now(node))
 
-    subscribe_once(node, OccupancyGrid, 'map', take_map)
-    node.create_subscription(OccupancyGridUpdate, 'map_updates', take_patch, _PATCH_BACKLOG)
+    def take_mask(message: OccupancyGrid) -> None:
+        live_map.on_keepout(grid_from_ros(message), frame_of(message.header))
+
+    def guarded(what: str, take: Callable[[Any], None]) -> Callable[[Any], None]:
+        def callback(message: Any) -> None:
+            try:
+                take(message)
+            except ValueError as error:
+                refuse(what, error)
+            else:
+                on_map()
+
+        return callback
+
+    subscribe_once(node, OccupancyGrid, 'map', guarded('map', take_map))
+    subscribe_once(node, OccupancyGrid, 'keepout_mask', guarded('keepout mask', take_mask))
+    node.create_subscription(
+        OccupancyGridUpdate, 'map_updates', guarded('patch', take_patch), _PATCH_BACKLOG
+    )
     sensing.subscribe_to_scans(
         lambda _, scan, beams: live_map.on_scan(scan, beams, seconds_now(node))
     )

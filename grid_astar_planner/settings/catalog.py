@@ -7,11 +7,13 @@ from grid_astar_planner.settings.declare import Declaration, Settings
 from grid_astar_planner.settings.doctor import DoctorConfig
 from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
 from grid_astar_planner.settings.planner import PlannerConfig
+from grid_astar_planner.settings.server import ServerConfig
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 GROUPS: tuple[type[Settings], ...] = (
     PlannerConfig,
     NavigatorConfig,
+    ServerConfig,
     FollowerConfig,
     WatchdogConfig,
     DoctorConfig,

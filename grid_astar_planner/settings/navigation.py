@@ -31,6 +31,9 @@ class NavigatorConfig(PlannerConfig, PoseConfig):
         unit='s',
         limits=(0.0, 86400.0),
     )
+    require_keepout_mask: bool = setting(
+        False, 'Whether to plan nothing until a mask has arrived on keepout_mask.'
+    )
     planning_padding: float = setting(
         0.01,
         'Room for tracking error, on top of the body, safety_margin and half a cell.',
