@@ -14,6 +14,7 @@ SHAPES = {
     'round': '',
     'rectangle': '[[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]',
     'triangle, clockwise': '[[0.4, 0], [-0.1, -0.25], [-0.2, 0.3]]',
+    'notched': '[[0.3, 0.3], [0, 0], [-0.3, 0.3], [-0.3, -0.2], [0.3, -0.2]]',
     'concave': '[[0.5, 0.2], [-0.2, 0.2], [-0.2, -0.2], [0.5, -0.2], [0.1, 0]]',
 }
 SWEEPS = [
@@ -64,10 +65,18 @@ def test_depth_reaches_the_outline_for_the_first_time(robot):
     assert (depths > 0).all()
 
 
+def test_a_point_on_the_outline_has_no_depth_on_its_way_out(robot):
+    body = Body.of(robot)
+    for slant in (1, 1 + 1j):
+        directions = body.rim_normals * slant / abs(slant)
+        assert np.median(body.depth(body.rim, directions)) == pytest.approx(0, abs=1e-9)
+
+
 def test_the_rim_is_dense_and_its_normals_point_outwards(robot):
     body = Body.of(robot)
     assert true_clearance(robot, body.rim) == pytest.approx(0, abs=1e-9)
     assert np.abs(body.rim - np.roll(body.rim, 1)).max() < 0.015
+    assert len(body.rim) < 200
     offsets = true_clearance(robot, body.rim + 0.001 * body.rim_normals)
     assert np.mean(np.isclose(offsets, 0.001)) > 0.98
     assert body.radius == pytest.approx(np.abs(body.rim).max())

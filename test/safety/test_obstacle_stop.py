@@ -135,11 +135,15 @@ def test_s4_an_old_scan_is_judged_from_where_the_robot_has_got_to():
     assert verdict_after_turning(-3.0).velocity == FORWARD
 
 
-def test_s4_it_does_not_swing_round_a_corner_into_what_the_corner_hides():
+@pytest.mark.parametrize('side', [1, -1])
+def test_s4_it_does_not_swing_round_a_corner_into_what_the_corner_hides(side):
     fast = {'max_linear_speed': 1.0, 'max_angular_speed': 2.0, 'linear_deceleration': 0.4}
-    curve, pillar = Velocity(1.0, 0, 2.0), range(70, 91)
-    assert passes(curve, settings=fast, odometry=curve)
-    assert not passes(curve, {pillar: 0.5}, settings=fast, odometry=curve)
+    curve = Velocity(1.0, 0, 2.0 * side)
+    options = {'settings': fast | {'angular_deceleration': 0.8}, 'odometry': curve}
+    # The robot circles a pillar. Beams without information beside its far edge cast no shadow.
+    pillar = {range(70 * side, 91 * side, side): 0.5, 91 * side: math.nan}
+    assert not passes(curve, pillar, **options)
+    assert passes(curve, pillar | {69 * side: 0.55, 68 * side: math.nan}, **options)
 
 
 def test_s4_each_lidar_is_heard():
@@ -238,3 +242,13 @@ def test_the_area_for_display_is_the_one_that_is_checked():
 
     rig.step(FORWARD, silent=['scan'], elapsed=1.0)
     assert np.hypot(*rig.watchdog.checked_area().T) == pytest.approx(RADIUS + MARGIN)
+
+
+def test_the_area_for_display_follows_a_footprint_round_a_curve():
+    rig = Rig(footprint='[[0.5, 0.2], [-0.1, 0.2], [-0.1, -0.2], [0.5, -0.2]]')
+    rig.step(Velocity(0.25, 0, 1.0))
+    outline = rig.watchdog.checked_area()
+    # It ends 0.45 rad round a circle of 0.25 m, with the front left corner furthest left.
+    corner = 0.25 * (1 - math.cos(0.45)) + 0.5 * math.sin(0.45) + 0.2 * math.cos(0.45)
+    assert outline[:, 1].max() == pytest.approx(corner + MARGIN, abs=0.015)
+    assert len(outline) <= 73

@@ -137,7 +137,7 @@ def test_s7_minus_infinity_is_an_obstacle_at_the_body(mount, body):
     options = {'settings': {'scan_mounts': [mount], **body}, 'range_min': 0.6}
     verdict = first_verdict(Velocity(0.001), {0: -INF}, **options)
     assert "'scan' sees something 0.00 m from the body, ahead" in verdict.reason
-    assert 'scan_masks' in verdict.reason
+    assert verdict.reason.endswith('away; if it is part of the robot, add it to scan_masks')
     assert passes(BACKWARD, {0: -INF}, **options)
 
 
@@ -182,7 +182,7 @@ def test_s7_a_hit_among_dropouts_still_counts():
     assert first_verdict(FORWARD, {range(-3, 4): NAN, 0: 0.3}).cause == 'obstacle'
 
 
-@pytest.mark.parametrize(('first', 'in_the_way'), [(77, True), (81, False)])
+@pytest.mark.parametrize(('first', 'in_the_way'), [(78, True), (81, False)])
 def test_s7_a_blind_sector_matters_only_where_the_body_advances(first, in_the_way):
     assert passes(FORWARD, {range(first, 180): NAN}) != in_the_way
     assert passes(FORWARD, {range(-180, -first + 1): NAN}) != in_the_way
@@ -225,6 +225,11 @@ def test_s7_dropouts_beside_a_lidar_on_the_nose_are_not_excused():
     nose = {'scan_mounts': ['0.2 0 0']}
     assert not passes(FORWARD, {range(100, 130): NAN}, settings=nose)
     assert passes(FORWARD, settings=nose | {'scan_masks': ['1.6 4.68']})
+
+
+@pytest.mark.parametrize('mount', ['0 0 0', '-0.1 0 0'])
+def test_s7_only_a_lidar_ahead_of_the_centre_is_excused_the_shoulders(mount):
+    assert not passes(FORWARD, view=(-50, 50), settings={'scan_mounts': [mount]})
 
 
 def test_s7_a_mask_hides_the_chassis_and_counts_as_unseen():

@@ -53,6 +53,13 @@ def test_s4_a_base_that_brakes_its_turn_first_runs_wide():
     assert area.is_free(curve, [on_arc(2.4, 0.45, aside=-0.255)], 0.0, curve)
 
 
+@pytest.mark.parametrize('speed', np.linspace(0.25, 0.7, 10))
+def test_s4_running_wide_costs_at_most_a_quarter_of_the_margin(speed):
+    curve, length = Velocity(speed, 0, 0.6), speed * (0.2 + speed)
+    point = on_arc(length, 0.6 * 0.35, aside=-0.242)
+    assert not StoppingArea(RobotConfig()).is_free(curve, [point], 0.0, curve)
+
+
 def test_s4_a_base_that_brakes_along_its_curve_takes_as_long_as_its_slower_brake():
     area = StoppingArea(RobotConfig(angular_deceleration=0.1))
     curve = Velocity(0.25, 0, 0.4)  # 0.2 s, and half of 4 s
@@ -60,10 +67,17 @@ def test_s4_a_base_that_brakes_along_its_curve_takes_as_long_as_its_slower_brake
     assert area.is_free(curve, [on_arc(0.55, 0.88, aside=-0.255)], 0.0, curve)
 
 
-@pytest.mark.parametrize('turn', np.linspace(-2.3, 2.3, 24))
-def test_s4_nothing_hides_between_the_current_curve_and_the_requested_one(turn):
-    left, right = Velocity(2.0, 0, 2.0), Velocity(2.0, 0, -2.0)
-    assert not StoppingArea(FAST).is_free(left, [on_arc(2.5, turn * 2.5 / 2.4)], 0.0, right)
+@pytest.mark.parametrize(('speed', 'braking'), [(0.5, 0.25), (1.0, 0.5), (2.0, 0.5), (3.0, 4.0)])
+def test_s4_nothing_hides_between_the_current_curve_and_the_requested_one(speed, braking):
+    duration = 0.2 + speed / braking / 2
+    rate = 0.6 / duration
+    # Brakes that are matched like this keep the curve.
+    robot = RobotConfig(linear_deceleration=braking, angular_deceleration=rate * braking / speed)
+    area, left, right = StoppingArea(robot), Velocity(speed, 0, rate), Velocity(speed, 0, -rate)
+    for turn in np.linspace(-0.6, 0.6, 40):
+        end = Pose(*on_arc(speed * duration, turn), turn)
+        assert not area.is_free(left, end.to_parent([[0.235, 0]]), 0.0, right)
+        assert area.is_free(left, end.to_parent([[0.3, 0]]), 0.0, right)
 
 
 def test_s4_a_base_may_turn_on_before_it_picks_up_speed():
@@ -89,3 +103,10 @@ def test_a_track_tells_the_motion_over_any_recent_span():
     assert track.moved(1.0) == pytest.approx((0.5**0.5, 0.5**0.5, math.pi / 4))
     assert track.moved(2.0) == pytest.approx((0.5, 1, math.pi / 2))
     assert track.moved(2.5) == pytest.approx((1, 1, math.pi / 2))
+
+
+def test_a_track_forgets_what_is_older_than_its_memory():
+    track = Track(memory=1.0)
+    track.extend(Velocity(100.0), 1.0)
+    track.extend(Velocity(1.0), 1.25)
+    assert track.moved(2.0) == pytest.approx((2, 0, 0))
