@@ -1,0 +1,85 @@
+"""Nav2's requests and results. Their fields differ between distributions, and only here.
+
+Jazzy added error codes. Kilted made `goals` a message and gave a path check its own limits.
+Lyrical added via points, partial results and `success`. Each is found by its field's name.
+"""
+
+import math
+from typing import Any
+
+from rclpy.duration import Duration
+
+from grid_astar_planner.navigation.requests import FramedPose, PathAnswer, PathCheck, PathRequest
+from grid_astar_planner.ros.conversions import pose_from_ros
+from grid_astar_planner.ros.paths import poses_from_ros
+from grid_astar_planner.ros.sensing import frame_of
+
+_ALL_GOALS = -1
+_RAW_INSCRIBED = 253  # on the costmap's inner scale of 0 to 255
+
+
+def request_from_ros(message: Any) -> PathRequest:
+    """Read the goal of ComputePathToPose or ComputePathThroughPoses."""
+    through = hasattr(message, 'goals')
+    if through:
+        goals = getattr(message.goals, 'goals', message.goals)
+    else:
+        goals = [*getattr(message, 'viapoints', ()), message.goal]
+    return PathRequest(
+        goals=[_framed(goal) for goal in goals],
+        start=_framed(message.start) if message.use_start else None,
+        planner_id=message.planner_id,
+        may_end_early=through,
+    )
+
+
+def fill_result(result: Any, request: PathRequest, answer: PathAnswer) -> None:
+    """Fill in all of either action's result but the path."""
+    result.planning_time = Duration(seconds=answer.seconds).to_msg()
+    if hasattr(result, 'error_code') and answer.error:
+        result.error_code = getattr(result, answer.error.upper(), result.UNKNOWN)
+    _set_if_present(result, 'error_msg', answer.message)
+    if answer.goals_reached:
+        complete = answer.goals_reached == len(request.goals)
+        last = _ALL_GOALS if complete else answer.goals_reached - 1
+        _set_if_present(result, 'last_reached_index', last)
+
+
+def check_from_ros(request: Any) -> PathCheck:
+    """Read a request of IsPathValid."""
+    raw_cost = min(getattr(request, 'max_cost', _RAW_INSCRIBED), _RAW_INSCRIBED)
+    lookahead = getattr(request, 'max_lookahead_distance', -1.0)
+    return PathCheck(
+        poses=poses_from_ros(request.path),
+        frame=frame_of(request.path.header),
+        failing_cost=1 + 97 * (raw_cost - 1) // 251 + (raw_cost == _RAW_INSCRIBED),
+        unknown_fails=getattr(request, 'consider_unknown_as_obstacle', False),
+        lookahead=lookahead if lookahead > 0 else math.inf,
+    )
+
+
+def fill_validity(response: Any, request: Any, invalid: list[int]) -> None:
+    """Answer IsPathValid. A response that is left as it is says that the check failed."""
+    first_only = getattr(request, 'stop_at_first_collision', False)
+    response.is_valid = not invalid
+    response.invalid_pose_indices = invalid[:1] if first_only else invalid
+    confirm(response)
+
+
+def confirm(response: Any) -> None:
+    """Say that a service did its work."""
+    _set_if_present(response, 'success', True)
+
+
+def sends_stamped_velocity(through_poses_goal: Any) -> bool:
+    """Whether Nav2's enable_stamped_cmd_vel is true by default, as it is from Kilted on."""
+    return hasattr(through_poses_goal.goals, 'goals')
+
+
+def _framed(message: Any) -> FramedPose:
+    return FramedPose(pose_from_ros(message.pose), frame_of(message.header))
+
+
+def _set_if_present(message: Any, name: str, value: object) -> None:
+    if hasattr(message, name):
+        setattr(message, name, value)

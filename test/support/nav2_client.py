@@ -1,0 +1,37 @@
+"""Talk to planner_server, and to Nav2, as Nav2's own clients do."""
+
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState, GetState
+from rclpy.action import ActionClient
+
+
+class Action:
+    def __init__(self, ros, action_type, name):
+        self._ros, self._type, self._name = ros, action_type, name
+        self._client = ActionClient(ros.node, action_type, name)
+
+    def send(self, **fields):
+        """Return the goal's handle, once the server has accepted or rejected it."""
+        self._ros.wait_until(self._client.server_is_ready, f'the action {self._name}')
+        return self._ros.result(self._client.send_goal_async(self._type.Goal(**fields)))
+
+    def outcome(self, handle, **options):
+        """Return the goal's final status and its result."""
+        reply = handle.get_result_async()
+        self._ros.wait_until(reply.done, f'the result of {self._name}', **options)
+        return reply.result().status, reply.result().result
+
+    def ask(self, **fields):
+        return self.outcome(self.send(**fields))
+
+
+def change_state(ros, *transitions):
+    """Take planner_server through transitions such as 'configure'. Tell whether all worked."""
+    numbers = [getattr(Transition, f'TRANSITION_{name.upper()}') for name in transitions]
+    requests = [ChangeState.Request(transition=Transition(id=number)) for number in numbers]
+    service = 'planner_server/change_state'
+    return all(ros.call(ChangeState, service, request).success for request in requests)
+
+
+def state_of(ros, node):
+    return ros.call(GetState, f'{node}/get_state').current_state.label
