@@ -209,7 +209,7 @@ def test_s7_it_drives_only_into_its_field_of_view(view, mount):
     options = {'view': view, 'settings': {'scan_mounts': [mount]}}
     for request in (FORWARD, Velocity(0.001), Velocity(0.1, 0, 1), SPIN):
         assert passes(request, **options)
-    for request in (BACKWARD, Velocity(-0.001), LEFTWARD, RIGHTWARD):
+    for request in (BACKWARD, Velocity(-0.001, 0, 1), LEFTWARD, RIGHTWARD):
         assert not passes(request, **options)
     assert not passes(Velocity(0.001), {range(-20, 20): NAN}, **options)
 

@@ -89,7 +89,7 @@ def test_s4_a_base_may_turn_on_before_it_picks_up_speed():
 
 def test_s4_a_wild_measured_speed_takes_bounded_work():
     wild = Velocity(99.0, 0, 99.0)
-    assert not StoppingArea(RobotConfig()).is_free(FORWARD, [[1.0, 1.0]], 0.1, wild)
+    assert not StoppingArea(RobotConfig()).is_free(FORWARD, [[1, 1]], 0.1, wild)
 
 
 def test_a_track_tells_the_motion_over_any_recent_span():

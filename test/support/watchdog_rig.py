@@ -6,6 +6,7 @@ import numpy as np
 
 from grid_astar_planner.safety.scan import Scan
 from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.safety.verdict import Level
 from grid_astar_planner.safety.watchdog import Watchdog
 from grid_astar_planner.settings.lidar import Mount
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -67,4 +68,5 @@ def first_verdict(request, readings=None, *, settings=None, odometry=None, **sca
 def passes(request, readings=None, **options):
     verdict = first_verdict(request, readings, **options)
     assert verdict.velocity == (STILL if verdict.stop else request)
+    assert verdict.level == (Level.WARN if verdict.stop else Level.OK)
     return not verdict.stop
