@@ -1,6 +1,5 @@
 """The newest map, patches and scans, gathered on one thread for a planner on another."""
 
-import contextlib
 from collections import deque
 from threading import Lock
 from typing import NamedTuple
@@ -60,7 +59,7 @@ class LiveMap:
         self._config, self._localisation = config, localisation
         self._lock = Lock()
         self._grid: Grid | None = None
-        self._heard_at = 0.0
+        self._heard_at = self._stamp = 0.0
         self._map_is_new = self._clearing = False
         self._patches: list[tuple[int, int, Values]] = []
         self._mask: tuple[Grid, str] | None = None  # and its frame
@@ -70,19 +69,23 @@ class LiveMap:
         self._no_go: list[tuple[float, Floats]] = []  # when, where
         self._laid: Floats | None = None
 
-    def on_map(self, grid: Grid, frame: str, now: float) -> None:
+    def on_map(self, grid: Grid, frame: str, now: float, stamp: float = 0.0) -> None:
         _check_grid(grid, frame)
         with self._lock:
             self._clearing |= frame != self.frame
             self._grid, self.frame, self._heard_at = grid.copy(), frame, now
-            self._map_is_new, self._patches = True, []
+            self._stamp, self._map_is_new, self._patches = stamp, True, []
 
-    def on_patch(self, col: int, row: int, data: Values, frame: str, now: float) -> None:
+    def on_patch(
+        self, col: int, row: int, data: Values, frame: str, now: float, stamp: float = 0.0
+    ) -> None:
         with self._lock:
             if self._grid is None:
                 raise ValueError('it came before any map')
             if frame and frame != self.frame:
                 raise ValueError(f'its frame is {frame!r}, but the map is in {self.frame!r}')
+            if 0 < stamp < self._stamp:
+                raise ValueError('it is older than the map')
             self._grid.data[self._grid.window_for(col, row, data)] = data
             self._patches.append((col, row, data))
             self._heard_at = now
@@ -196,9 +199,10 @@ class LiveMap:
         walls_from = config.occupied_threshold if config.map_kind == 'occupancy' else OBSTACLE
         for _ in range(len(self._scans)):
             scan, beams, arrival = waiting = self._scans.popleft()
-            with contextlib.suppress(LookupError):
+            try:
                 robot = self._localisation.at(frame, scan.stamp)
+            except LookupError:
+                if abs(now - arrival) < _SCAN_PATIENCE:
+                    self._scans.append(waiting)
+            else:
                 self._layer.observe(scan, beams, robot, grid, walls_from, now)
-                continue
-            if abs(now - arrival) < _SCAN_PATIENCE:
-                self._scans.append(waiting)

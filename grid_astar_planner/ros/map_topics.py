@@ -9,7 +9,7 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 
 from grid_astar_planner.navigation.live_map import LiveMap
-from grid_astar_planner.ros.conversions import header_now, seconds_now
+from grid_astar_planner.ros.conversions import header_now, seconds_from_ros, seconds_now
 from grid_astar_planner.ros.grids import grid_from_ros, grid_to_ros, patch_from_ros
 from grid_astar_planner.ros.qos import LATCHED, subscribe_once
 from grid_astar_planner.ros.sensing import Sensing, frame_of
@@ -27,12 +27,14 @@ def feed_map(
 ) -> None:
     """Subscribe to maps, patches, masks and scans. `refuse(what, why)` hears of malformed ones."""
 
+    def origin_of(message: Any) -> tuple[str, float, float]:
+        return frame_of(message.header), seconds_now(node), seconds_from_ros(message.header.stamp)
+
     def take_map(message: OccupancyGrid) -> None:
-        live_map.on_map(grid_from_ros(message), frame_of(message.header), seconds_now(node))
+        live_map.on_map(grid_from_ros(message), *origin_of(message))
 
     def take_patch(message: OccupancyGridUpdate) -> None:
-        data, frame = patch_from_ros(message), frame_of(message.header)
-        live_map.on_patch(message.x, message.y, data, frame, seconds_now(node))
+        live_map.on_patch(message.x, message.y, patch_from_ros(message), *origin_of(message))
 
     def take_mask(message: OccupancyGrid) -> None:
         live_map.on_keepout(grid_from_ros(message), frame_of(message.header))

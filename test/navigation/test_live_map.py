@@ -117,3 +117,14 @@ def test_only_a_real_change_counts():
     rig.map.on_patch(5, 5, np.full((1, 1), 100, dtype=np.int8), '', 4)
     assert rig.marks(4) == [[0.275, 0.275]]
     assert rig.map.edition == 2
+
+
+def test_a_patch_from_before_the_map_is_refused():
+    rig, block = Rig(), np.full((1, 1), 100, dtype=np.int8)
+    rig.map.on_map(room(), 'map', 3, stamp=2.5)
+    with pytest.raises(ValueError, match='older than the map'):
+        rig.map.on_patch(5, 5, block, 'map', 3, stamp=2.4)
+    assert rig.marks(3) == []
+    rig.map.on_patch(5, 5, block, 'map', 3, stamp=2.5)
+    rig.map.on_patch(6, 5, block, 'map', 3, stamp=0.0)
+    assert len(rig.marks(3)) == 2
