@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from grid_astar_planner.geometry import Floats, Pose, wrap_angle
+from grid_astar_planner.navigation.localisation import Localisation
 from grid_astar_planner.navigation.route import Route
 from grid_astar_planner.safety.scan import Beams
 from grid_astar_planner.safety.stopping import StoppingArea
@@ -16,7 +17,7 @@ from grid_astar_planner.settings.navigation import FollowerConfig
 
 PERIOD = 0.05  # s between commands
 
-_LOST = 1.0  # m off the path
+_HORIZON = 1.0  # m of path in which the robot is looked for
 _CORNER_CUT = 0.025  # m; the most that the line to the carrot may leave the path
 _LOOKAHEADS = np.linspace(0, 1, 11)[1:]  # as parts of lookahead_distance
 _SHORTEST_LOOKAHEAD = 2  # index into those
@@ -37,21 +38,30 @@ class Follower:
         self._area = StoppingArea(dataclasses.replace(config, safety_margin=wary))
         self._scans: dict[str, tuple[float, Floats]] = {}
         self._last = REST
+        self.problem = ''  # why the last request was not to move, though there is a path
         self.on_path(np.empty((0, 3)))
 
-    def on_path(self, poses: Floats) -> None:
+    def on_path(self, poses: Floats, frame: str = 'map') -> None:
         """Follow these poses [n, 3]. None, or any that is not finite, stops the robot."""
         usable = len(poses) and np.isfinite(poses).all()
         self._route = Route(poses) if usable else None
+        self._frame = frame
         self._progress: float | None = None
         self._turning = self._at_end = self.arrived = False
 
-    @property
-    def has_work(self) -> bool:
-        return self._route is not None and not self.arrived
-
     def on_scan(self, topic: str, beams: Beams, stamp: float) -> None:
         self._scans[topic] = stamp, beams.points()
+
+    def request(self, localisation: Localisation, now: float) -> Velocity | None:
+        """Return what to send: None at rest, after one zero, so that a joystick can take over."""
+        robot, was_moving, self.problem = None, self._last != REST, ''
+        if self._route is not None and not self.arrived:
+            try:
+                robot = localisation.current(self._frame, now)
+            except LookupError as error:
+                self.problem = f'no pose: {error}'
+        velocity = self.command(robot, now)
+        return velocity if was_moving or velocity != REST else None
 
     def command(self, robot: Pose | None, now: float) -> Velocity:
         """Return the velocity for a robot at `robot`, in the path's frame; None if unknown."""
@@ -64,9 +74,9 @@ class Follower:
     def _pursue(self, route: Route, robot: Pose, now: float) -> Velocity:
         config = self._config
         # Looking only just ahead keeps a path that passes itself from being cut short.
-        stretch = () if self._progress is None else (self._progress, self._progress + _LOST)
+        stretch = () if self._progress is None else (self._progress, self._progress + _HORIZON)
         along, offset = route.project(robot, *stretch)
-        if offset > _LOST:
+        if offset > 2 * config.max_deviation:
             self._progress = None
             return REST
         self._progress = along
@@ -89,7 +99,10 @@ class Follower:
         speed = self._closing_speed(remaining, config.linear_deceleration)
         speed = min(speed, config.max_linear_speed) * math.cos(bearing) ** 2
         curvature = 2 * math.sin(bearing) / max(abs(carrot), _SCAN_NOISE)
-        return self._heed(Velocity(speed, 0.0, speed * curvature), obstacles, scan_age)
+        request, free = self._heed(Velocity(speed, 0.0, speed * curvature), obstacles, scan_age)
+        # So near the end the planner is done, and will not look for a way round.
+        self._at_end = not free and remaining <= config.arrival_tolerance
+        return request
 
     def _obstacles(self, now: float) -> tuple[Floats, float]:
         """Return the points of all recent scans, and how old the oldest is."""
@@ -134,11 +147,13 @@ class Follower:
         braking, delay = deceleration / 2, self._config.reaction_time + PERIOD
         return math.sqrt((braking * delay) ** 2 + 2 * braking * gap) - braking * delay
 
-    def _heed(self, velocity: Velocity, obstacles: Floats, scan_age: float) -> Velocity:
+    def _heed(
+        self, velocity: Velocity, obstacles: Floats, scan_age: float
+    ) -> tuple[Velocity, bool]:
         """Slow down near obstacles, and further until the robot could stop short of them.
 
-        If even that fails, the slowest request goes out. The watchdog then holds the robot and
-        says so, which is how the planner learns to look for another way.
+        Return the request, and whether that worked. If not, the watchdog will hold the robot and
+        say so, which is how the planner learns to look for another way.
         """
         config = self._config
         gap = float(self._area.body.clearance(as_points(obstacles)).min(initial=math.inf))
@@ -147,5 +162,5 @@ class Follower:
         for factor in _SLOWER:
             request, current = velocity.scaled(factor), self._last.scaled(factor)
             if self._area.is_free(request, obstacles, scan_age + PERIOD, current):
-                break
-        return request
+                return request, True
+        return request, False

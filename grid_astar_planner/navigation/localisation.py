@@ -33,11 +33,14 @@ class Localisation:
     def __init__(self, config: PoseConfig, lookup: Lookup = _no_transforms) -> None:
         self._config, self._lookup = config, lookup
         self._odometry: deque[Fix] = deque(maxlen=_HISTORY)
-        self._odometry_frame = ''
+        self._odometry_frame = self._odometry_child = ''
         self._odometry_arrival = -math.inf
 
-    def on_odometry(self, pose: Pose, frame: str, stamp: float, now: float) -> None:
-        stamp = stamp or now
+    def on_odometry(
+        self, pose: Pose, frame: str, stamp: float, now: float, child: str = ''
+    ) -> None:
+        """Take the pose of the frame `child`, by default the robot's base, in `frame`."""
+        stamp, self._odometry_child = stamp or now, child
         if frame != self._odometry_frame or (self._odometry and stamp < self._odometry[-1].stamp):
             self._odometry = deque([Fix(stamp, pose)], maxlen=_HISTORY)
         else:
@@ -47,9 +50,9 @@ class Localisation:
     def current(self, frame: str, now: float) -> Pose:
         """Return the robot's pose, if it is fresh."""
         stamp, pose = self._locate(frame, None)
-        age = now - stamp if stamp else 0.0
-        if self._config.pose_source == 'odometry':
-            age = max(age, abs(now - self._odometry_arrival))
+        age = abs(now - stamp) if stamp else 0.0
+        if self._config.pose_source == 'odometry':  # whose clock may be ahead of ours
+            age = max(now - stamp, abs(now - self._odometry_arrival))
         if age > self._config.pose_timeout:
             raise LookupError(
                 f'the pose is stale, older than pose_timeout ({self._config.pose_timeout:g} s); '
@@ -68,16 +71,26 @@ class Localisation:
         return self._transform(target, source, None).pose.compose(pose)
 
     def _locate(self, frame: str, stamp: float | None) -> Fix:
+        base = self._config.robot_base_frame
         if self._config.pose_source == 'tf':
-            fix = self._transform(frame, self._config.robot_base_frame, stamp)
+            fix = self._transform(frame, base, stamp)
         else:
             fix = self._odometry_at(stamp)
+            if self._odometry_child not in ('', base):
+                fix = Fix(fix.stamp, fix.pose.compose(self._base_in(self._odometry_child)))
             if self._odometry_frame != frame:
                 link = self._transform(frame, self._odometry_frame, None)
                 fix = Fix(min(fix.stamp, link.stamp or math.inf), link.pose.compose(fix.pose))
         if not all(map(math.isfinite, fix.pose)):
             raise LookupError("the robot's pose is not finite")
         return fix
+
+    def _base_in(self, child: str) -> Pose:
+        try:
+            return self._lookup(child, self._config.robot_base_frame, None).pose
+        except LookupError as error:
+            advice = f'if the robot turns about {child!r}, make that robot_base_frame'
+            raise LookupError(f"'odom' is of {child!r}, and there is {error}; {advice}") from None
 
     def _transform(self, parent: str, child: str, stamp: float | None) -> Fix:
         if not child:

@@ -1,12 +1,12 @@
 """The planner's conduct: when to plan, what to publish and when to withdraw it."""
 
+import contextlib
 import math
+from dataclasses import dataclass
 from threading import RLock
-from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from grid_astar_planner.geometry import Floats, Pose
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.navigation.bulletin import Bulletin, Outlet
 from grid_astar_planner.navigation.live_map import LiveMap
 from grid_astar_planner.navigation.localisation import Localisation
 from grid_astar_planner.navigation.retreat import back_out
@@ -18,28 +18,22 @@ from grid_astar_planner.safety.verdict import Level
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
 _REVIEW_PERIOD = 0.5  # s; how often changing marks may bring a search for a better route
+_GRACE = 0.2  # s for which a spoilt path stays out while its successor is searched for
 _HEMMED_IN = (Reason.START_OCCUPIED, Reason.NO_VALID_PATH)
-_NO_PATH = np.empty((0, 3))
 
 
-class Outlet(Protocol):
-    """Where a navigator's results go."""
-
-    def path(self, poses: Floats, frame: str) -> None:
-        """Take a new path. An empty one withdraws the last."""
-
-    def status(self, level: Level, message: str, **values: object) -> None:
-        """Take the state of things, as 'cause: detail'."""
-
-
-class _Attempt(NamedTuple):
-    """What the last search was given."""
+@dataclass
+class _Attempt:
+    """One search: what it was given, and what is left to do about it."""
 
     trip: Trip
     robot: Pose
+    old: Route | None
     time: float
     edition: int
     map_edition: int
+    urgent: bool  # it is still running, and the published path is no good
+    failure: Reason | None = None
 
 
 class Navigator:
@@ -54,34 +48,30 @@ class Navigator:
     ) -> None:
         self.map = LiveMap(config, localisation)
         self.trip: Trip | None = None
-        self._config, self._localisation, self._outlet = config, localisation, outlet
+        self._config, self._localisation, self._bulletin = config, localisation, Bulletin(outlet)
         self._lock = RLock()
         self._robot: Pose | None = None  # set while the trip can be planned
-        self._published: Route | None = None
-        self._report: tuple[Level, str] | None = None
-        self._latched = False
-        self._held = False  # by the watchdog, at an obstacle
         self._attempt: _Attempt | None = None
+        self._latched = self._held = False  # by the watchdog: until a reset; at an obstacle
 
     def on_goal(self, goal: Pose, frame: str) -> None:
         """Start a new trip. A goal that is refused leaves the current trip as it is."""
         with self._lock:
             try:
-                trip = Trip(goal, frame)
-                self._move_to_map_frame(trip)
                 if self._latched:
                     raise ValueError('the watchdog holds a latched stop; reset it first')
+                self._begin(self._in_map_frame(Trip(goal, frame)))
             except (ValueError, LookupError) as error:
                 self.refuse('goal', error)
-                return
-            self._end_trip()
-            self.trip, self._report = trip, None
 
     def on_watchdog(self, level: Level, cause: str) -> None:
         """Drop the goal at a latched stop, so that a reset alone starts nothing (S16)."""
         with self._lock:
             self._latched = level == Level.ERROR
             self._held = level == Level.WARN and cause == 'obstacle'
+            if (self._latched or cause == 'clear') and not self._bulletin.has_sent_a_path:
+                # The robot may be on the path of a planner that died before this one started.
+                self._bulletin.publish(None, self.map.frame or '')
             if self._latched:
                 self.abandon(
                     f'stopped: the watchdog latched ({cause}); reset it, then send a goal'
@@ -90,64 +80,83 @@ class Navigator:
     def abandon(self, why: str) -> None:
         """Drop the goal and withdraw the path."""
         with self._lock:
-            self._end_trip()
+            self._begin(None)
             self._withdraw(why)
 
     def refuse(self, what: str, error: Exception) -> None:
-        """Report bad input. The message stands until something else happens."""
+        """Report bad input."""
         with self._lock:
-            self._outlet.status(Level.WARN, f'bad {what}: {error}')
+            self._bulletin.refuse(what, error)
 
     def supervise(self, now: float) -> None:
         """Check that map and pose are usable, and notice arrival and a stand-off."""
         with self._lock:
-            trip, self._robot = self.trip, None
+            self._bulletin.tick(now)
+            self._robot = None
             if problem := self.map.problem(now):
-                self._withdraw(problem)
-                self._attempt = None
-            elif trip is None:
-                if not self._latched and self._published is None:
-                    self._say(Level.OK, 'idle: waiting for a goal')
-            else:
-                self._robot = self._locate(trip, now)
-                if self._robot is not None:
-                    self._follow_progress(trip, self._robot, now)
+                self._suspend(problem)
+            elif self.trip is not None:
+                self._supervise_trip(self.trip, now)
+            elif not self._latched:
+                self._supervise_rest(now)
 
     def replan(self, now: float) -> None:
         """Take in new maps and scans, and search if they or the robot's place call for it."""
         trip = self.trip
-        expire = trip is None or not trip.holds_marks(now, self._config.obstacle_lifetime)
-        planner = self.map.sync(now, expire=expire)
+        held = trip is not None and trip.holds_marks(now, self._config.obstacle_lifetime)
+        planner = self.map.sync(now, expire=not held)
         with self._lock:
-            robot, old = self._robot, trip.route if trip else None
-            if not (planner and trip and robot and trip is self.trip):
-                return
-            if not self._is_due(planner, trip, robot, now):
-                return
-            self._attempt = _Attempt(trip, robot, now, self.map.edition, self.map.map_edition)
+            attempt = planner and self._next_attempt(planner, now)
+        if not (planner and attempt):
+            return
 
         outcome: Route | PlanningError | None
         try:
-            outcome = self._search(planner, trip, robot, old)
-            way_out = outcome.blocked(planner)
+            outcome = self._search(planner, attempt)
+            blocked_before = outcome.blocked(planner)  # only the way out of a blocked start
         except PlanningError as error:
-            outcome = error
+            outcome, attempt.failure = error, error.reason
 
         # The result is judged on what has arrived meanwhile. To cancel the search at each new
         # map would be simpler, but a stream of maps could then starve the robot of a path.
-        searched = self.map.map_edition
         planner = self.map.sync(now, expire=False) or planner
-        if isinstance(outcome, PlanningError) and self.map.map_edition != searched:
-            outcome = None
-        if isinstance(outcome, Route) and (outcome.blocked(planner) & ~way_out).any():
-            outcome = None
+        if isinstance(outcome, Route):
+            stale = bool((outcome.blocked(planner) & ~blocked_before).any())
+        else:
+            stale = self.map.map_edition != attempt.map_edition
         with self._lock:
-            if trip is self.trip and self._robot is not None and trip.frame == self.map.frame:
-                self._conclude(planner, trip, robot, outcome)
+            attempt.urgent = False
+            if attempt is self._attempt and attempt.trip.frame == self.map.frame:
+                self._conclude(planner, attempt, None if stale else outcome)
 
-    def _search(self, planner: Planner, trip: Trip, robot: Pose, old: Route | None) -> Route:
+    def _next_attempt(self, planner: Planner, now: float) -> _Attempt | None:
+        trip, robot, last = self.trip, self._robot, self._attempt
+        if trip is None or robot is None:
+            return None
+        holds = self._holds(planner, trip.route, robot)
+        if last is not None and last.map_edition == self.map.map_edition:
+            changed = last.edition != self.map.edition
+            rested = abs(now - last.time) >= _REVIEW_PERIOD
+            retry = robot.distance_to(last.robot) > 0.01 or last.failure == Reason.TIMEOUT
+            due = changed and rested if holds else changed or (retry and rested)
+            if not due:
+                return None
+        editions = self.map.edition, self.map.map_edition
+        urgent = not holds and self._bulletin.route is not None
+        self._attempt = _Attempt(trip, robot, trip.route, now, *editions, urgent)
+        return self._attempt
+
+    def _holds(self, planner: Planner, route: Route | None, robot: Pose) -> bool:
+        """Whether the robot is on the route, and the rest of it is free."""
+        if route is None:
+            return False
+        along, offset = route.project(robot)
+        return offset <= self._config.max_deviation and not route.blocked(planner, along).any()
+
+    def _search(self, planner: Planner, attempt: _Attempt) -> Route:
+        trip, robot = attempt.trip, attempt.robot
         try:
-            return choose_route(planner, robot, trip.goal, old, trip.cancel)
+            return choose_route(planner, robot, trip.goal, attempt.old, trip.cancel)
         except PlanningError as error:
             if error.reason in _HEMMED_IN and self.map.has_marks_near(robot):
                 trail, radius = trip.trail[:-1], self._config.circumscribed_radius
@@ -155,88 +164,81 @@ class Navigator:
                     return route
             raise
 
-    def _is_due(self, planner: Planner, trip: Trip, robot: Pose, now: float) -> bool:
-        last = self._attempt
-        if last is None or last.trip is not trip or last.map_edition != self.map.map_edition:
-            return True
-        changed = last.edition != self.map.edition
-        rested = abs(now - last.time) >= _REVIEW_PERIOD
-        if trip.route is None:
-            return changed or (rested and robot.distance_to(last.robot) > 0.01)
-        along, offset = trip.route.project(robot)
-        if offset > self._config.max_deviation:
-            return True
-        return changed and (rested or bool(trip.route.blocked(planner, along).any()))
-
     def _conclude(
-        self, planner: Planner, trip: Trip, robot: Pose, outcome: Route | PlanningError | None
+        self, planner: Planner, attempt: _Attempt, outcome: Route | PlanningError | None
     ) -> None:
-        old_holds = False
-        if trip.route is not None:
-            along, offset = trip.route.project(robot)
-            on_route = offset <= self._config.max_deviation
-            old_holds = on_route and not trip.route.blocked(planner, along).any()
-
-        if isinstance(outcome, PlanningError):
-            if not old_holds:
-                self._withdraw(f'{outcome.reason}: {outcome}', announce=True)
+        trip, is_better = attempt.trip, isinstance(outcome, Route) and not outcome.kept
+        if not is_better and self._holds(planner, trip.route, attempt.robot):
+            return
+        if isinstance(outcome, Route):
+            trip.route, trip.answered = outcome, True
+            self._bulletin.publish(outcome, trip.frame)
+            self._bulletin.say(Level.OK, 'following: the route is clear', again=True)
         elif outcome is None:
-            if not old_holds:
-                self._withdraw('replanning: the map changed during the search')
-        elif outcome.kept and old_holds:
-            self._say(Level.OK, 'following: the route is clear')
+            self._withdraw('replanning: the map changed during the search')
         else:
-            trip.route = self._published = outcome
-            self._outlet.path(outcome.poses, trip.frame)
-            self._report = None
-            self._say(Level.OK, 'following: the route is clear')
+            if not trip.answered:
+                self._bulletin.publish(None, trip.frame)
+            trip.answered = True
+            self._withdraw(f'{outcome.reason}: {outcome}')
 
-    def _locate(self, trip: Trip, now: float) -> Pose | None:
+    def _supervise_trip(self, trip: Trip, now: float) -> None:
+        cause = 'bad goal'
         try:
-            cause = 'bad goal'
-            self._move_to_map_frame(trip)
+            if (moved := self._in_map_frame(trip)) is not trip:
+                self._begin(trip := moved)
             cause = 'no pose'
-            return self._localisation.current(trip.frame, now)
+            self._robot = robot = self._localisation.current(trip.frame, now)
         except LookupError as error:
-            self._withdraw(f'{cause}: {error}')
-            self._attempt = None
-            return None
+            self._suspend(f'{cause}: {error}')
+            return
 
-    def _move_to_map_frame(self, trip: Trip) -> None:
-        frame = self.map.frame
-        if frame is not None and trip.frame != frame:
-            trip.goal = self._localisation.convert(trip.goal, trip.frame, frame)
-            trip.frame, trip.route, trip.trail, self._attempt = frame, None, [], None
-
-    def _follow_progress(self, trip: Trip, robot: Pose, now: float) -> None:
         trip.track(robot, now, self._held)
+        if self._attempt and self._attempt.urgent and now - self._attempt.time > _GRACE:
+            self._withdraw('replanning: the old path is no good, and the search takes a while')
         if trip.route is None:
             return
         along, offset = trip.route.project(robot)
         if math.hypot(trip.route.length - along, offset) <= self._config.arrival_tolerance:
-            self._end_trip()  # the path stays: the robot has its last steps and its turn to make
-            self._say(Level.OK, 'arrived: waiting for a goal')
+            self._begin(None)  # the path stays: the robot has its last steps and its turn to make
+            self._bulletin.say(Level.OK, 'arrived: waiting for a goal')
         elif trip.held_for >= self._config.standoff_time:
             ahead = along + self._config.circumscribed_radius + self._config.safety_margin
             self.map.on_standoff(trip.route.points_at(ahead), now)
             trip.held_for = 0.0
 
-    def _end_trip(self) -> None:
+    def _supervise_rest(self, now: float) -> None:
+        """Nothing checks a finished path, so it stays only while the robot is at its end."""
+        route, frame = self._bulletin.route, self.map.frame or ''
+        if route is not None:
+            reach = self._config.arrival_tolerance + self._config.max_deviation
+            with contextlib.suppress(LookupError):
+                robot = self._localisation.current(frame, now)
+                if math.dist(robot[:2], route.poses[-1, :2]) <= reach:
+                    return
+            self._bulletin.publish(None, frame)
+        self._bulletin.say(Level.OK, 'idle: waiting for a goal')
+
+    def _in_map_frame(self, trip: Trip) -> Trip:
+        frame = self.map.frame
+        if frame is None or frame == trip.frame:
+            return trip
+        return Trip(self._localisation.convert(trip.goal, trip.frame, frame), frame)
+
+    def _begin(self, trip: Trip | None) -> None:
+        """Replace the trip. A search for the old one ends, and its result is dropped."""
         if self.trip is not None:
             self.trip.cancel.set()
-        self.trip = self._robot = None
+        self.trip, self._robot, self._attempt = trip, None, None
 
-    def _withdraw(self, why: str, announce: bool = False) -> None:
-        """Take back the path. `announce` also answers a new goal that never had one."""
-        if self._published is not None or (announce and self._report != (Level.WARN, why)):
-            self._outlet.path(_NO_PATH, self.map.frame or '')
-        self._published = None
+    def _suspend(self, why: str) -> None:
+        """Withdraw the path, and drop the result of a search under way, but keep the goal."""
+        self._attempt = None
+        self._withdraw(why)
+
+    def _withdraw(self, why: str) -> None:
         if self.trip is not None:
             self.trip.route = None
-        self._say(Level.WARN, why)
-
-    def _say(self, level: Level, message: str) -> None:
-        if self._report != (level, message):
-            self._report, route = (level, message), self._published
-            values = {'length': route.length, 'goal_offset': route.goal_offset} if route else {}
-            self._outlet.status(level, message, **{k: f'{v:.3f}' for k, v in values.items()})
+        if self._bulletin.route is not None:
+            self._bulletin.publish(None, self.map.frame or '')
+        self._bulletin.say(Level.WARN, why)

@@ -11,6 +11,7 @@ from grid_astar_planner.safety.scan import Beams, Scan
 from grid_astar_planner.safety.sweep import as_points
 
 _NOISE = 0.035  # m; a hit this near a wall of the map is that wall
+_DEPTH = 0.02  # m
 _NEARBY = _NOISE * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1), (0, 0)])
 _BAND = _NOISE * np.linspace(-1.5, 1.5, 5)  # m to the side of a mark
 
@@ -35,23 +36,38 @@ class ObstacleLayer:
         """Clear what the beams pass through, and mark what they hit: one mark a cell.
 
         Hits on the map's own walls, its cells of `walls_from` and above, would only thicken them.
+        Noise would thicken other things too, so a mark goes just behind the surface, and twice as
+        far behind where that cell is marked already.
         """
         marks = robot.from_parent(self.points)
         self._keep(~_seen_through(beams, scan.range_max, marks, grid.resolution))
 
         hit = (beams.ranges > 0) & (beams.ranges <= self._range)
-        hits = robot.to_parent(beams.origin + beams.directions[hit] * beams.ranges[hit, None])
-        near = np.floor(grid.to_grid(hits)[:, None] + _NEARBY / grid.resolution).astype(np.int64)
+        surfaces, shallow, deep = (
+            robot.to_parent(
+                beams.origin + beams.directions[hit] * (beams.ranges[hit, None] + depth)
+            )
+            for depth in (0.0, _DEPTH, 2 * _DEPTH)
+        )
+        known = np.isin(_cell_numbers(grid, deep), _cell_numbers(grid, self.points))
+        hits = np.where(known[:, None], deep, shallow)
+        near = np.floor(grid.to_grid(surfaces)[:, None] + _NEARBY / grid.resolution).astype(
+            np.int64
+        )
         near = np.minimum(np.maximum(near, 0), np.subtract(grid.data.shape[::-1], 1))
         hits = hits[(grid.data[near[..., 1], near[..., 0]] < walls_from).all(axis=1)]
         if len(hits):
             self.points = np.concatenate([hits, self.points])
             self._seen_at = np.concatenate([np.full(len(hits), now), self._seen_at])
-            cells = grid.cells_at(self.points)
-            self._keep(np.unique((cells[:, 1] << 32) + cells[:, 0], return_index=True)[1])
+            self._keep(np.unique(_cell_numbers(grid, self.points), return_index=True)[1])
 
     def _keep(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> None:
         self.points, self._seen_at = self.points[chosen], self._seen_at[chosen]
+
+
+def _cell_numbers(grid: Grid, points: Floats) -> NDArray[np.int64]:
+    numbers: NDArray[np.int64] = grid.cells_at(points) @ (1, 1 << 32)
+    return numbers
 
 
 def _seen_through(

@@ -9,7 +9,7 @@ from threading import Event
 
 import numpy as np
 
-from grid_astar_planner.geometry import Pose
+from grid_astar_planner.geometry import Floats, Pose
 from grid_astar_planner.navigation.route import Route
 from grid_astar_planner.planning._lines import subdivide
 from grid_astar_planner.planning.errors import PlanningError
@@ -28,7 +28,8 @@ def back_out(
     """
     costmap, way_back = planner.costmap, [robot[:2]]
     for place in reversed(trail):
-        if not _fits(costmap, place, radius):
+        step = subdivide(np.array([way_back[-1], place[:2]]), costmap.resolution)
+        if not all(_fits(costmap, point, radius) for point in step[1:]):
             break
         with contextlib.suppress(PlanningError):
             plan = planner.plan(place[:2], goal, cancel=cancel)
@@ -38,11 +39,11 @@ def back_out(
     return None
 
 
-def _fits(costmap: Grid, place: Pose, radius: float) -> bool:
-    cell = costmap.cells_at(place[:2])
+def _fits(costmap: Grid, point: Floats, radius: float) -> bool:
+    cell = costmap.cells_at(point)
     if not costmap.contains(cell):
         return False
     reach = int(radius / costmap.resolution) + 1
     window = Window.of((1, 1), tuple(cell)).grown(reach, costmap.data.shape)
     obstacles = costmap.centres(window.cells_where(costmap.data[window] == OBSTACLE))
-    return bool((np.linalg.norm(obstacles - place[:2], axis=1) > radius).all())
+    return bool((np.linalg.norm(obstacles - point, axis=1) > radius).all())

@@ -19,6 +19,7 @@ class Trip:
     goal: Pose
     frame: str
     route: Route | None = None
+    answered: bool = False  # whether a path, be it empty, has gone out for it
     cancel: Event = field(default_factory=Event)
     moved_at: float = -math.inf
     held_for: float = 0.0  # seconds that the watchdog has held it since it last got anywhere
@@ -45,4 +46,4 @@ class Trip:
 
         It would otherwise turn back, halfway round a long detour, to the obstacle it avoids.
         """
-        return self.route is not None and 0 <= now - self.moved_at < lifetime
+        return 0 <= now - self.moved_at < lifetime

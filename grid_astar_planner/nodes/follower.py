@@ -15,21 +15,19 @@ from grid_astar_planner.ros.paths import poses_from_ros
 from grid_astar_planner.ros.qos import subscribe_once
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.ros.sensing import Sensing, frame_of
-from grid_astar_planner.safety.velocity import REST
 from grid_astar_planner.settings.navigation import FollowerConfig
 
 _COMPLAINT_PERIOD = 10.0  # s
 
 
 class FollowerNode(Node):
-    """Feeds a `Follower` from topics. It is silent at rest, so that a joystick can take over."""
+    """Feeds a `Follower` from topics."""
 
     def __init__(self) -> None:
         super().__init__('follower')
         self._config = config = declare_settings(self, FollowerConfig)
         self._follower = follower = Follower(config)
         self._sensing = Sensing(self, config)
-        self._frame, self._sent = '', REST
 
         twist = velocity_type(config.enable_stamped_cmd_vel)
         self._requests = self.create_publisher(twist, 'cmd_vel_in', 1)
@@ -40,23 +38,17 @@ class FollowerNode(Node):
         self.create_timer(PERIOD, self._tick)
 
     def _on_path(self, message: Path) -> None:
-        self._frame = frame_of(message.header)
-        self._follower.on_path(poses_from_ros(message))
+        self._follower.on_path(poses_from_ros(message), frame_of(message.header))
         self._tick()
 
     def _tick(self) -> None:
-        now, robot = seconds_now(self), None
-        try:
-            if self._follower.has_work:
-                robot = self._sensing.localisation.current(self._frame, now)
-        except LookupError as error:
-            self.get_logger().warning(f'no pose: {error}', throttle_duration_sec=_COMPLAINT_PERIOD)
-        velocity = self._follower.command(robot, now)
-        if velocity != REST or self._sent != REST:
+        velocity = self._follower.request(self._sensing.localisation, seconds_now(self))
+        if velocity is not None:
             stamped = self._config.enable_stamped_cmd_vel
             header = header_now(self, self._config.robot_base_frame) if stamped else None
             self._requests.publish(velocity_to_ros(velocity, header))
-            self._sent = velocity
+        if problem := self._follower.problem:
+            self.get_logger().warning(problem, throttle_duration_sec=_COMPLAINT_PERIOD)
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from grid_astar_planner.planning.errors import PlanningError
 from grid_astar_planner.planning.grid import FREE, MAX_PASSABLE, Cells, Grid
 from grid_astar_planner.planning.plan import Plan
 from grid_astar_planner.planning.planner import Planner
-from grid_astar_planner.planning.terrain import Mask, Terrain
+from grid_astar_planner.planning.terrain import Mask, passable
 from grid_astar_planner.settings.planner import PlannerConfig
 
 Position = tuple[float, ...]
@@ -80,7 +80,7 @@ def label_regions(costmap: Grid, config: PlannerConfig) -> Regions:
     No step cuts a corner, so 8 neighbours join the same cells as 4.
     """
     regions = np.zeros(costmap.data.shape, dtype=np.int32)
-    ndimage.label(Terrain(costmap, config).passable(costmap.data), output=regions)
+    ndimage.label(passable(costmap.data, config), output=regions)
     return regions
 
 

@@ -32,6 +32,10 @@ _HALF_STEPS = (408 * 49, 577 * 49)
 _BLOCKED = MAX_PASSABLE + 1
 
 
+def passable(costs: Values, config: PlannerConfig) -> Mask:
+    return (costs if config.allow_unknown else costs.view(np.uint8)) <= MAX_PASSABLE
+
+
 class Terrain:
     """Owns a costmap and keeps the kernel's view of it up to date."""
 
@@ -56,9 +60,7 @@ class Terrain:
         self.lines = Lines(costmap.data.view(np.uint8), self._moves, weights, self._ranks)
 
     def passable(self, costs: Values) -> Mask:
-        if self._config.allow_unknown:
-            return costs <= MAX_PASSABLE
-        return costs.view(np.uint8) <= MAX_PASSABLE
+        return passable(costs, self._config)
 
     def is_passable(self, cell: Cell) -> bool:
         return bool(self._ranks[self.costmap.data[cell[1], cell[0]]] < _BLOCKED)

@@ -8,8 +8,7 @@ from geometry_msgs.msg import Transform
 from rclpy.node import Node
 from rclpy.time import Time
 
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.ros.conversions import mount_from_transform, pose_from_transform
+from grid_astar_planner.ros.conversions import mount_from_transform
 from grid_astar_planner.settings.lidar import Lidar, Mount
 
 
@@ -28,17 +27,11 @@ class Frames:
         if self._listener is None:
             raise FrameError('tf2_ros is not installed')
 
-    def pose(self, parent: str, child: str, stamp: Stamp | None = None) -> Pose:
-        """Return where `child` lay in `parent` at `stamp`, by default the latest known time."""
-        if same_frame(parent, child):
-            return Pose()
-        return pose_from_transform(self.lookup(parent, child, stamp).transform)
-
     def mount(self, lidar: Lidar, base_frame: str, scan_frame: str) -> Mount | str:
         """Return a lidar's mounting from its setting or from tf2, or else why it is unknown."""
         if lidar.mount is not None:
             return lidar.mount
-        if same_frame(base_frame, scan_frame):
+        if bare_frame(base_frame) == bare_frame(scan_frame):
             return Mount()
         try:
             transform: Transform = self.lookup(base_frame, scan_frame).transform
@@ -56,7 +49,7 @@ class Frames:
         when = Time() if stamp is None else Time.from_msg(stamp)
         try:
             return self._listener.buffer.lookup_transform(
-                parent.lstrip('/'), child.lstrip('/'), when
+                bare_frame(parent), bare_frame(child), when
             )
         except TransformException as error:
             raise FrameError(f'{failure} ({str(error).strip()})') from None
@@ -70,6 +63,6 @@ class Frames:
         return TransformListener(Buffer(), self._node)
 
 
-def same_frame(first: str, second: str) -> bool:
-    """Compare frame names. Drivers ported from ROS 1 may put a slash in front."""
-    return first.lstrip('/') == second.lstrip('/')
+def bare_frame(name: str) -> str:
+    """Return a frame's name without the slash that programs ported from ROS 1 put in front."""
+    return name.lstrip('/')

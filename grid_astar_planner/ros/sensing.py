@@ -18,7 +18,7 @@ from grid_astar_planner.ros.conversions import (
     seconds_from_ros,
     seconds_now,
 )
-from grid_astar_planner.ros.frames import FrameError, Frames
+from grid_astar_planner.ros.frames import FrameError, Frames, bare_frame
 from grid_astar_planner.ros.qos import NEWEST
 from grid_astar_planner.safety.scan import Beams, Scan
 from grid_astar_planner.settings.lidar import Lidar
@@ -28,8 +28,7 @@ _COMPLAINT_PERIOD = 10.0  # s
 
 
 def frame_of(header: Header) -> str:
-    """Return the frame's name without the slash that programs from ROS 1 put in front."""
-    return str(header.frame_id).lstrip('/')
+    return bare_frame(header.frame_id)
 
 
 class Sensing:
@@ -69,6 +68,7 @@ class Sensing:
             frame_of(message.header),
             seconds_from_ros(message.header.stamp),
             seconds_now(self._node),
+            bare_frame(message.child_frame_id),
         )
 
     def _look_up(self, parent: str, child: str, stamp: float | None) -> Fix:

@@ -9,7 +9,7 @@ from grid_astar_planner.settings.robot import RobotConfig
 
 @dataclass(frozen=True, kw_only=True)
 class PoseConfig(RobotConfig):
-    """The robot, and how its pose is known."""
+    """The robot, how its pose is known, and how near its path it must be."""
 
     pose_source: str = setting(
         'tf',
@@ -18,6 +18,15 @@ class PoseConfig(RobotConfig):
     )
     pose_timeout: float = setting(
         1.0, 'Age at which a pose no longer counts.', unit='s', limits=(0.05, 3600.0)
+    )
+    max_deviation: float = setting(
+        0.5,
+        'How far the robot may stray before it gets a new path.',
+        unit='m',
+        limits=(0.01, 100.0),
+    )
+    arrival_tolerance: float = setting(
+        0.25, 'How much of the path is left when a goal is done.', unit='m', limits=(0.01, 100.0)
     )
 
 
@@ -48,15 +57,6 @@ class NavigatorConfig(PlannerConfig, PoseConfig):
         'Age at which a mark that is not seen again expires.',
         unit='s',
         limits=(0.1, 86400.0),
-    )
-    max_deviation: float = setting(
-        0.5,
-        'How far the robot may stray before it gets a new path.',
-        unit='m',
-        limits=(0.01, 100.0),
-    )
-    arrival_tolerance: float = setting(
-        0.25, 'How much of the path is left when a goal is done.', unit='m', limits=(0.01, 100.0)
     )
     standoff_time: float = setting(
         3.0,

@@ -102,7 +102,7 @@ class _Simulation:
             poses = poses.copy()
             poses[-1, 2] = poses[-2, 2]
         self._run.paths.append((self._time, poses))
-        self._follower.on_path(poses)
+        self._follower.on_path(poses, frame)
 
     def status(self, level: Level, message: str, **values: object) -> None:
         self._run.status = message
@@ -159,7 +159,8 @@ class _Simulation:
             navigator.supervise(now)
             navigator.replan(now)
 
-        watchdog.on_request(self._follower.command(robot.pose, now), now)
+        if (request := self._follower.request(self._localisation, now)) is not None:
+            watchdog.on_request(request, now)
         verdict = watchdog.decide(now)
         navigator.on_watchdog(verdict.level, verdict.cause)
         if verdict.stop and not self._stop:

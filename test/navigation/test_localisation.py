@@ -39,6 +39,20 @@ def test_odometry_in_another_frame_is_transformed_or_refused():
         linked.current('map', 10.6)
 
 
+def test_odometry_of_another_child_is_transformed_or_refused():
+    alone, linked = Localisation(ODOMETRY), Localisation(ODOMETRY, lambda *_: Fix(0, Pose(-0.3)))
+    for localisation in (alone, linked):
+        localisation.on_odometry(Pose(1, 0, math.pi / 2), 'map', 10.0, 10.0, 'camera')
+    assert linked.current('map', 10.0) == pytest.approx((1, -0.3, math.pi / 2))
+    with pytest.raises(LookupError, match='robot_base_frame'):
+        alone.current('map', 10.0)
+
+
+def test_a_transform_from_the_future_is_stale():
+    with pytest.raises(LookupError, match='stale'):
+        Localisation(PoseConfig(), lambda *_: Fix(500, Pose())).current('map', 1)
+
+
 def test_a_static_transform_never_goes_stale():
     assert Localisation(PoseConfig(), lambda *_: Fix(0, Pose(1))).current('map', 99) == (1, 0, 0)
 

@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from grid_astar_planner import Grid, Planner
+from grid_astar_planner import Grid, Planner, PlanningError, Reason
 from grid_astar_planner.geometry import Pose
-from grid_astar_planner.navigation.localisation import Localisation
+from grid_astar_planner.navigation.localisation import Fix, Localisation
 from grid_astar_planner.navigation.navigator import Navigator
 from grid_astar_planner.safety.verdict import Level
 from grid_astar_planner.settings.navigation import NavigatorConfig
@@ -23,9 +23,9 @@ def doors(*shut):
 
 
 class Rig:
-    def __init__(self, *shut, **settings):
+    def __init__(self, *shut, lookup=None, **settings):
         config = NavigatorConfig(pose_source='odometry', **settings)
-        self.localisation = Localisation(config)
+        self.localisation = Localisation(config, *filter(None, [lookup]))
         self.navigator = Navigator(config, self.localisation, self)
         self.paths, self.message, self.now, self.pose = [], '', 1.0, Pose(1.0, 1.0)
         self.show(*shut)
@@ -129,13 +129,48 @@ def test_a_robot_that_strays_gets_a_new_path(rig):
     assert rig.paths[0][0].tolist() == list(rig.pose)
 
 
-def test_arrival_ends_the_goal_and_leaves_the_path(rig):
+def test_arrival_ends_the_goal_and_the_path_stays_until_the_robot_leaves(rig):
     rig.pose = Pose(4.8, 1.0)
     assert rig.run() == []
-    rig.pose = Pose(1.0, 3.0)
     rig.show('near')
     assert rig.run(1) == []
     assert rig.message.startswith('arrived')
+    rig.pose = Pose(1.0, 3.0)
+    assert rig.run(1) == [None]
+
+
+def test_a_blocked_path_does_not_stay_out_during_a_long_search(rig, monkeypatch):
+    during_the_next_search(monkeypatch, lambda: rig.navigator.supervise(rig.now + 0.3))
+    rig.show('near')
+    assert rig.run() == [None, 'far']
+
+
+def test_a_search_that_timed_out_is_tried_again(monkeypatch):
+    def time_out():
+        raise PlanningError(Reason.TIMEOUT, 'too slow')
+
+    rig = Rig()
+    during_the_next_search(monkeypatch, time_out)
+    assert rig.run(1) == [None, 'near']
+
+
+def test_a_map_in_a_new_frame_drops_the_search_under_way(monkeypatch):
+    def change_frame():
+        rig.navigator.map.on_map(doors(), 'upstairs', rig.now)
+        rig.navigator.supervise(rig.now)
+
+    rig = Rig(lookup=lambda *_: Fix(0, Pose(0, 0.3)))
+    during_the_next_search(monkeypatch, change_frame)
+    assert rig.run(1) == ['near']
+    assert rig.paths[0][-1] == pytest.approx((5, 1.3, 0.5))
+
+
+@pytest.mark.parametrize('verdict', [(Level.OK, 'clear'), (Level.ERROR, 'emergency stop')])
+def test_s16_a_restarted_planner_withdraws_its_predecessors_path(verdict):
+    rig = Rig()
+    rig.navigator.on_watchdog(*verdict)
+    rig.navigator.on_watchdog(*verdict)
+    assert [len(poses) for poses in rig.paths] == [0]
 
 
 def test_a_stale_pose_withdraws_the_path_until_it_is_back(rig):
@@ -163,6 +198,7 @@ def test_a_bad_goal_is_refused_and_the_trip_goes_on(rig, goal, frame, cause):
     assert rig.run(1) == []
     assert rig.message.startswith('bad goal')
     assert cause in rig.message
+    assert (rig.run(5), rig.message) == ([], 'following: the route is clear')
     rig.show('near')
     assert rig.run() == ['far']
 
@@ -197,4 +233,6 @@ def test_marks_outlive_their_time_while_the_robot_is_on_its_detour(rig):
     for x, y, _ in rig.paths[0][:50]:
         rig.pose = Pose(x, y)
         assert rig.run(1) == []
+    rig.pose = None  # nor does a late pose end that
+    assert rig.run(2) == [None]
     assert rig.navigator.map.planner.costmap.data[20, 60] == 100

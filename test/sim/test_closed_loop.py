@@ -20,9 +20,10 @@ RECTANGLE = '[[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]'
 START, GOAL = (3.0, 1.5, 3.0), (8.5, 2.5, -2.0)
 
 
-@pytest.mark.parametrize('world', range(0, 300, 6 if FULL else 42))
-def test_barn_worlds_are_crossed_without_a_map(world):
-    run, gap = courses.cross_cylinders(courses.barn_worlds()[world])
+@pytest.mark.parametrize('world', range(0, 300, 6 if FULL else 72))
+@pytest.mark.parametrize('cell', [0.01, 0.05])
+def test_barn_worlds_are_crossed_without_a_map(world, cell):
+    run, gap = courses.cross_cylinders(courses.barn_worlds()[world], cell)
     assert run.reached, run.status
     assert gap > 0
 
@@ -68,10 +69,21 @@ def test_a_narrow_gap_is_passed_or_avoided_but_never_a_stand_off(width, mapped):
     world = Grid(data, 0.01)
     coarse = Grid(data[2::5, 2::5], 0.05)
     run = simulate(
-        world, (0.7, 0.9), (3.3, 1.5), believed=coarse if mapped else empty_floor(world)
+        world,
+        (0.7, 0.9),
+        (3.3, 1.5),
+        believed=coarse if mapped else empty_floor(world),
+        time_limit=70,
     )
     assert (run.reached, run.collided) == (True, False), run.status
-    assert run.trajectory[-1, 0] < 70
+
+
+def test_a_box_in_the_last_steps_ends_the_trip_short_of_it():
+    start, goal = (2.0, 2.0, 0.0), (4.0, 2.0, 1.0)
+    times, x = simulate(load_map('rooms'), start, goal).trajectory[:, :2].T
+    run = simulate(load_map('rooms'), start, goal, drops=[Drop(times[x > 3.78][0], 4.3, 2, 0.3)])
+    assert (run.reached, run.collided) == (True, False)
+    assert run.trajectory[-1, 1:] == pytest.approx((3.87, 2, 1), abs=0.07)
 
 
 def test_a_box_dropped_on_the_robot_is_a_collision():

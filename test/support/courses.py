@@ -33,14 +33,17 @@ def barn_worlds():
     return {int(world): rows[rows[:, 0] == world, 1:] for world in np.unique(rows[:, 0])}
 
 
-def cross_cylinders(cylinders, seed=0):
-    """Return the run, and the least gap between the body and a true cylinder."""
-    world = Grid(np.zeros((1500, 650), dtype=np.int8), 0.01, (-5.5, -0.5, 0))
-    disc = np.argwhere(np.hypot(*np.ogrid[-8:9, -8:9]) <= CYLINDER_RADIUS / 0.01) - 8
+def cross_cylinders(cylinders, cell=0.01):
+    """Return the run, and the least gap between the body and a true cylinder.
+
+    Cells of 5 cm make each cylinder a square whose faces lie on the edges of the planner's cells.
+    """
+    world = Grid(np.zeros((round(15 / cell), round(6.5 / cell)), np.int8), cell, (-5.5, -0.5, 0))
+    disc = np.argwhere(np.hypot(*np.ogrid[-8:9, -8:9]) <= CYLINDER_RADIUS / cell) - 8
     cols, rows = (world.cells_at(cylinders)[:, None] + disc).reshape(-1, 2).T
     world.data[rows, cols] = 100
     start, goal = (-2.25, 3.0, math.pi / 2), (-2.25, 13.0)
-    run = simulate(world, start, goal, believed=empty_floor(world), seed=seed)
+    run = simulate(world, start, goal, believed=empty_floor(world), time_limit=300)
     distances = np.linalg.norm(run.trajectory[:, None, 1:3] - cylinders, axis=2)
     return run, distances.min() - CYLINDER_RADIUS - 0.22
 
