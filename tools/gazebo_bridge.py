@@ -100,6 +100,11 @@ class Bridge(Node):
             else:
                 self.get_logger().warning(f'{topics[1]} is left out: no conversion for {types[1]}')
 
+    def destroy_node(self):
+        for topic in self._gazebo.subscribed_topics():
+            self._gazebo.unsubscribe(topic)
+        super().destroy_node()
+
     def _to_ros(self, gz_topic, ros_topic, gz_type, ros_type, convert):
         publisher = self.create_publisher(ros_type, ros_topic, 10)
         options = SubscribeOptions()

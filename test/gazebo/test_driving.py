@@ -7,13 +7,11 @@ import numpy as np
 import pytest
 from gazebo_harness import Gazebo
 from geometry_msgs.msg import Twist, Vector3
-from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from grid_astar_planner import Grid
 from grid_astar_planner.geometry import Pose, wrap_angle
-from grid_astar_planner.ros.conversions import seconds_from_ros
 from grid_astar_planner.sim.walls import Box
 
 TOP_SPEED = 0.25  # m/s
@@ -117,13 +115,11 @@ def test_without_the_watchdog_the_judge_sees_the_crash(gazebo):
 
 
 def test_it_stops_when_the_lidar_falls_silent(gazebo):
-    scans = gazebo.ros.record(LaserScan, 'scan')
     gazebo.start_nodes()
     reach_top_speed(gazebo)
-    gazebo.silence_lidar()
+    last_seen = gazebo.silence_lidar()
     end = gazebo.wait_for_standstill()
 
-    last_seen = gazebo.state_at(seconds_from_ros(scans.last.header.stamp))
     travelled = last_seen.pose.distance_to(end.pose)
     print(f'stopped {travelled:.3f} m after the last scan')
     assert last_seen.speed > 0.9 * TOP_SPEED

@@ -52,7 +52,7 @@ def test_a_git_url_installs_and_plans(checkout, tmp_path):
 def test_colcon_builds_and_tests_it(options, checkout, tmp_path):
     run('colcon', 'build', *options, cwd=tmp_path)
 
-    sourced = ['bash', '-c', '. install/setup.bash && exec "$@"', 'bash']
+    sourced = ['sh', '-c', '. install/setup.sh && exec "$@"', 'sh']
     prefix = tmp_path / 'install' / PACKAGE
     assert_plans(*sourced, 'python3', '-m', PACKAGE, cwd=tmp_path)
     assert_plans(*sourced, prefix / 'lib' / PACKAGE / PACKAGE, cwd=tmp_path)  # as ros2 run does

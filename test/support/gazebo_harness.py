@@ -1,6 +1,8 @@
 """Our robot in real Gazebo, behind the real watchdog, and what Gazebo knows to be true of it."""
 
 import bisect
+import collections
+import contextlib
 import os
 from typing import NamedTuple
 
@@ -14,14 +16,16 @@ from gz.msgs11.empty_pb2 import Empty
 from gz.msgs11.entity_factory_pb2 import EntityFactory
 from gz.msgs11.entity_pb2 import Entity
 from gz.msgs11.odometry_pb2 import Odometry
-from gz.msgs11.stringmsg_v_pb2 import StringMsg_V
+from gz.msgs11.pose_v_pb2 import Pose_V
 from gz.transport14 import Node as GazeboNode
+from gz.transport14 import SubscribeOptions
 from nav_msgs.msg import Path
 from ros_harness import DEADLINE, LATCHED, ROOT
+from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
 from grid_astar_planner.geometry import Pose, wrap_angle
-from grid_astar_planner.ros.conversions import pose_from_ros, pose_to_ros
+from grid_astar_planner.ros.conversions import pose_from_ros, pose_to_ros, seconds_from_ros
 from grid_astar_planner.ros.grids import grid_to_ros
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.sim.gazebo import ROBOT_RADIUS, obstacle_sdf, write_world
@@ -52,6 +56,7 @@ class Gazebo:
         self._gazebo = GazeboNode()
         self._gazebo.subscribe(Odometry, '/odom', self._on_truth)
         self._gazebo.subscribe(Contacts, '/bumper', self.contacts.append)
+        self._poses = self.latest(Pose_V, '/world/map/pose/info')
         self.watchdog_status = ros.record(DiagnosticStatus, 'watchdog/status', LATCHED)
         self.planner_status = ros.record(DiagnosticStatus, 'planner/status', LATCHED)
         self.plans = ros.record(Path, 'plan', LATCHED)
@@ -84,12 +89,6 @@ class Gazebo:
             self.ros.start(node, *PARAMETERS, pose_source='odometry')
         self.let_pass(1.0)  # Gazebo's first velocities count the jump from (0, 0) to the start
         self.wait_for_status(self.watchdog_status, 'idle')
-        self.ros.wait_until(self._answers, "Gazebo's services")
-
-    def _answers(self):
-        """Ask a harmless question: a first request is lost if the connection is slow to open."""
-        answered, _ = self._gazebo.request('/gazebo/worlds', Empty(), Empty, StringMsg_V, 2000)
-        return answered and '/scan/set_rate' in self._gazebo.service_list()
 
     def navigate_to(self, goal):
         """Send the map and a goal, and return the first path."""
@@ -145,20 +144,44 @@ class Gazebo:
             boxes, points = self.walls, self.grid.origin.from_parent(points)
         return float(distance_to(boxes, points).min()) - ROBOT_RADIUS
 
+    def latest(self, message_type, topic):
+        """Return a queue that holds only Gazebo's latest message on one of its own topics."""
+        holder, options = collections.deque(maxlen=1), SubscribeOptions()
+        options.msgs_per_sec = 10
+        self._gazebo.subscribe(message_type, topic, holder.append, options)
+        return holder
+
     def spawn(self, name, box):
-        self._request('/world/map/create', EntityFactory(sdf=obstacle_sdf(name, box)))
+        request = EntityFactory(sdf=obstacle_sdf(name, box))
+        self._ask('/world/map/create', request, Boolean, lambda: self._has_model(name))
 
     def remove(self, name):
-        self._request('/world/map/remove', Entity(name=name, type=Entity.MODEL))
+        request = Entity(name=name, type=Entity.MODEL)
+        self._ask('/world/map/remove', request, Boolean, lambda: not self._has_model(name))
 
     def silence_lidar(self):
-        """Slow it to one scan in ten days. This service sends no reply."""
-        self._gazebo.request('/scan/set_rate', Double(data=1e-6), Double, Empty, 100)
+        """Slow it to one scan in ten days, and return the true state at its last scan."""
+        scans = self.ros.record(LaserScan, 'scan')
+        scans.wait_for()
 
-    def _request(self, service, request):
-        milliseconds = int(1000 * DEADLINE)
-        answered, reply = self._gazebo.request(
-            service, request, type(request), Boolean, milliseconds
-        )
-        assert answered, f'Gazebo did not answer on {service}'
-        assert reply.data, f'Gazebo refused {service}'
+        def last_stamp():
+            return seconds_from_ros(scans.last.header.stamp)
+
+        rate = Double(data=1e-6)
+        self._ask('/scan/set_rate', rate, Empty, lambda: self.now.time > last_stamp() + 2.0)
+        return self.state_at(last_stamp())
+
+    def _has_model(self, name):
+        return any(pose.name == name for poses in list(self._poses) for pose in poses.pose)
+
+    def _ask(self, service, request, reply_type, done):
+        """Repeat a request until it shows its effect.
+
+        Waiting for the reply can deadlock: the bindings keep the GIL, which a subscription needs.
+        """
+        for _ in range(int(DEADLINE)):
+            self._gazebo.request(service, request, type(request), reply_type, 1)
+            with contextlib.suppress(TimeoutError):
+                self.ros.wait_until(done, timeout=1.0)
+                return
+        raise TimeoutError(f'{service} had no effect')

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -64,7 +65,8 @@ def for_gazebo() -> Environment:
 
 def _sourced() -> Environment:
     """Add what the user's ROS 2 lacks, and install the checkout for `ros2 run` and `launch`."""
-    requirements = (*native.LIBRARIES, *native.TEST_RUNNER, *native.COLCON)
+    numpy = f'numpy=={version("numpy")}'  # the one that its messages were compiled for
+    requirements = (numpy, *native.LIBRARIES, *native.TEST_RUNNER, *native.COLCON)
     tools = native.virtual_environment('ros-tools', requirements, '--system-site-packages')
     ros = Environment(loopback_only=True).searching('PATH', tools)
     with locked_folder('workspace', (ROOT, tools, os.getenv('AMENT_PREFIX_PATH'))) as workspace:
@@ -72,7 +74,8 @@ def _sourced() -> Environment:
         colcon = ['env', '-C', str(workspace), 'python3', '-m', 'colcon']
         ros.prepare(*colcon, 'build', '--merge-install', '--paths', ROOT)
     installed = workspace / 'install'
-    ros = ros.searching('PYTHONPATH', *installed.glob('lib/python*/site-packages'))
+    for prefix in (tools.parent, installed):  # for `ros2`, which names its own interpreter
+        ros = ros.searching('PYTHONPATH', *prefix.glob('lib/python*/site-packages'))
     return ros.searching('AMENT_PREFIX_PATH', installed).with_checkout()
 
 
