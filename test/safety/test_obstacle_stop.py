@@ -184,8 +184,10 @@ def test_s5_something_behind_does_not_stop_forward_travel():
     assert passes(FORWARD, {range(100, 261): 0.225})
 
 
-def test_s5_it_may_not_back_into_something_else():
-    assert not passes(BACKWARD, {0: 0.24, 180: 0.3})
+@pytest.mark.parametrize('ahead', [0.1, 0.24])
+def test_s5_it_may_back_away_only_as_far_as_there_is_room(ahead):
+    assert passes(BACKWARD, {0: ahead, 180: 0.37})
+    assert not passes(BACKWARD, {0: ahead, 180: 0.36})
 
 
 @pytest.mark.parametrize('reading', [0.1, 0.22, 0.23, -math.inf])

@@ -10,7 +10,7 @@ NAN, INF = math.nan, math.inf
 
 
 def test_beams_tell_hits_from_clear_space_and_from_no_information():
-    raw = np.array([1.0, 4.0, INF, -INF, NAN, 0.0, 0.05, 6.0, 2.0])
+    raw = np.array([1.0, 4.0, INF, -INF, NAN, 0.0, 0.05, 5.0, 2.0])
     scan = Scan(raw, 0.0, math.pi / 8, 0.1, 5.0, stamp=0.0)
     beams = scan.beams(Mount(1.0, 2.0, math.pi / 2), Lidar(masks=((math.pi, 3.2),)))
     np.testing.assert_equal(beams.ranges, [1, 4, INF, 0, NAN, NAN, NAN, INF, NAN])
