@@ -9,10 +9,13 @@
   <build_depend>cython3</build_depend>
   <build_depend>python3-dev</build_depend>
 
+  <!-- Only planner_server and nav2.launch.py need Nav2's packages, and their users have them. -->
+  <exec_depend>action_msgs</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>map_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>

@@ -1,4 +1,5 @@
 import math
+import sys
 
 import numpy as np
 import pytest
@@ -274,3 +275,11 @@ def test_it_stays_responsive_during_a_search_that_a_cancel_or_a_pause_ends(ros):
     rig.through.send(goals=goals)
     assert rig.node.stop() == 0
     assert 'Traceback' not in rig.node.output()
+
+
+def test_the_other_nodes_need_nothing_of_nav2(ros):
+    script = (
+        'import sys; sys.modules.update(nav2_msgs=None, nav2_common=None, bond=None); '
+        'from grid_astar_planner.nodes import follower, planner, watchdog'
+    )
+    assert ros.run(sys.executable, '-c', script).wait_for_exit() == 0

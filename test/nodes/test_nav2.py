@@ -1,0 +1,116 @@
+"""Under real Nav2, wherever it is installed."""
+
+import numpy as np
+import pytest
+
+pytest.importorskip(
+    'nav2_loopback_sim', reason='Nav2 and its loopback simulator are not installed'
+)
+
+from action_msgs.msg import GoalStatus
+from geometry_msgs.msg import Point, Twist
+from nav2_client import Action, state_of
+from nav2_msgs.action import BackUp, Spin
+from nav2_msgs.srv import ManageLifecycleNodes
+from nav2_stack import Nav2Robot, launch, stock_parameters
+from rclpy.duration import Duration
+from ros_harness import Ros
+from ros_robot import goal_message
+from std_msgs.msg import Bool
+from std_srvs.srv import Trigger
+
+from grid_astar_planner.geometry import Pose
+
+START, AHEAD = (5.0, 8.0, 0.0), (7.0, 8.0, 0.0)
+SHUT_IN = (21.125, 3.125)  # free floor inside a rack
+SUCCEEDED, ABORTED = GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_ABORTED
+CANCELED = GoalStatus.STATUS_CANCELED
+
+
+@pytest.fixture(scope='module')
+def nav2():
+    with Ros() as ros:
+        yield Nav2Robot(ros, START)
+
+
+@pytest.fixture
+def robot(nav2):
+    yield nav2
+    print(nav2.ros.output())
+
+
+def test_navigate_to_pose(robot):
+    assert robot.arrives(AHEAD)
+    assert max(command.linear.x for command in robot.requests.messages) > 0.45
+    assert max(command.linear.x for command in robot.commands.messages) == pytest.approx(0.4)
+
+
+def test_navigate_through_poses(robot):
+    goals, begin = [robot.near(1.5, 1.5), robot.near(3.0)], len(robot.trail)
+    status, _ = robot.through.ask(poses=[goal_message(*goal) for goal in goals])
+    assert status == SUCCEEDED
+    misses = np.linalg.norm(np.array(robot.trail[begin:])[:, :2] - goals[0][:2], axis=1)
+    assert misses.min() < 0.7  # the radius in which the stock tree counts a waypoint as passed
+    assert robot.pose.distance_to(Pose(*goals[1])) < 0.3
+
+
+def test_only_the_watchdog_commands_the_base(robot):
+    assert robot.publishers('cmd_vel') == {'watchdog'}
+    assert robot.publishers('cmd_vel_nav') == {'controller_server', 'behavior_server'}
+    nodes = set(robot.ros.node.get_node_names())
+    last = 'collision_monitor' if 'collision_monitor' in nodes else 'velocity_smoother'
+    assert robot.publishers('cmd_vel_in') == {last} | (nodes & {'docking_server'})
+
+
+@pytest.mark.parametrize(('goal', 'code'), [((-5.0, 8.0), 204), (SHUT_IN, 208)])
+def test_an_unreachable_goal_fails_with_its_code(robot, goal, code):
+    status, result = robot.to_pose.ask(pose=goal_message(*goal))
+    assert (status, result.error_code) == (ABORTED, code)
+
+
+def test_an_emergency_stop_holds_through_recoveries_and_a_reset_starts_nothing(robot):
+    ros, goal = robot.ros, robot.near(-3.0)
+    robot.commands.skip_past()
+    trip = robot.go(goal)
+    robot.commands.wait_for(lambda command: command.linear.x > 0.1)
+    ros.publish('emergency_stop', Bool(data=True))
+    assert robot.to_pose.outcome(trip)[0] == CANCELED
+    robot.commands.wait_for(lambda command: command == Twist())
+    stopped = len(robot.commands.messages)
+
+    allowance = Duration(seconds=2).to_msg()
+    for action, name, fields, is_its_request in (
+        (Spin, 'spin', {'target_yaw': 1.57}, lambda request: request.angular.z > 0.3),
+        (BackUp, 'backup', {'target': Point(x=0.3), 'speed': 0.15}, lambda it: it.linear.x < 0),
+    ):
+        robot.requests.skip_past()
+        assert Action(ros, action, name).ask(time_allowance=allowance, **fields)[0] == ABORTED
+        robot.requests.wait_for(is_its_request)
+    assert robot.to_pose.ask(pose=goal_message(*goal))[0] != SUCCEEDED
+
+    ros.publish('emergency_stop', Bool(data=False))
+    ros.wait_until(lambda: robot.requests.last == Twist(), 'Nav2 to ask for no motion')
+    ros.wait_until(lambda: ros.call(Trigger, 'watchdog/reset').success, 'the reset')
+    robot.commands.take(60)
+    assert all(command == Twist() for command in robot.commands.messages[stopped:])
+    assert robot.arrives(goal)
+
+
+def test_the_lifecycle_manager_pauses_resumes_and_resets_it(robot):
+    ros, request = robot.ros, ManageLifecycleNodes.Request
+    for command, state in (
+        (request.PAUSE, 'inactive'),
+        (request.RESUME, 'active'),
+        (request.RESET, 'unconfigured'),
+        (request.STARTUP, 'active'),
+    ):
+        service = 'lifecycle_manager_navigation/manage_nodes'
+        assert ros.call(ManageLifecycleNodes, service, request(command=command)).success
+        assert state_of(ros, 'planner_server') == state
+    assert robot.arrives(robot.near(1.0))
+
+
+def test_a_size_that_differs_from_nav2s_stops_the_launch(ros):
+    process = launch(ros, stock_parameters(ros.namespace, robot_radius=0.1))
+    assert process.wait_for_exit() != 0
+    assert 'robot_radius 0.1 differs from what Nav2 reckons with' in process.output()

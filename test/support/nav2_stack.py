@@ -1,0 +1,140 @@
+"""Real Nav2 under nav2.launch.py, driving its loopback simulator through depot."""
+
+import re
+from pathlib import Path
+
+import yaml
+from action_msgs.msg import GoalStatus
+from ament_index_python import get_package_prefix, get_package_share_directory
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseWithCovarianceStamped, TransformStamped, Twist
+from nav2_client import Action, state_of
+from nav2_msgs.action import NavigateThroughPoses, NavigateToPose
+from ros_harness import LATCHED
+from ros_robot import goal_message
+from shared_data import shared_file
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
+
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.ros.conversions import pose_from_transform
+
+# The cheapest controller and lidar, and patience for a busy machine.
+CHANGES = {
+    'controller_server': {
+        'FollowPath': {
+            'plugin': 'nav2_regulated_pure_pursuit_controller::RegulatedPurePursuitController',
+            'transform_tolerance': 1.0,
+        },
+        'costmap_update_timeout': 5.0,
+    },
+    'bt_navigator': {'wait_for_service_timeout': 20000},
+    'collision_monitor': {'source_timeout': 5.0},
+    'planner_server': {'pose_timeout': 5.0},
+    'watchdog': {'max_linear_speed': 0.4, 'scan_timeout': 2.0, 'max_blind_angle': 0.3},
+    'loopback_simulator': {
+        'base_frame_id': 'base_link',
+        'scan_frame_id': 'laser',
+        'publish_clock': False,
+        'update_duration': 0.05,
+        'scan_publish_dur': 0.25,
+        'scan_angle_increment': 0.1047,
+        'scan_range_max': 3.0,
+    },
+}
+
+
+def stock_parameters(namespace, **planner_server):
+    """Return Nav2's own file for a robot in a namespace, with CHANGES."""
+    file = Path(get_package_share_directory('nav2_bringup'), 'params', 'nav2_params.yaml')
+    text = re.sub(r'(topic: "?)/', rf'\1{namespace}/', file.read_text())
+    tree = yaml.safe_load(text.replace('base_footprint', 'base_link'))
+    for node, changes in CHANGES.items():
+        tree.setdefault(node, {'ros__parameters': {}})['ros__parameters'].update(changes)
+    tree['planner_server']['ros__parameters'].update(planner_server)
+    return tree
+
+
+def launch(ros, tree):
+    file = ros.folder / 'nav2_params.yaml'
+    file.write_text(yaml.safe_dump(tree))
+    arguments = f'namespace:={ros.namespace.strip("/")}', f'params_file:={file}'
+    return ros.run('ros2', 'launch', 'grid_astar_planner', 'nav2.launch.py', *arguments)
+
+
+class Nav2Robot:
+    def __init__(self, ros, start, without=(), **planner_server):
+        self.ros, self._start = ros, Pose(*start)
+        self.to_pose = Action(ros, NavigateToPose, 'navigate_to_pose')
+        self.through = Action(ros, NavigateThroughPoses, 'navigate_through_poses')
+        self.requests = ros.record(Twist, 'cmd_vel_in')
+        self.commands = ros.record(Twist, 'cmd_vel')
+        self.watchdog = ros.record(DiagnosticStatus, 'watchdog/status', LATCHED)
+        self.trail = []
+        ros.node.create_subscription(TFMessage, 'tf', self._on_tf, 10)
+
+        tree = stock_parameters(ros.namespace, **planner_server)
+        for server in without:
+            tree.pop(server, None)
+        self._start_world(tree['loopback_simulator']['ros__parameters'])
+        self.launch = launch(ros, tree)
+        ros.wait_until(self._is_up, 'Nav2 to come up')
+
+    @property
+    def pose(self):
+        return self.trail[-1]
+
+    def _is_up(self):
+        output = self.launch.output()
+        assert 'process has died' not in output
+        managers = len(re.findall(r'\[lifecycle_manager-\d+\]: process started', output))
+        return output.count('Managed nodes are active') == managers > 0
+
+    def near(self, ahead, sideways=0.0):
+        return self.pose.x + ahead, self.pose.y + sideways, 0.0
+
+    def go(self, goal):
+        return self.to_pose.send(pose=goal_message(*goal))
+
+    def arrives(self, goal):
+        status, _ = self.to_pose.outcome(self.go(goal))
+        return status == GoalStatus.STATUS_SUCCEEDED and self.pose.distance_to(Pose(*goal)) < 0.3
+
+    def publishers(self, topic):
+        found = self.ros.node.get_publishers_info_by_topic(f'{self.ros.namespace}/{topic}')
+        return {each.node_name for each in found}
+
+    def _on_tf(self, message):
+        for link in message.transforms:
+            if link.child_frame_id == 'base_link':
+                self.trail.append(self._start.compose(pose_from_transform(link.transform)))
+
+    def _start_world(self, simulator):
+        ros = self.ros
+        laser = TransformStamped(header=Header(frame_id='base_link'), child_frame_id='laser')
+        ros.publisher(TFMessage, 'tf_static', LATCHED).publish(TFMessage(transforms=[laser]))
+        depot = str(shared_file('ros/nav2/depot.yaml'))
+        self._run('nav2_map_server', 'map_server', yaml_filename=depot)
+        self._run(
+            'nav2_lifecycle_manager',
+            'lifecycle_manager',
+            autostart=True,
+            bond_timeout=0.0,
+            node_names=['map_server'],
+        )
+        ros.wait_until(lambda: state_of(ros, 'map_server') == 'active', 'the map')
+        self._run('nav2_loopback_sim', 'loopback_simulator', **simulator)
+        ros.wait_until(lambda: len(self.trail) > 10, 'the simulator')
+        start = PoseWithCovarianceStamped(header=Header(frame_id='map'))
+        start.pose.pose = goal_message(*self._start).pose
+        ros.publish('initialpose', start)
+
+    def _run(self, package, executable, **parameters):
+        program = Path(get_package_prefix(package), 'lib', package, executable)
+        file = self.ros.folder / f'{executable}.yaml'
+        file.write_text(yaml.safe_dump({'/**': {'ros__parameters': parameters}}))
+        rules = [f'/{name}:={name}' for name in ('tf', 'tf_static', 'map_server/map')]
+        remaps = [
+            word for rule in (f'__ns:={self.ros.namespace}', *rules) for word in ('-r', rule)
+        ]
+        self.ros.run(program, '--ros-args', *remaps, '--params-file', file)
