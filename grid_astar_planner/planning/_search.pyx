@@ -8,7 +8,7 @@ search ends only when nothing in the goal's bucket can beat the goal.
 """
 
 from libc.math cimport sqrt
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, llabs, realloc
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
@@ -213,6 +213,13 @@ cdef class Kernel:
     def costs_from_start(self):
         """Return each cell's g from the last search; above 2 ** 63 where it saw none."""
         return np.asarray(self.labels) - np.uint64(self.epoch)
+
+    def write_capped_costs(self, uint32_t[:] out):
+        """Write each cell's g from the last search, or else the highest value that fits."""
+        cdef Py_ssize_t cell
+        with nogil:
+            for cell in range(min(out.shape[0], self.labels.shape[0])):
+                out[cell] = min(self.labels[cell] - self.epoch, <uint64_t>UINT32_MAX)
 
     def path(self):
         """Return the (col, row) of each cell from the start to the goal that was just found."""

@@ -13,6 +13,7 @@ from scipy import ndimage
 
 from grid_astar_planner.planning.grid import Cell, Values
 from grid_astar_planner.planning.terrain import FieldTable, Terrain
+from grid_astar_planner.planning.windows import Window
 
 # Corners first, as fractions of a region's width and height.
 _COMPASS = ((0, 0), (1, 1), (1, 0), (0, 1), (0.5, 0), (0.5, 1), (0, 0.5), (1, 0.5))
@@ -43,7 +44,9 @@ def landmarks(terrain: Terrain, count: int) -> list[Cell]:
     regions, region_count = ndimage.label(terrain.passable(terrain.costmap.data))
     if not region_count or not count:
         return []
-    region = regions == np.bincount(regions.reshape(-1))[1:].argmax() + 1
+    bands = Window.of(regions.shape).bands()  # bincount copies what it is given
+    sizes = sum(np.bincount(regions[band].ravel(), minlength=region_count + 1) for band in bands)
+    region = regions == np.asarray(sizes)[1:].argmax() + 1
     rim = np.argwhere(region & ~ndimage.binary_erosion(region))[:, ::-1]
     targets = rim.min(axis=0) + np.ptp(rim, axis=0) * np.array(_COMPASS[:count])
     nearest = [rim[((rim - target) ** 2).sum(axis=1).argmin()] for target in targets]

@@ -107,12 +107,14 @@ class Terrain:
         """Return the costs from each source. Capping them leaves every lower bound valid."""
         table = np.empty((self.costmap.data.size, len(sources)), dtype=np.uint32)
         for column, source in zip(table.T, sources, strict=True):
-            np.minimum(self._flood(source, budget), 2**32 - 1, out=column, casting='unsafe')
+            self._flood(source, budget)
+            self.kernel.write_capped_costs(column)
         return table
 
     def costs_from(self, source: Cell, budget: Budget) -> Floats:
         """Return the costs from `source` in weighted metres, infinite where unreachable."""
-        costs = self._flood(source, budget).astype(np.float64)
+        self._flood(source, budget)
+        costs = self.kernel.costs_from_start().astype(np.float64)
         costs *= self.costmap.resolution / (2 * _HALF_STEPS[0])
         costs[~self.kernel.reached()] = math.inf
         return costs.reshape(self.shape)
@@ -126,9 +128,8 @@ class Terrain:
         total = float(steps.sum()) - diagonal + math.sqrt(2) * diagonal
         return total / (2 * MAX_PASSABLE) * self.costmap.resolution
 
-    def _flood(self, source: Cell, budget: Budget) -> NDArray[np.uint64]:
+    def _flood(self, source: Cell, budget: Budget) -> None:
         self.kernel.search(self.index(source), -1, check=budget.check, deadline=budget.deadline)
-        return self.kernel.costs_from_start()
 
     def _find_moves(self, window: Window) -> None:
         rows, cols = self._moves[window].shape
