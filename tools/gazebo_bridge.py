@@ -4,7 +4,9 @@ It reads the same `config_file`, and has the conversions that our nodes need.
 """
 
 from array import array
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import yaml
 from builtin_interfaces.msg import Time
@@ -23,26 +25,26 @@ from grid_astar_planner.ros.running import run_node
 CLOCK_RATE = 30  # Hz; a message for every step of the physics would swamp emulated nodes
 
 
-def copy_fields(source, target, names):
+def copy_fields(source: Any, target: Any, names: Iterable[str]) -> None:
     for name in names:
         setattr(target, name, getattr(source, name))
 
 
-def copy_twist(source, target):
+def copy_twist(source: Any, target: Any) -> Any:
     copy_fields(source.linear, target.linear, 'xyz')
     copy_fields(source.angular, target.angular, 'xyz')
     return target
 
 
-def time_to_ros(time):
+def time_to_ros(time: Any) -> Time:
     return Time(sec=time.sec, nanosec=time.nsec)
 
 
-def clock_to_ros(clock):
+def clock_to_ros(clock: clock_pb2.Clock) -> Clock:
     return Clock(clock=time_to_ros(clock.sim))
 
 
-def scan_to_ros(scan):
+def scan_to_ros(scan: laserscan_pb2.LaserScan) -> LaserScan:
     message = LaserScan(header=Header(stamp=time_to_ros(scan.header.stamp), frame_id=scan.frame))
     copy_fields(scan, message, ('angle_min', 'angle_max', 'range_min', 'range_max'))
     message.angle_increment = scan.angle_step
@@ -50,7 +52,7 @@ def scan_to_ros(scan):
     return message
 
 
-def odometry_to_ros(odometry):
+def odometry_to_ros(odometry: odometry_pb2.Odometry) -> Odometry:
     frames = {entry.key: entry.value[0] for entry in odometry.header.data}
     header = Header(stamp=time_to_ros(odometry.header.stamp), frame_id=frames['frame_id'])
     message = Odometry(header=header, child_frame_id=frames['child_frame_id'])
@@ -60,52 +62,49 @@ def odometry_to_ros(odometry):
     return message
 
 
+def twist_to_gazebo(twist: Twist) -> twist_pb2.Twist:
+    return copy_twist(twist, twist_pb2.Twist())
+
+
+class Route(NamedTuple):
+    """Two message types, and the conversion in the one direction that we need."""
+
+    gz_type: Any
+    ros_type: type
+    convert: Callable[[Any], Any]
+
+
 TO_ROS = {
-    ('gz.msgs.Clock', 'rosgraph_msgs/msg/Clock'): (clock_pb2.Clock, Clock, clock_to_ros),
-    ('gz.msgs.LaserScan', 'sensor_msgs/msg/LaserScan'): (
-        laserscan_pb2.LaserScan,
-        LaserScan,
-        scan_to_ros,
-    ),
-    ('gz.msgs.Odometry', 'nav_msgs/msg/Odometry'): (
-        odometry_pb2.Odometry,
-        Odometry,
-        odometry_to_ros,
-    ),
+    'gz.msgs.Clock': Route(clock_pb2.Clock, Clock, clock_to_ros),
+    'gz.msgs.LaserScan': Route(laserscan_pb2.LaserScan, LaserScan, scan_to_ros),
+    'gz.msgs.Odometry': Route(odometry_pb2.Odometry, Odometry, odometry_to_ros),
 }
-TO_GAZEBO = {
-    ('gz.msgs.Twist', 'geometry_msgs/msg/Twist'): (
-        twist_pb2.Twist,
-        Twist,
-        lambda twist: copy_twist(twist, twist_pb2.Twist()),
-    ),
-}
+TO_GAZEBO = {'geometry_msgs/msg/Twist': Route(twist_pb2.Twist, Twist, twist_to_gazebo)}
 
 
 class Bridge(Node):
     """One conversion for each entry of the file."""
 
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__('gazebo_bridge')
         self._gazebo = GazeboNode()
-        for entry in yaml.safe_load(
-            Path(self.declare_parameter('config_file', '').value).read_text()
-        ):
-            types = entry['gz_type_name'], entry['ros_type_name']
+        file = Path(self.declare_parameter('config_file', '').value)
+        for entry in yaml.safe_load(file.read_text()):
             topics = entry['gz_topic_name'], entry['ros_topic_name']
-            if entry['direction'] == 'GZ_TO_ROS' and types in TO_ROS:
-                self._to_ros(*topics, *TO_ROS[types])
-            elif entry['direction'] == 'ROS_TO_GZ' and types in TO_GAZEBO:
-                self._to_gazebo(*topics, *TO_GAZEBO[types])
+            if entry['direction'] == 'GZ_TO_ROS' and entry['gz_type_name'] in TO_ROS:
+                self._to_ros(*topics, TO_ROS[entry['gz_type_name']])
+            elif entry['direction'] == 'ROS_TO_GZ' and entry['ros_type_name'] in TO_GAZEBO:
+                self._to_gazebo(*topics, TO_GAZEBO[entry['ros_type_name']])
             else:
-                self.get_logger().warning(f'{topics[1]} is left out: no conversion for {types[1]}')
+                self.get_logger().warning(f'{topics[1]} is left out: its type has no conversion')
 
-    def destroy_node(self):
+    def destroy_node(self) -> None:
         for topic in self._gazebo.subscribed_topics():
             self._gazebo.unsubscribe(topic)
         super().destroy_node()
 
-    def _to_ros(self, gz_topic, ros_topic, gz_type, ros_type, convert):
+    def _to_ros(self, gz_topic: str, ros_topic: str, route: Route) -> None:
+        gz_type, ros_type, convert = route
         publisher = self.create_publisher(ros_type, ros_topic, 10)
         options = SubscribeOptions()
         if ros_type is Clock:
@@ -114,7 +113,8 @@ class Bridge(Node):
             gz_type, gz_topic, lambda message: publisher.publish(convert(message)), options
         )
 
-    def _to_gazebo(self, gz_topic, ros_topic, gz_type, ros_type, convert):
+    def _to_gazebo(self, gz_topic: str, ros_topic: str, route: Route) -> None:
+        gz_type, ros_type, convert = route
         publisher = self._gazebo.advertise(gz_topic, gz_type)
         self.create_subscription(
             ros_type, ros_topic, lambda message: publisher.publish(convert(message)), 1

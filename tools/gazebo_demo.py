@@ -12,7 +12,7 @@ from grid_astar_planner.cli.options import add_image
 from grid_astar_planner.cli.pictures import colours
 from grid_astar_planner.cli.pictures.panel import View
 from grid_astar_planner.cli.pictures.sheet import Sheet
-from grid_astar_planner.geometry import Pose
+from grid_astar_planner.geometry import Floats, Pose
 from grid_astar_planner.ros.paths import poses_from_ros
 from grid_astar_planner.sim.gazebo import ROBOT_RADIUS
 from grid_astar_planner.sim.walls import Box
@@ -21,7 +21,7 @@ START, GOAL = Pose(1.5, 1.5, 0.0), Pose(9.5, 2.5, 0.0)
 BOX_SIDE = 0.5  # m
 
 
-def drive(gazebo):
+def drive(gazebo: Gazebo) -> tuple[Floats, Box]:
     """Return the first path and the box that was put on it, once the robot has arrived."""
     print('Starting Gazebo, the planner, the follower and the watchdog')
     gazebo.start_nodes('planner', 'follower')
@@ -40,7 +40,7 @@ def drive(gazebo):
     return path, box
 
 
-def draw(gazebo, path, box, summary, file):
+def draw(gazebo: Gazebo, path: Floats, box: Box, summary: str, file: Path) -> None:
     sheet = Sheet(View.of(gazebo.grid), 'In Gazebo', summary, width=8, dpi=100)
     [panel] = sheet.panels
     panel.map(gazebo.grid)
@@ -57,7 +57,7 @@ def draw(gazebo, path, box, summary, file):
     sheet.save(file)
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser('./dev demo --gazebo', description=__doc__)
     add_image(parser, 'the drive')
     parser.set_defaults(image=Path('demo_gazebo.png'))

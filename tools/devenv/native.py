@@ -12,7 +12,7 @@ COLCON = ('colcon-core', 'colcon-ros', 'colcon-test-result', 'setuptools<80')
 # Pinned, as their verdicts change from one version to the next.
 CHECKERS = ('mypy==2.5.0', 'ruff==0.17.8', 'scipy-stubs<1.18', 'types-PyYAML', 'types-tqdm')
 PEERS = ('pyastar2d==1.1.4', 'w9-pathfinding==0.1.3')
-INSTALLERS = ('py-rattler==0.30.0', 'uv==0.14.0')
+INSTALLERS = ('cmake~=3.31.0', 'py-rattler==0.30.0', 'uv==0.14.0')
 
 WITHOUT_ROS = HOST.setting(PYTHONPATH='', AMENT_PREFIX_PATH='')
 
@@ -27,8 +27,8 @@ def virtual_environment(name: str, requirements: tuple[str, ...], *options: str)
     return cached(name, (sys.base_prefix, sys.version, requirements, options), build) / 'bin'
 
 
-def installers() -> Environment:
-    return WITHOUT_ROS.searching('PATH', virtual_environment('installers', INSTALLERS))
+def installers() -> Path:
+    return virtual_environment('installers', INSTALLERS)
 
 
 def for_tests() -> Environment:

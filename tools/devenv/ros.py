@@ -2,6 +2,7 @@
 
 import os
 import sys
+import sysconfig
 from collections.abc import Iterable
 from dataclasses import replace
 from importlib.metadata import version
@@ -94,7 +95,7 @@ def _private(interpreter: Path, messages: Iterable[str]) -> Environment:
     )
     ros = _overlay(bare, wheels).searching('PATH', wheels / 'bin')
     ros = ros.searching('LD_LIBRARY_PATH', *sorted(wheels.glob(f'{SITE_PACKAGES}/ros_*.libs')))
-    generator = ros.searching('PATH', python / 'bin')
+    generator = ros.searching('PATH', python / 'bin', native.installers())
     for package in messages:
         options = f'-DPython3_EXECUTABLE={python}/bin/python3', f'-DCMAKE_PREFIX_PATH={wheels}'
         ros = _overlay(ros, interfaces.generated(package, generator, *options))
@@ -112,7 +113,7 @@ def _overlay(environment: Environment, prefix: Path) -> Environment:
 def _conda(name: str, specs: tuple[str, ...]) -> Path:
     def build(prefix: Path) -> None:
         script = Path(__file__).with_name('conda_install.py')
-        if native.installers().run('python3', script, prefix, *specs):
+        if native.WITHOUT_ROS.run(native.installers() / 'python', script, prefix, *specs):
             raise SetUpError(f'could not install {" ".join(specs)} from conda-forge')
 
     return cached(name, specs, build)
@@ -120,11 +121,15 @@ def _conda(name: str, specs: tuple[str, ...]) -> Path:
 
 def _install(requirements: tuple[str, ...], prefix: Path, python: Path) -> None:
     """Install x86-64 wheels, and point them at our interpreter instead of their builder's."""
-    uv = ['uv', 'pip', 'install', '--python', sys.executable, '--link-mode', 'copy']
+    (prefix / SITE_PACKAGES).mkdir(parents=True)
+    uv_folder = prefix / 'lib' / f'python{sysconfig.get_python_version()}'  # not the target's
+    if not uv_folder.exists():
+        uv_folder.symlink_to(f'python{PYTHON}')
+    install = ['pip', 'install', '--python', sys.executable, '--link-mode', 'copy']
     target = ['--python-platform', 'x86_64-manylinux_2_28', '--python-version', PYTHON]
-    native.installers().prepare(*uv, *target, '--prefix', prefix, *requirements)
-    if not (prefix / SITE_PACKAGES).exists():  # uv names the folder after the Python that runs it
-        (prefix / 'lib' / f'python{PYTHON}').symlink_to(next(prefix.glob('lib/python3.*')))
+    native.WITHOUT_ROS.prepare(
+        native.installers() / 'uv', *install, *target, '--prefix', prefix, *requirements
+    )
     for export in prefix.glob('share/*/cmake/*.cmake'):
         text = export.read_text().replace(f'{BUILDERS_PYTHON}/include', f'{python}/include')
         export.write_text(text.replace(BUILDERS_PYTHON, str(prefix)))
