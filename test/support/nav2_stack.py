@@ -31,11 +31,16 @@ CHANGES = {
     'bt_navigator': {'wait_for_service_timeout': 20000},
     'collision_monitor': {'source_timeout': 5.0},
     'planner_server': {'pose_timeout': 5.0},
-    'watchdog': {'max_linear_speed': 0.4, 'scan_timeout': 2.0, 'max_blind_angle': 0.3},
+    'watchdog': {
+        'max_linear_speed': 0.4,
+        'scan_timeout': 2.0,
+        'max_blind_angle': 0.3,
+        'clock_timeout': 5.0,
+        'max_stamp_lead': 0.5,
+    },
     'loopback_simulator': {
         'base_frame_id': 'base_link',
         'scan_frame_id': 'laser',
-        'publish_clock': False,
         'update_duration': 0.05,
         'scan_publish_dur': 0.25,
         'scan_angle_increment': 0.1047,
@@ -44,10 +49,10 @@ CHANGES = {
 }
 
 
-def stock_parameters(namespace, **planner_server):
-    """Return Nav2's own file for a robot in a namespace, with CHANGES."""
+def stock_parameters(**planner_server):
+    """Return Nav2's own file for a robot in any namespace, with CHANGES."""
     file = Path(get_package_share_directory('nav2_bringup'), 'params', 'nav2_params.yaml')
-    text = re.sub(r'(topic: "?)/', rf'\1{namespace}/', file.read_text())
+    text = re.sub(r'(topic: "?)/', r'\1<robot_namespace>/', file.read_text())
     tree = yaml.safe_load(text.replace('base_footprint', 'base_link'))
     for node, changes in CHANGES.items():
         tree.setdefault(node, {'ros__parameters': {}})['ros__parameters'].update(changes)
@@ -55,15 +60,15 @@ def stock_parameters(namespace, **planner_server):
     return tree
 
 
-def launch(ros, tree):
+def launch(ros, tree, *arguments):
     file = ros.folder / 'nav2_params.yaml'
     file.write_text(yaml.safe_dump(tree))
-    arguments = f'namespace:={ros.namespace.strip("/")}', f'params_file:={file}'
+    arguments += f'namespace:={ros.namespace}', f'params_file:={file}'
     return ros.run('ros2', 'launch', 'grid_astar_planner', 'nav2.launch.py', *arguments)
 
 
 class Nav2Robot:
-    def __init__(self, ros, start, without=(), **planner_server):
+    def __init__(self, ros, start, without=(), sim_time=False, **planner_server):
         self.ros, self._start = ros, Pose(*start)
         self.to_pose = Action(ros, NavigateToPose, 'navigate_to_pose')
         self.through = Action(ros, NavigateThroughPoses, 'navigate_through_poses')
@@ -73,11 +78,13 @@ class Nav2Robot:
         self.trail = []
         ros.node.create_subscription(TFMessage, 'tf', self._on_tf, 10)
 
-        tree = stock_parameters(ros.namespace, **planner_server)
+        tree = stock_parameters(**planner_server)
         for server in without:
             tree.pop(server, None)
-        self._start_world(tree['loopback_simulator']['ros__parameters'])
-        self.launch = launch(ros, tree)
+        self._start_world(
+            tree['loopback_simulator']['ros__parameters'] | {'publish_clock': sim_time}
+        )
+        self.launch = launch(ros, tree, f'use_sim_time:={sim_time}')
         ros.wait_until(self._is_up, 'Nav2 to come up')
 
     @property
@@ -101,7 +108,7 @@ class Nav2Robot:
         return status == GoalStatus.STATUS_SUCCEEDED and self.pose.distance_to(Pose(*goal)) < 0.3
 
     def publishers(self, topic):
-        found = self.ros.node.get_publishers_info_by_topic(f'{self.ros.namespace}/{topic}')
+        found = self.ros.node.get_publishers_info_by_topic(self.ros.node.resolve_topic_name(topic))
         return {each.node_name for each in found}
 
     def _on_tf(self, message):
