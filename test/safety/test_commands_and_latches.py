@@ -224,6 +224,7 @@ def test_s13_it_stops_when_ros_time_jumps_and_then_recovers(jump):
     jumped = not 0 < jump <= 0.75
     assert [verdict.stop for verdict in verdicts[1:10]] == [jumped] * 9
     assert (verdicts[1].reason == f'clock: ROS time jumped by {jump:+.2f} s') == jumped
+    assert verdicts[1].level == (Level.WARN if jumped else Level.OK)
     assert verdicts[-1].velocity == FORWARD
 
 

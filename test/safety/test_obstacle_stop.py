@@ -109,7 +109,7 @@ def test_s4_odometry_counts_until_it_is_too_old(age, stops):
 @pytest.mark.parametrize('axis', Velocity._fields)
 def test_s4_impossible_odometry_stops_it_until_that_ends(speed, axis):
     rig = Rig(odometry=Velocity(**{axis: speed}))
-    assert {verdict.cause for verdict in rig.run(1, FORWARD)} == {'bad odometry'}
+    assert {verdict[:2] for verdict in rig.run(1, FORWARD)} == {(Level.WARN, 'bad odometry')}
     rig.odometry = STILL
     assert rig.run(0.6, FORWARD, {0: 0.4})[-1].velocity == FORWARD
     assert rig.step(FORWARD, {0: 0.35}).cause == 'obstacle'
