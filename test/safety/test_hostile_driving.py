@@ -12,7 +12,7 @@ from grid_astar_planner.safety.velocity import Velocity
 from grid_astar_planner.safety.verdict import Level, Verdict
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-EPISODES = int(os.getenv('EPISODES', '120'))
+EPISODES = int(os.getenv('EPISODES', '200'))
 CYCLES = 200  # 10 s
 
 RECTANGLE = '[[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]'
