@@ -20,6 +20,7 @@ from grid_astar_planner.ros import nav2_messages
 from grid_astar_planner.ros.conversions import header_now, seconds_now
 from grid_astar_planner.ros.lifecycle import ManagedNode
 from grid_astar_planner.ros.map_topics import CostmapPublisher, feed_map
+from grid_astar_planner.ros.memory import release_large_arrays
 from grid_astar_planner.ros.nav2_tasks import Nav2Tasks
 from grid_astar_planner.ros.offloading import Offloader
 from grid_astar_planner.ros.parameters import declare_settings
@@ -169,6 +170,7 @@ class PlannerServerNode(ManagedNode):
 
 
 def main() -> None:
+    release_large_arrays()
     run_node(PlannerServerNode)
 
 

@@ -205,15 +205,15 @@ def _within(section: Section, group: str) -> Section:
     return {key.removeprefix(prefix): it for key, it in section.items() if key.startswith(prefix)}
 
 
-def _sections(tree: object) -> Iterator[tuple[str, Section]]:
+def _sections(tree: object, name: str = '') -> Iterator[tuple[str, Section]]:
     """Yield each node's name, without its namespace, and its parameters."""
     if not isinstance(tree, dict):
         raise ValueError(f"expected nodes' names, each with {_PARAMETERS} under it")
     for key, branch in tree.items():
-        if isinstance(branch, dict) and _PARAMETERS in branch:
-            yield str(key).rpartition('/')[2], branch[_PARAMETERS] or {}
+        if key == _PARAMETERS:
+            yield name, branch or {}
         else:
-            yield from _sections(branch)
+            yield from _sections(branch, str(key).rpartition('/')[2])
 
 
 def _flattened(tree: Section, prefix: str = '') -> Section:

@@ -22,7 +22,7 @@ from ros_robot import goal_message, map_message, odometry_message, patch_message
 from std_msgs.msg import Header
 
 from grid_astar_planner import Grid, load_map
-from grid_astar_planner.ros.conversions import scan_to_ros, seconds_now
+from grid_astar_planner.ros.conversions import scan_to_ros
 from grid_astar_planner.ros.grids import grid_from_ros
 from grid_astar_planner.ros.paths import poses_from_ros
 from grid_astar_planner.safety.scan import Scan
@@ -95,7 +95,6 @@ def test_a_path_is_returned_and_shown(rig):
     assert {pose.header.frame_id for pose in (result.path, *result.path.poses)} == {'map'}
     shown = plans.wait_for(lambda path: path.header == result.path.header)
     assert shown == result.path
-    rig.ros.node.destroy_subscription(plans.subscription)
 
 
 def test_failures_have_nav2s_codes(rig):
@@ -160,12 +159,11 @@ def test_a_keepout_zone_is_avoided_and_shown(rig):
     rig.says('bad keepout mask: its frame_id is empty')
     rig.show(zone.with_data(0 * zone.data), 'keepout_mask')
     rig.comes_to('near')
-    rig.ros.node.destroy_subscription(costmaps.subscription)
 
 
 def test_live_obstacles_block_the_way_until_they_are_cleared(rig):
     def ring():
-        scan = Scan(np.full(90, 0.8), 0.0, math.tau / 90, 0.05, 8.0, seconds_now(rig.ros.node))
+        scan = Scan(np.full(90, 0.8), 0.0, math.tau / 90, 0.05, 8.0, stamp=0.0)
         return scan_to_ros(scan, 'base_link')
 
     scans = rig.ros.stream('scan', ring, rate=2)
@@ -262,7 +260,7 @@ def test_it_stays_responsive_during_a_search_that_a_cancel_or_a_pause_ends(ros):
     assert slow.accepted
     assert waiting.accepted
     assert all(beat.active for beat in rig.bond.take(3))
-    assert ros.result(slow.cancel_goal_async()).goals_canceling
+    assert rig.through.cancel(slow).goals_canceling
     assert rig.through.outcome(slow)[0] == GoalStatus.STATUS_CANCELED
     assert rig.to_pose.outcome(waiting)[0] == SUCCEEDED
 

@@ -200,3 +200,8 @@ def test_the_bases_topic_is_where_the_collision_monitor_sent_to():
         bt_navigator={'odom_topic': 'wheels'},
     )
     assert file.topics() == {'map': '/floor_plan', 'cmd_vel': 'base/cmd_vel', 'odom': 'wheels'}
+
+
+def test_nodes_may_be_nested_under_the_wildcard():
+    tree = {'/**': {'ros__parameters': {'smooth': False}, **yaml.safe_load(ROBOT)}}
+    assert Nav2File(tree).settings() == robot().settings() | {'smooth': False}

@@ -13,16 +13,23 @@ class Action:
     def send(self, **fields):
         """Return the goal's handle, once the server has accepted or rejected it."""
         self._ros.wait_until(self._client.server_is_ready, f'the action {self._name}')
-        return self._ros.result(self._client.send_goal_async(self._type.Goal(**fields)))
+        return self._reply(self._client.send_goal_async, self._type.Goal(**fields))
 
-    def outcome(self, handle, **options):
+    def outcome(self, handle):
         """Return the goal's final status and its result."""
-        reply = handle.get_result_async()
-        self._ros.wait_until(reply.done, f'the result of {self._name}', **options)
-        return reply.result().status, reply.result().result
+        reply = self._reply(handle.get_result_async)
+        return reply.status, reply.result
+
+    def cancel(self, handle):
+        return self._reply(handle.cancel_goal_async)
 
     def ask(self, **fields):
         return self.outcome(self.send(**fields))
+
+    def _reply(self, call, *arguments):
+        """Call on the probe's own thread: from another, rclpy can drop a quick reply."""
+        future = self._ros.result(self._ros.node.executor.create_task(call, *arguments))
+        return self._ros.result(future, f'a reply from {self._name}')
 
 
 def change_state(ros, *transitions):
