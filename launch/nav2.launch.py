@@ -40,6 +40,7 @@ SERVERS = {
 }
 ESSENTIAL = ('controller_server', 'behavior_server', 'velocity_smoother', 'bt_navigator')
 ONLY_IF_CONFIGURED = ('route_server', 'collision_monitor', 'docking_server', 'following_server')
+BEFORE_SMOOTHING = ('controller_server', 'behavior_server', 'velocity_smoother')
 SERVER_TIMEOUT = 500  # ms; Nav2's 20 is too short for a Python process to acknowledge in
 CLEAR_SERVICE = 'clear_entirely_global_costmap'
 
@@ -74,15 +75,12 @@ class Stack:
 
     def actions(self) -> list[Any]:
         servers = [name for name in SERVERS if self.is_wanted(name)]
-        last_in_chain = (
-            'collision_monitor' if 'collision_monitor' in servers else 'velocity_smoother'
-        )
         return [
             our_node(
                 self.context, 'watchdog', [self.settings], remappings=self.remap('odom', 'cmd_vel')
             ),
             *self.planner(),
-            *(self.nav2_server(name, name == last_in_chain) for name in servers),
+            *(self.nav2_server(name, 'collision_monitor' in servers) for name in servers),
             self.manager('lifecycle_manager_navigation', ['planner_server', *servers]),
         ]
 
@@ -138,13 +136,14 @@ class Stack:
             log.warning(f'{server} is not started: {package} is not installed')
         return False
 
-    def nav2_server(self, name: str, feeds_watchdog: bool) -> Node:
+    def nav2_server(self, name: str, monitored: bool) -> Node:
         """Return a server whose velocity, if it has any, can only go towards the watchdog."""
-        smoothed = name in ('controller_server', 'behavior_server', 'velocity_smoother')
-        remappings = [('cmd_vel', 'cmd_vel_nav' if smoothed else 'cmd_vel_in')]
-        if feeds_watchdog:
-            monitored = self.file.section(name).get('cmd_vel_out_topic', 'cmd_vel')
-            remappings.append(('cmd_vel_smoothed' if smoothed else monitored, 'cmd_vel_in'))
+        remappings = [('cmd_vel', 'cmd_vel_nav' if name in BEFORE_SMOOTHING else 'cmd_vel_in')]
+        if name == 'collision_monitor':  # on Humble its input can be called cmd_vel
+            output = self.file.section(name).get('cmd_vel_out_topic', 'cmd_vel')
+            remappings = [(output, 'cmd_vel_in'), ('cmd_vel', 'cmd_vel_smoothed')]
+        elif name == 'velocity_smoother' and not monitored:
+            remappings.append(('cmd_vel_smoothed', 'cmd_vel_in'))
         overrides = {}
         if name == 'bt_navigator':
             timeout = self.file.section(name).get('default_server_timeout', 0)
@@ -180,7 +179,7 @@ class Stack:
     def rewritten_parameters(self) -> ParameterFile:
         """Return the file as Nav2's launch files give it to the servers."""
         source = ReplaceString(
-            source_file=self.argument('params_file'),
+            source_file=str(Path(self.argument('params_file')).resolve(strict=True)),
             replacements={
                 '<robot_namespace>': self.namespace,
                 'KEEPOUT_ZONE_ENABLED': str(is_set(self.context, 'use_keepout_zones')),
