@@ -53,7 +53,9 @@ class Bulletin:
         self._outlet.status(Level.WARN, f'bad {what}: {error}')
 
     def _send_status(self) -> None:
-        self._refused_at, route = None, self.route
+        self._refused_at = None
+        route = self.route
         values = {'length': route.length, 'goal_offset': route.goal_offset} if route else {}
         if self._status is not None:
-            self._outlet.status(*self._status, **{k: f'{v:.3f}' for k, v in values.items()})
+            level, message = self._status
+            self._outlet.status(level, message, **{k: f'{v:.3f}' for k, v in values.items()})

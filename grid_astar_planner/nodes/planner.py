@@ -11,6 +11,7 @@ from grid_astar_planner.navigation.background import Preparer, Worker
 from grid_astar_planner.navigation.navigator import Navigator
 from grid_astar_planner.ros.conversions import header_now, pose_from_ros, seconds_now
 from grid_astar_planner.ros.map_topics import CostmapPublisher, feed_map
+from grid_astar_planner.ros.memory import release_large_arrays
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.paths import serialize_path
 from grid_astar_planner.ros.qos import LATCHED, subscribe_once
@@ -75,6 +76,7 @@ class PlannerNode(Node):
 
 
 def main() -> None:
+    release_large_arrays()
     run_node(PlannerNode)
 
 
