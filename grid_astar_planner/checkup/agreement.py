@@ -36,14 +36,9 @@ def check_time(survey: Survey) -> Iterator[Finding]:
 
 def _size(values: Mapping[str, Any]) -> str:
     try:
-        robot = RobotConfig.pick(values)
+        return RobotConfig.pick(values).size
     except ValueError:
         return 'an unreadable size'
-    if not robot.corners:
-        return f'radius {robot.robot_radius:g} m'
-    first = robot.corners.index(max(robot.corners))
-    corners = robot.corners[first:] + robot.corners[:first]
-    return f'footprint {" ".join(f"({x + 0:g}, {y + 0:g})" for x, y in corners)}'
 
 
 def _compare(subject: str, by_node: Mapping[str, str]) -> Finding:

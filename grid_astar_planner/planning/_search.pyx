@@ -328,6 +328,10 @@ cdef int expand_until(Kernel kernel, double pause_at) nogil:
         prefetch(&labels[cell + cols])
         prefetch(&allowed[cell])
         prefetch(&costs[cell])
+        if h.field_count:
+            prefetch(&h.fields[(cell - cols) * h.field_count])
+            prefetch(&h.fields[cell * h.field_count])
+            prefetch(&h.fields[(cell + cols) * h.field_count])
 
         cell, tag = stack.entries[stack.size].cell, stack.entries[stack.size].tag
         here = labels[cell] - epoch

@@ -129,6 +129,8 @@ class Polygon(Body):
         square = spokes.real**2 + spokes.imag**2 - across**2
         along = np.sqrt(np.maximum(square, 0)) * -math.copysign(1, sweep.turn)
         crosses = (square > 0) & self._on_edge(pivot.imag + along)
+        if not crosses.any():
+            return crosses
         crossings = across[crosses] + 1j * along[crosses]
         crosses[crosses.copy()] = sweep.turns_through(np.angle(spokes[crosses] * crossings.conj()))
         return crosses

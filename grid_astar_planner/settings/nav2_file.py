@@ -127,14 +127,14 @@ class Nav2File:
         """Return the one body that the planner and the watchdog both reckon with."""
         theirs = {name: _body(self.section(name)) for name in _COSTMAPS if self.has(name)}
         largest = max((body.circumscribed_radius for body in theirs.values()), default=0.0)
-        shapes = {name: _shape(body) for name, body in theirs.items()}
+        shapes = {name: body.size for name, body in theirs.items()}
         listed = ', '.join(f'{name} has {shape}' for name, shape in shapes.items())
         if own.keys() & _SIZE:
             body = _body(own)
             inscribed = 0.0 if body.corners else body.robot_radius
-            if _shape(body) not in shapes.values() and inscribed < largest:
+            if body.size not in shapes.values() and inscribed < largest:
                 raise ValueError(
-                    f'{_shape(body)} differs from what Nav2 reckons with: {listed}; '
+                    f'{body.size} differs from what Nav2 reckons with: {listed}; '
                     'give the size of one of them, or a radius that holds both'
                 )
         elif not theirs:
@@ -143,8 +143,8 @@ class Nav2File:
             body = next(iter(theirs.values()))
         else:
             body = RobotConfig(robot_radius=largest)
-        if set(shapes.values()) - {_shape(body)}:
-            self.notes.append(f'the planner and the watchdog use {_shape(body)}, but {listed}')
+        if set(shapes.values()) - {body.size}:
+            self.notes.append(f'the planner and the watchdog use {body.size}, but {listed}')
         if body.corners:
             width = 2 * body.circumscribed_radius
             self.notes.append(f'paths leave room to turn, so a gap must exceed {width:.2f} m')
@@ -186,14 +186,6 @@ def _body(section: Section) -> RobotConfig:
     return RobotConfig(
         robot_radius=section.get('robot_radius', _RADIUS), footprint=section.get('footprint', '')
     )
-
-
-def _shape(body: RobotConfig) -> str:
-    """Describe a body, in the same words however its footprint was written."""
-    if corners := body.corners:
-        first = corners.index(max(corners))
-        return f'footprint {[list(corner) for corner in corners[first:] + corners[:first]]}'
-    return f'robot_radius {body.robot_radius:g}'
 
 
 def _kind(plugin: str) -> str:

@@ -85,6 +85,15 @@ class RobotConfig(RoundBody):
         return max((math.hypot(x, y) for x, y in self.corners), default=self.robot_radius)
 
     @property
+    def size(self) -> str:
+        """The body in words, which are the same however its footprint was written."""
+        if not (corners := self.corners):
+            return f'robot_radius {self.robot_radius:g}'
+        first = corners.index(max(corners))
+        in_order = corners[first:] + corners[:first]
+        return f'footprint {" ".join(f"({x + 0:g}, {y + 0:g})" for x, y in in_order)}'
+
+    @property
     def lidars(self) -> tuple[Lidar, ...]:
         count = len(self.scan_topics)
         mounts, masks = self.scan_mounts or ('tf',) * count, self.scan_masks or ('',) * count

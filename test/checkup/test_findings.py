@@ -184,7 +184,10 @@ def test_a_subscriber_that_cannot_hear(survey, offered, asked, words):
 @pytest.mark.parametrize(
     ('size', 'words'),
     [
-        ({'robot_radius': 0.3}, 'radius 0.22 m for /watchdog but radius 0.3 m for /costmap'),
+        (
+            {'robot_radius': 0.3},
+            'robot_radius 0.22 for /watchdog but robot_radius 0.3 for /costmap',
+        ),
         ({'footprint': RECTANGLE}, 'footprint (0.3, 0.2) (-0.3, 0.2)'),
         ({'footprint': [1.0, 2.0]}, 'an unreadable size for /costmap'),
     ],

@@ -27,7 +27,7 @@ def test_it_names_each_fault_and_ends_once_all_are_mended(ros):
         f'{ros.namespace}/stray bypasses the watchdog',
         f'but TwistStamped for {ros.namespace}/stray',
         f'{ros.namespace}/stray cannot hear {ros.namespace}/probe',
-        f'but radius 0.3 m for {ros.namespace}/probe',
+        f'but robot_radius 0.3 for {ros.namespace}/probe',
     ):
         doctor.wait_for_output(words)
     published = ros.node.get_publisher_names_and_types_by_node('doctor', ros.namespace)
