@@ -50,9 +50,12 @@ class Rig:
         return self.status.wait_for(lambda status: text in status.message)
 
     def next_door(self):
-        """Wait for the next path, and return the door that it takes; None if it is empty."""
-        self.poses = poses_from_ros(self.plans.wait_for())
-        return ('far' if self.poses[:, 1].max() > 5 else 'near') if len(self.poses) else None
+        """Return the door that the next path takes. A slow search may first withdraw the last."""
+        self.poses = poses_from_ros(self.plans.wait_for(lambda plan: plan.poses))
+        return 'far' if self.poses[:, 1].max() > 5 else 'near'
+
+    def withdraws(self):
+        return not self.plans.wait_for().poses
 
 
 def test_it_plans_replans_and_withdraws(ros):
@@ -68,7 +71,7 @@ def test_it_plans_replans_and_withdraws(ros):
     rig.show(rooms('near'))
     assert rig.next_door() == 'far'
     ros.publish('map_updates', patch_message(*DOORS['far'], DOOR))
-    assert rig.next_door() is None
+    assert rig.withdraws()
     assert rig.says('no_valid_path').level == DiagnosticStatus.WARN
     costmap = ros.record(OccupancyGrid, 'planner/costmap', LATCHED).wait_for()
     assert grid_from_ros(costmap).data[124, [115, 118]].tolist() == [99, 100]
@@ -131,7 +134,7 @@ def test_any_order_a_volatile_map_and_bad_input(ros):
     assert rig.next_door() == 'far'  # neither the map nor the goal was lost
 
     rig.go(50, 50)
-    assert rig.next_door() is None
+    assert rig.withdraws()
     rig.says('goal_outside_map')
 
 
@@ -142,7 +145,7 @@ def test_a_stale_pose_and_a_latched_stop_withdraw_the_path(ros):
     rig.go(*GOAL)
     assert rig.next_door() == 'near'
     poses.cancel()
-    assert rig.next_door() is None
+    assert rig.withdraws()
     rig.says('pose_timeout')
     poses.reset()
     assert rig.next_door() == 'near'
@@ -152,7 +155,7 @@ def test_a_stale_pose_and_a_latched_stop_withdraw_the_path(ros):
         (DiagnosticStatus.OK, ''),
     ):
         ros.publish('watchdog/status', DiagnosticStatus(level=level, message=message), LATCHED)
-    assert rig.next_door() is None
+    assert rig.withdraws()
     rig.says('idle')
     assert not rig.plans.last.poses
 
@@ -182,4 +185,4 @@ def test_the_pose_and_a_goal_come_through_tf2(ros):
     rig.next_door()
     assert rig.poses[-1] == pytest.approx((9, 5, 0))
     timer.cancel()
-    assert rig.next_door() is None
+    assert rig.withdraws()
