@@ -99,6 +99,8 @@ def _private(interpreter: Path, messages: Iterable[str]) -> Environment:
     for package in messages:
         options = f'-DPython3_EXECUTABLE={python}/bin/python3', f'-DCMAKE_PREFIX_PATH={wheels}'
         ros = _overlay(ros, interfaces.generated(package, generator, *options))
+    # Without cached bytecode, an emulated node takes several times as long to start.
+    ros = ros.setting(PYTHONDONTWRITEBYTECODE='')
     return ros.searching('PATH', interpreter / 'bin').with_checkout()
 
 
