@@ -84,7 +84,7 @@ def test_it_stands_while_the_only_door_is_blocked_and_then_arrives(gazebo):
 
     gazebo.wait_until(lambda: not gazebo.plans.last.poses, 'the path being withdrawn')
     gazebo.wait_for_standstill()
-    gazebo.let_pass(3.0)
+    gazebo.let_pass(4.0)
     assert gazebo.stood_still_for(4.0)
     assert not gazebo.plans.last.poses
     assert gazebo.least_gap(DOOR) > SAFETY_MARGIN
@@ -141,7 +141,7 @@ def test_an_emergency_stop_holds_until_it_is_reset(gazebo):
 
     assert not ros.call(Trigger, 'watchdog/reset').success
     ros.publish('emergency_stop', Bool(data=False))
-    gazebo.let_pass(3.0)
+    gazebo.let_pass(4.0)
     assert gazebo.stood_still_for(4.0)
 
     assert ros.call(Trigger, 'watchdog/reset').success
