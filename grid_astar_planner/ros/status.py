@@ -58,7 +58,9 @@ class StatusPublisher:
 
     def _log(self, status: DiagnosticStatus) -> None:
         level, logger = status_level(status), self._node.get_logger()
-        news = (level, status.message.partition(':')[0])
+        # An error's detail counts too: DDS may name a second publisher only after announcing it.
+        cause = status.message.partition(':')[0]
+        news = (level, status.message if level == Level.ERROR else cause)
         if news == self._logged:
             return
         self._logged, self._logged_at = news, time.monotonic()
