@@ -84,6 +84,13 @@ cdef inline int advance(Walk* walk) nogil:
     walk.left = fmin(fmin(walk.next_col_at, walk.next_row_at), walk.length)
 
 
+cdef inline bint cuts_corner(const Ground* ground, const Walk* walk) nogil:
+    """Whether the corner ahead is shut. A line that starts on it needs only one open side."""
+    cdef bint one = is_blocked(ground, walk.col + walk.col_step, walk.row)
+    cdef bint other = is_blocked(ground, walk.col, walk.row + walk.row_step)
+    return (one or other) if walk.left > ROUNDING else (one and other)
+
+
 cdef bint grazes(const Ground* ground, Point a, Point b, int col, int row) nogil:
     """Whether a line comes closer to a blocked neighbour of this cell than its berth and ends."""
     cdef double dx = b.x - a.x, dy = b.y - a.y, x, y, reach
@@ -123,10 +130,7 @@ cdef inline double measure(const Ground* ground, Point a, Point b, int ceiling, 
         if ground.moves[cell] & ALL_MOVES != ALL_MOVES:
             if berth and grazes(ground, a, b, walk.col, walk.row):
                 break
-            if leaves_by_corner(&walk) and not at_last_cell(&walk) and (
-                is_blocked(ground, walk.col + walk.col_step, walk.row)
-                or is_blocked(ground, walk.col, walk.row + walk.row_step)
-            ):
+            if leaves_by_corner(&walk) and not at_last_cell(&walk) and cuts_corner(ground, &walk):
                 break
         if at_last_cell(&walk):
             peak[0] = highest
@@ -266,6 +270,21 @@ def cast_rays(const uint8_t[:, ::1] costs, double x, double y, const double[:, :
         if is_obstacle(&ground, walk.col, walk.row):
             ranges[k] = walk.entered
     return ranges.base
+
+
+def cusps(const double[:, ::1] xy):
+    """Return the indices of the points where a polyline turns by more than a right angle."""
+    cdef const Point* points = <const Point*>&xy[0, 0]
+    cdef Point before, bend, after
+    found = []
+    for k in range(1, xy.shape[0] - 1):
+        before, bend, after = points[k - 1], points[k], points[k + 1]
+        if (
+            (before.x - bend.x) * (after.x - bend.x) + (before.y - bend.y) * (after.y - bend.y)
+            > ROUNDING
+        ):
+            found.append(k)
+    return found
 
 
 cdef inline int pieces(Point a, Point b, double spacing) nogil:

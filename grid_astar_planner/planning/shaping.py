@@ -3,11 +3,13 @@
 import numpy as np
 
 from grid_astar_planner.geometry import Floats
-from grid_astar_planner.planning._lines import Lines, subdivide
+from grid_astar_planner.planning._lines import Lines, cusps, subdivide
 from grid_astar_planner.planning.grid import Cells
 
 # Just over half a diagonal step: a bend can then move to the corner between two cells.
 _FINE_SPACING = 0.71  # cells
+_CHAMFERS = (0.4, 0.1, 0.025)  # cells; round a cell's centre, even the first stays in that cell
+_HAIR = 1e-8  # cells
 _ROUNDING = 1e-6
 
 
@@ -16,22 +18,29 @@ def shape(
 ) -> Floats:
     """Return the points, in cell units, that lead through `cells` between the exact ends.
 
-    The first `lead_in` cells are the way out of a blocked start, which stays as it is.
+    The first `lead_in` cells are the way out of a blocked start, which is not smoothed.
     """
     points = np.empty((max(len(cells), 2), 2))
     points[1:-1] = cells[1:-1] + 0.5
-    points[0], points[-1] = start, goal
+    points[0], points[-1] = _off_the_edge(start), _off_the_edge(goal)
     way_out, path = points[:lead_in], _unhook_ends(points[lead_in:], lines)
     if smooth:
         # A pull overshoots each bend to the last point in sight, so a second goes the other way.
         backwards = subdivide(lines.pull_taut(path)[::-1].copy(), _FINE_SPACING)
-        path = _unhook_ends(lines.pull_taut(backwards)[::-1], lines)
-        dense = subdivide(np.concatenate([way_out, path]), 1.0)
-        return dense if len(dense) > 1 else points
-    return np.concatenate([way_out, path])
+        path = _unhook_ends(lines.pull_taut(backwards)[::-1].copy(), lines)
+    path = _blunt_cusps(np.concatenate([way_out, path]), lines, lead_in)
+    dense = subdivide(path, 1.0) if smooth else path
+    return dense if len(dense) > 1 else points
+
+
+def _off_the_edge(end: Floats) -> list[float]:
+    """Move an end a hair into its cell, or rounding could put a line from it in the next one."""
+    return [at // 1 + min(max(at % 1, _HAIR), 1 - _HAIR) for at in end.tolist()]
 
 
 def _unhook_ends(points: Floats, lines: Lines) -> Floats:
+    if not cusps(points):
+        return points
     return np.ascontiguousarray(_unhook(_unhook(points, lines)[::-1], lines)[::-1])
 
 
@@ -43,10 +52,29 @@ def _unhook(points: Floats, lines: Lines) -> Floats:
     backwards = ((end - bend) / (onward - bend)).real  # as a part of the second segment
     if backwards < _ROUNDING:
         return points
+    squared = points
     if backwards < 1 - _ROUNDING:
-        points = np.insert(points, 2, points[1] + backwards * (points[2] - points[1]), axis=0)
-    cut = lines.pull_taut(points[:3].copy(), berth=False)
-    return np.concatenate([cut, points[3:]])
+        squared = np.insert(points, 2, points[1] + backwards * (points[2] - points[1]), axis=0)
+    return np.delete(squared, 1, axis=0) if _may_cut(squared[:3], lines) else points
+
+
+def _blunt_cusps(points: Floats, lines: Lines, lead_in: int) -> Floats:
+    """Cut the tip off each bend of over a right angle, which controllers take for a reversal."""
+    for bend in reversed(cusps(points)):
+        arms = points[[bend - 1, bend + 1]] - points[bend]
+        lengths = np.linalg.norm(arms, axis=1, keepdims=True)
+        for size in _CHAMFERS:
+            cut = points[bend] + arms / lengths * min(size, lengths.min() / 2)
+            tip = np.insert(cut, 1, points[bend], axis=0)
+            if bend < lead_in or _may_cut(tip, lines):
+                points = np.concatenate([points[:bend], cut, points[bend + 1 :]])
+                break
+    return points
+
+
+def _may_cut(bend: Floats, lines: Lines) -> bool:
+    """Whether the line from the first of three points to the last is as good as the bend."""
+    return len(lines.pull_taut(bend.copy(), berth=False)) == 2
 
 
 def orient(points: Floats, start_yaw: float | None, goal_yaw: float | None) -> Floats:

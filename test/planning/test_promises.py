@@ -1,5 +1,6 @@
 """What a path promises, on random maps and in the cases that other planners got wrong."""
 
+import contextlib
 import csv
 import dataclasses
 import math
@@ -28,6 +29,11 @@ def reason(planner, start, goal):
     with pytest.raises(PlanningError) as failure:
         planner.plan(start, goal)
     return failure.value.reason
+
+
+def has_a_cusp(plan):
+    steps = np.diff(plan.poses[:, 0] + 1j * plan.poses[:, 1])
+    return (np.abs(np.angle(steps[1:] / steps[:-1])) > math.pi / 2 + 1e-6).any()
 
 
 def random_trips(seed):
@@ -74,11 +80,10 @@ def test_promises_1_to_3_on_random_maps(seed):
             assert np.abs(steps).min() > 1e-9
             assert plan.length == pytest.approx(np.abs(steps).sum())
             assert np.angle(steps[1:]) == pytest.approx(plan.poses[1:-1, 2])
+            assert not has_a_cusp(plan)
 
         steps = np.diff(smooth.poses[:, 0] + 1j * smooth.poses[:, 1])
         assert np.abs(steps).max() <= costmap.resolution * (1 + 1e-6)
-        bends = np.abs(np.angle(steps[1:] / steps[:-1]))
-        assert (np.r_[bends[:2], bends[-2:]] <= math.pi / 2 + 1e-6).all()
         assert costs[0] <= costs[1] + 0.004  # what sampling can be out by
         assert (peaks[0] > peaks[1][0]).mean() <= 0.002  # slivers of cells, at their corners
         if (costmap.data == 100).any():
@@ -103,6 +108,7 @@ def test_promises_4_and_5_on_random_maps(seed):
         except PlanningError:
             continue
         solved += 1
+        assert not has_a_cusp(plan)
         assert (oracle.values_under(costmap, oracle.samples(plan.poses, 0.002)[0]) != 100).all()
         values = costmap.data[plan.cells[:, 1], plan.cells[:, 0]]
         blocked = np.count_nonzero((values < 0) | (values == 99))
@@ -121,6 +127,31 @@ def test_promises_4_and_5_on_random_maps(seed):
                 sight = oracle.samples(np.array([goal, other]), 0.0002)[0]
                 assert (oracle.values_under(costmap, sight) == 100).any()
     assert solved
+
+
+@pytest.mark.parametrize('smooth', [False, True])
+def test_ends_on_the_edges_and_corners_of_cells_give_sound_paths(smooth):
+    rng, solved = np.random.default_rng(0), 0
+    for _ in range(150):
+        config = PlannerConfig(map_kind='costmap', smooth=smooth, connectivity=rng.choice([4, 8]))
+        grid = Grid(oracle.random_costs(rng), 0.25, (-3.0, 1.5, 0.0))
+        planner = Planner(grid, config)
+        for _ in range(10):
+            cells = np.array([oracle.free_cell(rng, grid, config) for _ in range(2)])
+            with contextlib.suppress(PlanningError):
+                plan = planner.plan(*grid.to_world(cells + rng.choice([0, 0, 0.5], (2, 2))))
+                solved += 1
+                assert np.isfinite(planner.segment_costs(plan.poses)).all()
+                assert plan.length == 0 or not has_a_cusp(plan)
+    assert solved > 1000
+
+
+def test_a_line_from_a_corner_may_pass_one_blocked_cell_but_not_two():
+    line = [(1.0, 1.0), (0.5, 0.5)]
+    planner = Planner(Grid([[0, 100], [0, 0]], 1.0), PlannerConfig(map_kind='costmap'))
+    assert planner.segment_costs(line) == pytest.approx([math.sqrt(0.5)])
+    planner.patch(0, 1, [[100]])
+    assert planner.segment_costs(line) == [math.inf]
 
 
 def test_open_ground_gives_a_straight_line():
