@@ -1,15 +1,15 @@
 """The newest map, patches and scans, gathered on one thread for a planner on another."""
 
-from collections import deque
 from threading import Lock
-from typing import NamedTuple
 
 import numpy as np
 
 from grid_astar_planner.geometry import Floats, Pose
+from grid_astar_planner.navigation.cell_size import parts_per_side, planning_radius, split
 from grid_astar_planner.navigation.keepout import Keepout
 from grid_astar_planner.navigation.localisation import Localisation
 from grid_astar_planner.navigation.obstacles import ObstacleLayer
+from grid_astar_planner.navigation.scan_queue import ScanQueue
 from grid_astar_planner.planning.grid import OBSTACLE, Grid, Values
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.safety.scan import Beams, Scan
@@ -17,23 +17,6 @@ from grid_astar_planner.settings.navigation import NavigatorConfig
 from grid_astar_planner.settings.planner import PlannerConfig
 
 _FINEST, _COARSEST = 0.001, 100.0  # m; beyond these a map is taken to be malformed
-_SCAN_BACKLOG = 20
-_SCAN_PATIENCE = 1.0  # s; how long a scan waits for the pose at its stamp
-
-
-class _WaitingScan(NamedTuple):
-    scan: Scan
-    beams: Beams
-    arrival: float
-
-
-def planning_radius(config: NavigatorConfig, resolution: float) -> float:
-    """Return the radius that keeps a path clear of the watchdog, however the robot is turned.
-
-    Inflation measures to a cell's centre, but the obstacle may fill the cell.
-    """
-    body = config.circumscribed_radius + config.safety_margin
-    return body + resolution / 2 + config.planning_padding
 
 
 def _check_grid(grid: Grid, frame: str) -> None:
@@ -53,18 +36,18 @@ class LiveMap:
     def __init__(self, config: NavigatorConfig, localisation: Localisation) -> None:
         self.frame: str | None = None  # of the newest map
         self.planner: Planner | None = None
+        self.scans = ScanQueue(localisation)
         self.map_edition = 0  # counts changes of cost that a map or a patch made
         self.edition = 0  # counts all changes of cost
 
         self._config, self._localisation = config, localisation
         self._lock = Lock()
-        self._grid: Grid | None = None
+        self._grid: Grid | None = None  # as it came, with its patches
         self._heard_at = self._stamp = 0.0
         self._map_is_new = self._clearing = False
         self._patches: list[tuple[int, int, Values]] = []
         self._mask: tuple[Grid, str] | None = None  # and its frame
         self._keepout: Keepout | None = None
-        self._scans: deque[_WaitingScan] = deque(maxlen=_SCAN_BACKLOG)
         self._layer = ObstacleLayer(config.obstacle_range)
         self._no_go: list[tuple[float, Floats]] = []  # when, where
         self._laid: Floats | None = None
@@ -96,7 +79,7 @@ class LiveMap:
             self._mask, self._map_is_new = (mask.copy(), frame), True
 
     def on_scan(self, scan: Scan, beams: Beams, now: float) -> None:
-        self._scans.append(_WaitingScan(scan, beams, now))
+        self.scans.add(scan, beams, now)
 
     def on_clear(self) -> None:
         """Forget the live obstacles."""
@@ -136,7 +119,10 @@ class LiveMap:
                 mask = self._placed_mask() if self._map_is_new else None
             except LookupError:
                 return None
-            new_map = grid.copy() if self._map_is_new else None
+            parts = parts_per_side(grid)
+            new_map = None
+            if self._map_is_new:
+                new_map = Grid(split(grid.data, parts), grid.resolution / parts, grid.origin)
             patches, self._patches, self._map_is_new = self._patches, [], False
             if self._clearing:
                 self._clearing, self._no_go = False, []
@@ -148,7 +134,7 @@ class LiveMap:
             no_go = [point for _, point in self._no_go]
 
         planner, map_changed = (
-            self._take_map(new_map, mask) if new_map else self._take_patches(patches)
+            self._take_map(new_map, mask) if new_map else self._take_patches(patches, parts)
         )
         self._take_scans(grid, frame, now)
         points = np.vstack([self._layer.points, *no_go])
@@ -186,23 +172,19 @@ class LiveMap:
         self.planner, self._laid = Planner(grid, config), None
         return self.planner, True
 
-    def _take_patches(self, patches: list[tuple[int, int, Values]]) -> tuple[Planner, bool]:
+    def _take_patches(
+        self, patches: list[tuple[int, int, Values]], parts: int
+    ) -> tuple[Planner, bool]:
         planner, changed = self.planner, False
         assert planner is not None
         for col, row, data in patches:
-            values = self._keepout.over(data, col, row) if self._keepout else data
-            changed |= planner.patch(col, row, values)
+            corner, values = (col * parts, row * parts), split(data, parts)
+            values = self._keepout.over(values, *corner) if self._keepout else values
+            changed |= planner.patch(*corner, values)
         return planner, changed
 
     def _take_scans(self, grid: Grid, frame: str, now: float) -> None:
         config = self._config
         walls_from = config.occupied_threshold if config.map_kind == 'occupancy' else OBSTACLE
-        for _ in range(len(self._scans)):
-            scan, beams, arrival = waiting = self._scans.popleft()
-            try:
-                robot = self._localisation.at(frame, scan.stamp)
-            except LookupError:
-                if abs(now - arrival) < _SCAN_PATIENCE:
-                    self._scans.append(waiting)
-            else:
-                self._layer.observe(scan, beams, robot, grid, walls_from, now)
+        for scan, beams, robot in self.scans.take(frame, now):
+            self._layer.observe(scan, beams, robot, grid, walls_from, now)

@@ -193,6 +193,8 @@ class Navigator:
             self._suspend(f'{cause}: {error}')
             return
 
+        if problem := self.map.scans.problem:
+            self._bulletin.refuse('scan', LookupError(problem))
         trip.track(robot, now, self._held)
         if self._attempt and self._attempt.urgent and now - self._attempt.time > _GRACE:
             self._withdraw('replanning: the old path is no good, and the search takes a while')

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grid_astar_planner.geometry import Floats, Pose
+from grid_astar_planner.navigation.cell_size import parts_per_side
 from grid_astar_planner.planning.grid import Grid
 from grid_astar_planner.safety.scan import Beams, Scan
 from grid_astar_planner.safety.sweep import as_points
@@ -33,14 +34,15 @@ class ObstacleLayer:
     def observe(
         self, scan: Scan, beams: Beams, robot: Pose, grid: Grid, walls_from: int, now: float
     ) -> None:
-        """Clear what the beams pass through, and mark what they hit: one mark a cell.
+        """Clear what the beams pass through, and mark what they hit: one mark a planning cell.
 
         Hits on the map's own walls, its cells of `walls_from` and above, would only thicken them.
         Noise would thicken other things too, so a mark goes just behind the surface, and twice as
         far behind where that cell is marked already.
         """
         marks = robot.from_parent(self.points)
-        self._keep(~_seen_through(beams, scan.range_max, marks, grid.resolution))
+        cell_size = grid.resolution / parts_per_side(grid)
+        self._keep(~_seen_through(beams, scan.range_max, marks, cell_size))
 
         hit = (beams.ranges > 0) & (beams.ranges <= self._range)
         surfaces, shallow, deep = (
@@ -66,7 +68,8 @@ class ObstacleLayer:
 
 
 def _cell_numbers(grid: Grid, points: Floats) -> NDArray[np.int64]:
-    numbers: NDArray[np.int64] = grid.cells_at(points) @ (1, 1 << 32)
+    cells = np.floor(grid.to_grid(points) * parts_per_side(grid)).astype(np.int64)
+    numbers: NDArray[np.int64] = cells @ (1, 1 << 32)
     return numbers
 
 

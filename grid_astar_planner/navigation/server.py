@@ -104,7 +104,7 @@ class PathServer:
             self._trip = trips[0]
 
         routes: list[Route] = []
-        remarks = []
+        remarks = [problem] if (problem := self.map.scans.problem) else []
         for index, trip in enumerate(trips):
             label = f'waypoint {index}: ' if len(trips) > 1 else ''
             here = Pose(*routes[-1].poses[-1].tolist()) if routes else start

@@ -29,6 +29,7 @@ def shape(
         backwards = subdivide(lines.pull_taut(path)[::-1].copy(), _FINE_SPACING)
         path = _unhook_ends(lines.pull_taut(backwards)[::-1].copy(), lines)
     path = _blunt_cusps(np.concatenate([way_out, path]), lines, lead_in)
+    path[0], path[-1] = start, goal
     dense = subdivide(path, 1.0) if smooth else path
     return dense if len(dense) > 1 else points
 

@@ -107,6 +107,38 @@ def test_an_absurd_resolution_is_refused(resolution):
         Rig().map.on_map(Grid([[0]], resolution), 'map', 2)
 
 
+@pytest.mark.parametrize(
+    ('resolution', 'side', 'planned_on'),
+    [
+        (0.02, 10, 0.02),
+        (0.07, 10, 0.07),
+        (0.075, 10, 0.0375),
+        (np.float32(0.1), 10, 0.05),
+        (1.0, 10, 0.05),
+        (1.0, 1000, 0.5),
+        (0.1, 1001, 0.1),
+    ],
+)
+def test_coarse_cells_are_split_while_that_is_affordable(resolution, side, planned_on):
+    rig = Rig()
+    rig.map.on_map(Grid(np.zeros((side, side), np.int8), resolution, (1, 2, 3)), 'map', 2)
+    costmap = rig.map.sync(2).costmap
+    assert (costmap.resolution, costmap.origin) == (pytest.approx(planned_on), (1, 2, 3))
+    assert np.multiply(costmap.data.shape, planned_on) == pytest.approx(side * resolution)
+
+
+def test_walls_patches_and_keepout_zones_keep_their_places_on_split_cells():
+    rig, (walls, zone) = Rig(), np.zeros((2, 20, 30), dtype=np.int8)
+    walls[3, 5] = zone[15, 25] = 100
+    rig.map.on_map(Grid(walls, 0.1), 'map', 2)
+    rig.map.on_keepout(Grid(zone, 0.1), 'map')
+    rig.map.sync(2)
+    rig.map.on_patch(24, 15, np.array([[100, 0, 0]], dtype=np.int8), 'map', 3)
+    walls[15, 24] = 100
+    expected = np.kron(walls | zone, np.ones((2, 2))) == 100
+    np.testing.assert_array_equal(rig.map.sync(3).costmap.data == 100, expected)
+
+
 def test_only_a_real_change_counts():
     rig = Rig()
     rig.map.sync(2)

@@ -7,7 +7,9 @@ from grid_astar_planner import Grid, Planner, PlanningError, Reason
 from grid_astar_planner.geometry import Pose
 from grid_astar_planner.navigation.localisation import Fix, Localisation
 from grid_astar_planner.navigation.navigator import Navigator
+from grid_astar_planner.safety.scan import Scan
 from grid_astar_planner.safety.verdict import Level
+from grid_astar_planner.settings.lidar import Mount
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
 GOAL = Pose(5.0, 1.0, 0.5)
@@ -60,6 +62,19 @@ def rig():
     rig = Rig()
     assert rig.run() == ['near']
     return rig
+
+
+def test_scans_on_another_clock_are_reported_until_that_is_mended(rig):
+    def scan_for(seconds, clock_offset):
+        for _ in range(seconds * 10):
+            scan = Scan(np.full(360, math.inf), 0, math.tau / 360, 0.1, 8, rig.now + clock_offset)
+            rig.navigator.map.on_scan(scan, scan.beams(Mount()), rig.now)
+            rig.run()
+        return rig.message.partition(':')[0]
+
+    assert scan_for(5, clock_offset=0.5) == 'following'  # their pose comes late, but it comes
+    assert scan_for(5, clock_offset=1000) == 'bad scan'
+    assert scan_for(6, clock_offset=0) == 'following'
 
 
 def during_the_next_search(monkeypatch, event):

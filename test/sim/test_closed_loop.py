@@ -78,6 +78,17 @@ def test_a_narrow_gap_is_passed_or_avoided_but_never_a_stand_off(width, mapped):
     assert (run.reached, run.collided) == (True, False), run.status
 
 
+@pytest.mark.parametrize('offset', [0, 3, 5, 8])
+@pytest.mark.parametrize('resolution', [0.1, 0.25])
+def test_a_coarse_map_does_not_shut_an_unmapped_gap_that_fits(resolution, offset):
+    world = Grid(np.zeros((300, 400), dtype=np.int8), 0.01)
+    world.data[:, 193:207] = 100
+    world.data[110 + offset : 180 + offset, 193:207] = 0
+    floor = Grid(np.zeros((round(3 / resolution), round(4 / resolution)), np.int8), resolution)
+    run = simulate(world, (0.9, 1.2), (3.1, 1.6), believed=floor, time_limit=30)
+    assert (run.reached, run.collided) == (True, False), run.status
+
+
 def test_a_box_in_the_last_steps_ends_the_trip_short_of_it():
     start, goal = (2.0, 2.0, 0.0), (4.0, 2.0, 1.0)
     times, x = simulate(load_map('rooms'), start, goal).trajectory[:, :2].T
