@@ -19,7 +19,13 @@ from nav2_common.launch import ReplaceString, RewrittenYaml
 from nav2_msgs.action import ComputePathThroughPoses
 
 from grid_astar_planner.files import blaming
-from grid_astar_planner.ros.launching import TF_REMAPPINGS, common_arguments, is_set, our_node
+from grid_astar_planner.ros.launching import (
+    TF_REMAPPINGS,
+    common_arguments,
+    is_set,
+    our_node,
+    respawning,
+)
 from grid_astar_planner.ros.nav2_messages import sends_stamped_velocity
 from grid_astar_planner.settings.nav2_file import Nav2File
 from grid_astar_planner.settings.server import ServerConfig
@@ -148,13 +154,14 @@ class Stack:
         if name == 'bt_navigator':
             timeout = self.file.section(name).get('default_server_timeout', 0)
             overrides['default_server_timeout'] = max(timeout, SERVER_TIMEOUT)
+        elif name == 'route_server' and (graph := self.argument('graph')):
+            overrides['graph_filepath'] = graph
         return self.nav2_node(
             *SERVERS[name],
             name=None if name == 'controller_server' else name,  # it would rename its costmap too
             overrides=overrides,
             remappings=remappings,
-            respawn=is_set(self.context, 'use_respawn'),
-            respawn_delay=2.0,
+            **respawning(self.context),
         )
 
     def manager(self, name: str, nodes: list[str], **overrides: Any) -> Node:
@@ -222,6 +229,7 @@ def generate_launch_description() -> LaunchDescription:
                         'Stands for KEEPOUT_ZONE_ENABLED in params_file',
                     ),
                     ('use_speed_zones', 'true', 'Stands for SPEED_ZONE_ENABLED in params_file'),
+                    ('graph', '', "The route server's graph, if params_file does not name it"),
                     ('cmd_vel_topic', '', "The base's topic, if params_file does not name it"),
                     (
                         'keepout_mask_topic',

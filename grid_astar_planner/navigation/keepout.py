@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
+from grid_astar_planner.geometry import Pose, wrap_angle
 from grid_astar_planner.planning.costs import build_costmap
 from grid_astar_planner.planning.grid import (
     FREE,
-    INSCRIBED,
     MAX_PASSABLE,
     OBSTACLE,
     UNKNOWN,
@@ -32,6 +32,7 @@ class Keepout:
         values = _resample(mask, grid)
         np.clip(values, FREE, costly, out=values, where=values != OBSTACLE)
         self._mask, self._least = mask, grid.with_data(values)
+        self._unknown_cost = config.unknown_cost if config.allow_unknown else MAX_PASSABLE
         if inflated:  # so the planner will not do it
             walls = replace(config, map_kind='occupancy', occupied_threshold=OBSTACLE)
             self._least = build_costmap(self._least, walls)
@@ -41,14 +42,21 @@ class Keepout:
         same_mask = mask.data is self._mask.data and mask.origin == self._mask.origin
         return same_mask and grid.is_aligned_with(self._least)
 
+    def has_drifted_from(self, origin: Pose) -> bool:
+        """Whether the mask, if it lay at `origin` now, would be over a cell away anywhere."""
+        mask = self._mask
+        diagonal = math.hypot(*mask.data.shape) * mask.resolution
+        swing = abs(wrap_angle(origin.yaw - mask.origin.yaw)) * diagonal
+        return origin.distance_to(mask.origin) + swing > self._least.resolution
+
     def over(self, values: Values, col: int = 0, row: int = 0) -> Values:
         """Return the map's values from (col, row) on, raised to the mask's.
 
-        Unknown cells stay unknown unless they are forbidden.
+        Unknown cells stay unknown unless the mask makes them worse.
         """
         least = self._least.data[self._least.window_for(col, row, values)]
         raised = np.maximum(values, least)
-        raised[(values == UNKNOWN) & (least < INSCRIBED)] = UNKNOWN
+        raised[(values == UNKNOWN) & (least <= self._unknown_cost)] = UNKNOWN
         return raised
 
 

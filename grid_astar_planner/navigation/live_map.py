@@ -1,5 +1,6 @@
 """The newest map, patches and scans, gathered on one thread for a planner on another."""
 
+import copy
 from threading import Lock
 
 import numpy as np
@@ -97,7 +98,7 @@ class LiveMap:
         if 0 < self._config.map_timeout < now - self._heard_at:
             return f'stale map: it is older than map_timeout ({self._config.map_timeout:g} s)'
         try:
-            self._mask_origin()
+            self._placed_mask()
         except LookupError as error:
             return f'no keepout mask: {error}'
         return None
@@ -116,9 +117,11 @@ class LiveMap:
             if grid is None or frame is None:
                 return None
             try:
-                mask = self._placed_mask() if self._map_is_new else None
+                mask = self._placed_mask()
             except LookupError:
                 return None
+            if mask and self._keepout:
+                self._map_is_new |= self._keepout.has_drifted_from(mask.origin)
             parts = parts_per_side(grid)
             new_map = None
             if self._map_is_new:
@@ -145,20 +148,19 @@ class LiveMap:
         self.edition += map_changed or marks_changed
         return planner
 
-    def _mask_origin(self) -> Pose | None:
-        """Return where the mask lies in the map's frame, or raise LookupError."""
+    def _placed_mask(self) -> Grid | None:
+        """Return the mask in the map's frame, or raise LookupError."""
         if self._mask is None and self._config.require_keepout_mask:
-            raise LookupError("nothing usable has arrived on 'keepout_mask'")
+            raise LookupError(
+                "nothing usable has arrived on 'keepout_mask'; start the mask's server, "
+                'or set require_keepout_mask to false'
+            )
         if self._mask is None or self.frame is None:
             return None
         mask, frame = self._mask
-        return self._localisation.convert(mask.origin, frame, self.frame)
-
-    def _placed_mask(self) -> Grid | None:
-        origin = self._mask_origin()
-        if origin is None or self._mask is None:
-            return None
-        return Grid(self._mask[0].data, self._mask[0].resolution, origin)
+        placed = copy.copy(mask)  # a new Grid would check every cell again
+        placed.origin = self._localisation.convert(mask.origin, frame, self.frame)
+        return placed
 
     def _take_map(self, grid: Grid, mask: Grid | None) -> tuple[Planner, bool]:
         radius = planning_radius(self._config, grid.resolution)

@@ -60,7 +60,8 @@ class Navigator:
             try:
                 if self._latched:
                     raise ValueError('the watchdog holds a latched stop; reset it first')
-                self._begin(self._in_map_frame(Trip(goal, frame)))
+                trip = self._in_map_frame(Trip(goal, frame))
+                self._begin(trip.after(self.trip, self._config.max_deviation))
             except (ValueError, LookupError) as error:
                 self.refuse('goal', error)
 

@@ -21,11 +21,12 @@ from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.planning.shaping import orient, step_lengths
 from grid_astar_planner.settings.server import ServerConfig
 
-_REMEMBERED_REQUESTS = 8  # so that a second client does not make the first lose its route
+_REMEMBERED_REQUESTS = 8  # of each kind, so that one client does not make another lose its route
 _MEMORY = 30.0  # s after which a request for the same goal is a new trip
 
 # Trips by their goal and the number of goals after it, which holds as the robot passes goals.
 _Legs = dict[tuple[Pose, int], Trip]
+_History = deque[tuple[float, _Legs]]  # requests, with their times
 
 
 class _RefusalError(Exception):
@@ -47,8 +48,9 @@ class PathServer:
 
         self._config, self._localisation, self._clock = config, localisation, clock
         self._turn = Lock()
-        self._history: deque[tuple[float, _Legs]] = deque(maxlen=_REMEMBERED_REQUESTS)
-        self._trip: Trip | None = None  # the robot's own
+        self._from_the_robot: _History = deque(maxlen=_REMEMBERED_REQUESTS)
+        self._from_elsewhere: _History = deque(maxlen=_REMEMBERED_REQUESTS)
+        self._trip: Trip | None = None  # the robot's own, through all its waypoints
 
     def refresh(self, then: Callable[[], None] = lambda: None) -> None:
         """Take in new maps and scans, and call `then` while the planner is still at rest.
@@ -99,9 +101,10 @@ class PathServer:
         planner, frame = self._ready_planner(now)
         start = self._start(request, frame, now)
         goals = [self._in_frame('goal', goal, frame) for goal in request.goals]
-        trips = self._trips(goals, frame, now)
+        history = self._from_elsewhere if request.start else self._from_the_robot
+        trips = self._trips(history, goals, frame, now)
         if request.start is None:
-            self._trip = trips[0]
+            self._trip = Trip(goals[-1], frame).after(self._trip, self._config.max_deviation)
 
         routes: list[Route] = []
         remarks = [problem] if (problem := self.map.scans.problem) else []
@@ -145,9 +148,10 @@ class PathServer:
         return planner, frame
 
     def _sync(self, now: float) -> Planner | None:
-        while self._history and abs(now - self._history[0][0]) > _MEMORY:
-            self._history.popleft()
-        if not self._history:
+        for history in (self._from_the_robot, self._from_elsewhere):
+            while history and abs(now - history[0][0]) > _MEMORY:
+                history.popleft()
+        if not (self._from_the_robot or self._from_elsewhere):
             self.repeated_goal = None
         held = self._trip and self._trip.holds_marks(now, self._config.obstacle_lifetime)
         return self.map.sync(now, expire=not held)
@@ -169,9 +173,9 @@ class PathServer:
         except LookupError as error:
             raise _RefusalError('tf_error', f'the {name} cannot be placed: {error}') from None
 
-    def _trips(self, goals: list[Pose], frame: str, now: float) -> list[Trip]:
+    def _trips(self, history: _History, goals: list[Pose], frame: str, now: float) -> list[Trip]:
         """Return a trip to each goal: that of an earlier request, if there is one."""
-        known = {key: trip for _, legs in self._history for key, trip in legs.items()}
+        known = {key: trip for _, legs in history for key, trip in legs.items()}
         legs: _Legs = {}
         for index, goal in enumerate(goals):
             key = goal, len(goals) - 1 - index
@@ -181,7 +185,7 @@ class PathServer:
                     self.repeated_goal = goal
             else:
                 legs[key] = Trip(goal, frame)
-        self._history.append((now, legs))
+        history.append((now, legs))
         return list(legs.values())
 
     def _route(self, planner: Planner, start: Pose, trip: Trip, cancel: Event) -> Route:
@@ -199,7 +203,9 @@ class PathServer:
     def _reason(self, error: PlanningError, start: Pose, goal: Pose) -> Reason:
         """Nav2's trees give up at an occupied end, but a live obstacle is worth a recovery."""
         end = {Reason.START_OCCUPIED: start, Reason.GOAL_OCCUPIED: goal}.get(error.reason)
-        return Reason.NO_VALID_PATH if end and self.map.has_marks_near(end) else error.reason
+        # A costmap does not tell which of its obstacles are live.
+        may_leave = end and (self._config.map_kind == 'costmap' or self.map.has_marks_near(end))
+        return Reason.NO_VALID_PATH if may_leave else error.reason
 
 
 def _joined(routes: list[Route]) -> Floats:

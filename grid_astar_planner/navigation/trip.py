@@ -1,7 +1,7 @@
 """One goal, and how the robot is getting on with it."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from threading import Event
 
@@ -29,6 +29,12 @@ class Trip:
     def __post_init__(self) -> None:
         if not all(map(math.isfinite, self.goal)):
             raise ValueError(f'it is not finite: {tuple(self.goal)}')
+
+    def after(self, last: 'Trip | None', slack: float) -> 'Trip':
+        """Return this trip, as a continuation of `last` if the goal has moved by only `slack`."""
+        if last is None or last.frame != self.frame or last.goal.distance_to(self.goal) > slack:
+            return self
+        return replace(self, moved_at=last.moved_at, trail=last.trail)
 
     def track(self, robot: Pose, now: float, held: bool = False) -> None:
         if held and self.route is not None:

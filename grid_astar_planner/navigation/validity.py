@@ -20,6 +20,7 @@ def invalid_poses(planner: Planner, route: Route, along: float, check: PathCheck
     # With each point doubled, the segments are by turns a point and the way to the next.
     blocked = np.isinf(planner.segment_costs(points.repeat(2, axis=0)))
     at_point, on_the_way = blocked[::2], blocked[1::2]
+    at_point[0] = False  # it is no pose, so only the next can fail for it
     fails = at_point[1:] | (on_the_way & ~at_point[:-1])
 
     if check.failing_cost < INSCRIBED or check.unknown_fails:

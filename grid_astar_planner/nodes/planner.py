@@ -1,6 +1,5 @@
 """The planner node: a map and a goal in, a path out."""
 
-from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rclpy.clock import Clock, ClockType
@@ -14,15 +13,14 @@ from grid_astar_planner.ros.map_topics import CostmapPublisher, feed_map
 from grid_astar_planner.ros.memory import release_large_arrays
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.paths import serialize_path
-from grid_astar_planner.ros.qos import LATCHED, subscribe_once
+from grid_astar_planner.ros.qos import LATCHED
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.ros.sensing import Sensing, frame_of
-from grid_astar_planner.ros.status import StatusPublisher, status_level
+from grid_astar_planner.ros.status import StatusPublisher, subscribe_to_watchdog
 from grid_astar_planner.safety.verdict import Level
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
 _PERIOD = 0.1  # s
-_STATUS_BACKLOG = 100  # a latch that is reset at once must not be missed
 
 
 class PlannerNode(Node):
@@ -42,7 +40,7 @@ class PlannerNode(Node):
 
         feed_map(self, navigator.map, sensing, self._tick, navigator.refuse)
         self.create_subscription(PoseStamped, 'goal_pose', self._on_goal, 1)
-        subscribe_once(self, DiagnosticStatus, 'watchdog/status', self._on_stop, _STATUS_BACKLOG)
+        subscribe_to_watchdog(self, navigator.on_watchdog)
         self.create_timer(_PERIOD, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def path(self, poses: Floats, frame: str) -> None:
@@ -60,9 +58,6 @@ class PlannerNode(Node):
     def _on_goal(self, message: PoseStamped) -> None:
         self._navigator.on_goal(pose_from_ros(message.pose), frame_of(message.header))
         self._tick()
-
-    def _on_stop(self, message: DiagnosticStatus) -> None:
-        self._navigator.on_watchdog(status_level(message), message.message.partition(':')[0])
 
     def _tick(self) -> None:
         self._navigator.supervise(seconds_now(self))

@@ -4,7 +4,6 @@ from functools import partial
 from threading import Event
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticStatus
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
 from nav2_msgs.srv import ClearEntireCostmap, IsPathValid
 from nav_msgs.msg import Path
@@ -25,16 +24,14 @@ from grid_astar_planner.ros.nav2_tasks import Nav2Tasks
 from grid_astar_planner.ros.offloading import Offloader
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.paths import serialize_path
-from grid_astar_planner.ros.qos import subscribe_once
 from grid_astar_planner.ros.result_paths import PathMaker
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.ros.sensing import Sensing
-from grid_astar_planner.ros.status import StatusPublisher, status_level
+from grid_astar_planner.ros.status import StatusPublisher, subscribe_to_watchdog
 from grid_astar_planner.safety.verdict import Level
 from grid_astar_planner.settings.server import ServerConfig
 
 _PERIOD = 0.1  # s
-_STATUS_BACKLOG = 100  # a latch that is reset at once must not be missed
 _RESULT_LIFETIME = 10  # s
 _ACTIONS = {
     'compute_path_to_pose': ComputePathToPose,
@@ -64,9 +61,10 @@ class PlannerServerNode(ManagedNode):
         self._refresher = Worker(partial(server.refresh, self._after_refresh))
 
         feed_map(self, server.map, sensing, self._refresher.wake, self._refuse)
-        subscribe_once(self, DiagnosticStatus, 'watchdog/status', self._on_stop, _STATUS_BACKLOG)
+        subscribe_to_watchdog(self, self._on_watchdog)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(_PERIOD, self._refresher.wake, clock=steady)
+        self.create_timer(_PERIOD, self._cancel_navigation_if_latched, clock=steady)
         self.create_service(
             ClearEntireCostmap, 'global_costmap/clear_entirely_global_costmap', self._on_clear
         )
@@ -112,18 +110,16 @@ class PlannerServerNode(ManagedNode):
     def _refuse(self, what: str, error: Exception) -> None:
         self._status.publish(Level.WARN, f'bad {what}: {error}')
 
-    def _on_stop(self, message: DiagnosticStatus) -> None:
-        latched = status_level(message) == Level.ERROR
-        self._server.latch = message.message.partition(':')[0] if latched else None
+    def _on_watchdog(self, level: Level, cause: str) -> None:
+        self._server.latch = cause if level == Level.ERROR else None
         self._cancel_navigation_if_latched()
 
     def _cancel_navigation_if_latched(self) -> None:
-        """A tree would outlast the stop in its recoveries, and drive off at the reset (S16)."""
+        """A task from before the stop, or from during it, would drive off at the reset (S16)."""
         if self._server.latch is not None:
             self._nav2.cancel_all()
 
     def _on_goal(self, _: object) -> GoalResponse:
-        self._cancel_navigation_if_latched()
         return GoalResponse.ACCEPT if self.active else GoalResponse.REJECT
 
     def _on_cancel(self, handle: ServerGoalHandle) -> CancelResponse:

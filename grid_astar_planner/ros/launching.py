@@ -41,6 +41,11 @@ def is_set(context: Any, argument: str) -> bool:
     return value in ('true', '1')
 
 
+def respawning(context: Any) -> dict[str, Any]:
+    """Return a node's options for the argument `use_respawn`."""
+    return {'respawn': is_set(context, 'use_respawn'), 'respawn_delay': _RESPAWN_DELAY}
+
+
 def our_node(context: Any, name: str, parameters: list[Any], **options: Any) -> Any:
     """Return the action that starts one of this package's nodes.
 
@@ -49,7 +54,7 @@ def our_node(context: Any, name: str, parameters: list[Any], **options: Any) -> 
     if name == 'watchdog':
         options['on_exit'] = Shutdown(reason='the watchdog exited')
     else:
-        options |= {'respawn': is_set(context, 'use_respawn'), 'respawn_delay': _RESPAWN_DELAY}
+        options |= respawning(context)
     sim_time = ParameterValue(is_set(context, 'use_sim_time'), value_type=bool)
     return Node(
         package=PACKAGE,

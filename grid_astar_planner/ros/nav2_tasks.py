@@ -8,6 +8,7 @@ from rclpy.node import Node
 _ACTIONS = (
     'follow_waypoints',
     'follow_gps_waypoints',
+    'follow_object',
     'dock_robot',
     'undock_robot',
     'navigate_through_poses',

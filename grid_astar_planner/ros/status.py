@@ -1,21 +1,32 @@
 """Telling operators and other nodes how a node is doing."""
 
 import time
+from collections.abc import Callable
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from grid_astar_planner.ros.qos import LATCHED
+from grid_astar_planner.ros.qos import LATCHED, subscribe_once
 from grid_astar_planner.safety.verdict import Level
 
 _REPEAT_PERIOD = 1.0  # s, as in REP 107
 _LOG_PERIOD = 1.0  # s
+_WATCHDOG_BACKLOG = 100  # a latch that is reset at once must not be missed
 
 
 def status_level(status: DiagnosticStatus) -> Level:
     """Return a message's level. STALE counts as ERROR."""
     return Level(min(ord(status.level), Level.ERROR))
+
+
+def subscribe_to_watchdog(node: Node, callback: Callable[[Level, str], None]) -> None:
+    """Call `callback(level, cause)` for each of the watchdog's statuses."""
+
+    def on_status(status: DiagnosticStatus) -> None:
+        callback(status_level(status), status.message.partition(':')[0])
+
+    subscribe_once(node, DiagnosticStatus, 'watchdog/status', on_status, _WATCHDOG_BACKLOG)
 
 
 class StatusPublisher:

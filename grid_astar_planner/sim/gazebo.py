@@ -5,6 +5,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+import numpy as np
+
 from grid_astar_planner.files import blaming
 from grid_astar_planner.geometry import Pose
 from grid_astar_planner.planning.grid import Grid
@@ -24,6 +26,9 @@ def write_world(file: Path, grid: Grid, threshold: int, robot: Pose | None = Non
     walls = wall_boxes(grid, threshold)
     document = ElementTree.parse(_FOLDER / 'world.sdf').getroot()
     [world] = document
+    # The physics makes a plane about 2 km wide, so it must lie under the map.
+    [floor] = world.iter('model')
+    _placed(floor, Pose(*grid.to_world(np.divide(grid.data.shape[::-1], 2))))
     if robot is not None:
         _check_start(robot, walls, grid)
         [model] = ElementTree.parse(_FOLDER / 'robot.sdf').getroot()
@@ -34,6 +39,7 @@ def write_world(file: Path, grid: Grid, threshold: int, robot: Pose | None = Non
         )
     with blaming(file):
         file.write_text(_text(document), encoding='utf-8')
+    with blaming(mesh_file(file)):
         mesh_file(file).write_bytes(mesh_stl(walls))
     return walls
 

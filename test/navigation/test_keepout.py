@@ -100,6 +100,25 @@ def test_a_mask_in_another_frame_is_transformed_and_until_then_nothing_is_planne
     assert (cols.min(), cols.max(), rows.min(), rows.max()) == (30, 39, 40, 59)
 
 
+def test_a_mask_follows_its_frame():
+    links = {'site': Pose()}
+    live = live_map(links=links)
+    live.on_keepout(square(), 'site')
+    assert np.argwhere(costs(live) == 100).min(axis=0).tolist() == [40, 40]
+    links['site'] = Pose(0.01, 0.0, 0.0)
+    costs(live)
+    assert live.edition == 1
+    links['site'] = Pose(1.0, 0.0, 0.0)
+    assert np.argwhere(costs(live) == 100).min(axis=0).tolist() == [40, 60]
+
+
+@pytest.mark.parametrize(('on_mask', 'cost'), [(30, -1), (31, 31)])
+def test_a_costly_zone_counts_over_unknown_cells_that_would_be_cheaper(on_mask, cost):
+    live = live_map(floor(-1), allow_unknown=True, unknown_cost=30)
+    live.on_keepout(square(on_mask), 'map')
+    assert costs(live)[50, 50] == cost
+
+
 def test_a_required_mask_is_waited_for():
     live = live_map(require_keepout_mask=True)
     assert "nothing usable has arrived on 'keepout_mask'" in live.problem(0)

@@ -248,6 +248,8 @@ def test_marks_outlive_their_time_while_the_robot_is_on_its_detour(rig):
     for x, y, _ in rig.paths[0][:50]:
         rig.pose = Pose(x, y)
         assert rig.run(1) == []
-    rig.pose = None  # nor does a late pose end that
+    rig.navigator.on_goal(GOAL._replace(y=1.2), 'map')  # a goal that shifts does not end that
+    assert rig.run() == ['far']
+    rig.pose = None  # nor does a late pose
     assert rig.run(2) == [None]
     assert rig.navigator.map.planner.costmap.data[20, 60] == 100

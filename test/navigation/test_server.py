@@ -174,7 +174,8 @@ def test_repeated_requests_keep_their_route_until_it_is_blocked():
     assert Rig().side(2.9) == 'right'
     rig = Rig()
     assert rig.side(3.1) == 'left'
-    rig.ask((2, 5), start=at(1, 1))  # another client
+    for goal in [GOAL] + [(2, 5 + 0.1 * step) for step in range(8)]:
+        rig.ask(goal, start=at(1, 1))  # another client
     assert rig.side(2.9) == 'left'
     rig.server.map.on_patch(100, 80, np.full((40, 1), 100, dtype=np.int8), 'map', rig.now)
     assert rig.side(2.9) == 'right'
@@ -217,6 +218,25 @@ def test_an_end_that_live_obstacles_block_is_worth_a_recovery():
     rig.robot = Pose(1.0, 3.0, 0.0)
     rig.see([1.0] + [math.inf] * 359)
     assert rig.ask((2.0, 3.0)).error == 'no_valid_path'
+
+
+def test_any_obstacle_of_a_costmap_may_be_live():
+    rig = Rig(map_kind='costmap')
+    assert rig.ask(IN_THE_BLOCK).error == 'no_valid_path'
+    assert rig.ask(GOAL, start=at(*IN_THE_BLOCK)).error == 'no_valid_path'
+
+
+@pytest.mark.parametrize(('next_goal', 'marks'), [(GOAL, 1), ((9.2, 3.0), 1), ((9.0, 5.0), 0)])
+def test_old_marks_outlast_a_waypoint_and_a_nudge_of_the_goal_but_not_a_new_trip(next_goal, marks):
+    rig = Rig(obstacle_lifetime=3)
+    rig.see([1.0] + [math.inf] * 359)
+    for _ in range(6):
+        rig.ask((1, 2), GOAL)
+        rig.now, rig.robot = rig.now + 1, rig.robot._replace(y=rig.robot.y - 0.15)
+        rig.server.refresh()
+    rig.ask(next_goal)
+    rig.server.refresh()
+    assert (rig.server.map.planner.costmap.data == 100).sum() == 40 * 40 + marks
 
 
 @pytest.mark.parametrize(('step', 'marks'), [(0.15, 1), (0.0, 0)])
@@ -265,6 +285,12 @@ def test_checking_a_path_from_elsewhere(points, options, invalid):
     grid = hall()
     grid.data[0, 0] = -1
     assert Rig(grid, allow_unknown=True).check(points, **options) == invalid
+
+
+def test_a_wall_ahead_of_a_robot_that_is_already_too_near_it_fails_the_check():
+    rig = Rig()
+    rig.robot = Pose(3.8, 3.0, 0.0)
+    assert rig.check([(1, 3), (9, 3)]) == [1]
 
 
 def test_a_path_that_cannot_be_checked_is_refused():

@@ -49,8 +49,8 @@ def test_the_follower_stops_on_a_stale_pose_and_on_an_empty_path(ros):
 def test_the_launch_file_drives_the_robot_and_ends_with_the_watchdog(ros):
     pytest.importorskip('launch_ros')
     packages = pytest.importorskip('ament_index_python.packages').get_packages_with_prefixes()
-    if not {'grid_astar_planner', 'nav2_map_server'} <= set(packages):
-        pytest.skip('needs this package installed, and nav2_map_server')
+    if 'grid_astar_planner' not in packages:
+        pytest.skip('needs this package installed')
     params = yaml.safe_load((ROOT / 'config' / 'params.yaml').read_text())
     params['/**']['ros__parameters']['pose_source'] = 'odometry'
     (ros.folder / 'params.yaml').write_text(yaml.safe_dump(params))

@@ -202,15 +202,17 @@ def test_a_latched_stop_cancels_nav2s_tasks_and_refuses_paths(rig):
     watchdog_says(DiagnosticStatus.ERROR, 'emergency stop: pressed')
     rig.ros.wait_until(lambda: rig.door() == 200 and cancelled, 'a refusal and a cancel')
     rig.says('the watchdog latched (emergency stop)')
+    navigator.send()
+    rig.ros.wait_until(lambda: len(cancelled) == 2, 'a cancel of a task that asks for no path')
     watchdog_says(DiagnosticStatus.OK, 'clear')
     rig.comes_to('near')
 
     navigator.send()
     rig.door()
-    assert len(cancelled) == 1
+    assert len(cancelled) == 2
     watchdog_says(DiagnosticStatus.ERROR, 'emergency stop: pressed')
     watchdog_says(DiagnosticStatus.OK, 'clear')
-    rig.ros.wait_until(lambda: len(cancelled) == 2, 'a cancel for a stop that was reset at once')
+    rig.ros.wait_until(lambda: len(cancelled) == 3, 'a cancel for a stop that was reset at once')
 
 
 def test_a_second_robot_waits_for_its_own_manager_and_map(rig, ros):

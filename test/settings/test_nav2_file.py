@@ -117,7 +117,7 @@ def test_our_own_settings_come_first_and_reach_both_nodes():
             {'local_costmap': {'footprint': BOX}, 'global_costmap': {'footprint': SAME_BOX}},
             0.5,
             SAME_BOX,
-            'a gap must exceed 1.00 m',
+            'a gap must exceed 1.08 m by two cells',
         ),
         (
             {'local_costmap': {'footprint': BOX}, 'watchdog': {'footprint': SAME_BOX}},
@@ -146,6 +146,10 @@ def test_the_size_is_one_that_holds_the_robot_and_any_difference_is_told(
         (
             {'watchdog': {'smooth': True}, 'planner_server': {'smooth': False}},
             'smooth is given as',
+        ),
+        (
+            {'watchdog': {'map_kind': 'costmap'}, 'global_costmap': {'publish_frequency': 0.0}},
+            'publish_frequency and update_frequency must exceed 0',
         ),
         ({'local_costmap': {'footprint': '[[0, 1]]'}}, 'footprint needs at least three'),
     ],
@@ -178,7 +182,58 @@ def test_a_keepout_filter_makes_its_mask_required(enabled):
     )
     assert file.settings()['require_keepout_mask'] == enabled
     assert file.topics()['keepout_mask'] == '/zones'
-    assert file.notes == []
+    assert ['use_keepout_zones:=false' in note for note in file.notes] == [True] * enabled
+
+
+@pytest.mark.parametrize(
+    ('changes', 'note'),
+    [
+        ({'planner_server': {'Floor.use_final_approach_orientation': True}}, "goal's yaw"),
+        (
+            {
+                'global_costmap': {'plugins': ['walls', 'margin']},
+                'local_costmap': {'voxels.observation_sources': 'camera'},
+            },
+            'no costmap names a lidar',
+        ),
+        (
+            {
+                'global_costmap': {
+                    'filters': ['zones'],
+                    'zones': {'plugin': 'KeepoutFilter', 'override_lethal_cost': True},
+                }
+            },
+            'no path out',
+        ),
+    ],
+)
+def test_what_will_behave_differently_is_told(changes, note):
+    file = robot(**changes)
+    file.settings()
+    assert note in file.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ('changes', 'seconds'),
+    [
+        ({}, 10),
+        ({'global_costmap': {'publish_frequency': 0.1}}, 50),
+        ({'global_costmap': {'update_frequency': 0.25}}, 20),
+        ({'watchdog': {'map_timeout': 3.0}}, 3),
+    ],
+)
+def test_a_costmap_of_nav2s_that_falls_silent_goes_stale(changes, seconds):
+    file = robot(planner_server={'map_kind': 'costmap'}, **changes)
+    assert file.settings()['map_timeout'] == seconds
+
+
+def test_numbers_with_an_exponent_are_read_as_ros_reads_them():
+    file = robot(
+        watchdog=yaml.safe_load('safety_margin: 5e-2'),
+        global_costmap=yaml.safe_load('footprint_padding: 2.e-2'),
+    )
+    config = ServerConfig.pick(file.settings())
+    assert (config.safety_margin, config.planning_padding) == (0.05, 0.02)
 
 
 def test_what_our_costmap_lacks_is_named_unless_nav2s_is_kept():
@@ -189,7 +244,7 @@ def test_what_our_costmap_lacks_is_named_unless_nav2s_is_kept():
     }
     lacking = robot(global_costmap=costmap)
     kept = robot(global_costmap=costmap, planner_server={'map_kind': 'costmap'})
-    assert lacking.settings() | {'map_kind': 'costmap'} == kept.settings()
+    assert lacking.settings() | {'map_kind': 'costmap', 'map_timeout': 10} == kept.settings()
     assert 'lacks slow, front; set map_kind: costmap' in lacking.notes[0]
     assert kept.notes == []
 

@@ -34,6 +34,18 @@ def test_the_walls_lie_where_the_map_has_them(tmp_path):
     assert Pose(x, y, yaw).to_parent(wall[:2]) == pytest.approx([9.5, 22.5])
 
 
+def test_the_floor_lies_under_the_map(tmp_path):
+    write_world(tmp_path / 'world.sdf', TURNED, 65)
+    floor = numbers(models(tmp_path / 'world.sdf')['floor'], 'pose')
+    assert floor == pytest.approx([9, 21.5, 0, 0, 0, 0])
+
+
+def test_a_mesh_that_cannot_be_written_is_named(tmp_path):
+    (tmp_path / 'world_walls.stl').mkdir()
+    with pytest.raises(ValueError, match=r'world_walls\.stl: '):
+        write_world(tmp_path / 'world.sdf', TURNED, 65)
+
+
 def test_a_map_without_obstacles_is_a_floor(tmp_path):
     write_world(tmp_path / 'world.sdf', Grid([[0]], 1.0), 65)
     assert list(models(tmp_path / 'world.sdf')) == ['floor']
