@@ -23,6 +23,7 @@ import rclpy
 import yaml
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from strays import end_strays
 
 ROOT = Path(__file__).resolve().parents[2]
 DEADLINE = 120.0  # s
@@ -151,12 +152,15 @@ class Ros:
             print(self.output(), file=sys.stderr)
         for process in self.processes:
             process.kill_group()
+        groups = {process.popen.pid for process in self.processes}
+        strays = end_strays(f'ROS_LOG_DIR={self.folder}', groups)
         self._closing = True
         self._thread.join()
         self._executor.shutdown()
         self.node.destroy_node()
         self._context.try_shutdown()
         self._scratch.cleanup()
+        assert not strays, f'these left their process groups and ran on: {strays}'
 
     def _spin(self):
         while not self._closing:
