@@ -25,6 +25,8 @@ _START_TURNING, _STOP_TURNING = 0.7, 0.15  # rad off the carrot
 _BERTH = 0.06  # m beyond the watchdog's margin, and the most that the carrot is moved for it
 _CREEP = 0.3  # of the top speed, right beside an obstacle
 _SLOWER = (1.0, 0.6, 0.3)
+_SWERVES = 0.15 * np.array([0, 1, -1, 2, -2, 3, -3, 4, -4])  # rad, in the order of trial
+_WIDEST_SWERVE = 0.6  # rad off the carrot
 _SCAN_NOISE = 0.01  # m
 _SCAN_LIFETIME = 1.0  # s; the watchdog has long stopped the robot by then
 
@@ -102,7 +104,21 @@ class Follower:
         request, free = self._heed(Velocity(speed, 0.0, speed * curvature), obstacles, scan_age)
         # So near the end the planner is done, and will not look for a way round.
         self._at_end = not free and remaining <= config.arrival_tolerance
-        return request
+        if free or self._at_end:
+            return request
+        return self._edge_past(bearing, obstacles, scan_age) or request
+
+    def _edge_past(self, bearing: float, obstacles: Floats, scan_age: float) -> Velocity | None:
+        """Creep straight on, or turn to the nearest heading in which that is safe, if any.
+
+        This frees a robot whose curve to the carrot grazes something right beside it.
+        """
+        creep = Velocity(_CREEP * _SLOWER[-1] * self._config.max_linear_speed)
+        for turn in _SWERVES[np.abs(_SWERVES - bearing) < _WIDEST_SWERVE].tolist():
+            points = Pose(yaw=turn).from_parent(obstacles)
+            if self._area.is_free(creep, points, scan_age + PERIOD):
+                return self._turn_by(turn) if turn else creep
+        return None
 
     def _obstacles(self, now: float) -> tuple[Floats, float]:
         """Return the points of all recent scans, and how old the oldest is."""

@@ -46,6 +46,27 @@ def test_it_slows_near_an_obstacle():
     assert 0.25 == speeds[0] > speeds[1] > speeds[2] > 0
 
 
+def command_among(points, robot):
+    """Return what the follower asks for when it sees only these points, given in the map."""
+    follower = following()
+    for index, (x, y) in enumerate(robot.from_parent(points)):
+        scan = Scan(np.array([math.hypot(x, y), math.inf]), math.atan2(y, x), 0.1, 0.05, 8.0, 1.0)
+        follower.on_scan(str(index), scan.beams(Mount()), 1.0)
+    return follower.command(robot, 1)
+
+
+def test_it_turns_away_from_a_corner_that_its_course_would_graze_and_creeps_past():
+    corner = [(1.05, 0.25)]
+    assert command_among(corner, Pose(1, 0, 0)).x == 0
+    assert command_among(corner, Pose(1, 0, 0)).yaw < 0
+    assert command_among(corner, Pose(1, 0, -0.3)).x > 0
+
+
+def test_at_a_wall_it_leaves_the_stop_to_the_watchdog_so_that_the_planner_hears_of_it():
+    wall = [(1.255, y) for y in np.linspace(-0.5, 0.5, 21)]
+    assert command_among(wall, Pose(1, 0, 0)).x > 0
+
+
 @pytest.mark.parametrize(
     ('poses', 'robot'),
     [
