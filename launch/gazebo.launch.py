@@ -9,10 +9,12 @@ from ament_index_python.packages import get_package_share_directory, get_package
 from launch import LaunchContext, LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
+    GroupAction,
     IncludeLaunchDescription,
     OpaqueFunction,
     RegisterEventHandler,
     SetLaunchConfiguration,
+    Shutdown,
 )
 from launch.event_handlers import OnShutdown
 from launch.substitutions import LaunchConfiguration
@@ -70,17 +72,21 @@ def gazebo(context: LaunchContext, map_file: str) -> list[Any]:
     folder = tempfile.TemporaryDirectory()
     world = Path(folder.name, 'world.sdf')
     write_world(world, load_map(map_file), PlannerConfig.occupied_threshold, Pose(*start))
-    window = [] if is_set(context, 'gui') else ['-s', '--headless-rendering']
-    return [
-        IncludeLaunchDescription(
-            f'{get_package_share_directory("ros_gz_sim")}/launch/gz_sim.launch.py',
-            launch_arguments={
-                'gz_args': shlex.join(['-r', *window, str(world)]),  # it goes through a shell
-                'on_exit_shutdown': 'true',
-            }.items(),
-        ),
-        RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup())),
-    ]
+    clean_up = RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup()))
+    server = ['-s', '-r', str(world)]
+    if not is_set(context, 'gui'):
+        return [clean_up, gz_sim(*server, '--headless-rendering')]
+    # Started as one, the server waits for a message from the window, which can get lost.
+    return [clean_up, gz_sim(*server), gz_sim('-g')]
+
+
+def gz_sim(*arguments: str) -> GroupAction:
+    """Run Gazebo. It goes through a shell, which without `exec` would keep signals from it."""
+    include = IncludeLaunchDescription(
+        f'{get_package_share_directory("ros_gz_sim")}/launch/gz_sim.launch.py',
+        launch_arguments={'gz_args': shlex.join(arguments), 'on_exit_shutdown': 'true'}.items(),
+    )
+    return GroupAction([SetLaunchConfiguration('launch-prefix', 'exec'), include])
 
 
 def bridge() -> Node:
@@ -90,6 +96,7 @@ def bridge() -> Node:
         namespace=LaunchConfiguration('namespace'),
         parameters=[{'config_file': share_file('config', 'gazebo_bridge.yaml')}],
         output='screen',
+        on_exit=Shutdown(reason='the bridge exited'),  # no stop could reach the robot
     )
 
 
