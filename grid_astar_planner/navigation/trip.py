@@ -34,7 +34,7 @@ class Trip:
         """Return this trip, as a continuation of `last` if the goal has moved by only `slack`."""
         if last is None or last.frame != self.frame or last.goal.distance_to(self.goal) > slack:
             return self
-        return replace(self, moved_at=last.moved_at, trail=last.trail)
+        return replace(self, moved_at=last.moved_at, held_for=last.held_for, trail=last.trail)
 
     def track(self, robot: Pose, now: float, held: bool = False) -> None:
         if held and self.route is not None:

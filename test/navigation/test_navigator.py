@@ -242,6 +242,15 @@ def test_a_way_that_the_watchdog_refuses_is_given_up_for_a_time(rig):
     assert (rig.run(29), rig.run(2)) == ([], ['near'])
 
 
+def test_a_goal_that_is_sent_again_and_again_does_not_prolong_a_stand_off(rig):
+    rig.pose = Pose(2.8, 1.0)
+    rig.navigator.on_watchdog(Level.WARN, 'obstacle')
+    for _ in range(5):
+        rig.navigator.on_goal(GOAL, 'map')
+        doors_taken = rig.run(1)
+    assert doors_taken == ['far']
+
+
 def test_marks_outlive_their_time_while_the_robot_is_on_its_detour(rig):
     rig.navigator.map.on_standoff(np.array([3.0, 1.0]), rig.now)
     assert rig.run() == ['far']
