@@ -15,16 +15,16 @@ _LOG_PERIOD = 1.0  # s
 _WATCHDOG_BACKLOG = 100  # a latch that is reset at once must not be missed
 
 
-def status_level(status: DiagnosticStatus) -> Level:
-    """Return a message's level. STALE counts as ERROR."""
-    return Level(min(ord(status.level), Level.ERROR))
+def _level_and_cause(status: DiagnosticStatus) -> tuple[Level, str]:
+    """Read a status that is worded as 'cause: detail'. STALE counts as ERROR."""
+    return Level(min(ord(status.level), Level.ERROR)), status.message.partition(':')[0]
 
 
 def subscribe_to_watchdog(node: Node, callback: Callable[[Level, str], None]) -> None:
     """Call `callback(level, cause)` for each of the watchdog's statuses."""
 
     def on_status(status: DiagnosticStatus) -> None:
-        callback(status_level(status), status.message.partition(':')[0])
+        callback(*_level_and_cause(status))
 
     subscribe_once(node, DiagnosticStatus, 'watchdog/status', on_status, _WATCHDOG_BACKLOG)
 
@@ -68,13 +68,13 @@ class StatusPublisher:
             self._log(self._status)
 
     def _log(self, status: DiagnosticStatus) -> None:
-        level, logger = status_level(status), self._node.get_logger()
+        level, cause = _level_and_cause(status)
         # An error's detail counts too: DDS may name a second publisher only after announcing it.
-        cause = status.message.partition(':')[0]
         news = (level, status.message if level == Level.ERROR else cause)
         if news == self._logged:
             return
         self._logged, self._logged_at = news, time.monotonic()
+        logger = self._node.get_logger()
         # rclpy ties each line that logs to one severity, so these calls cannot be merged.
         if level == Level.OK:
             logger.info(status.message)
