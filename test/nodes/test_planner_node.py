@@ -173,9 +173,7 @@ def test_the_pose_and_a_goal_come_through_tf2(ros):
 
     broadcaster = TransformBroadcaster(ros.node)
     links = [('map', 'odom', 1.0, 0.5), ('odom', 'base_link', 2.0, 1.5)]
-    timer = ros.node.create_timer(
-        0.1, lambda: broadcaster.sendTransform([link(*each) for each in links])
-    )
+    timer = ros.every(0.1, lambda: broadcaster.sendTransform([link(*each) for each in links]))
     rig = Rig(ros, pose_source='tf', pose_timeout=2)
     rig.show(rooms())
     rig.go(*GOAL)

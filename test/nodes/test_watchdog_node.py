@@ -177,7 +177,7 @@ def test_s12_s14_parameters_are_read_only_and_a_second_publisher_latches(ros):
     status = watchdog.wait_for_status(f'second publisher: remap {ros.namespace}/probe')
     assert status.level == DiagnosticStatus.ERROR
     assert 'still publishes' in ros.call(Trigger, 'watchdog/reset').message
-    ros.node.destroy_publisher(rival)
+    ros.between_callbacks(ros.node.destroy_publisher, rival)
     watchdog.assert_held(20)
     ros.wait_until(lambda: ros.call(Trigger, 'watchdog/reset').success, 'a reset')
     watchdog.wait_for_motion()
@@ -206,7 +206,7 @@ def test_s13_a_slow_clock_is_no_fault_but_a_stalled_one_is(ros):
     watchdog = WiredWatchdog(ros, use_sim_time=True, max_stamp_lead=0.5)
     watchdog.wait_for_status('clock: ROS time stands still')
     clock = ros.stream('/clock', tick, 20)
-    ros.node.create_timer(0.5, scan_on_new_ticks)
+    ros.every(0.5, scan_on_new_ticks)
     watchdog.drive()
     clock.cancel()
     watchdog.wait_for_status('clock: ROS time stands still')

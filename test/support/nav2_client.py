@@ -27,8 +27,7 @@ class Action:
         return self.outcome(self.send(**fields))
 
     def _reply(self, call, *arguments):
-        """Call on the probe's own thread: from another, rclpy can drop a quick reply."""
-        future = self._ros.result(self._ros.node.executor.create_task(call, *arguments))
+        future = self._ros.between_callbacks(call, *arguments)
         return self._ros.result(future, f'a reply from {self._name}')
 
 

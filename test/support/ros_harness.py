@@ -126,13 +126,26 @@ class Recording:
         return [self.wait_for() for _ in range(count)]
 
 
+class Repetition:
+    """A timer of the probe that a test can pause. No callback runs after `cancel` returns."""
+
+    def __init__(self, ros, period, callback):
+        self._ros, self._timer = ros, ros.node.create_timer(period, callback)
+
+    def cancel(self):
+        self._ros.between_callbacks(self._timer.cancel)
+
+    def reset(self):
+        self._ros.between_callbacks(self._timer.reset)
+
+
 class Ros:
     """A probe node, spun by a thread, and the processes that share its namespace."""
 
     def __init__(self, namespace=None):
         self.namespace = namespace or f'/test_{uuid.uuid4().hex[:8]}'
         self.processes = []
-        self._publishers = {}
+        self._publishers, self._clients = {}, {}
         self._scratch = tempfile.TemporaryDirectory()
         self.folder = Path(self._scratch.name)
         self._context = rclpy.Context()
@@ -165,6 +178,14 @@ class Ros:
     def _spin(self):
         while not self._closing:
             self._executor.spin_once(timeout_sec=0.1)
+
+    def between_callbacks(self, call, *arguments):
+        """Return what `call` returns on the probe's own thread.
+
+        From another thread, destroying a publisher or cancelling a timer can make rclpy's
+        executor raise, and an action's request can lose a quick reply.
+        """
+        return self.result(self._executor.create_task(call, *arguments), "the probe's thread")
 
     def output(self):
         return '\n'.join(f'--- {each.name} ---\n{each.output()}' for each in self.processes)
@@ -221,10 +242,13 @@ class Ros:
         )
         publisher.publish(message)
 
+    def every(self, period, callback):
+        return Repetition(self, period, callback)
+
     def stream(self, topic, make_message, rate=20.0, qos=RELIABLE):
-        """Publish `make_message()` at `rate` Hz. Return the timer, to `cancel()` or `reset()`."""
+        """Publish `make_message()` at `rate` Hz, and return that `Repetition`."""
         publisher = self.publisher(type(make_message()), topic, qos)
-        return self.node.create_timer(1 / rate, lambda: publisher.publish(make_message()))
+        return self.every(1 / rate, lambda: publisher.publish(make_message()))
 
     def result(self, future, what='a reply'):
         self.wait_until(future.done, what)
@@ -232,7 +256,9 @@ class Ros:
 
     def call(self, service_type, service, request=None):
         """Call a service once it is there, and return its response."""
-        client = self.node.create_client(service_type, service)
+        if service not in self._clients:  # a server can drop its reply to a client that is new
+            self._clients[service] = self.node.create_client(service_type, service)
+        client = self._clients[service]
         self.wait_until(client.service_is_ready, f'the service {service}')
         reply = client.call_async(request or service_type.Request())
         return self.result(reply, f'a reply from {service}')

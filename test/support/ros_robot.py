@@ -64,7 +64,7 @@ class RosRobot:
         self._odometry = ros.publisher(Odometry, 'odom', BEST_EFFORT)
         self._scans = ros.publisher(LaserScan, 'scan', BEST_EFFORT)
         ros.node.create_subscription(Twist, 'cmd_vel', self._obey, 1)
-        ros.node.create_timer(STEP, self._step)
+        ros.every(STEP, self._step)
 
     def rests_at(self, goal):
         pose = self.body.pose
