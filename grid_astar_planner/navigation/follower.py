@@ -13,6 +13,7 @@ from grid_astar_planner.safety.scan import Beams
 from grid_astar_planner.safety.stopping import StoppingArea
 from grid_astar_planner.safety.sweep import as_points
 from grid_astar_planner.safety.velocity import REST, Velocity
+from grid_astar_planner.safety.verdict import Level
 from grid_astar_planner.settings.navigation import FollowerConfig
 
 PERIOD = 0.05  # s between commands
@@ -51,6 +52,16 @@ class Follower:
         self._progress: float | None = None
         self._turning = self._at_end = self.arrived = False
 
+    def on_watchdog(self, level: Level) -> bool:
+        """Drop the path at a latched stop, and tell whether one was being driven.
+
+        A planner that has died cannot withdraw it, and a reset alone must start nothing (S16).
+        """
+        dropped = level == Level.ERROR and self._route is not None and not self.arrived
+        if dropped:
+            self.on_path(np.empty((0, 3)))
+        return dropped
+
     def on_scan(self, topic: str, beams: Beams, stamp: float) -> None:
         self._scans[topic] = stamp, beams.points()
 
@@ -75,9 +86,10 @@ class Follower:
 
     def _pursue(self, route: Route, robot: Pose, now: float) -> Velocity:
         config = self._config
+        if self._progress is None:
+            self._progress = route.first_pass(robot, config.arrival_tolerance)
         # Looking only just ahead keeps a path that passes itself from being cut short.
-        stretch = () if self._progress is None else (self._progress, self._progress + _HORIZON)
-        along, offset = route.project(robot, *stretch)
+        along, offset = route.project(robot, self._progress, self._progress + _HORIZON)
         if offset > 2 * config.max_deviation:
             self._progress = None
             return REST

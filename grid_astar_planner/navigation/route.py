@@ -44,17 +44,29 @@ class Route:
 
     def project(self, pose: Pose, first: float = 0.0, last: float = np.inf) -> tuple[float, float]:
         """Return how far along the nearest point lies, between two distances, and how far off."""
-        begin = max(self.index_at(first) - 1, 0)
-        part = self.poses[begin : self.index_at(last) + 1]
-        points = part[:, 0] + 1j * part[:, 1] - complex(pose.x, pose.y)
+        part = slice(max(self.index_at(first) - 1, 0), self.index_at(last) + 1)
+        distances, offsets = self._approaches(pose, part)
+        nearest = offsets.argmin()
+        return float(distances[nearest]), float(offsets[nearest])
+
+    def first_pass(self, pose: Pose, slack: float) -> float:
+        """Return how far along the route first passes `pose`, within `slack` of its nearest.
+
+        The nearest point of a round trip can be on the way back, before the robot has set out.
+        """
+        distances, offsets = self._approaches(pose, slice(None))
+        segment_ends = np.append(self.distances[1:], np.inf)
+        passes = (distances < segment_ends - 1e-9) & (offsets <= offsets.min() + slack)
+        return float(distances[passes.argmax()])
+
+    def _approaches(self, pose: Pose, part: slice) -> tuple[Floats, Floats]:
+        """Return for each segment how far along and how far off its point nearest `pose` lies."""
+        points = self.poses[part, 0] + 1j * self.poses[part, 1] - complex(pose.x, pose.y)
         steps = np.append(points[1:] - points[:-1], 0)
         lengths = np.abs(steps)
         along = -(points * steps.conj()).real / np.maximum(lengths**2, 1e-18)
         along = np.minimum(np.maximum(along, 0), 1)
-        offsets = np.abs(points + along * steps)
-        nearest = int(offsets.argmin())
-        distance = self.distances[begin + nearest] + along[nearest] * lengths[nearest]
-        return float(distance), float(offsets[nearest])
+        return self.distances[part] + along * lengths, np.abs(points + along * steps)
 
     def blocked(self, planner: Planner, first: float = 0.0) -> Mask:
         """Tell for each segment after that distance whether it meets a blocked cell."""

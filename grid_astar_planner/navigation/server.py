@@ -93,7 +93,8 @@ class PathServer:
             link = self._localisation.convert(Pose(), check.frame, frame)
             route, along = Route(link.to_parent(check.poses[:, :2])), 0.0
             with contextlib.suppress(LookupError):
-                along, _ = route.project(self._localisation.current(frame, now))
+                robot = self._localisation.current(frame, now)
+                along = route.first_pass(robot, self._config.max_deviation)
             return invalid_poses(planner, route, along, check)
 
     def _compute(self, request: PathRequest, now: float) -> PathAnswer:

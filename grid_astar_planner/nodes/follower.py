@@ -15,6 +15,8 @@ from grid_astar_planner.ros.paths import poses_from_ros
 from grid_astar_planner.ros.qos import subscribe_once
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.ros.sensing import Sensing, frame_of
+from grid_astar_planner.ros.status import subscribe_to_watchdog
+from grid_astar_planner.safety.verdict import Level
 from grid_astar_planner.settings.navigation import FollowerConfig
 
 _COMPLAINT_PERIOD = 10.0  # s
@@ -34,8 +36,13 @@ class FollowerNode(Node):
         self._sensing.subscribe_to_scans(
             lambda topic, scan, beams: follower.on_scan(topic, beams, scan.stamp)
         )
+        subscribe_to_watchdog(self, self._on_watchdog)
         subscribe_once(self, Path, 'plan', self._on_path)
         self.create_timer(PERIOD, self._tick)
+
+    def _on_watchdog(self, level: Level, cause: str) -> None:
+        if self._follower.on_watchdog(level):
+            self.get_logger().warning(f'dropped the path: the watchdog latched ({cause})')
 
     def _on_path(self, message: Path) -> None:
         self._follower.on_path(poses_from_ros(message), frame_of(message.header))

@@ -7,6 +7,7 @@ from grid_astar_planner.geometry import Pose
 from grid_astar_planner.navigation.follower import Follower
 from grid_astar_planner.safety.scan import Scan
 from grid_astar_planner.safety.velocity import REST
+from grid_astar_planner.safety.verdict import Level
 from grid_astar_planner.settings.lidar import Mount
 from grid_astar_planner.settings.navigation import FollowerConfig
 
@@ -83,7 +84,23 @@ def test_it_stops_without_a_usable_path_or_pose(poses, robot):
     assert follower.command(robot, 1) == REST
 
 
-def test_a_path_that_ends_beside_its_start_is_driven_in_full():
+@pytest.mark.parametrize('start', [Pose(0, 0, 0), Pose(0, 0.04, 0), Pose(-0.1, 0.1, 0)])
+def test_a_path_that_ends_beside_its_start_is_driven_in_full(start):
     follower = following(np.array([(0, 0, 0), (3, 0, 0), (3, 0.04, 0), (0, 0.04, 0)], dtype=float))
-    follower.command(Pose(0, 0, 0), 1)
+    follower.command(start, 1)
     assert follower.command(Pose(0.02, 0.04, 0), 1).x > 0
+
+
+def test_a_path_is_taken_up_after_a_hairpin_that_the_robot_has_already_rounded():
+    hairpin = np.array([(0, 0, 0), (3, 0, 0), (3, 0.4, 0), (0, 0.4, 0)], dtype=float)
+    assert following(hairpin).command(Pose(2, 0.4, math.pi), 1) == pytest.approx((0.25, 0, 0))
+
+
+@pytest.mark.parametrize(('level', 'drives_on'), [(Level.WARN, True), (Level.ERROR, False)])
+def test_s16_only_a_latched_stop_drops_the_path(level, drives_on):
+    follower = following()
+    follower.on_watchdog(level)
+    follower.on_watchdog(Level.OK)
+    assert (follower.command(Pose(1, 0, 0), 1) != REST) == drives_on
+    follower.on_path(STRAIGHT)
+    assert follower.command(Pose(1, 0, 0), 1).x > 0

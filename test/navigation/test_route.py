@@ -3,7 +3,7 @@ import pytest
 
 from grid_astar_planner import Grid, Planner
 from grid_astar_planner.geometry import Pose
-from grid_astar_planner.navigation.route import choose_route
+from grid_astar_planner.navigation.route import Route, choose_route
 
 GOAL = Pose(7.5, 3.0, 1.0)
 
@@ -52,3 +52,15 @@ def test_a_route_to_a_moved_goal_is_replaced_once_the_goal_is_free():
     old = choose_route(planner, start, GOAL, None)
     planner.set_obstacles([])
     assert old.goal_offset > 0 == choose_route(planner, start, GOAL, old).goal_offset
+
+
+@pytest.mark.parametrize('seed', range(20))
+def test_the_first_pass_is_the_first_dip_in_a_densely_sampled_distance(seed):
+    random = np.random.default_rng(seed)
+    route = Route(random.uniform(0, 3, (8, 3)).repeat(random.integers(1, 3, 8), axis=0))
+    along = np.linspace(0, route.length, 100_001)
+    points = route.points_at(along)
+    for place in random.uniform(0, 3, (10, 2)):
+        offsets = np.linalg.norm(points - place, axis=1)
+        dips = (offsets < np.append(offsets[1:], np.inf)) & (offsets <= offsets.min() + 0.3)
+        assert route.first_pass(Pose(*place), 0.3) == pytest.approx(along[dips][0], abs=1e-3)

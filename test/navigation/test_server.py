@@ -293,6 +293,19 @@ def test_a_wall_ahead_of_a_robot_that_is_already_too_near_it_fails_the_check():
     assert rig.check([(1, 3), (9, 3)]) == [1]
 
 
+@pytest.mark.parametrize('robot', [(1.0, 3.09), (0.9, 3.3), (2.0, 3.1), (2.0, 3.4)])
+def test_a_round_trip_is_checked_in_full_though_its_way_back_is_nearer_the_robot(robot):
+    rig = Rig()
+    rig.robot = Pose(*robot)
+    assert rig.check([(1, 3), (3, 3), IN_THE_BLOCK, (3, 3.1), (1, 3.1)]) == [2]
+
+
+def test_the_way_out_is_not_checked_for_a_robot_that_is_clearly_on_the_way_back():
+    rig = Rig()
+    rig.robot = Pose(2.0, 3.8)
+    assert rig.check([(1, 3), (3, 3), IN_THE_BLOCK, (3, 3.8), (1, 3.8)]) == []
+
+
 def test_a_path_that_cannot_be_checked_is_refused():
     for points in (np.empty((0, 2)), [(math.nan, 1)]):
         with pytest.raises(ValueError, match='empty or not finite'):

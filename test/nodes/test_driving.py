@@ -33,9 +33,9 @@ def test_the_robot_goes_round_a_box_that_is_not_on_the_map(ros):
     drive_round_a_box(ros)
 
 
-def test_the_follower_stops_on_a_stale_pose_and_on_an_empty_path(ros):
+def test_the_follower_stops_on_a_stale_pose_an_empty_path_and_a_latched_stop(ros):
     requests = ros.record(TwistStamped, 'cmd_vel_in')
-    ros.start('follower', pose_source='odometry', enable_stamped_cmd_vel=True)
+    follower = ros.start('follower', pose_source='odometry', enable_stamped_cmd_vel=True)
     poses = ros.stream('odom', lambda: odometry_message(ros, START))
     path = Path(header=Header(frame_id='map'), poses=[goal_message(*START), goal_message(*GOAL)])
     ros.publish('plan', path, LATCHED)
@@ -44,6 +44,12 @@ def test_the_follower_stops_on_a_stale_pose_and_on_an_empty_path(ros):
         requests.wait_for(lambda request: request.twist.linear.x > 0)
         interrupt()
         requests.wait_for(lambda request: request.twist == Twist())
+
+    ros.publish('plan', path)
+    requests.wait_for(lambda request: request.twist.linear.x > 0)
+    ros.publish('watchdog/status', DiagnosticStatus(level=DiagnosticStatus.ERROR), LATCHED)
+    follower.wait_for_output('dropped the path')
+    ros.wait_until(lambda: requests.last.twist == Twist(), 'a zero')
 
 
 def test_the_launch_file_drives_the_robot_and_ends_with_the_watchdog(ros):
