@@ -72,6 +72,14 @@ def test_a_point_on_the_outline_has_no_depth_on_its_way_out(robot):
         assert np.median(body.depth(body.rim, directions)) == pytest.approx(0, abs=1e-9)
 
 
+def test_a_beam_leaves_a_polygon_through_a_corner_and_a_point_outside_has_no_depth():
+    body = Body.of(RobotConfig(footprint=SHAPES['rectangle']))
+    corners = np.array([0.3 + 0.2j, -0.3 + 0.2j, -0.3 - 0.2j, 0.3 - 0.2j])
+    directions = corners / np.abs(corners)
+    assert body.depth(0 * corners, directions) == pytest.approx(np.abs(corners))
+    assert body.depth(1.001 * corners, directions).tolist() == [0] * 4
+
+
 def test_the_rim_is_dense_and_its_normals_point_outwards(robot):
     body = Body.of(robot)
     assert true_clearance(robot, body.rim) == pytest.approx(0, abs=1e-9)

@@ -56,6 +56,7 @@ def test_s9_a_request_that_is_not_finite_gives_zero_at_once(value, axis):
     rig.step(FORWARD)
     verdict = rig.step(FORWARD._replace(**{axis: value}))
     assert (verdict.velocity, verdict.level, verdict.cause) == (STILL, Level.WARN, 'bad request')
+    assert 'cmd_vel_in' in verdict.detail
     assert rig.run(0.6, FORWARD)[-1].velocity == FORWARD
 
 

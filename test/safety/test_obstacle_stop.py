@@ -110,6 +110,7 @@ def test_s4_odometry_counts_until_it_is_too_old(age, stops):
 def test_s4_impossible_odometry_stops_it_until_that_ends(speed, axis):
     rig = Rig(odometry=Velocity(**{axis: speed}))
     assert {verdict[:2] for verdict in rig.run(1, FORWARD)} == {(Level.WARN, 'bad odometry')}
+    assert "'odom'" in rig.step(FORWARD).detail
     rig.odometry = STILL
     assert rig.run(0.6, FORWARD, {0: 0.4})[-1].velocity == FORWARD
     assert rig.step(FORWARD, {0: 0.35}).cause == 'obstacle'

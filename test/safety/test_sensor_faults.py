@@ -67,7 +67,8 @@ def test_s6_one_stamp_from_the_far_future_does_not_spoil_the_later_ones():
 def test_s6_a_stamp_may_not_repeat(advance, stops):
     rig = Rig()
     rig.step(FORWARD)
-    assert (rig.step(FORWARD, stamp=rig.now + advance).cause == 'bad stamp') == stops
+    verdict = rig.step(FORWARD, stamp=rig.now + advance)
+    assert verdict.reason.startswith("bad stamp: 'scan' repeats") == stops
 
 
 @pytest.mark.parametrize(

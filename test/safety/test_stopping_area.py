@@ -7,9 +7,10 @@ import pytest
 from watchdog_rig import FORWARD, RECTANGLE, Rig
 
 from grid_astar_planner.geometry import Pose
-from grid_astar_planner.safety.stopping import StoppingArea
+from grid_astar_planner.safety.stopping import Situation, StoppingArea
+from grid_astar_planner.safety.sweep import as_points
 from grid_astar_planner.safety.track import Track
-from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.safety.velocity import REST, Velocity
 from grid_astar_planner.settings.robot import RobotConfig
 
 FAST = RobotConfig(max_linear_speed=2.0, max_angular_speed=2.0, linear_deceleration=1.0)
@@ -44,6 +45,29 @@ def test_is_free_agrees_with_the_watchdog(footprint):
 
 def test_nothing_is_in_the_way_on_an_empty_floor():
     assert StoppingArea(RobotConfig()).is_free(FORWARD, np.empty((0, 2)), 0.1)
+
+
+def test_points_may_be_whole_numbers():
+    area = StoppingArea(RobotConfig(robot_radius=0.9))
+    assert not area.is_free(FORWARD, [[1, 0]], 0.0)
+    assert area.is_free(FORWARD, [[2, 0]], 0.0)
+
+
+@pytest.mark.parametrize('moved', [Pose(0.6, 0, 0), Pose(0, 0.6, 1.5), Pose(-0.4, -0.5, -2.0)])
+@pytest.mark.parametrize(('ahead', 'in_the_way'), [(0.36, True), (0.365, False)])
+def test_s4_the_area_starts_where_the_robot_has_got_to_since_the_scan(moved, ahead, in_the_way):
+    """It rolls 0.1125 m, and has 0.25 m of radius and margin."""
+    area, situation = StoppingArea(RobotConfig()), Situation(FORWARD, REST, 0.0, moved)
+    points = as_points(moved.to_parent([[ahead, 0]]))
+    near = points[np.abs(points) < area.reach(situation)]
+    assert (area.first_in_way(area.obstacles(near), situation) is not None) == in_the_way
+
+
+def test_s4_a_long_body_runs_wide_even_in_a_slight_turn():
+    area = StoppingArea(RobotConfig(footprint='[[3, 0.2], [-0.2, 0.2], [-0.2, -0.2], [3, -0.2]]'))
+    curve, turn = Velocity(0.25, 0, 0.03), 0.03 * (0.2 + 0.03 / 2 / 2)
+    beside_the_nose = Pose(*on_arc(0.1125, turn), turn).to_parent([[3, -0.222]])
+    assert not area.is_free(curve, beside_the_nose, 0.0, curve)
 
 
 def test_s4_a_base_that_brakes_its_turn_first_runs_wide():
