@@ -33,21 +33,30 @@ def test_the_robot_goes_round_a_box_that_is_not_on_the_map(ros):
     drive_round_a_box(ros)
 
 
-def test_the_follower_stops_on_a_stale_pose_an_empty_path_and_a_latched_stop(ros):
+def start_following(ros):
+    """Return the follower, its requests and the stream of poses."""
     requests = ros.record(TwistStamped, 'cmd_vel_in')
     follower = ros.start('follower', pose_source='odometry', enable_stamped_cmd_vel=True)
     poses = ros.stream('odom', lambda: odometry_message(ros, START))
     path = Path(header=Header(frame_id='map'), poses=[goal_message(*START), goal_message(*GOAL)])
     ros.publish('plan', path, LATCHED)
+    return follower, requests, poses
+
+
+def test_the_follower_stops_on_a_stale_pose_and_on_an_empty_path(ros):
+    _, requests, poses = start_following(ros)
     for interrupt in (poses.cancel, lambda: ros.publish('plan', Path())):
         poses.reset()
         requests.wait_for(lambda request: request.twist.linear.x > 0)
         interrupt()
         requests.wait_for(lambda request: request.twist == Twist())
 
-    ros.publish('plan', path)
+
+def test_s16_the_follower_drops_a_path_that_no_planner_withdraws(ros):
+    follower, requests, _ = start_following(ros)
     requests.wait_for(lambda request: request.twist.linear.x > 0)
-    ros.publish('watchdog/status', DiagnosticStatus(level=DiagnosticStatus.ERROR), LATCHED)
+    for level in (DiagnosticStatus.ERROR, DiagnosticStatus.OK):
+        ros.publish('watchdog/status', DiagnosticStatus(level=level), LATCHED, subscribers=2)
     follower.wait_for_output('dropped the path')
     ros.wait_until(lambda: requests.last.twist == Twist(), 'a zero')
 
