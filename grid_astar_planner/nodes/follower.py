@@ -15,8 +15,7 @@ from grid_astar_planner.ros.paths import poses_from_ros
 from grid_astar_planner.ros.qos import subscribe_once
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.ros.sensing import Sensing, frame_of
-from grid_astar_planner.ros.status import subscribe_to_watchdog
-from grid_astar_planner.safety.verdict import Level
+from grid_astar_planner.ros.status import WatchdogStatus, subscribe_to_watchdog
 from grid_astar_planner.settings.navigation import FollowerConfig
 
 _COMPLAINT_PERIOD = 10.0  # s
@@ -40,9 +39,9 @@ class FollowerNode(Node):
         subscribe_once(self, Path, 'plan', self._on_path)
         self.create_timer(PERIOD, self._tick)
 
-    def _on_watchdog(self, level: Level, cause: str) -> None:
-        if self._follower.on_watchdog(level):
-            self.get_logger().warning(f'dropped the path: the watchdog latched ({cause})')
+    def _on_watchdog(self, status: WatchdogStatus) -> None:
+        if self._follower.on_watchdog(status.level):
+            self.get_logger().warning(f'dropped the path: the watchdog latched ({status.cause})')
 
     def _on_path(self, message: Path) -> None:
         self._follower.on_path(poses_from_ros(message), frame_of(message.header))

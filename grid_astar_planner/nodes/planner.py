@@ -40,7 +40,7 @@ class PlannerNode(Node):
 
         feed_map(self, navigator.map, sensing, self._tick, navigator.refuse)
         self.create_subscription(PoseStamped, 'goal_pose', self._on_goal, 1)
-        subscribe_to_watchdog(self, navigator.on_watchdog)
+        subscribe_to_watchdog(self, lambda it: navigator.on_watchdog(it.level, it.cause))
         self.create_timer(_PERIOD, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def path(self, poses: Floats, frame: str) -> None:

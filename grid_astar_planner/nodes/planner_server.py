@@ -27,7 +27,7 @@ from grid_astar_planner.ros.paths import serialize_path
 from grid_astar_planner.ros.result_paths import PathMaker
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.ros.sensing import Sensing
-from grid_astar_planner.ros.status import StatusPublisher, subscribe_to_watchdog
+from grid_astar_planner.ros.status import StatusPublisher, WatchdogStatus, subscribe_to_watchdog
 from grid_astar_planner.safety.verdict import Level
 from grid_astar_planner.settings.server import ServerConfig
 
@@ -64,7 +64,7 @@ class PlannerServerNode(ManagedNode):
         subscribe_to_watchdog(self, self._on_watchdog)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(_PERIOD, self._refresher.wake, clock=steady)
-        self.create_timer(_PERIOD, self._cancel_navigation_if_latched, clock=steady)
+        self.create_timer(_PERIOD, self._nav2.tick, clock=steady)
         self.create_service(
             ClearEntireCostmap, 'global_costmap/clear_entirely_global_costmap', self._on_clear
         )
@@ -110,14 +110,10 @@ class PlannerServerNode(ManagedNode):
     def _refuse(self, what: str, error: Exception) -> None:
         self._status.publish(Level.WARN, f'bad {what}: {error}')
 
-    def _on_watchdog(self, level: Level, cause: str) -> None:
-        self._server.latch = cause if level == Level.ERROR else None
-        self._cancel_navigation_if_latched()
-
-    def _cancel_navigation_if_latched(self) -> None:
-        """A task from before the stop, or from during it, would drive off at the reset (S16)."""
-        if self._server.latch is not None:
-            self._nav2.cancel_all()
+    def _on_watchdog(self, status: WatchdogStatus) -> None:
+        latched = status.level == Level.ERROR
+        self._nav2.on_watchdog(latched, status.last_reset_ns)
+        self._server.latch = status.cause if latched else None
 
     def _on_goal(self, _: object) -> GoalResponse:
         return GoalResponse.ACCEPT if self.active else GoalResponse.REJECT

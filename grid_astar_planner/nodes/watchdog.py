@@ -47,6 +47,7 @@ class WatchdogNode(Node):
             raise ValueError('cmd_vel_in and cmd_vel are remapped to the same topic')
         self._watchdog = Watchdog(config)
         self._frames = Frames(self)
+        self._status_values: dict[str, int] = {}
 
         twist = velocity_type(config.enable_stamped_cmd_vel)
         self._velocity = self.create_publisher(twist, 'cmd_vel', 1)
@@ -90,6 +91,8 @@ class WatchdogNode(Node):
         response.success, response.message = self._watchdog.reset(
             seconds_now(self), time.monotonic()
         )
+        if response.success:
+            self._status_values['last_reset_ns'] = self.get_clock().now().nanoseconds
         self._decide()
         return response
 
@@ -110,7 +113,7 @@ class WatchdogNode(Node):
         header = header_now(self, self._config.robot_base_frame) if stamped else None
         self._velocity.publish(velocity_to_ros(verdict.velocity, header))
         self._stop.publish(Bool(data=verdict.stop))
-        self._status.publish(verdict.level, verdict.reason)
+        self._status.publish(verdict.level, verdict.reason, **self._status_values)
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
@@ -15,16 +16,27 @@ _LOG_PERIOD = 1.0  # s
 _WATCHDOG_BACKLOG = 100  # a latch that is reset at once must not be missed
 
 
+class WatchdogStatus(NamedTuple):
+    """What other nodes need to know of the watchdog."""
+
+    level: Level
+    cause: str
+    last_reset_ns: int | None  # ROS time
+
+
 def _level_and_cause(status: DiagnosticStatus) -> tuple[Level, str]:
     """Read a status that is worded as 'cause: detail'. STALE counts as ERROR."""
     return Level(min(ord(status.level), Level.ERROR)), status.message.partition(':')[0]
 
 
-def subscribe_to_watchdog(node: Node, callback: Callable[[Level, str], None]) -> None:
-    """Call `callback(level, cause)` for each of the watchdog's statuses."""
+def subscribe_to_watchdog(node: Node, callback: Callable[[WatchdogStatus], None]) -> None:
+    """Call `callback` for each of the watchdog's statuses."""
 
     def on_status(status: DiagnosticStatus) -> None:
-        callback(*_level_and_cause(status))
+        reset = {pair.key: pair.value for pair in status.values}.get('last_reset_ns', '')
+        callback(
+            WatchdogStatus(*_level_and_cause(status), int(reset) if reset.isdecimal() else None)
+        )
 
     subscribe_once(node, DiagnosticStatus, 'watchdog/status', on_status, _WATCHDOG_BACKLOG)
 

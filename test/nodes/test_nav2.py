@@ -1,5 +1,9 @@
 """Under real Nav2, wherever it is installed."""
 
+import os
+import re
+import signal
+
 import numpy as np
 import pytest
 
@@ -13,6 +17,7 @@ from nav2_client import Action, state_of
 from nav2_msgs.action import BackUp, Spin
 from nav2_msgs.srv import ManageLifecycleNodes
 from nav2_stack import Nav2Robot, launch, stock_parameters
+from nav_msgs.msg import Path
 from rclpy.duration import Duration
 from ros_harness import Ros
 from ros_robot import goal_message
@@ -78,14 +83,17 @@ def test_an_emergency_stop_holds_through_recoveries_and_a_reset_starts_nothing(r
     robot.commands.wait_for(lambda command: command == Twist())
     stopped = len(robot.commands.messages)
 
-    allowance = Duration(seconds=2).to_msg()
+    allowance = Duration(seconds=60).to_msg()
     for action, name, fields, is_its_request in (
-        (Spin, 'spin', {'target_yaw': 1.57}, lambda request: request.angular.z > 0.3),
+        (Spin, 'spin', {'target_yaw': 1.57}, lambda it: it.angular.z > 0 and not it.linear.x),
         (BackUp, 'backup', {'target': Point(x=0.3), 'speed': 0.15}, lambda it: it.linear.x < 0),
     ):
-        robot.requests.skip_past()
-        assert Action(ros, action, name).ask(time_allowance=allowance, **fields)[0] == ABORTED
-        robot.requests.wait_for(is_its_request)
+        recovery, begin = Action(ros, action, name), len(robot.requests.messages)
+        for _ in range(50):  # it can be cancelled before it has asked for any motion
+            assert recovery.ask(time_allowance=allowance, **fields)[0] == CANCELED
+            if asked := any(map(is_its_request, robot.requests.messages[begin:])):
+                break
+        assert asked
     assert robot.to_pose.ask(pose=goal_message(*goal))[0] != SUCCEEDED
 
     ros.publish('emergency_stop', Bool(data=False))
@@ -94,6 +102,27 @@ def test_an_emergency_stop_holds_through_recoveries_and_a_reset_starts_nothing(r
     robot.commands.take(60)
     assert all(command == Twist() for command in robot.commands.messages[stopped:])
     assert robot.arrives(goal)
+
+
+def test_a_reset_starts_no_path_that_a_busy_controller_accepted_after_its_tree_had_ended(robot):
+    ros, started = robot.ros, r'\[controller_server-\d+\]: process started with pid \[(\d+)'
+    controller = int(re.search(started, robot.launch.output())[1])
+    plans, begin = ros.record(Path, 'plan'), len(robot.launch.output())
+    ros.wait_until(plans.subscription.get_publisher_count, 'the planner')
+    os.kill(controller, signal.SIGSTOP)
+    try:
+        trip = robot.go(robot.near(2.0))
+        plans.wait_for()
+        robot.commands.take(3)  # the tree sends the path on
+        ros.publish('emergency_stop', Bool(data=True))
+        assert robot.to_pose.outcome(trip)[0] == CANCELED
+    finally:
+        os.kill(controller, signal.SIGCONT)
+    ros.wait_until(lambda: 'Received a goal' in robot.launch.output()[begin:], 'the controller')
+    ros.publish('emergency_stop', Bool(data=False))
+    robot.commands.take(40)  # the velocity smoother runs down
+    ros.wait_until(lambda: ros.call(Trigger, 'watchdog/reset').success, 'the reset')
+    assert robot.commands.take(60) == [Twist()] * 60
 
 
 def test_the_lifecycle_manager_pauses_resumes_and_resets_it(robot):

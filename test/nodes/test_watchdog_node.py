@@ -144,8 +144,12 @@ def test_s10_an_emergency_stop_is_heard_from_every_kind_of_publisher_and_latches
     for qos in (RELIABLE, BEST_EFFORT):
         pressed_earlier.publish(Bool(data=False))
         watchdog.assert_held()
+        before = ros.node.get_clock().now().nanoseconds
         ros.wait_until(lambda: ros.call(Trigger, 'watchdog/reset').success, 'a reset')
+        after = ros.node.get_clock().now().nanoseconds
         watchdog.wait_for_motion()
+        (reset,) = watchdog.wait_for_status('clear').values
+        assert (reset.key, before < int(reset.value) < after) == ('last_reset_ns', True)
 
         button = ros.node.create_publisher(Bool, 'emergency_stop', qos)
         ros.wait_until(button.get_subscription_count, 'the watchdog to hear the button')
