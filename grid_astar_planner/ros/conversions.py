@@ -95,6 +95,8 @@ def scan_from_ros(message: LaserScan) -> Scan:
         message.range_max,
         seconds_from_ros(message.header.stamp),
         message.angle_max,
+        message.scan_time,
+        message.time_increment,
     )
 
 
@@ -105,6 +107,8 @@ def scan_to_ros(scan: Scan, frame: str) -> LaserScan:
         angle_min=float(scan.angle_min),
         angle_max=float(scan.angle_min + scan.angle_increment * (len(scan.ranges) - 1)),
         angle_increment=float(scan.angle_increment),
+        time_increment=float(scan.time_increment),
+        scan_time=float(scan.scan_time),
         range_min=float(scan.range_min),
         range_max=float(scan.range_max),
         ranges=scan.ranges.tolist(),

@@ -14,11 +14,14 @@ Flags = NDArray[np.bool_]
 
 _FINEST_STEP = 1e-4  # rad; well below any real lidar's
 _SLACK_BEAMS = 2.5  # drivers disagree on whether angle_max is the last beam or the next one
+_SLACK_ANGLE = 0.048  # rad; some drivers send a few beams fewer than their header calls for
+_SLOWEST_SWEEP = 0.2  # s; assumed of a turning lidar that does not give its scan_time
+_ABSURD_SWEEP = 1.0  # s
 
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """The fields of a LaserScan. `stamp` is the time of the first beam, in seconds."""
+    """The fields of a LaserScan. Times are in seconds."""
 
     ranges: Floats
     angle_min: float
@@ -27,6 +30,36 @@ class Scan:
     range_max: float
     stamp: float
     angle_max: float | None = None  # only used to check the others
+    scan_time: float = 0.0
+    time_increment: float = 0.0
+
+    @property
+    def sweep_time(self) -> float:
+        """How long the beams took. A scan that gives neither time is a simulator's snapshot."""
+        if 0 < self.scan_time <= _ABSURD_SWEEP:
+            return self.scan_time
+        return _SLOWEST_SWEEP if self.scan_time or self.time_increment else 0.0
+
+    @property
+    def earliest(self) -> float:
+        """When its oldest beam may have been measured: many drivers stamp the sweep's end."""
+        return self.stamp - self.sweep_time
+
+    def is_stamped_late(self, arrival: float) -> bool:
+        """Tell whether it arrived too soon for its stamp to be that of the first beam."""
+        return arrival - self.stamp < 0.75 * self.sweep_time
+
+    def middle(self, arrival: float) -> float:
+        """Return the likeliest time of the middle of the sweep."""
+        return self.stamp + self.sweep_time * (-0.5 if self.is_stamped_late(arrival) else 0.5)
+
+    @property
+    def missing_beams(self) -> float:
+        """How many more beams its angles call for than it has, beyond what is usual."""
+        if self.angle_max is None:
+            return 0.0
+        missing = (self.angle_max - self.angle_min) / self.angle_increment + 1 - len(self.ranges)
+        return 0.0 if abs(missing) <= _SLACK_BEAMS else missing
 
     def defect(self) -> str | None:
         """Say why the scan cannot be read, if so. The tests are worded so that NaN fails them."""
@@ -37,10 +70,10 @@ class Scan:
             return f'angle_min is {self.angle_min:g} and angle_increment is {step:g}'
         if not abs(step) * (count - 1) <= 1.05 * math.tau:
             return f'{count} beams, {step:g} rad apart, make more than a full turn'
-        if self.angle_max is not None:
-            expected = (self.angle_max - self.angle_min) / step + 1
-            if not abs(expected - count) <= _SLACK_BEAMS:
-                return f'it has {count} beams, but its angles call for {expected:.0f}'
+        if not abs(self.missing_beams * step) <= _SLACK_ANGLE:
+            return (
+                f'it has {count} beams, but its angles call for {count + self.missing_beams:.0f}'
+            )
         if not 0 <= self.range_min < self.range_max:
             return f'range_min is {self.range_min:g} and range_max is {self.range_max:g}'
         return None
@@ -53,11 +86,21 @@ class Scan:
         raw = self.ranges
         ranges = np.where((raw >= self.range_min) & (raw > 0), raw, np.nan)
         ranges[raw >= self.range_max] = np.inf
-        ranges[raw == -np.inf] = 0.0
         if lidar.zero_is_clear:
-            ranges[raw == 0] = np.inf
+            ranges[raw <= 0] = np.inf
+        if lidar.nan_is_clear:
+            ranges[np.isnan(raw)] = np.inf
+        ranges[raw == -np.inf] = 0.0
         ranges[masked] = np.nan
         return Beams(np.array(mount[:2]), directions, ranges, masked)
+
+    def no_return_setting(self, beams: 'Beams') -> str | None:
+        """Name the setting that would make most of the beams without information count as clear."""
+        raw = self.ranges[beams.unknown & ~beams.masked]
+        zeros, nans = np.count_nonzero(raw <= 0), np.count_nonzero(np.isnan(raw))
+        if zeros + nans == 0:
+            return None
+        return 'zero_range_is_clear' if zeros >= nans else 'nan_range_is_clear'
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +109,7 @@ class Beams:
 
     origin: Floats  # [2]
     directions: Floats  # [n, 2], of unit length
-    ranges: Floats  # [n]; 0 is too close to measure, inf is clear, NaN is no information
+    ranges: Floats  # [n]; 0 is too close to measure, inf is no return, NaN is no information
     masked: Flags  # [n]
 
     @property

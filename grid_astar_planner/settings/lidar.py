@@ -19,7 +19,8 @@ class Lidar(NamedTuple):
     topic: str = 'scan'
     mount: Mount | None = None  # None: taken from tf2
     masks: tuple[tuple[float, float], ...] = ()  # (from, to) in the scan's own angles
-    zero_is_clear: bool = False
+    zero_is_clear: bool = False  # a negative range counts as 0
+    nan_is_clear: bool = False
 
 
 def parse_mount(text: str) -> Mount | None:

@@ -39,7 +39,10 @@ class RobotConfig(RoundBody):
         unit='rad',
     )
     zero_range_is_clear: bool = setting(
-        False, 'Whether the lidar driver sends 0 for "nothing in range".'
+        False, 'Whether the lidar driver sends 0 or a negative range for "nothing in range".'
+    )
+    nan_range_is_clear: bool = setting(
+        False, 'Whether the lidar driver sends NaN for "nothing in range".'
     )
     max_linear_speed: float = setting(0.25, 'Top speed.', unit='m/s', limits=(0.01, 5.0))
     max_angular_speed: float = setting(1.0, 'Top turning rate.', unit='rad/s', limits=(0.01, 10.0))
@@ -97,8 +100,9 @@ class RobotConfig(RoundBody):
     def lidars(self) -> tuple[Lidar, ...]:
         count = len(self.scan_topics)
         mounts, masks = self.scan_mounts or ('tf',) * count, self.scan_masks or ('',) * count
+        no_returns = self.zero_range_is_clear, self.nan_range_is_clear
         return tuple(
-            Lidar(topic, parse_mount(mount), parse_masks(mask), self.zero_range_is_clear)
+            Lidar(topic, parse_mount(mount), parse_masks(mask), *no_returns)
             for topic, mount, mask in zip(self.scan_topics, mounts, masks, strict=True)
             if topic
         )

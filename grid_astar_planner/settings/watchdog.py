@@ -40,6 +40,9 @@ class WatchdogConfig(RobotConfig):
     allow_blind_turns: bool = setting(
         False, "Whether a footprint's corners may swing through space that no lidar sees."
     )
+    allow_empty_world: bool = setting(
+        False, 'Whether to trust a lidar that has never had a return, as in an empty simulation.'
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
