@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 
 def wrap_angle(angle: float) -> float:
@@ -39,6 +40,12 @@ class Pose(NamedTuple):
             self.y + sin * child.x + cos * child.y,
             wrap_angle(self.yaw + child.yaw),
         )
+
+    def relative_to(self, frame: 'Pose') -> 'Pose':
+        """Express this pose in another frame of the same parent."""
+        cos, sin = math.cos(frame.yaw), math.sin(frame.yaw)
+        x, y = self.x - frame.x, self.y - frame.y
+        return Pose(cos * x + sin * y, cos * y - sin * x, wrap_angle(self.yaw - frame.yaw))
 
     def distance_to(self, other: 'Pose') -> float:
         return math.hypot(other.x - self.x, other.y - self.y)

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from grid_astar_planner.checkup.survey import Finding, Sample, Survey, names
-from grid_astar_planner.geometry import Floats
+from grid_astar_planner.geometry import Flags, Floats
 from grid_astar_planner.safety.body import Body
-from grid_astar_planner.safety.scan import Flags
+from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.safety.sensor import Sensor
 from grid_astar_planner.safety.sight import unseen_ahead
 from grid_astar_planner.safety.stopping import StoppingArea
@@ -32,7 +32,7 @@ def check_lidars(survey: Survey, config: WatchdogConfig) -> Iterator[Finding]:
     area, views = StoppingArea(config), []
     for lidar in config.lidars:
         samples = list(survey.samples.get(lidar.topic, ()))
-        view = _replay(Sensor(lidar, config, area), samples, survey.now)
+        view = _replay(Sensor(lidar, config, area, Motion(config)), samples, survey.now)
         if not samples:
             publishers = survey.topic(lidar.topic).publishers
             why = f'{names(publishers)} is silent' if publishers else 'nothing publishes it'

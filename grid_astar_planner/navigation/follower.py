@@ -9,7 +9,7 @@ import numpy as np
 from grid_astar_planner.geometry import Floats, Pose, wrap_angle
 from grid_astar_planner.navigation.localisation import Localisation
 from grid_astar_planner.navigation.route import Route
-from grid_astar_planner.safety.scan import Beams
+from grid_astar_planner.safety.beams import Beams
 from grid_astar_planner.safety.stopping import StoppingArea
 from grid_astar_planner.safety.sweep import as_points
 from grid_astar_planner.safety.velocity import REST, Velocity

@@ -13,7 +13,8 @@ from grid_astar_planner.navigation.obstacles import ObstacleLayer
 from grid_astar_planner.navigation.scan_queue import ScanQueue
 from grid_astar_planner.planning.grid import OBSTACLE, Grid, Values
 from grid_astar_planner.planning.planner import Planner
-from grid_astar_planner.safety.scan import Beams, Scan
+from grid_astar_planner.safety.beams import Beams
+from grid_astar_planner.safety.scan import Scan
 from grid_astar_planner.settings.navigation import NavigatorConfig
 from grid_astar_planner.settings.planner import PlannerConfig
 

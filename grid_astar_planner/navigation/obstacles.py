@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from grid_astar_planner.geometry import Floats, Pose
 from grid_astar_planner.navigation.cell_size import parts_per_side
 from grid_astar_planner.planning.grid import Grid
-from grid_astar_planner.safety.scan import Beams, Scan
+from grid_astar_planner.safety.beams import Beams
+from grid_astar_planner.safety.scan import Scan
 from grid_astar_planner.safety.sweep import as_points
 
 _NOISE = 0.035  # m; a hit this near a wall of the map is that wall

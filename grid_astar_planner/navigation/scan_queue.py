@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from grid_astar_planner.geometry import Pose
 from grid_astar_planner.navigation.localisation import Localisation
-from grid_astar_planner.safety.scan import Beams, Scan
+from grid_astar_planner.safety.beams import Beams
+from grid_astar_planner.safety.scan import Scan
 
 _BACKLOG = 20
 _PATIENCE = 1.0  # s for which one scan waits

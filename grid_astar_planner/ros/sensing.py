@@ -20,7 +20,8 @@ from grid_astar_planner.ros.conversions import (
 )
 from grid_astar_planner.ros.frames import FrameError, Frames, bare_frame
 from grid_astar_planner.ros.qos import NEWEST
-from grid_astar_planner.safety.scan import Beams, Scan
+from grid_astar_planner.safety.beams import Beams
+from grid_astar_planner.safety.scan import Scan
 from grid_astar_planner.settings.lidar import Lidar
 from grid_astar_planner.settings.navigation import PoseConfig
 

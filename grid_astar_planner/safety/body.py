@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from grid_astar_planner.geometry import Floats
-from grid_astar_planner.safety.scan import Flags
+from grid_astar_planner.geometry import Flags, Floats
+from grid_astar_planner.safety._points import met_going_straight, met_turning, signed_distances
 from grid_astar_planner.safety.sweep import Points, Sweep, as_points
 from grid_astar_planner.settings.footprint import Corners
 from grid_astar_planner.settings.robot import RobotConfig
 
 _RIM_POINTS = 180
+_CENTRE = np.zeros(1, np.complex128)
 
 
 class Body(ABC):
@@ -64,7 +65,7 @@ class Disc(Body):
         return half_chords - along_beam.real
 
     def comes_within(self, gaps: Floats, points: Points, sweep: Sweep) -> Flags:
-        return sweep.passes_within(gaps + self.radius, 0j, points)
+        return _met(_CENTRE, points, gaps + self.radius, sweep)
 
 
 class Polygon(Body):
@@ -90,53 +91,23 @@ class Polygon(Body):
         self.rim_normals = np.repeat(normals, counts)
 
     def clearance(self, points: Points) -> Floats:
-        local = self._in_edge_frames(points)
-        beyond_ends = np.maximum(np.maximum(-local.imag, local.imag - self._lengths), 0)
-        distances = np.sqrt((local.real**2 + beyond_ends**2).min(axis=0))
-        # A point is inside if a ray from it along +x crosses an odd number of edges.
-        below = self._corners.imag <= points.imag
-        rises = self._to_edge.real > 0
-        passes = (below != np.roll(below, -1, axis=0)) & ((local.real < 0) == rises)
-        clearances: Floats = np.where(passes.sum(axis=0) % 2 == 1, -distances, distances)
-        return clearances
+        return signed_distances(self._corners[:, 0], points)
 
     def depth(self, points: Points, directions: Points) -> Floats:
-        local, heading = self._in_edge_frames(points), directions * self._to_edge
+        local, heading = (points - self._corners) * self._to_edge, directions * self._to_edge
         outwards = heading.real > 0
         runs = -local.real / np.where(outwards, heading.real, 1)
-        exits = outwards & (runs > -1e-9) & self._on_edge(local.imag + runs * heading.imag)
+        along = local.imag + runs * heading.imag
+        exits = outwards & (runs > -1e-9) & (along >= -1e-9) & (along <= self._lengths + 1e-9)
         depths: Floats = np.where(exits, runs, np.inf).min(axis=0)
         return np.where(np.isfinite(depths), depths, 0)
 
     def comes_within(self, gaps: Floats, points: Points, sweep: Sweep) -> Flags:
-        # The outline, grown by a gap, consists of circles about the corners and shifted edges.
-        meets_edge = self._meets_edge_straight if sweep.is_straight else self._meets_edge_turning
-        meets = sweep.passes_within(gaps, self._corners, points)
-        meets |= meets_edge(gaps, self._in_edge_frames(points), sweep)
-        found: Flags = meets.any(axis=0) | (gaps < 0)
-        return found
+        return _met(self._corners[:, 0], points, gaps, sweep) | (gaps < 0)
 
-    def _meets_edge_straight(self, gaps: Floats, local: Points, sweep: Sweep) -> Flags:
-        shift, heights = sweep.shift * self._to_edge, local.real - gaps
-        crosses = (heights > 0) & (heights < shift.real)
-        fractions = heights / np.where(crosses, shift.real, 1)
-        return crosses & self._on_edge(local.imag - fractions * shift.imag)
 
-    def _meets_edge_turning(self, gaps: Floats, local: Points, sweep: Sweep) -> Flags:
-        # Seen from the robot, a point circles the pivot. Find where it crosses an edge inwards.
-        pivot = self._in_edge_frames(sweep.pivot)
-        spokes, across = local - pivot, gaps - pivot.real
-        square = spokes.real**2 + spokes.imag**2 - across**2
-        along = np.sqrt(np.maximum(square, 0)) * -math.copysign(1, sweep.turn)
-        crosses = (square > 0) & self._on_edge(pivot.imag + along)
-        if not crosses.any():
-            return crosses
-        crossings = across[crosses] + 1j * along[crosses]
-        crosses[crosses.copy()] = sweep.turns_through(np.angle(spokes[crosses] * crossings.conj()))
-        return crosses
-
-    def _in_edge_frames(self, points: complex | Points) -> Points:
-        return (points - self._corners) * self._to_edge
-
-    def _on_edge(self, along: Floats) -> Flags:
-        return (along >= -1e-9) & (along <= self._lengths + 1e-9)
+def _met(corners: Points, points: Points, gaps: Floats, sweep: Sweep) -> Flags:
+    """An outline, grown by a gap, consists of circles about its corners and shifted edges."""
+    if sweep.is_straight:
+        return met_going_straight(corners, points, gaps, sweep.shift)
+    return met_turning(corners, points, gaps, sweep.pivot, sweep.turn)

@@ -1,14 +1,19 @@
 """How the base is moving: as odometry says, or else as far as the commands let one tell."""
 
+import cmath
 import math
+from typing import NamedTuple
 
-from grid_astar_planner.geometry import Pose
+from grid_astar_planner.geometry import Floats, Pose, wrap_angle
+from grid_astar_planner.safety.scan import LONGEST_SWEEP
+from grid_astar_planner.safety.sweep import Points
 from grid_astar_planner.safety.track import Track
 from grid_astar_planner.safety.velocity import REST, Velocity
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _NOISE = 0.01  # m/s and rad/s; odometry reports this much of a robot at rest
 _ABSURD = 100.0  # m/s and rad/s
+_LEAP = Velocity(3.0, 3.0, 12.0)  # more than any base changes between two odometry messages
 
 
 class _Ceiling:
@@ -42,26 +47,65 @@ class _Range:
         return -self._negated_least.follow(-command, elapsed), self._most.follow(command, elapsed)
 
 
-class Motion:
-    """Two estimates that bracket the base's motion. With odometry they are the same.
+class Displacement(NamedTuple):
+    """How the robot has moved between two moments, in its frame at the first."""
 
-    Without it, both go as fast as the base can be going. One turns as far to the right as the
-    base can be turning, and the other as far to the left.
+    shift: complex  # the most that it can have
+    turn: float
+    shortfall: complex  # how much of the shift it may not have made; with odometry, none
+    turn_error: float  # rad either way; likewise
+
+    def carry(self, points: Points) -> Points:
+        """Express fixed points in the later frame."""
+        return (points - self.shift) * cmath.rect(1, -self.turn)
+
+    def effect(self, distances: Floats) -> Floats:
+        """Bound how far it moves points that are so far away."""
+        return abs(self.shift) + abs(self.turn) * distances
+
+    def error(self, distances: Floats) -> Floats:
+        """Bound how far it misplaces them."""
+        return abs(self.shortfall) + self.turn_error * distances
+
+
+class Whereabouts(NamedTuple):
+    """The robot's pose at one moment, on each track of a `Motion`."""
+
+    poses: tuple[Pose, ...]
+
+    def since(self, earlier: 'Whereabouts') -> Displacement:
+        right, left, slow = map(Pose.relative_to, self.poses, earlier.poses)
+        shift = complex(right.x + left.x, right.y + left.y) / 2
+        error = wrap_angle(left.yaw - right.yaw) / 2
+        return Displacement(shift, right.yaw + error, shift - complex(slow.x, slow.y), abs(error))
+
+
+class Motion:
+    """Three estimates that bracket the base's motion. With odometry they are the same.
+
+    Without it, two go as fast as the base can be going: one turns as far to the right as the
+    base can be turning, and one as far to the left. The third goes as slowly as it can.
     """
 
     def __init__(self, config: WatchdogConfig) -> None:
         self._timeout = config.command_timeout
         self._measured, self._measured_at = REST, -math.inf
+        self._reported = REST
         self._command = REST
         self._x = _Range(config.reaction_time, config.linear_deceleration)
         self._y = _Range(config.reaction_time, config.linear_deceleration)
         self._yaw = _Range(config.reaction_time, config.angular_deceleration)
-        self._velocities = [REST, REST]
-        self._tracks = [Track(config.scan_timeout), Track(config.scan_timeout)]
+        self._velocities = [REST] * 3
+        self._tracks = [Track(config.scan_timeout + LONGEST_SWEEP) for _ in self._velocities]
+        self._now = 0.0
 
     def measure(self, velocity: Velocity, now: float) -> None:
-        self._measured = Velocity(*(0.0 if abs(part) <= _NOISE else part for part in velocity))
-        self._measured_at = now
+        """Take odometry. A leap counts only once a second message bears it out (S20)."""
+        is_glitch = self._is_measured(now) and self._reported is self._measured
+        is_glitch &= not all(map(_is_within, velocity, self._measured, _LEAP))
+        self._reported = velocity
+        if not is_glitch:
+            self._measured, self._measured_at = velocity, now
 
     def command(self, velocity: Velocity) -> None:
         self._command = velocity
@@ -71,21 +115,37 @@ class Motion:
         return self._is_measured(now) and not all(abs(part) < _ABSURD for part in self._measured)
 
     def advance(self, now: float, elapsed: float) -> None:
-        x = max(self._x.follow(self._command.x, elapsed), key=abs)
-        y = max(self._y.follow(self._command.y, elapsed), key=abs)
+        x = self._x.follow(self._command.x, elapsed)
+        y = self._y.follow(self._command.y, elapsed)
         rates = self._yaw.follow(self._command.yaw, elapsed)
         if self._is_measured(now) and not self.is_misreported(now):
-            self._velocities = [self._measured, self._measured]
+            self._velocities = [Velocity(*map(_without_noise, self._measured, (x, y, rates)))] * 3
         else:
-            self._velocities = [Velocity(x, y, rate) for rate in rates]
+            fast = [Velocity(max(x, key=abs), max(y, key=abs), rate) for rate in rates]
+            slow = Velocity(min(x, key=abs), min(y, key=abs), sum(rates) / 2)
+            self._velocities = [*fast, slow]
+        self._now = now
         if elapsed:
             for track, velocity in zip(self._tracks, self._velocities, strict=True):
                 track.extend(velocity, elapsed)
 
     def estimates(self, duration: float) -> list[tuple[Velocity, Pose]]:
-        """Return each distinct velocity, with the motion over the last `duration` seconds."""
+        """Return each distinct fast velocity, with the motion over the last `duration` seconds."""
         count = 1 if self._velocities[0] == self._velocities[1] else 2
         return [(self._velocities[i], self._tracks[i].moved(duration)) for i in range(count)]
 
+    def whereabouts(self, time: float) -> Whereabouts:
+        return Whereabouts(tuple(track.pose(self._now - time) for track in self._tracks))
+
     def _is_measured(self, now: float) -> bool:
         return 0 <= now - self._measured_at <= self._timeout
+
+
+def _is_within(value: float, other: float, limit: float) -> bool:
+    return abs(value - other) <= limit
+
+
+def _without_noise(measured: float, commanded: tuple[float, float]) -> float:
+    """Take a tiny speed for noise, unless the commands call for a crawl in that direction."""
+    is_crawl = measured * commanded[0] > 0 or measured * commanded[1] > 0
+    return measured if is_crawl or abs(measured) > _NOISE else 0.0

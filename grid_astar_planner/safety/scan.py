@@ -1,22 +1,22 @@
-"""A lidar's message, and what each of its beams says about the space round the robot."""
+"""A lidar's message, and the one reading of it that all nodes share."""
 
 import math
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from grid_astar_planner.geometry import Floats
+from grid_astar_planner.geometry import Flags, Floats
+from grid_astar_planner.safety.beams import Beams
+from grid_astar_planner.safety.sweep import Points
 from grid_astar_planner.settings.lidar import Lidar, Mount
 
-Flags = NDArray[np.bool_]
+LONGEST_SWEEP = 1.0  # s; a longer scan_time is nonsense
 
 _FINEST_STEP = 1e-4  # rad; well below any real lidar's
 _SLACK_BEAMS = 2.5  # drivers disagree on whether angle_max is the last beam or the next one
 _SLACK_ANGLE = 0.048  # rad; some drivers send a few beams fewer than their header calls for
 _SLOWEST_SWEEP = 0.2  # s; assumed of a turning lidar that does not give its scan_time
-_ABSURD_SWEEP = 1.0  # s
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Scan:
     @property
     def sweep_time(self) -> float:
         """How long the beams took. A scan that gives neither time is a simulator's snapshot."""
-        if 0 < self.scan_time <= _ABSURD_SWEEP:
+        if 0 < self.scan_time <= LONGEST_SWEEP:
             return self.scan_time
         return _SLOWEST_SWEEP if self.scan_time or self.time_increment else 0.0
 
@@ -78,7 +78,7 @@ class Scan:
             return f'range_min is {self.range_min:g} and range_max is {self.range_max:g}'
         return None
 
-    def beams(self, mount: Mount, lidar: Lidar = Lidar()) -> 'Beams':  # noqa: B008
+    def beams(self, mount: Mount, lidar: Lidar = Lidar()) -> Beams:  # noqa: B008
         """Read a scan without a defect, following REP 117, in the robot's frame."""
         directions, masked = _layout(
             self.angle_min, self.angle_increment, len(self.ranges), mount, lidar.masks
@@ -92,10 +92,12 @@ class Scan:
             ranges[np.isnan(raw)] = np.inf
         ranges[raw == -np.inf] = 0.0
         ranges[masked] = np.nan
-        return Beams(np.array(mount[:2]), directions, ranges, masked)
+        step = -self.angle_increment if mount.upside_down else self.angle_increment
+        origin = complex(mount.x, mount.y)
+        return Beams(origin, directions, step, ranges, masked, self.range_min, self.range_max)
 
-    def no_return_setting(self, beams: 'Beams') -> str | None:
-        """Name the setting that would make most of the beams without information count as clear."""
+    def no_return_setting(self, beams: Beams) -> str | None:
+        """Name the setting that would make most beams without information count as clear."""
         raw = self.ranges[beams.unknown & ~beams.masked]
         zeros, nans = np.count_nonzero(raw <= 0), np.count_nonzero(np.isnan(raw))
         if zeros + nans == 0:
@@ -103,39 +105,14 @@ class Scan:
         return 'zero_range_is_clear' if zeros >= nans else 'nan_range_is_clear'
 
 
-@dataclass(frozen=True, eq=False)
-class Beams:
-    """A scan in the robot's frame."""
-
-    origin: Floats  # [2]
-    directions: Floats  # [n, 2], of unit length
-    ranges: Floats  # [n]; 0 is too close to measure, inf is no return, NaN is no information
-    masked: Flags  # [n]
-
-    @property
-    def hit(self) -> Flags:
-        """Which beams ended on something."""
-        return np.isfinite(self.ranges)
-
-    @property
-    def unknown(self) -> Flags:
-        """Which beams carry no information, the masked ones included."""
-        return np.isnan(self.ranges)
-
-    def points(self, within: float = math.inf) -> Floats:
-        """Return [m, 2], where the beams shorter than `within` ended."""
-        chosen = self.ranges < within
-        return self.origin + self.directions[chosen] * self.ranges[chosen, None]
-
-
 @lru_cache(maxsize=16)
 def _layout(
     first: float, step: float, count: int, mount: Mount, masks: tuple[tuple[float, float], ...]
-) -> tuple[Floats, Flags]:
+) -> tuple[Points, Flags]:
     """Return each beam's direction and whether it is masked, which rarely change between scans."""
     angles = first + step * np.arange(count)
     bearings = mount.yaw + (-angles if mount.upside_down else angles)
-    directions = np.column_stack((np.cos(bearings), np.sin(bearings)))
+    directions = np.exp(1j * bearings)
     masked = np.zeros(count, dtype=np.bool_)
     for start, end in masks:
         masked |= (angles - start) % math.tau <= end - start

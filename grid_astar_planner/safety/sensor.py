@@ -1,26 +1,39 @@
-"""Whether a lidar is alive and makes sense (S6, S8)."""
+"""Whether a lidar is alive and makes sense (S6, S8, S19)."""
 
 import math
 
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.safety.blackout import returns_owed
+from grid_astar_planner.safety.memory import ObstacleMemory, Snapshot
+from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.safety.scan import Scan
-from grid_astar_planner.safety.stopping import StoppingArea
+from grid_astar_planner.safety.stopping import Situation, StoppingArea
+from grid_astar_planner.safety.velocity import Velocity
 from grid_astar_planner.safety.verdict import Level, Verdict
 from grid_astar_planner.safety.view import View
 from grid_astar_planner.settings.lidar import Lidar, Mount
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-ZERO_HINT = '; if its driver sends 0 for "nothing in range", set zero_range_is_clear'
+_FORESIGHT = 1.0  # m beyond the largest stopping area in which hits are remembered
+_ODOMETRY_LAG = 0.05  # s
 
 
 class Sensor:
-    """The latest scan of one lidar, or the reason why it cannot be trusted."""
+    """The latest scan of one lidar and what it remembers, or why it cannot be trusted."""
 
-    def __init__(self, lidar: Lidar, config: WatchdogConfig, area: StoppingArea) -> None:
-        self._lidar, self._config, self._area = lidar, config, area
-        self.forget()
+    def __init__(
+        self, lidar: Lidar, config: WatchdogConfig, area: StoppingArea, motion: Motion
+    ) -> None:
+        self._lidar, self._config, self._area, self._motion = lidar, config, area, motion
+        fastest = Velocity(config.max_linear_speed)
+        reach = area.reach(Situation(fastest, fastest, config.scan_timeout, Pose()))
+        self._memory = ObstacleMemory(area.body, reach + _FORESIGHT)
+        self._returns_owed = 0 if config.allow_empty_world else 1
+        self._may_skip = False
+        self.forget_scan()
 
-    def forget(self) -> None:
-        self._stamp = self._arrival = -math.inf
+    def forget_scan(self) -> None:
+        self._stamp = self._arrival = self._taken_at = self._earliest = -math.inf
         self._latest: View | Verdict = self._fault(
             'no scan', 'has sent nothing yet; check the driver and scan_topics'
         )
@@ -39,32 +52,61 @@ class Sensor:
             self._latest = self._fault('bad stamp', 'repeats an old stamp; check the driver')
         else:
             self._stamp = scan.stamp
-            self._latest = self._read(scan, mount)
+            self._read(scan, mount, now)
 
     def age(self, now: float) -> float:
-        return now - min(self._stamp, self._arrival)
+        """Return how old the oldest beam of the latest scan may be."""
+        return now - self._earliest
 
     def look(self, now: float) -> View | Verdict:
         """Return what the lidar shows, or the stop that its state calls for."""
-        timeout = self._config.scan_timeout
-        if isinstance(self._latest, Verdict) or self.age(now) <= timeout:
+        timeout, age = self._config.scan_timeout, now - self._taken_at
+        if isinstance(self._latest, Verdict) or age <= timeout:
             return self._latest
         if now - self._arrival > timeout:
             detail, advice = f'has been silent for {now - self._arrival:.1f} s', 'the driver'
         else:
-            detail, advice = f'is stamped {self.age(now):.1f} s ago', 'use_sim_time and the clocks'
+            detail, advice = f'is stamped {age:.1f} s ago', 'use_sim_time and the clocks'
         return self._fault('stale scan', f'{detail} (scan_timeout {timeout:g} s); check {advice}')
 
-    def _read(self, scan: Scan, mount: Mount | str) -> View | Verdict:
+    def _read(self, scan: Scan, mount: Mount | str, now: float) -> None:
         if isinstance(mount, str):
-            return self._fault('unknown mounting', f'cannot be placed: {mount}; set scan_mounts')
-        if abs(scan.angle_increment) > self._config.max_blind_angle:
-            return self._fault('bad scan', 'has its beams further apart than max_blind_angle')
-        view = View(scan, mount, self._lidar, self._area, self._config.max_blind_angle)
-        if view.is_blank:
-            advice = ZERO_HINT if view.has_zeros else '; check the lidar and scan_masks'
-            return self._fault('blind', f'has no usable beam{advice}')
-        return view
+            detail = f'cannot be placed: {mount}; set scan_mounts'
+            self._latest = self._fault('unknown mounting', detail)
+        elif abs(scan.angle_increment) > self._config.max_blind_angle:
+            detail = 'has its beams further apart than max_blind_angle'
+            self._latest = self._fault('bad scan', detail)
+        else:
+            view = View(scan, mount, self._lidar, self._area, self._config.max_blind_angle)
+            self._believe(view, min(scan.stamp, now), scan.sweep_time, now)
+
+    def _believe(self, view: View, taken_at: float, sweep_time: float, now: float) -> None:
+        """Make `view` the latest, unless it is blank. A lone blank scan counts as a lost one."""
+        start = self._motion.whereabouts(taken_at - sweep_time)
+        end = self._motion.whereabouts(min(taken_at + sweep_time, now) + _ODOMETRY_LAG)
+        snapshot = Snapshot(view.beams, taken_at, start, end.since(start))
+        if earlier := self._memory.earlier:
+            self._returns_owed = self._returns_owed or returns_owed(snapshot, earlier)
+        if view.beams.return_count >= self._returns_owed and not view.is_blank:
+            view.remembered = self._memory.update(snapshot)
+            self._latest, self._taken_at, self._earliest = view, taken_at, taken_at - sweep_time
+            self._returns_owed, self._may_skip = 0, True
+        elif self._may_skip:
+            self._may_skip = False
+        else:
+            self._latest = self._blindness(view)
+
+    def _blindness(self, view: View) -> Verdict:
+        if self._memory.earlier and self._returns_owed:
+            detail = 'has lost its returns all at once; uncover the lidar or check its driver'
+        elif view.is_blank:
+            detail = f'has no usable beam; {view.no_return_advice or "check it and scan_masks"}'
+        else:
+            detail = (
+                'has never had a return; uncover the lidar, '
+                'or set allow_empty_world if nothing is in range'
+            )
+        return self._fault('blind', detail)
 
     def _fault(self, cause: str, detail: str) -> Verdict:
         return Verdict(Level.WARN, cause, f"'{self._lidar.topic}' {detail}")

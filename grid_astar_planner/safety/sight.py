@@ -43,5 +43,5 @@ def _without_shoulders(unseen: Points, linear: complex, view: View) -> Points:
     """
     if not (unseen.size and linear):
         return unseen
-    lead = linear * max((view.origin / linear).real, 0)
+    lead = linear * max((view.beams.origin / linear).real, 0)
     return unseen[view.faces(unseen) | ~view.sees(unseen + lead)]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from grid_astar_planner.geometry import Floats, Pose
 from grid_astar_planner.safety.body import Body
@@ -15,6 +15,8 @@ from grid_astar_planner.safety.velocity import REST, Velocity
 from grid_astar_planner.settings.robot import RobotConfig
 
 _ROUNDING = 1e-9  # m; an approach smaller than this is none
+_SAME_THING = 0.1  # m; points this near each other
+_SLIDE, _SCRAPE = 0.1, 0.002  # m; how far ahead a slide is examined, and how much gap it may cost
 _WIDEST_FAN = 32  # bounds the work when odometry reports a wild speed
 
 
@@ -90,7 +92,7 @@ class StoppingArea:
                 near = np.flatnonzero(clearances < margin + body.travel(sweep))
                 if near.size:
                     in_way = near[body.comes_within(gaps[near], points[near], sweep)]
-                    if in_way.size:
+                    if in_way.size and not self._slides_past(in_way, points, clearances, sweep):
                         return complex(obstacles.points[in_way[0]])
         return None
 
@@ -116,6 +118,27 @@ class StoppingArea:
         points = points[np.argsort(-np.abs(points))]
         _, farthest = np.unique(np.angle(points) // math.radians(5), return_index=True)
         return np.column_stack((points.real, points.imag))[farthest]
+
+    def _slides_past(
+        self, chosen: NDArray[np.intp], points: Points, clearances: Floats, sweep: Sweep
+    ) -> bool:
+        """Tell whether the chosen points would pass by no nearer than what they are part of is now.
+
+        Without this, a robot with something inside the margin on both sides could not leave.
+        """
+        margin, longer = self._robot.safety_margin, 1 + _SLIDE / self.body.travel(sweep)
+        onwards = Sweep(sweep.shift * longer, sweep.turn * longer)
+
+        def keeps(gaps: Floats) -> bool:
+            met = self.body.comes_within(gaps, points[chosen], onwards)
+            return bool((gaps < clearances[chosen]).all() and not met.any())
+
+        inside = clearances < margin
+        if not (inside.any() and keeps(np.full(len(chosen), margin / 3))):
+            return False
+        is_beside = np.abs(points[chosen] - points[inside, None]) < _SAME_THING
+        nearest = np.where(is_beside, clearances[inside, None], np.inf).min(axis=0)
+        return keeps(nearest - _SCRAPE)
 
     def _courses(self, situation: Situation) -> Iterator[tuple[Pose, list[Sweep]]]:
         """Yield poses, each with the arcs on which the robot may come to rest from there.

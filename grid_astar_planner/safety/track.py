@@ -17,7 +17,7 @@ class _Fix(NamedTuple):
 
 
 class Track:
-    """Where the robot has been for the last `memory` seconds."""
+    """Where the robot has been for the last `memory` seconds, from where it began."""
 
     def __init__(self, memory: float) -> None:
         self._memory = memory
@@ -30,12 +30,13 @@ class Track:
         while self._fixes[0].time < last.time + elapsed - self._memory:
             self._fixes.popleft()
 
+    def pose(self, ago: float) -> Pose:
+        """Return the robot's pose that many seconds before the track's end, or after it."""
+        fixes = self._fixes
+        then = fixes[-1].time - ago
+        after = fixes[bisect_right(fixes, then, hi=len(fixes) - 1, key=attrgetter('time'))]
+        return after.pose.compose(Sweep.of(after.velocity, then - after.time).end())
+
     def moved(self, duration: float) -> Pose:
         """Return the robot's pose in the frame that it had `duration` seconds ago."""
-        fixes, last = self._fixes, self._fixes[-1]
-        then = last.time - duration
-        after = fixes[bisect_right(fixes, then, hi=len(fixes) - 1, key=attrgetter('time'))]
-        start = after.pose.compose(Sweep.of(after.velocity, then - after.time).end())
-        return Pose(yaw=-start.yaw).compose(
-            Pose(last.pose.x - start.x, last.pose.y - start.y, last.pose.yaw)
-        )
+        return self._fixes[-1].pose.relative_to(self.pose(duration))

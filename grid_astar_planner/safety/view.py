@@ -1,15 +1,14 @@
 """What one scan shows near the robot, and where it shows nothing (S7)."""
 
-import math
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from grid_astar_planner.geometry import Floats
-from grid_astar_planner.safety.scan import Flags, Scan
+from grid_astar_planner.geometry import Flags, Floats
+from grid_astar_planner.safety.beams import Indices
+from grid_astar_planner.safety.scan import Scan
 from grid_astar_planner.safety.stopping import Obstacles, StoppingArea
-from grid_astar_planner.safety.sweep import Points, as_points
+from grid_astar_planner.safety.sweep import Points
 from grid_astar_planner.settings.lidar import Lidar, Mount
 
 SKIN = 0.001  # m; how far outside the outline a hit inside the body is taken to be
@@ -17,8 +16,6 @@ SKIN = 0.001  # m; how far outside the outline a hit inside the body is taken to
 _SPARE = 1.2  # the reach grows while a scan ages, and one search should serve throughout
 _SHADOW_STEP = 0.08  # m
 _NOTHING = Obstacles(np.empty(0, np.complex128), np.empty(0))
-
-Indices = NDArray[np.intp]
 
 
 class View:
@@ -28,12 +25,10 @@ class View:
         self, scan: Scan, mount: Mount, lidar: Lidar, area: StoppingArea, max_blind_angle: float
     ) -> None:
         self.topic = lidar.topic
-        self.origin = complex(mount.x, mount.y)
+        self.beams = scan.beams(mount, lidar)
+        self.remembered = _NOTHING.points  # obstacles that the scan itself fails to show
         self._scan, self._area = scan, area
-        self._beams = scan.beams(mount, lidar)
-        self._step = -scan.angle_increment if mount.upside_down else scan.angle_increment
-        self._beams_per_turn = round(math.tau / abs(self._step))
-        self._tolerated_beams = int(max_blind_angle / abs(self._step))
+        self._tolerated_beams = int(max_blind_angle / abs(scan.angle_increment))
         self._obstacles = _NOTHING
         self._reach = 0.0
 
@@ -41,50 +36,58 @@ class View:
         """Return at least what must be avoided within `reach` of the robot's origin."""
         if reach > self._reach:
             self._reach = _SPARE * reach
-            self._obstacles = self._find_obstacles(self._reach + abs(self.origin))
+            self._obstacles = self._find_obstacles(self._reach + abs(self.beams.origin))
         return self._obstacles
 
     def _find_obstacles(self, longest: float) -> Obstacles:
-        """Return the hits up to that range, and the edges of their shadows.
+        """Return the hits up to that range, the edges of their shadows, and what is remembered.
 
         What is too close to measure, or seems to be inside the body, is placed where its beam
         leaves the body. It then forbids motion towards it, like anything else that touches.
         """
-        beams = np.flatnonzero(self._beams.ranges < longest)
-        if not beams.size:
+        beams, body = self.beams, self._area.body
+        numbers = np.flatnonzero(beams.ranges < longest)
+        if not (numbers.size or self.remembered.size):
             return _NOTHING
-        beams, ranges = _with_shadows(self._beams.ranges, beams, longest)
-        directions = as_points(self._beams.directions)[beams]
-        points = self.origin + directions * ranges
+        numbers, ranges = _with_shadows(beams.ranges, numbers, longest)
+        directions = beams.directions[numbers]
+        if missing := self._scan.missing_beams:
+            # Either angle_increment or angle_max is wrong, so each hit has two possible bearings.
+            stretch = beams.step * missing / (len(beams.ranges) - 1)
+            directions = np.concatenate((directions, directions * np.exp(1j * stretch * numbers)))
+            ranges = np.tile(ranges, 2)
+        points = np.concatenate((beams.origin + directions * ranges, self.remembered))
         obstacles = self._area.obstacles(points)
         if obstacles.clearances[0] > 0:
             return obstacles
-        inside = self._area.body.clearance(points) <= 0
-        depths = self._area.body.depth(points[inside], directions[inside])
-        points[inside] += directions[inside] * (depths + SKIN)
+        inside = body.clearance(points) <= 0
+        directions = np.concatenate((directions, np.exp(1j * np.angle(self.remembered))))[inside]
+        points[inside] += directions * (body.depth(points[inside], directions) + SKIN)
         return self._area.obstacles(points)
 
-    @cached_property
+    @property
     def is_blank(self) -> bool:
         """Whether no beam at all carries information."""
-        return bool(self._beams.unknown.all())
+        return not self.beams.return_count and bool(self.beams.unknown.all())
 
     @property
-    def has_zeros(self) -> bool:
-        """Whether readings of 0 are among the beams without information."""
-        return bool((self._beams.unknown & ~self._beams.masked & (self._scan.ranges == 0)).any())
+    def no_return_advice(self) -> str | None:
+        """How to make the beams without information count as clear, if a setting would."""
+        setting = self._scan.no_return_setting(self.beams)
+        return setting and f'if that is how its driver says "nothing in range", set {setting}'
 
     def sees_all_within(self, reach: float) -> bool:
-        return not self._has_blind_sector and reach + abs(self.origin) <= self._scan.range_max
+        in_range = reach + abs(self.beams.origin) <= self.beams.range_max
+        return in_range and not self._has_blind_sector
 
     def sees(self, points: Points) -> Flags:
         """Tell which points lie within range and outside the blind sectors."""
-        in_range = np.abs(points - self.origin) <= self._scan.range_max
-        return in_range & ~self._blind[self._beam_towards(points)]
+        lines = self.beams.towards(points)
+        return (lines.distances <= self.beams.range_max) & ~self._blind[lines.numbers]
 
     def faces(self, points: Points) -> Flags:
         """Tell which points lie in the field of view and are not masked."""
-        return ~self._full_turn(self._beams.masked)[self._beam_towards(points)]
+        return self.beams.faced[self.beams.towards(points).numbers]
 
     @cached_property
     def _has_blind_sector(self) -> bool:
@@ -97,24 +100,12 @@ class View:
         An isolated run of up to `max_blind_angle` is thus tolerated, but neither a longer one
         nor many short ones close together.
         """
-        unknown, side = self._full_turn(self._beams.unknown), self._tolerated_beams
+        unknown, side = self.beams.full_turn(self.beams.unknown, True), self._tolerated_beams
         if np.count_nonzero(unknown) <= side:
             return np.zeros_like(unknown)
         totals = np.concatenate((unknown[-side - 1 :], unknown, unknown[:side])).cumsum()
         outnumbered: Flags = totals[2 * side + 1 :] - totals[: len(unknown)] > side
         return unknown & outnumbered
-
-    def _full_turn(self, flags: Flags) -> Flags:
-        """Extend flags per beam to a full turn, with True outside the field of view."""
-        extended = np.ones(self._beams_per_turn, dtype=np.bool_)
-        extended[: len(flags)] = flags[: self._beams_per_turn]
-        return extended
-
-    def _beam_towards(self, points: Points) -> Indices:
-        first = complex(*self._beams.directions[0])
-        steps = np.angle((points - self.origin) / first) / self._step
-        beams = np.rint(steps % (math.tau / abs(self._step))).astype(np.intp)
-        return beams % self._beams_per_turn
 
 
 def _with_shadows(ranges: Floats, beams: Indices, longest: float) -> tuple[Indices, Floats]:

@@ -12,7 +12,7 @@ from grid_astar_planner.safety.clock import ClockMonitor
 from grid_astar_planner.safety.latch import Latch
 from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.safety.scan import Scan
-from grid_astar_planner.safety.sensor import ZERO_HINT, Sensor
+from grid_astar_planner.safety.sensor import Sensor
 from grid_astar_planner.safety.sight import unseen_ahead
 from grid_astar_planner.safety.stopping import Situation, StoppingArea
 from grid_astar_planner.safety.velocity import REST, Velocity
@@ -40,9 +40,11 @@ class Watchdog:
     def __init__(self, config: WatchdogConfig) -> None:
         self._config = config
         self._area = StoppingArea(config)
-        self._sensors = {lidar.topic: Sensor(lidar, config, self._area) for lidar in config.lidars}
-        self._clock = ClockMonitor(config.clock_timeout)
         self._motion = Motion(config)
+        self._sensors = {
+            lidar.topic: Sensor(lidar, config, self._area, self._motion) for lidar in config.lidars
+        }
+        self._clock = ClockMonitor(config.clock_timeout)
         self._latch = Latch()
         self._request, self._requested_at = REST, -math.inf
         self._reset_at = -math.inf
@@ -117,7 +119,7 @@ class Watchdog:
             # Times from before the fault cannot be compared with those after it.
             self._requested_at = self._reset_at = -math.inf
             for sensor in self._sensors.values():
-                sensor.forget()
+                sensor.forget_scan()
             return Verdict(Level.WARN, 'clock', f'ROS time {problem}')
         views = []
         for sensor in self._sensors.values():
@@ -159,8 +161,9 @@ class Watchdog:
         point = unseen_ahead(body, judged, distances, views)
         if point is None:
             return None
-        if any(view.has_zeros for view in views):
-            advice = ZERO_HINT
+        hints = [view.no_return_advice for view in views if view.faces(np.array([point]))[0]]
+        if hint := next(filter(None, hints), None):
+            advice = f'; {hint}'
         elif unseen_ahead(body, straight, distances, views) is None:
             advice = ', where a corner would swing; add a lidar or set allow_blind_turns'
         else:
@@ -171,10 +174,12 @@ class Watchdog:
 
     def _obstacle_verdict(self, view: View, point: complex) -> Verdict:
         gap = self._area.body.clearance(np.array([point]))[0]
-        advice = 'clear it or drive away'
-        if gap < 2 * SKIN:
+        verb, advice = 'sees', 'clear it or drive away'
+        if point in view.remembered:
+            verb, advice = 'no longer sees but remembers', 'drive away, or wait if it has gone'
+        elif gap < 2 * SKIN:
             advice += '; if it is part of the robot, add it to scan_masks'
-        detail = f"'{view.topic}' sees something {gap:.2f} m from the body, {_direction(point)}"
+        detail = f"'{view.topic}' {verb} something {gap:.2f} m from the body, {_direction(point)}"
         return Verdict(Level.WARN, 'obstacle', f'{detail}; {advice}')
 
     def _hold(self, stop: _Stop | None, request: Velocity) -> Verdict | None:

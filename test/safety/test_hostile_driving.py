@@ -6,14 +6,15 @@ import os
 
 import numpy as np
 import pytest
-from proving_ground import Drive, Hardware, World
+from proving_ground import STEP, Drive, Hardware, World, distances_to_segments
+from real_lidars import LIDARS, no_return_settings
 
 from grid_astar_planner.safety.velocity import Velocity
 from grid_astar_planner.safety.verdict import Level, Verdict
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 EPISODES = int(os.getenv('EPISODES', '200'))
-CYCLES = 200  # 10 s
+WARM_UP, CYCLES = 30, 200  # 1.5 s at rest, and 10 s
 
 RECTANGLE = '[[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]'
 FORKLIFT = '[[0.5, 0.2], [-0.2, 0.2], [-0.2, -0.2], [0.5, -0.2], [0.2, 0]]'
@@ -40,13 +41,14 @@ ROBOTS = {
 
 def random_drive(robot, seed):
     settings, view = ROBOTS[robot]
-    config = WatchdogConfig(**settings)
     random = np.random.default_rng([list(ROBOTS).index(robot), seed])
-    hardware = Hardware(
-        field_of_view=math.radians(view),
+    lidar = list(LIDARS)[seed % len(LIDARS)]
+    config = WatchdogConfig(**settings, **no_return_settings(lidar))
+    hardware = Hardware.with_lidar(
+        lidar,
+        reversed_in_time=random.random() < 0.5,
         clockwise=random.random() < 0.5,
         noise=random.uniform(0, 0.01),
-        scan_period=random.integers(2, 9),
         scan_delay=random.integers(0, 7),
         command_delay=random.integers(0, 7),
         odometry_delay=random.choice([None, 0, 1, 2]),
@@ -54,7 +56,9 @@ def random_drive(robot, seed):
         keeps_curve=random.random() < 0.5,
         dropouts=random.choice([0, 0.01, 0.04]),
     )
-    size = config.circumscribed_radius + 0.4 + config.max_linear_speed
+    hardware.field_of_view = min(hardware.field_of_view, math.radians(view))
+    size = max(config.circumscribed_radius, hardware.range_min) + 0.4 + config.max_linear_speed
+    origins = np.array([complex(*lidar.mount[:2]) for lidar in config.lidars])
 
     def places(count):
         return size * random.uniform(0.3, 1.2, count) * np.exp(1j * random.uniform(0, 7, count))
@@ -65,10 +69,28 @@ def random_drive(robot, seed):
         half, side = along * random.uniform(0.1, 1.0, 4), 0.015j * along
         corners = middles + np.array([half + side, side - half, -half - side, half - side])
         starts, ends = corners.ravel(), np.roll(corners, 1, axis=0).ravel()
-        world = World(starts, ends, places(6), random.uniform(0.015, 0.04, 6))
-        drive = Drive(config, hardware, world, random)
-        if drive.gap() > 0.02:
+        posts, radii = places(6), random.uniform(0.015, 0.04, 6)
+        world = World(starts, ends, posts, radii, backdrop=random.choice([3.0, math.inf]))
+        drive = Drive(config, hardware, world, random, flicker(random, hardware, len(starts)))
+        # No lidar can show what stands inside its range_min from the start.
+        nearest = min(
+            distances_to_segments(origins, starts, ends).min(),
+            (np.abs(posts - origins[:, None]) - radii).min(),
+        )
+        if drive.gap() > 0.02 and nearest > hardware.range_min + 0.02:
             return drive
+
+
+def flicker(random, hardware, first_post):
+    """Two posts are dark: each returns on 30% of the scans, and at least once a second."""
+    dark_for = np.zeros(2)
+
+    def dark():
+        dark_for[:] += hardware.scan_period * STEP
+        dark_for[(random.random(2) < 0.3) | (dark_for > 1)] = 0
+        return first_post + np.flatnonzero(dark_for)
+
+    return dark
 
 
 def hostile_requests(drive):
@@ -100,6 +122,8 @@ def hostile_requests(drive):
 
 def smallest_gap(drive):
     requests, smallest, checked_at = hostile_requests(drive), math.inf, None
+    for _ in range(WARM_UP):
+        drive.cycle(None)
     for _ in range(CYCLES):
         drive.cycle(next(requests))
         if (drive.position, drive.yaw) != checked_at:

@@ -9,6 +9,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 import numpy as np
+from real_lidars import LIDARS
 
 from grid_astar_planner.safety.scan import Scan
 from grid_astar_planner.safety.velocity import Velocity
@@ -16,6 +17,7 @@ from grid_astar_planner.safety.watchdog import Watchdog
 
 STEP = 0.025  # s
 STEPS_PER_CYCLE = 2  # the watchdog decides at 20 Hz
+NO_RETURN = {'inf': math.inf, 'zero': 0.0, 'nan': math.nan, 'negative': -1.0}
 
 
 def cross(a, b):
@@ -39,25 +41,32 @@ class World:
     ends: np.ndarray
     posts: np.ndarray
     post_radii: np.ndarray
+    backdrop: float = math.inf  # the range of every beam that meets neither
 
-    def cast(self, origin, directions):
-        """Return the range along each direction."""
-        rays, spans, offsets = directions[:, None], self.ends - self.starts, self.starts - origin
+    def cast(self, origins, directions, dark=()):
+        """Return the range along each ray. The walls and then posts numbered `dark` give none."""
+        corners = np.concatenate((self.starts, self.ends, self.posts))
+        # In the frame of each ray, which runs along the real axis.
+        local = (corners[:, None] - origins) * directions.conj()
+        starts, ends, centres = np.split(local, [len(self.starts), 2 * len(self.starts)])
+        ranges = np.full((len(starts) + len(centres) + 1, len(origins)), np.inf)
+        crossed = starts.imag * ends.imag <= 0
+        a, b = starts[crossed], ends[crossed]
         with np.errstate(divide='ignore', invalid='ignore'):
-            slant = cross(rays, spans)
-            ranges, along = cross(offsets, spans) / slant, cross(offsets, rays) / slant
-            walls = np.where((ranges > 0) & (along >= 0) & (along <= 1), ranges, np.inf)
-            centres = (self.posts - origin) / rays
-            ranges = centres.real - np.sqrt(self.post_radii**2 - centres.imag**2)
-            posts = np.where(ranges > 0, ranges, np.inf)
-        return np.hstack((walls, posts)).min(axis=1)
+            ranges[: len(starts)][crossed] = cross(a, b) / (b.imag - a.imag)
+        chords = self.post_radii[:, None] ** 2 - centres.imag**2
+        ranges[len(starts) : -1][chords > 0] = centres.real[chords > 0] - chords[chords > 0] ** 0.5
+        ranges[-1] = self.backdrop
+        ranges[~(ranges > 0)] = np.inf
+        nearest = ranges.min(axis=0)
+        return np.where((ranges[list(dark)] == nearest).any(axis=0), np.inf, nearest)
 
     def gap(self, config, position, heading):
         """Return the distance from the body to the nearest thing; 0 or less is contact."""
         if not config.footprint:
             walls = distances_to_segments(np.array([position]), self.starts, self.ends)
             posts = np.abs(self.posts - position) - self.post_radii
-            return min(walls.min(), posts.min(initial=np.inf)) - config.robot_radius
+            return min(walls.min(initial=np.inf), posts.min(initial=np.inf)) - config.robot_radius
         corners = position + np.array([complex(*c) for c in config.corners]) * heading
         following = np.roll(corners, -1)
         tips = np.concatenate((self.starts, self.ends, self.posts))
@@ -70,7 +79,7 @@ class World:
         if crossed.any() or encloses(corners, tips).any():
             return 0.0
         return min(
-            distances_to_segments(corners, self.starts, self.ends).min(),
+            distances_to_segments(corners, self.starts, self.ends).min(initial=np.inf),
             (distances_to_segments(tips, corners, following).min(axis=1) - radii).min(),
         )
 
@@ -81,6 +90,12 @@ class Hardware:
 
     field_of_view: float = math.tau
     beams: int = 360
+    range_min: float = 0.1
+    range_max: float = 8.0
+    no_return: float = math.inf
+    too_near: float = -math.inf
+    stamp: str = 'instant'  # or the 'start' or the 'end' of a sweep that takes scan_period
+    reversed_in_time: bool = False  # whether the last beam is measured first
     clockwise: bool = False
     noise: float = 0.01  # m
     scan_period: int = 4
@@ -91,6 +106,14 @@ class Hardware:
     keeps_curve: bool = False  # or brakes each axis on its own
     dropouts: float = 0.0  # chance per scan of each kind of failure
 
+    @classmethod
+    def with_lidar(cls, name, **others):
+        """A real lidar gives the same for too near as for no return."""
+        lidar = {key.removeprefix('sim_'): value for key, value in LIDARS[name].items()}
+        lidar['no_return'] = lidar['too_near'] = NO_RETURN[lidar['no_return']]
+        lidar['scan_period'] = max(round(1 / lidar.pop('scan_rate') / STEP), STEPS_PER_CYCLE)
+        return cls(**lidar | others)
+
 
 @dataclass
 class Drive:
@@ -100,6 +123,7 @@ class Drive:
     hardware: Hardware
     world: World
     random: np.random.Generator
+    dark: object = tuple  # returns the numbers of what gives no return in the next scan
     position: complex = 0j
     yaw: float = 0.0
     linear: complex = 0j
@@ -114,6 +138,7 @@ class Drive:
         self.watchdog = Watchdog(self.config)
         self._commands = deque([Velocity()] * self.hardware.command_delay)
         self._speeds = deque([Velocity()], maxlen=(self.hardware.odometry_delay or 0) + 1)
+        self._poses = deque([(self.position, self.yaw)], maxlen=self.hardware.scan_period + 1)
 
     @property
     def now(self):
@@ -155,6 +180,7 @@ class Drive:
         self.distance += abs(shift)
         self.linear, self.rate = linear, rate
         self._speeds.append(Velocity(linear.real, linear.imag, rate))
+        self._poses.append((self.position, self.yaw))
 
     def _sense(self):
         if self.steps % self.hardware.scan_period == 0:
@@ -172,16 +198,28 @@ class Drive:
         hardware, random = self.hardware, self.random
         sign = -1 if hardware.clockwise else 1
         first = -sign * hardware.field_of_view / 2
-        step = sign * hardware.field_of_view / (hardware.beams - 1)
+        is_full = hardware.field_of_view == math.tau
+        step = sign * hardware.field_of_view / (hardware.beams - (not is_full))
         angles = (first + step * np.arange(hardware.beams)) * (-1 if mount.upside_down else 1)
-        origin = self.position + complex(mount.x, mount.y) * cmath.rect(1, self.yaw)
-        ranges = self.world.cast(origin, np.exp(1j * (self.yaw + mount.yaw + angles)))
+        positions, yaws = self._poses_of_beams()
+        origins = positions + complex(mount.x, mount.y) * np.exp(1j * yaws)
+        ranges = self.world.cast(origins, np.exp(1j * (yaws + mount.yaw + angles)), self.dark())
         ranges += random.normal(0, hardware.noise, hardware.beams)
-        ranges[ranges < 0.1] = -np.inf
-        ranges[ranges > 8.0] = np.inf
+        too_near, too_far = ranges < hardware.range_min, ranges > hardware.range_max
+        ranges[too_near], ranges[too_far] = hardware.too_near, hardware.no_return
         if random.random() < hardware.dropouts:
             ranges[random.random(hardware.beams) < random.uniform(0, 0.3)] = np.nan
         if random.random() < hardware.dropouts:
             sector = random.integers(hardware.beams) + np.arange(random.integers(hardware.beams))
-            ranges[sector % hardware.beams] = random.choice((np.nan, 0.0))
-        return Scan(ranges, first, step, 0.1, 8.0, self.now)
+            ranges[sector % hardware.beams] = random.choice((np.nan, 0.0, hardware.no_return))
+        sweep = 0.0 if hardware.stamp == 'instant' else hardware.scan_period * STEP
+        stamp = self.now - sweep * (hardware.stamp == 'start')
+        limits = hardware.range_min, hardware.range_max
+        return Scan(ranges, first, step, *limits, stamp, scan_time=sweep)
+
+    def _poses_of_beams(self):
+        """Return where the robot was, and its yaw, as each beam was measured."""
+        hardware, last = self.hardware, len(self._poses) - 1
+        times = np.linspace(last * (hardware.stamp == 'instant'), last, hardware.beams)
+        times = times[::-1] if hardware.reversed_in_time else times
+        return (np.interp(times, range(last + 1), part) for part in zip(*self._poses, strict=True))

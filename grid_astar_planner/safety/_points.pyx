@@ -1,0 +1,147 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+"""The geometry that the watchdog does for every point. It holds no rule and no limit.
+
+An outline is its corners, counter-clockwise; a single corner has no edges. Each edge has a frame
+of its own, which starts at its first corner: the real axis points out of the body, and the
+imaginary axis runs along the edge.
+"""
+
+from libc.math cimport INFINITY, M_PI, atan2, copysign, cos, fabs, floor, rint, sin, sqrt
+
+import numpy as np
+
+ctypedef double complex Point
+
+cdef double TURN = 2 * M_PI
+cdef double ROUNDING = 1e-9
+
+
+cdef inline double square(Point a):
+    return a.real * a.real + a.imag * a.imag
+
+
+cdef inline double modulo(double value, double period):
+    return value - period * floor(value / period)
+
+
+cdef inline double angle_between(Point start, Point end):
+    cdef Point ratio = end * start.conjugate()
+    return atan2(ratio.imag, ratio.real)
+
+
+cdef inline bint turns_through(double turn, Point start, Point end):
+    return modulo(copysign(1, turn) * angle_between(start, end), TURN) <= fabs(turn)
+
+
+cdef inline bint is_on_edge(double along, double length):
+    return -ROUNDING <= along <= length + ROUNDING
+
+
+cdef inline double edge_from(const Point[:] corners, Py_ssize_t corner, Point* to_edge):
+    """Return the edge's length, and set the rotation into its frame."""
+    cdef Point span = corners[(corner + 1) % corners.shape[0]] - corners[corner]
+    cdef double length = sqrt(square(span))
+    to_edge[0] = 1j * span.conjugate() * (1 / length)
+    return length
+
+
+def signed_distances(const Point[:] corners, const Point[:] points):
+    """Return each point's distance from a polygon, negative inside."""
+    squares, signs = np.full(points.shape[0], INFINITY), np.ones(points.shape[0])
+    cdef double[::1] least = squares, sign = signs
+    cdef Py_ssize_t corner, k
+    cdef Point start, end, point, local, to_edge = 0
+    cdef double length, beyond
+    for corner in range(corners.shape[0]):
+        start, end = corners[corner], corners[(corner + 1) % corners.shape[0]]
+        length = edge_from(corners, corner, &to_edge)
+        for k in range(points.shape[0]):
+            point = points[k]
+            local = (point - start) * to_edge
+            beyond = max(-local.imag, local.imag - length, 0)
+            least[k] = min(least[k], local.real * local.real + beyond * beyond)
+            # A point is inside if a ray from it along +x crosses an odd number of edges.
+            if (start.imag <= point.imag) != (end.imag <= point.imag):
+                if (local.real < 0) == (end.imag > start.imag):
+                    sign[k] = -sign[k]
+    return signs * np.sqrt(squares)
+
+
+def met_going_straight(
+    const Point[:] corners, const Point[:] points, const double[:] gaps, Point shift
+):
+    """Tell which points come within their gap of a corner, or of an edge between its ends."""
+    flags = np.zeros(points.shape[0], np.uint8)
+    cdef unsigned char[::1] met = flags
+    cdef Py_ssize_t corner, k
+    cdef Point offset, local, run, to_edge = 0
+    cdef double length, part
+    for corner in range(corners.shape[0]):
+        for k in range(points.shape[0]):
+            offset = points[k] - corners[corner]
+            part = min(max((offset * shift.conjugate()).real / square(shift), 0), 1)
+            met[k] |= sqrt(square(offset - part * shift)) < gaps[k]
+        if corners.shape[0] > 1:
+            length = edge_from(corners, corner, &to_edge)
+            run = shift * to_edge
+            for k in range(points.shape[0]):
+                local = (points[k] - corners[corner]) * to_edge
+                if 0 < local.real - gaps[k] < run.real:
+                    part = (local.real - gaps[k]) / run.real
+                    met[k] |= is_on_edge(local.imag - part * run.imag, length)
+    return flags.view(np.bool_)
+
+
+def met_turning(
+    const Point[:] corners, const Point[:] points, const double[:] gaps, Point pivot, double turn
+):
+    """Tell the same of an outline that turns about `pivot`."""
+    flags = np.zeros(points.shape[0], np.uint8)
+    cdef unsigned char[::1] met = flags
+    cdef Py_ssize_t corner, k
+    cdef Point arm, end, spoke, hub, to_edge = 0
+    cdef double radius, length, across, along
+    for corner in range(corners.shape[0]):
+        arm = corners[corner] - pivot
+        end, radius = arm * (cos(turn) + 1j * sin(turn)), sqrt(square(arm))
+        for k in range(points.shape[0]):
+            spoke = points[k] - pivot
+            if fabs(sqrt(square(spoke)) - radius) < gaps[k]:
+                met[k] |= sqrt(square(spoke - end)) < gaps[k] or turns_through(turn, arm, spoke)
+        if corners.shape[0] > 1:
+            # Seen from the robot, a point circles the pivot. Find where it crosses inwards.
+            length = edge_from(corners, corner, &to_edge)
+            hub = -arm * to_edge
+            for k in range(points.shape[0]):
+                spoke, across = (points[k] - pivot) * to_edge, gaps[k] - hub.real
+                if square(spoke) > across * across:
+                    along = -copysign(sqrt(square(spoke) - across * across), turn)
+                    if is_on_edge(hub.imag + along, length):
+                        met[k] |= turns_through(turn, across + 1j * along, spoke)
+    return flags.view(np.bool_)
+
+
+def nearest_beams(const Point[:] points, Point origin, Point first, double step):
+    """Return the number of the beam towards each point, on a full turn from direction `first`."""
+    numbers = np.empty(points.shape[0], np.intp)
+    cdef Py_ssize_t[::1] number = numbers
+    cdef double per_turn = TURN / fabs(step), steps
+    cdef Py_ssize_t k
+    for k in range(points.shape[0]):
+        steps = modulo(angle_between(first, points[k] - origin) / step, per_turn)
+        number[k] = <Py_ssize_t>rint(steps) % <Py_ssize_t>rint(per_turn)
+    return numbers
+
+
+def distances_to_nearest(const Point[:] points, const Point[:] others):
+    """Return how far each point is from the nearest of `others`; infinite if there is none."""
+    distances = np.empty(points.shape[0])
+    cdef double[::1] distance = distances
+    cdef Py_ssize_t k, other
+    cdef double least
+    for k in range(points.shape[0]):
+        least = INFINITY
+        for other in range(others.shape[0]):
+            least = min(least, square(points[k] - others[other]))
+        distance[k] = sqrt(least)
+    return distances

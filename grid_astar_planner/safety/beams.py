@@ -1,0 +1,113 @@
+"""A scan in the robot's frame, and what its beams say of any given place."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grid_astar_planner.geometry import Flags, Floats
+from grid_astar_planner.safety._points import nearest_beams
+from grid_astar_planner.safety.sweep import Points, as_points
+
+Indices = NDArray[np.intp]
+Scalar = TypeVar('Scalar', np.bool_, np.float64)
+
+_HIT_SPACING = math.radians(1)
+_SURROUNDINGS = math.radians(45)  # to each side of a beam
+_OPEN = 0.1  # the share of silent beams in them that makes open space
+
+
+class Sightlines(NamedTuple):
+    """For each of some points, the beam towards it."""
+
+    numbers: Indices  # on a full turn
+    distances: Floats  # from the lidar to the point
+    ranges: Floats  # as in `Beams`, and NaN outside the field of view
+
+
+@dataclass(frozen=True, eq=False)
+class Beams:
+    """A beam is silent if it has no return, however its driver says so, and is not masked."""
+
+    origin: complex
+    directions: Points  # of unit length
+    step: float  # rad from one beam to the next, counter-clockwise
+    ranges: Floats  # 0 is too close to measure, inf is no return, NaN is no information
+    masked: Flags
+    range_min: float
+    range_max: float
+
+    @cached_property
+    def hit(self) -> Flags:
+        """Which beams ended on something."""
+        return np.isfinite(self.ranges)
+
+    @cached_property
+    def unknown(self) -> Flags:
+        """Which beams carry no information, the masked ones included."""
+        return np.isnan(self.ranges)
+
+    @cached_property
+    def return_count(self) -> int:
+        return int(np.count_nonzero(self.hit))
+
+    @cached_property
+    def faced(self) -> Flags:
+        """For each beam of a full turn: it is in the field of view and not masked."""
+        return ~self.full_turn(self.masked, True)
+
+    @cached_property
+    def silent(self) -> Flags:
+        """For each beam of a full turn."""
+        return self.faced & ~self.full_turn(self.hit, False)
+
+    def points(self, within: float = math.inf) -> Floats:
+        """Return [m, 2], where the beams shorter than `within` ended."""
+        chosen = self.ranges < within
+        ends = self.origin + self.directions[chosen] * self.ranges[chosen]
+        return ends.view(np.float64).reshape(-1, 2)
+
+    def sparse_hits(self, within: float = math.inf) -> Points:
+        """Return the nearest measured hit of each degree, of those shorter than `within`."""
+        ranges = self.ranges
+        chosen = (ranges < within) & (ranges > 0)
+        if not chosen.any():
+            return as_points([])
+        group = max(round(_HIT_SPACING / abs(self.step)), 1)
+        padded = np.full(len(ranges) + -len(ranges) % group, np.inf)
+        np.copyto(padded[: len(ranges)], ranges, where=chosen)
+        beams = padded.reshape(-1, group).argmin(axis=1) + np.arange(0, len(padded), group)
+        beams = beams[chosen[beams]]
+        return self.origin + self.directions[beams] * ranges[beams]
+
+    def towards(self, points: Points) -> Sightlines:
+        numbers = nearest_beams(points, self.origin, self.directions[0], self.step)
+        ranges = self.full_turn(self.ranges, np.nan)[numbers]
+        return Sightlines(numbers, np.abs(points - self.origin), ranges)
+
+    def silence_around(self, numbers: Indices, half_angles: float | Floats) -> Floats:
+        """Return the angle that silent beams fill, within `half_angles` of those beams."""
+        count, totals = len(self.silent), self._silent_totals
+        sides = np.minimum(half_angles / abs(self.step), count // 2).astype(np.intp)
+        middles = numbers + count
+        return (totals[middles + sides] - totals[middles - sides - 1]) * abs(self.step)
+
+    def has_backdrop(self, numbers: Indices) -> Flags:
+        """Tell round which beams nearly all others return. What left there would bare a return."""
+        return self.silence_around(numbers, _SURROUNDINGS) < _OPEN * 2 * _SURROUNDINGS
+
+    def full_turn(self, values: NDArray[Scalar], outside: float) -> NDArray[Scalar]:
+        """Cut or extend values per beam to a full turn."""
+        count = round(math.tau / abs(self.step))
+        if len(values) >= count:
+            return values[:count]
+        return np.concatenate((values, np.full(count - len(values), outside, values.dtype)))
+
+    @cached_property
+    def _silent_totals(self) -> Indices:
+        """A running count over three turns, so that no window has to wrap round."""
+        once = self.silent.cumsum()
+        return np.concatenate((once, once + once[-1], once + 2 * once[-1]))

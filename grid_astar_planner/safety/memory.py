@@ -1,0 +1,182 @@
+"""What a lidar has seen near the robot and no longer shows (S17, S18).
+
+A beam that returns from a remembered place, or from beyond it, is proof: the place is seen again
+or is empty. A silent beam is weak evidence, and counts only as time passes.
+"""
+
+import math
+from collections import deque
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grid_astar_planner.geometry import Flags, Floats
+from grid_astar_planner.safety._points import distances_to_nearest
+from grid_astar_planner.safety.beams import Beams
+from grid_astar_planner.safety.body import Body
+from grid_astar_planner.safety.motion import Displacement, Whereabouts
+from grid_astar_planner.safety.sweep import Points
+
+BRIEF, LONG = 2.0, 30.0  # s without a return after which something is forgotten
+
+_LOOK_BACK = 0.5  # s; how old the scan is against which movement and a blackout are judged
+_SAME_PLACE = 0.03  # m; what noise and odometry may shift a hit by from one scan to the next
+_THINNEST = 0.008  # m; silent beams that together are narrower than this are mere dropouts
+_MOVEMENT = 0.06  # m; a hit so far from all that was known has moved there
+_STRIDE = 0.75  # m; how far from the place that it has left something may turn up
+_JUST_LOST = 1.0  # s
+
+_LOST = np.dtype(
+    [
+        ('point', np.complex128),
+        ('lost_for', np.float64),  # s
+        ('doubt', np.float64),  # it is forgotten at 1
+        ('has_backdrop', np.bool_),  # when it was last seen
+        ('may_have_left', np.bool_),  # something moved beside it as it was lost
+    ],
+    align=True,
+)
+
+
+class Snapshot(NamedTuple):
+    """A sound scan, and where the robot was as its sweep began."""
+
+    beams: Beams
+    time: float
+    whereabouts: Whereabouts
+    smear: Displacement  # from there to where it may have been at the last beam
+
+
+class _Record(NamedTuple):
+    scan: Snapshot
+    hits: Points  # near the robot
+    known: Points  # what was remembered, and then those hits
+
+
+class ObstacleMemory:
+    """The lost hits of one lidar, within `radius` of the robot's origin."""
+
+    def __init__(self, body: Body, radius: float) -> None:
+        self._body, self._radius = body, radius
+        self._lost = np.empty(0, _LOST)
+        self._recent: deque[_Record] = deque()
+        self._shortfall, self._turn_error = 0j, 0.0  # since the last `_spread`
+
+    @property
+    def earlier(self) -> Snapshot | None:
+        """The scan from up to `_LOOK_BACK` before the latest."""
+        return self._recent[0].scan if self._recent else None
+
+    def update(self, scan: Snapshot) -> Points:
+        """Take the next scan. Return what it fails to show, in the robot's frame at that scan."""
+        hits = scan.beams.sparse_hits(self._radius + abs(scan.beams.origin))
+        if self._recent and self._recent[-1].known.size:
+            last = self._recent[-1]
+            step = scan.whereabouts.since(last.scan.whereabouts)
+            self._carry(last, step, scan, hits)
+            if self._lost.size:
+                self._spread(step, scan.beams)
+                self._notice_movement(scan, hits)
+                self._fade(scan.beams, max(scan.time - last.scan.time, 0.0))
+        remembered: Points = self._lost['point'].copy()
+        self._recent.append(_Record(scan, hits, np.concatenate((remembered, hits))))
+        while abs(scan.time - self._recent[0].scan.time) > _LOOK_BACK:
+            self._recent.popleft()
+        return remembered
+
+    def _carry(self, last: _Record, step: Displacement, scan: Snapshot, hits: Points) -> None:
+        """Move all that was known into the frame of `scan`, and keep what that leaves open."""
+        points = step.carry(last.known)
+        distances = np.abs(points)
+        slack = _SAME_PLACE + scan.smear.effect(distances) + step.error(distances)
+        kept = ~_is_explained(points, slack, scan.beams, hits) & (distances < self._radius)
+        old = len(self._lost)
+        self._lost['point'] = points[:old]
+        self._lost = self._lost[kept[:old]]
+        if kept[old:].any():
+            new = self._newly_lost(last.hits[kept[old:]], last.scan)
+            new['point'] = step.carry(new['point'])
+            self._lost = np.concatenate((self._lost, new), dtype=_LOST)
+
+    def _newly_lost(self, hits: Points, scan: Snapshot) -> NDArray[Any]:
+        """Describe hits of `scan`, as measured at the start, middle and end of its sweep."""
+        hits = hits[self._body.clearance(hits) > 0]
+        is_smeared = (scan.smear.effect(np.abs(hits)) > _SAME_PLACE).any()
+        parts = np.array([[0.0], [0.5], [1.0]] if is_smeared else [[0.0]])
+        lost = np.zeros((len(parts), len(hits)), _LOST)
+        lost['point'] = hits * np.exp(1j * scan.smear.turn * parts) + scan.smear.shift * parts
+        lost['has_backdrop'] = scan.beams.has_backdrop(scan.beams.towards(hits).numbers)
+        return lost.ravel()
+
+    def _spread(self, step: Displacement, beams: Beams) -> None:
+        """Without odometry, add guesses wherever else the things inside `range_min` may be."""
+        self._shortfall += step.shortfall
+        self._turn_error += step.turn_error
+        if abs(self._shortfall) + self._turn_error * self._body.radius < _SAME_PLACE / 2:
+            return
+        unseen = self._lost[_is_too_near(self._lost['point'], beams)]
+        guesses = np.tile(unseen, (2, 3, 1))
+        guesses['point'] += np.reshape([0, self._shortfall], (2, 1, 1))
+        guesses['point'] *= np.exp(1j * self._turn_error * np.array([[-1], [0], [1]]))
+        guesses['may_have_left'] = True
+        lost = np.concatenate((self._lost, guesses.ravel()), dtype=_LOST)
+        _, firsts = np.unique(np.round(lost['point'] / (_SAME_PLACE / 2)), return_index=True)
+        self._lost = lost[np.union1d(np.arange(len(self._lost)), firsts)]
+        self._shortfall, self._turn_error = 0j, 0.0
+
+    def _notice_movement(self, scan: Snapshot, hits: Points) -> None:
+        """Note which lost hits may have become those that move, or were specks themselves."""
+        lost = self._lost
+        points, too_near = lost['point'], _is_too_near(lost['point'], scan.beams)
+        in_question = np.where(too_near, ~lost['has_backdrop'], lost['lost_for'] < _JUST_LOST)
+        if in_question.any():
+            seen = np.concatenate((hits, points[lost['lost_for'] == 0]))
+            moving = _moving(seen, hits, scan, self._recent[0])
+            lost['may_have_left'] |= in_question & (distances_to_nearest(points, moving) < _STRIDE)
+
+    def _fade(self, beams: Beams, elapsed: float) -> None:
+        """Let time without a return count against each lost hit, as far as it tells anything."""
+        lost = self._lost
+        too_near = _is_too_near(lost['point'], beams)
+        casts_shadow = lost['has_backdrop'] & beams.silent[beams.towards(lost['point']).numbers]
+        lifetimes = np.where(
+            lost['may_have_left'],
+            np.where(too_near, LONG, BRIEF),
+            np.where(too_near | casts_shadow, math.inf, LONG),
+        )
+        lost['lost_for'] += elapsed
+        lost['doubt'] += min(elapsed, _LOOK_BACK) / lifetimes
+        self._lost = lost[lost['doubt'] < 1]
+
+
+def _is_too_near(points: Points, beams: Beams) -> Flags:
+    return np.abs(points - beams.origin) < beams.range_min + _SAME_PLACE
+
+
+def _is_explained(points: Points, slack: Floats, beams: Beams, hits: Points) -> Flags:
+    """Tell which points, each known to within its `slack`, are seen again or seen to be gone."""
+    numbers, distances, ranges = beams.towards(points)
+    distances = np.maximum(distances, _SAME_PLACE)
+    is_lit = beams.silence_around(numbers, slack / distances) * distances < _THINNEST
+    explained: Flags = (np.abs(ranges - distances) <= _SAME_PLACE) | is_lit & beams.faced[numbers]
+    hidden = ranges < distances - _SAME_PLACE
+    if hidden.any():
+        explained[hidden] = distances_to_nearest(points[hidden], hits) < slack[hidden]
+    return explained
+
+
+def _moving(points: Points, hits: Points, scan: Snapshot, earlier: _Record) -> Points:
+    """Return those of `points` that are where nothing was, and were not merely hidden."""
+    beams, back = earlier.scan.beams, earlier.scan.whereabouts.since(scan.whereabouts)
+    places = back.carry(points)
+    numbers, distances, ranges = beams.towards(places)
+    smear = np.maximum(scan.smear.effect(distances), earlier.scan.smear.effect(distances))
+    reach = _MOVEMENT + smear + back.error(distances)
+    moving = ~(np.abs(ranges - distances) <= _MOVEMENT) & beams.faced[numbers]
+    moving[moving.copy()] = distances_to_nearest(places[moving], earlier.known) > reach[moving]
+    behind = moving & (ranges < distances)
+    if behind.any():
+        screens = beams.origin + beams.directions[numbers[behind]] * ranges[behind]
+        moving[behind] = distances_to_nearest(screens, back.carry(hits)) > reach[behind]
+    return points[moving]

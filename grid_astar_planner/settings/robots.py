@@ -1,0 +1,115 @@
+"""Descriptions of robots that people own. docs/robot.md gives their sources and wiring.
+
+Each figure is from the maker's public files, unless it is marked as assumed.
+"""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from grid_astar_planner.settings.declare import Settings, setting
+
+_TURTLEBOT3 = {
+    'zero_range_is_clear': True,  # the LDS-01
+    'nan_range_is_clear': True,  # the LDS-02 and LDS-03
+    'linear_deceleration': 0.5,  # assumed
+    'angular_deceleration': 3.0,  # assumed
+    'sim_beams': 360,
+    'sim_scan_rate': 5.0,
+    'sim_range_min': 0.12,
+    'sim_range_max': 3.5,
+    'sim_no_return': 'zero',
+    'sim_stamp': 'end',
+}
+
+ROBOTS: dict[str, dict[str, Any]] = {
+    'turtlebot3_burger': {
+        **_TURTLEBOT3,
+        'robot_radius': 0.125,  # to the rear corners of the URDF's box
+        'scan_mounts': ('-0.032 0 0',),
+        'max_linear_speed': 0.22,
+        'max_angular_speed': 2.84,
+    },
+    'turtlebot3_waffle_pi': {
+        **_TURTLEBOT3,
+        'footprint': '[[0.086, 0.153], [-0.197, 0.153], [-0.197, -0.153], [0.086, -0.153]]',
+        'scan_mounts': ('-0.064 0 0',),
+        'max_linear_speed': 0.26,
+        'max_angular_speed': 1.82,
+    },
+    'turtlebot4': {
+        'robot_radius': 0.178,
+        'scan_mounts': ('-0.04 0 1.5708',),
+        'scan_masks': ('-2.64 -2.54, -0.61 -0.5, 0.31 0.45, 2.69 2.83',),  # the tower's posts
+        'max_linear_speed': 0.306,
+        'max_angular_speed': 1.9,
+        'linear_deceleration': 0.7,  # assumed; its wheels are limited to 0.9
+        'angular_deceleration': 3.0,  # assumed
+        'sim_beams': 720,
+        'sim_scan_rate': 7.7,
+        'sim_range_min': 0.15,
+        'sim_range_max': 12.0,
+        'sim_no_return': 'inf',
+        'sim_stamp': 'end',
+    },
+    'jackal': {
+        'footprint': '[[0.254, 0.2159], [-0.254, 0.2159], [-0.254, -0.2159], [0.254, -0.2159]]',
+        'scan_topics': ('sensors/lidar2d_0/scan',),  # owners mount it as they like, so tf2 is asked
+        'nan_range_is_clear': True,
+        'allow_blind_turns': True,  # one lidar cannot see where the rear corners swing
+        'max_linear_speed': 1.0,  # as under its Nav2 file; the base reaches 2
+        'max_angular_speed': 1.0,
+        'linear_deceleration': 1.5,  # assumed; its controller allows 4 or more
+        'angular_deceleration': 3.0,  # assumed
+        'sim_mount': '0.12 0 0',
+        'sim_field_of_view': 4.712,
+        'sim_beams': 1080,
+        'sim_scan_rate': 40.0,
+        'sim_range_min': 0.06,
+        'sim_range_max': 30.0,
+        'sim_no_return': 'nan',
+        'sim_stamp': 'start',
+    },
+    'mir100': {
+        'footprint': '[[0.488, 0.293], [-0.412, 0.293], [-0.412, -0.293], [0.488, -0.293]]',
+        'scan_topics': ('f_scan', 'b_scan'),
+        'scan_mounts': ('0.43 0.236 0.7854', '-0.354 -0.236 -2.3562'),
+        'max_linear_speed': 1.0,
+        'max_angular_speed': 1.5,
+        'linear_deceleration': 1.0,  # assumed; its simulator allows 2
+        'angular_deceleration': 2.0,  # assumed
+        'sim_field_of_view': 4.712,
+        'sim_beams': 541,
+        'sim_scan_rate': 12.5,
+        'sim_range_min': 0.05,
+        'sim_range_max': 29.0,
+        'sim_no_return': 'inf',  # assumed
+        'sim_stamp': 'start',  # assumed
+    },
+}
+
+# Of a description's settings, the keys make the values meaningless.
+_REPLACES = {'robot_radius': ('footprint',)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RobotChoice(Settings):
+    """Which description lies under the user's own settings."""
+
+    robot: str = setting(
+        '', 'A shipped description, which all other settings override.', choices=('', *ROBOTS)
+    )
+
+
+def with_description(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the user's settings on top of those of the `robot` that they name, if any."""
+    name = RobotChoice.pick(given).robot
+    if not name:
+        return dict(given)
+    # Their makers' drivers take TwistStamped on every distribution after Humble.
+    stamped = os.getenv('ROS_DISTRO') != 'humble'
+    description = {'enable_stamped_cmd_vel': stamped, **ROBOTS[name]}
+    if 'robot_radius' in given:
+        description.pop('footprint', None)
+    return description | dict(given)

@@ -1,0 +1,70 @@
+"""Settings of the light simulator: how its lidars and its localisation fall short."""
+
+import math
+from dataclasses import dataclass
+
+from grid_astar_planner.settings.declare import setting
+from grid_astar_planner.settings.lidar import Lidar, Mount, parse_mount
+from grid_astar_planner.settings.robot import RobotConfig
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimulatorConfig(RobotConfig):
+    """The robot, and what its sensors really deliver. No node reads these."""
+
+    sim_mount: str = setting(
+        '0 0 0', "Pose of each lidar that scan_mounts leaves to tf2: 'X Y YAW'.", unit='m, rad'
+    )
+    sim_field_of_view: float = setting(
+        6.2832, "A lidar's field of view.", unit='rad', limits=(0.1, 6.2832)
+    )
+    sim_beams: int = setting(360, 'Beams in a scan.', limits=(2, 10_000))
+    sim_scan_rate: float = setting(
+        10.0, 'Scans a second; at most 20 are delivered.', unit='Hz', limits=(1.0, 100.0)
+    )
+    sim_range_min: float = setting(
+        0.15, 'Anything nearer gives no return.', unit='m', limits=(0.0, 10.0)
+    )
+    sim_range_max: float = setting(
+        8.0, 'Anything further gives no return.', unit='m', limits=(0.1, 200.0)
+    )
+    sim_range_noise: float = setting(
+        0.01, 'Standard deviation of a range.', unit='m', limits=(0.0, 1.0)
+    )
+    sim_no_return: str = setting(
+        'inf', 'How the driver reports no return.', choices=('inf', 'zero', 'nan', 'negative')
+    )
+    sim_stamp: str = setting(
+        'end',
+        'Whether a scan is stamped at the start or the end of a sweep that lasts until the next, '
+        'or is taken in an instant.',
+        choices=('start', 'end', 'instant'),
+    )
+    sim_dark_share: float = setting(
+        0.0, 'Share of the surfaces that return on only 30% of the scans.', limits=(0.0, 1.0)
+    )
+    sim_pose_noise: float = setting(
+        0.0,
+        "Standard deviation of the pose's wandering error; in yaw, as many radians.",
+        unit='m',
+        limits=(0.0, 1.0),
+    )
+    sim_pose_jump: float = setting(
+        0.0,
+        'How far the pose jumps, about every 10 s. The error then fades over 2 s.',
+        unit='m',
+        limits=(0.0, 10.0),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.sim_range_min >= self.sim_range_max:
+            raise ValueError('sim_range_min must be less than sim_range_max')
+        self.mount_of(Lidar())
+
+    @property
+    def is_full_turn(self) -> bool:
+        return self.sim_field_of_view > math.tau - 0.01
+
+    def mount_of(self, lidar: Lidar) -> Mount:
+        return lidar.mount or parse_mount(self.sim_mount, 'sim_mount') or Mount()

@@ -1,0 +1,61 @@
+"""A lidar with the habits of real ones, in a world of square cells."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from grid_astar_planner.geometry import Flags, Floats, Pose
+from grid_astar_planner.planning._lines import cast_rays
+from grid_astar_planner.planning.grid import Grid
+from grid_astar_planner.safety.scan import Scan, beam_layout
+from grid_astar_planner.settings.lidar import Lidar
+from grid_astar_planner.settings.simulator import SimulatorConfig
+
+_NO_RETURN = {'inf': math.inf, 'zero': 0.0, 'nan': math.nan, 'negative': -1.0}
+_PATCH = 0.2  # m; the side of a square of the world whose surfaces are all dark, or none
+_PATCHES = 61  # along a side of the pattern, which then repeats
+_DARK_RETURNS = 0.3  # the share of scans on which a dark patch gives a return
+
+
+class SimulatedLidar:
+    """Its masked sectors show the robot's own parts, which are too near to measure."""
+
+    def __init__(self, lidar: Lidar, config: SimulatorConfig, rng: np.random.Generator) -> None:
+        self.lidar, self.mount = lidar, config.mount_of(lidar)
+        self.sweep_time = 0.0 if config.sim_stamp == 'instant' else 1 / config.sim_scan_rate
+        self._config, self._rng = config, rng
+        view = math.tau if config.is_full_turn else config.sim_field_of_view
+        self._first, self._step = -view / 2, view / (config.sim_beams - (not config.is_full_turn))
+        directions, self._masked = beam_layout(
+            self._first, self._step, config.sim_beams, self.mount, lidar.masks
+        )
+        self._directions = np.column_stack((directions.real, directions.imag))
+        self._dark = rng.random((_PATCHES, _PATCHES)) < config.sim_dark_share
+
+    def scan(self, world: Grid, poses: Sequence[Pose], now: float) -> Scan:
+        """Return the sweep that ends `now`, during which the robot went through `poses`.
+
+        Like most real lidars it turns clockwise, so the scan's last beam is the oldest.
+        """
+        config = self._config
+        shares = np.array_split(self._directions, len(poses))
+        parts = zip(reversed(poses), shares, strict=True)
+        blacked_out = self._dark & (self._rng.random(self._dark.shape) >= _DARK_RETURNS)
+        ranges = np.concatenate([self._cast(world, *part, blacked_out) for part in parts])
+        ranges += self._rng.normal(0, config.sim_range_noise, len(ranges))
+        in_range = (ranges >= config.sim_range_min) & (ranges < config.sim_range_max)
+        ranges[self._masked | ~in_range] = _NO_RETURN[config.sim_no_return]
+        stamp = now - self.sweep_time if config.sim_stamp == 'start' else now
+        limits = config.sim_range_min, config.sim_range_max
+        return Scan(ranges, self._first, self._step, *limits, stamp, scan_time=self.sweep_time)
+
+    def _cast(self, world: Grid, robot: Pose, directions: Floats, blacked_out: Flags) -> Floats:
+        origin, rays = robot.to_parent(self.mount[:2]), Pose(yaw=robot.yaw).to_parent(directions)
+        ends = world.to_grid(origin + self._config.sim_range_max * rays)
+        x, y = world.to_grid(origin)
+        ranges: Floats = cast_rays(world.data.view(np.uint8), x, y, ends) * world.resolution
+        hit = np.flatnonzero(np.isfinite(ranges))
+        cols, rows = ((origin + rays[hit] * ranges[hit, None]) // _PATCH).astype(int).T % _PATCHES
+        ranges[hit[blacked_out[rows, cols]]] = math.inf
+        return ranges
