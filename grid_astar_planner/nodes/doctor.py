@@ -10,7 +10,8 @@ from sensor_msgs.msg import LaserScan
 
 from grid_astar_planner.checkup.report import Checkup
 from grid_astar_planner.checkup.survey import PARAMETERS, TOPICS, Sample, Survey
-from grid_astar_planner.ros.conversions import scan_from_ros, seconds_now
+from grid_astar_planner.messages import scan_from_ros
+from grid_astar_planner.ros.conversions import seconds_now
 from grid_astar_planner.ros.frames import Frames
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.qos import NEWEST, subscribe_to_every_publisher

@@ -6,9 +6,10 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from grid_astar_planner.geometry import Floats
+from grid_astar_planner.messages import pose_from_ros
 from grid_astar_planner.navigation.background import Preparer, Worker
 from grid_astar_planner.navigation.navigator import Navigator
-from grid_astar_planner.ros.conversions import header_now, pose_from_ros, seconds_now
+from grid_astar_planner.ros.conversions import header_now, seconds_now
 from grid_astar_planner.ros.map_topics import CostmapPublisher, feed_map
 from grid_astar_planner.ros.memory import release_large_arrays
 from grid_astar_planner.ros.parameters import declare_settings

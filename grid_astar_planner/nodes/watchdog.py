@@ -12,12 +12,10 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
+from grid_astar_planner.messages import scan_from_ros, seconds_from_ros, velocity_from_ros
 from grid_astar_planner.ros.conversions import (
     header_now,
-    scan_from_ros,
-    seconds_from_ros,
     seconds_now,
-    velocity_from_ros,
     velocity_to_ros,
     velocity_type,
 )

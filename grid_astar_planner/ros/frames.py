@@ -4,11 +4,10 @@ from functools import cached_property
 from typing import Any
 
 from builtin_interfaces.msg import Time as Stamp
-from geometry_msgs.msg import Transform
 from rclpy.node import Node
 from rclpy.time import Time
 
-from grid_astar_planner.ros.conversions import mount_from_transform
+from grid_astar_planner.messages import bare_frame, find_mount
 from grid_astar_planner.settings.lidar import Lidar, Mount
 
 
@@ -29,15 +28,9 @@ class Frames:
 
     def mount(self, lidar: Lidar, base_frame: str, scan_frame: str) -> Mount | str:
         """Return a lidar's mounting from its setting or from tf2, or else why it is unknown."""
-        if lidar.mount is not None:
-            return lidar.mount
-        if bare_frame(base_frame) == bare_frame(scan_frame):
-            return Mount()
-        try:
-            transform: Transform = self.lookup(base_frame, scan_frame).transform
-            return mount_from_transform(transform)
-        except (FrameError, ValueError) as error:
-            return str(error)
+        return find_mount(
+            lidar, base_frame, scan_frame, lambda *frames: self.lookup(*frames).transform
+        )
 
     def lookup(self, parent: str, child: str, stamp: Stamp | None = None) -> Any:
         """Return the TransformStamped, whose stamp tells how old it is, or raise FrameError."""
@@ -61,8 +54,3 @@ class Frames:
         except ImportError:
             return None
         return TransformListener(Buffer(), self._node)
-
-
-def bare_frame(name: str) -> str:
-    """Return a frame's name without the slash that programs ported from ROS 1 put in front."""
-    return name.lstrip('/')

@@ -8,8 +8,9 @@ from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import MapMetaData, OccupancyGrid
 from std_msgs.msg import Header
 
+from grid_astar_planner.messages import pose_from_ros
 from grid_astar_planner.planning.grid import Grid, Values, checked_values
-from grid_astar_planner.ros.conversions import pose_from_ros, pose_to_ros
+from grid_astar_planner.ros.conversions import pose_to_ros
 
 _MAX_TILT = 1e-3  # of a quaternion's x and y
 

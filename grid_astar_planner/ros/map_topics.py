@@ -8,8 +8,9 @@ from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 
+from grid_astar_planner.messages import seconds_from_ros
 from grid_astar_planner.navigation.live_map import LiveMap
-from grid_astar_planner.ros.conversions import header_now, seconds_from_ros, seconds_now
+from grid_astar_planner.ros.conversions import header_now, seconds_now
 from grid_astar_planner.ros.grids import grid_from_ros, grid_to_ros, patch_from_ros
 from grid_astar_planner.ros.qos import LATCHED, subscribe_once
 from grid_astar_planner.ros.sensing import Sensing, frame_of

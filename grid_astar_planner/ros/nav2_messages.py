@@ -9,8 +9,8 @@ from typing import Any
 
 from rclpy.duration import Duration
 
+from grid_astar_planner.messages import pose_from_ros
 from grid_astar_planner.navigation.requests import FramedPose, PathAnswer, PathCheck, PathRequest
-from grid_astar_planner.ros.conversions import pose_from_ros
 from grid_astar_planner.ros.paths import poses_from_ros
 from grid_astar_planner.ros.sensing import frame_of
 

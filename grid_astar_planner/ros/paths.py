@@ -7,7 +7,7 @@ from nav_msgs.msg import Path
 from std_msgs.msg import Header
 
 from grid_astar_planner.geometry import Floats
-from grid_astar_planner.ros.conversions import pose_from_ros
+from grid_astar_planner.messages import pose_from_ros
 
 _LITTLE_ENDIAN_CDR = b'\x00\x01\x00\x00'
 

@@ -10,15 +10,16 @@ from rclpy.time import Time
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
-from grid_astar_planner.navigation.localisation import Fix, Localisation
-from grid_astar_planner.ros.conversions import (
+from grid_astar_planner.messages import (
+    bare_frame,
     pose_from_ros,
     pose_from_transform,
     scan_from_ros,
     seconds_from_ros,
-    seconds_now,
 )
-from grid_astar_planner.ros.frames import FrameError, Frames, bare_frame
+from grid_astar_planner.navigation.localisation import Fix, Localisation
+from grid_astar_planner.ros.conversions import seconds_now
+from grid_astar_planner.ros.frames import FrameError, Frames
 from grid_astar_planner.ros.qos import NEWEST
 from grid_astar_planner.safety.scan import Beams, Scan
 from grid_astar_planner.settings.lidar import Lidar

@@ -8,7 +8,7 @@ from shared_data import shared_file
 
 from grid_astar_planner import load_map
 from grid_astar_planner.geometry import Pose
-from grid_astar_planner.ros.conversions import pose_from_ros, scan_from_ros
+from grid_astar_planner.messages import pose_from_ros, scan_from_ros
 from grid_astar_planner.settings.lidar import Lidar, Mount
 from grid_astar_planner.sim.walls import distance_to
 

@@ -25,7 +25,8 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
 from grid_astar_planner.geometry import Pose, wrap_angle
-from grid_astar_planner.ros.conversions import pose_from_ros, pose_to_ros, seconds_from_ros
+from grid_astar_planner.messages import pose_from_ros, seconds_from_ros
+from grid_astar_planner.ros.conversions import pose_to_ros
 from grid_astar_planner.ros.grids import grid_to_ros
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.sim.gazebo import ROBOT_RADIUS, obstacle_sdf, write_world

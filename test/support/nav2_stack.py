@@ -17,7 +17,7 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from grid_astar_planner.geometry import Pose
-from grid_astar_planner.ros.conversions import pose_from_transform
+from grid_astar_planner.messages import pose_from_transform
 
 # The cheapest controller and lidar, and patience for a busy machine.
 CHANGES = {

@@ -11,11 +11,11 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
 from grid_astar_planner.geometry import Pose
+from grid_astar_planner.messages import velocity_from_ros
 from grid_astar_planner.ros.conversions import (
     pose_to_ros,
     scan_to_ros,
     seconds_now,
-    velocity_from_ros,
     velocity_to_ros,
 )
 from grid_astar_planner.ros.grids import grid_to_ros
