@@ -29,7 +29,7 @@ setup(
         (f'share/{PACKAGE}/config', glob('config/*.*')),
     ],
     install_requires=['matplotlib', 'numpy', 'Pillow', 'PyYAML', 'scipy', 'tqdm'],
-    extras_require={'test': ['pytest']},
+    extras_require={'replay': ['rosbags>=0.11'], 'test': ['pytest']},
     entry_points={
         'console_scripts': [
             f'{PACKAGE} = {PACKAGE}.cli.main:main',

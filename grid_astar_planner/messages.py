@@ -74,8 +74,10 @@ def velocity_from_ros(message: Any) -> Velocity:
 
 
 def scan_from_ros(message: Any) -> Scan:
+    with np.errstate(invalid='ignore'):  # widening a signalling NaN would warn
+        ranges = np.array(message.ranges, dtype=np.float64)
     return Scan(
-        np.array(message.ranges, dtype=np.float64),
+        ranges,
         message.angle_min,
         message.angle_increment,
         message.range_min,

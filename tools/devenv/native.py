@@ -32,7 +32,7 @@ def installers() -> Path:
 
 
 def for_tests() -> Environment:
-    requirements = (*LIBRARIES, *TEST_RUNNER, 'pytest-cov', *COLCON, *CHECKERS)
+    requirements = (*LIBRARIES, *TEST_RUNNER, 'pytest-cov', 'rosbags', *COLCON, *CHECKERS)
     return WITHOUT_ROS.searching('PATH', virtual_environment('test-tools', requirements))
 
 

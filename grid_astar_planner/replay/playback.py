@@ -1,0 +1,114 @@
+"""Feeding a recording to the watchdog as its node would, and noting the stops."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.messages import pose_from_ros, scan_from_ros, velocity_from_ros
+from grid_astar_planner.replay.survey import Survey
+from grid_astar_planner.replay.topics import Message
+from grid_astar_planner.replay.track import Track
+from grid_astar_planner.safety.velocity import REST
+from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+
+_START_UP = 'no scan'  # the cause while a lidar has yet to send its first scan
+_ABSURD_SPEED = 100.0  # m/s and rad/s; no base obeyed such a command
+_FARTHEST_HIT = 8.0  # m; farther ones lie outside the picture
+
+
+@dataclass
+class Stop:
+    """A stretch in which the watchdog refuses motion for one cause."""
+
+    time: float  # s from the start of the recording
+    pose: Pose
+    cause: str
+    reason: str  # the watchdog's status when it began
+    end: float = 0.0  # when it last refused a request
+    seconds: float = 0.0  # for which motion was requested
+
+
+class Playback:
+    """One watchdog's run over a recording, in which each command holds until the next.
+
+    The robot moved whatever the watchdog says now. So without recorded odometry the command
+    stands in for it, or the watchdog would take a robot that it has stopped to be at rest.
+    """
+
+    def __init__(self, survey: Survey, config: WatchdogConfig, *, keep_hits: bool = False) -> None:
+        self.stops: list[Stop] = []
+        self.requested_seconds = 0.0
+        self.slowed_seconds = 0.0  # in which a request passed, but cut to the speed limits
+        self.track = Track(survey.first_pose)
+        self._survey, self._keep_hits = survey, keep_hits
+        self._lidars = {lidar.topic: lidar for lidar in config.lidars}
+        self._watchdog = Watchdog(config)
+        self._request = self._assumed_velocity = REST
+        self._now, self._ticks = 0.0, 0
+        self._stop: Stop | None = None
+        self._decide()
+
+    @property
+    def stopped_seconds(self) -> float:
+        return sum((stop.seconds for stop in self.stops), 0.0)
+
+    def take(self, message: Message) -> None:
+        topic, time, content = message
+        while (tick := (self._ticks + 1) * PERIOD) < time:
+            self._ticks += 1
+            self._advance(tick)
+            self._decide()
+        self._advance(time)
+        if topic == self._survey.topics.odometry:
+            self._watchdog.on_odometry(velocity_from_ros(content.twist.twist), time)
+            self.track.move_to(pose_from_ros(content.pose.pose), time)
+            return
+        if topic == self._survey.topics.command:
+            self._request = velocity_from_ros(content)
+            is_sound = all(abs(part) < _ABSURD_SPEED for part in self._request)
+            self._assumed_velocity = self._request if is_sound else REST
+        else:
+            self._on_scan(topic, content)
+        self._decide()
+
+    def _on_scan(self, topic: str, content: Any) -> None:
+        survey, scan = self._survey, scan_from_ros(content)
+        stamp = self._now if topic in survey.restamped else scan.stamp - survey.start_time
+        mount = survey.mounts[topic]
+        self._watchdog.on_scan(topic, replace(scan, stamp=stamp), mount, self._now)
+        if self._keep_hits and not isinstance(mount, str) and not scan.defect():
+            self.track.add_hits(scan.beams(mount, self._lidars[topic]).points(_FARTHEST_HIT))
+
+    def _decide(self) -> None:
+        if self._survey.topics.odometry is None:
+            self._watchdog.on_odometry(self._assumed_velocity, self._now)
+        self._watchdog.on_request(self._request, self._now)
+        self._verdict = self._watchdog.decide(self._now)
+        if self._stop and self._stop.cause != self._verdict.cause:
+            self._stop = None
+
+    def _advance(self, time: float) -> None:
+        """Let the latest request and verdict stand until `time`."""
+        elapsed, verdict = time - self._now, self._verdict
+        if elapsed and self._request != REST:
+            self.requested_seconds += elapsed
+            if not verdict.stop:
+                self.slowed_seconds += elapsed if verdict.velocity != self._request else 0.0
+            elif verdict.cause != _START_UP:
+                if self._stop is None:
+                    self._stop = Stop(self._now, self.track.pose, verdict.cause, verdict.reason)
+                    self.stops.append(self._stop)
+                self._stop.end = time
+                self._stop.seconds += elapsed
+            if self._survey.topics.odometry is None:
+                self.track.drive(self._assumed_velocity, self._now, time)
+        self._now = time
+
+
+def play(messages: Iterable[Message], playbacks: Sequence[Playback]) -> None:
+    """Run several watchdogs over one reading of the recording."""
+    for message in messages:
+        for playback in playbacks:
+            playback.take(message)

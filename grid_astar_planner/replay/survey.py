@@ -1,0 +1,152 @@
+"""A first pass over a recording: mountings, clocks, and where the node would behave otherwise."""
+
+import math
+import statistics
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from grid_astar_planner.geometry import Pose
+from grid_astar_planner.messages import (
+    find_mount,
+    pose_from_ros,
+    scan_from_ros,
+    seconds_from_ros,
+    velocity_from_ros,
+)
+from grid_astar_planner.replay.topics import Message, Topics
+from grid_astar_planner.replay.transforms import TransformTree
+from grid_astar_planner.safety.scan import Scan
+from grid_astar_planner.safety.velocity import REST
+from grid_astar_planner.settings.lidar import Lidar, Mount
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+
+_DELAYS_KEPT = 1000
+_SLOW_START = 2.0  # s; a recorder finds its topics sooner than this
+
+
+def upper_limit(setting: str) -> float:
+    """Return the most that a numeric setting of the watchdog may be."""
+    limits = WatchdogConfig.declarations()[setting].limits
+    return limits[1] if limits else math.inf
+
+
+class Timing:
+    """How the stamps of one topic relate to its arrivals. Times are in seconds."""
+
+    def __init__(self) -> None:
+        self.first_arrival = math.inf
+        self.longest_gap = 0.0  # between two arrivals
+        self.greatest_age = 0.0  # of a message when the next one arrived
+        self.greatest_lead = 0.0
+        self._delays: deque[float] = deque(maxlen=_DELAYS_KEPT)
+        self._arrival = self._stamp = math.inf
+
+    def add(self, arrival: float, stamp: float) -> None:
+        self.first_arrival = min(self.first_arrival, arrival)
+        self.longest_gap = max(self.longest_gap, arrival - self._arrival)
+        self.greatest_age = max(self.greatest_age, arrival - min(self._stamp, self._arrival))
+        self.greatest_lead = max(self.greatest_lead, stamp - arrival)
+        self._delays.append(arrival - stamp)
+        self._arrival, self._stamp = arrival, stamp
+
+    @property
+    def delay(self) -> float:
+        """The usual time from stamp to arrival."""
+        return statistics.median(self._delays or [0.0])
+
+    @property
+    def is_on_other_clock(self) -> bool:
+        """Whether the stamps are further off than any setting could allow."""
+        return not -upper_limit('max_stamp_lead') <= self.delay <= upper_limit('scan_timeout')
+
+
+class Survey:
+    """What must be known of a whole recording before its first message is replayed.
+
+    `config` names the scan topics as they were recorded. `start_time` is on the recorder's clock.
+    """
+
+    def __init__(
+        self,
+        messages: Iterable[Message],
+        topics: Topics,
+        config: WatchdogConfig,
+        start_time: float,
+    ) -> None:
+        self.topics, self.config, self.start_time = topics, config, start_time
+        self.timings: dict[str, Timing] = defaultdict(Timing)
+        self.first_pose: Pose | None = None
+        self.has_zeros = self.has_nans = self.has_empty_scans = False
+        self.warnings: list[str] = []
+        self._tree = TransformTree()
+        self._frames: dict[str, str] = {}
+        self._moving_since = math.inf  # arrival of the latest command, unless that was to rest
+        self._longest_hold = 0.0
+        for message in messages:
+            self._take(message)
+        if silent := [topic for topic in topics.inputs if topic not in self.timings]:
+            raise ValueError(f'the recording is damaged: {silent[0]} is listed but has no message')
+
+        self.mounts = {lidar.topic: self._mount(lidar) for lidar in config.lidars}
+        self.restamped = {each for each in topics.scans if self.timings[each].is_on_other_clock}
+        self._warn_of_timing()
+
+    def _take(self, message: Message) -> None:
+        topic, time, content = message
+        if topic in self.topics.transforms:
+            self._tree.add(content)
+            return
+        stamp = seconds_from_ros(content.header.stamp) if hasattr(content, 'header') else 0.0
+        self._longest_hold = max(self._longest_hold, time - self._moving_since)
+        if topic == self.topics.command:
+            self._moving_since = math.inf if velocity_from_ros(content) == REST else time
+            stamp = stamp or self.start_time + time  # as the watchdog takes one without a stamp
+        elif topic == self.topics.odometry:
+            self.first_pose = self.first_pose or pose_from_ros(content.pose.pose)
+        else:
+            self._frames.setdefault(topic, content.header.frame_id)
+            self._note_ranges(scan_from_ros(content))
+        self.timings[topic].add(time, stamp - self.start_time)
+
+    def _note_ranges(self, scan: Scan) -> None:
+        self.has_zeros |= bool((scan.ranges <= 0).any())
+        self.has_nans |= bool(np.isnan(scan.ranges).any())
+        self.has_empty_scans |= not ((scan.ranges > 0) & (scan.ranges < scan.range_max)).any()
+
+    def _mount(self, lidar: Lidar) -> Mount | str:
+        base, frame = self.config.robot_base_frame, self._frames[lidar.topic]
+        return find_mount(lidar, base, frame, partial(self._look_up_or_centre, lidar))
+
+    def _look_up_or_centre(self, lidar: Lidar, base: str, frame: str) -> Any:
+        if transform := self._tree.look_up(base, frame):
+            return transform
+        self.warnings.append(
+            f'there is no transform from {frame!r} to {base!r}, so the lidar of {lidar.topic} is '
+            "assumed to face forward at the robot's centre; set scan_mounts or robot_base_frame"
+        )
+        return self._tree.look_up(base, base)
+
+    def _warn_of_timing(self) -> None:
+        command, timeout = self.topics.command, self.config.command_timeout
+        if self._longest_hold > timeout:
+            self.warnings.append(
+                f'a command on {command} is held for up to {self._longest_hold:.1f} s; the node '
+                f'would stop after {timeout:g} s (command_timeout), so repeat commands faster'
+            )
+        late = [command] if self.timings[command].delay > timeout else []
+        if topics := [*sorted(self.restamped), *late]:
+            delay = self.timings[topics[0]].delay
+            self.warnings.append(
+                f'the stamps of {" and ".join(topics)} are {abs(delay):,.1f} s '
+                f"{'behind' if delay > 0 else 'ahead of'} the recorder's clock, so arrival times "
+                'are used; the node would stop unless its clock agrees with them (use_sim_time)'
+            )
+        for topic in self.topics.scans:
+            if (wait := self.timings[topic].first_arrival) > _SLOW_START:
+                self.warnings.append(
+                    f'{topic} starts after {wait:.1f} s; the node would not move until then'
+                )

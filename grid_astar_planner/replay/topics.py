@@ -1,0 +1,81 @@
+"""Choosing which of a recording's topics feed the watchdog."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+SCAN = 'sensor_msgs/msg/LaserScan'
+TWIST = 'geometry_msgs/msg/Twist'
+TWIST_STAMPED = 'geometry_msgs/msg/TwistStamped'
+ODOMETRY = 'nav_msgs/msg/Odometry'
+TRANSFORMS = 'tf2_msgs/msg/TFMessage'
+
+
+class Message(NamedTuple):
+    """One recorded message."""
+
+    topic: str
+    time: float  # s from the start of the recording to its arrival; never decreases
+    content: Any
+
+
+@dataclass(frozen=True)
+class Topics:
+    """Topics by their recorded names."""
+
+    scans: tuple[str, ...]  # one for each lidar, in the order of scan_topics
+    command: str
+    odometry: str | None
+    transforms: tuple[str, ...]
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """Those that the watchdog takes message by message."""
+        return (*self.scans, self.command, *filter(None, [self.odometry]))
+
+
+def choose_topics(
+    recorded: Mapping[str, Collection[str]],
+    scans: Sequence[str],
+    command: str | None = None,
+    odometry: str | None = None,
+) -> Topics:
+    """Choose among the `recorded` topics of each type, or raise a ValueError that lists them.
+
+    A name may leave out its namespace. Without a name, a type's only topic is taken.
+    """
+    lidars, odometries = recorded.get(SCAN, ()), recorded.get(ODOMETRY, ())
+    commands = {*recorded.get(TWIST, ()), *recorded.get(TWIST_STAMPED, ())}
+    scan_names = [None] if len(scans) == len(lidars) == 1 else scans
+    chosen_scans = tuple(
+        _choose(lidars, name, 'LaserScan', '--scan-topics') for name in scan_names
+    )
+    command = _choose(commands, command, 'Twist or TwistStamped', '--cmd-vel-topic')
+    if odometry or odometries:
+        odometry = _choose(odometries, odometry, 'Odometry', '--odom-topic')
+    trees = recorded.get(TRANSFORMS, ())
+    return Topics(chosen_scans, command, odometry, _transform_topics(trees, chosen_scans[0]))
+
+
+def _choose(topics: Collection[str], name: str | None, kind: str, flag: str) -> str:
+    if not topics:
+        raise ValueError(f'it has no {kind} messages')
+    matches = sorted(topics) if name is None else _named(topics, name)
+    if not matches:
+        listed = ', '.join(sorted(topics))
+        raise ValueError(f'it has no {kind} topic {name!r}; give {flag} one of {listed}')
+    if len(matches) > 1:
+        raise ValueError(f'it has several {kind} topics; give {flag} one of {", ".join(matches)}')
+    return matches[0]
+
+
+def _named(topics: Collection[str], name: str) -> list[str]:
+    """Return the topic of that full name, or else those of that name in any namespace."""
+    exact = [topic for topic in topics if topic.lstrip('/') == name.lstrip('/')]
+    return exact or sorted(topic for topic in topics if topic.endswith(f'/{name}'))
+
+
+def _transform_topics(topics: Collection[str], scan: str) -> tuple[str, ...]:
+    """Return those in a namespace that holds `scan`, or else all: robots may share frame names."""
+    own = [topic for topic in topics if scan.startswith(topic.rpartition('/')[0] + '/')]
+    return tuple(sorted(own or topics))
