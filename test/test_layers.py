@@ -12,6 +12,7 @@ PLANNING = BASE | {'planning', 'scipy'}
 MAPS = PLANNING | {'maps', 'files', 'PIL', 'yaml'}
 NAVIGATION = PLANNING | {'navigation', 'safety'}
 SIM = MAPS | NAVIGATION | {'sim'}
+REPLAY = BASE | {'replay', 'messages', 'safety', 'scipy', 'rosbags'}
 MAY_IMPORT = {
     'settings': BASE | {'files', 'yaml'},
     'safety': BASE | {'safety'},
@@ -20,13 +21,16 @@ MAY_IMPORT = {
     'maps': MAPS,
     'navigation': NAVIGATION,
     'sim': SIM,
-    'cli': SIM | {'cli', 'matplotlib', 'tqdm'},
+    'messages.py': BASE | {'safety'},
+    'replay': REPLAY,
+    'cli': SIM | {'cli', 'replay', 'matplotlib', 'tqdm'},
 }
 
 
 def imports_of(part):
     names = set()
-    for file in (PACKAGE / part).rglob('*.py'):
+    path = PACKAGE / part
+    for file in path.rglob('*.py') if path.is_dir() else [path]:
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.Import):
                 names |= {alias.name for alias in node.names}

@@ -12,11 +12,18 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NoReturn
 
-from grid_astar_planner.cli import bench, compare, plan, simulate, world
+from grid_astar_planner.cli import bench, compare, plan, replay, simulate, world
 from grid_astar_planner.cli.report import Report
 
 PROGRAM = 'grid_astar_planner'
-COMMANDS = {'plan': plan, 'compare': compare, 'simulate': simulate, 'bench': bench, 'world': world}
+COMMANDS = {
+    'plan': plan,
+    'compare': compare,
+    'simulate': simulate,
+    'replay': replay,
+    'bench': bench,
+    'world': world,
+}
 
 SUCCESS, FAILURE, BAD_INPUT = 0, 1, 2
 _EXIT_CODES = """exit status:

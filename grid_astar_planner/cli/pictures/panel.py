@@ -135,6 +135,15 @@ class Panel:
             points, colours.ALARM, label, marker='X', markersize=11, path_effects=halo, mew=0
         )
 
+    def note(self, point: Sequence[float], text: str, colour: str) -> None:
+        """Write a few letters beside a mark."""
+        halo = [withStroke(linewidth=3, foreground=colours.PAPER)]
+        style: dict[str, Any] = {'color': colour, 'size': 9, 'weight': 'bold', 'zorder': 7}
+        place = point[0], point[1]
+        self.axes.annotate(
+            text, place, (6, 6), 'data', 'offset points', path_effects=halo, **style
+        )
+
     def robot(
         self,
         pose: Sequence[float],

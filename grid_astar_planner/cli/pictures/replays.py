@@ -1,0 +1,63 @@
+"""A recorded drive, and where the watchdog would have stopped it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from grid_astar_planner.cli.pictures import colours
+from grid_astar_planner.cli.pictures.panel import View
+from grid_astar_planner.cli.pictures.sheet import Sheet
+from grid_astar_planner.geometry import Floats, Pose
+from grid_astar_planner.replay.playback import Playback
+from grid_astar_planner.replay.survey import Survey
+
+_SURROUNDINGS = 2.0  # m round the track in which hits are shown
+_MARGIN = 0.3  # m
+_MIN_ASPECT = 0.4  # of the shorter side to the longer
+_CROWDED = 0.06  # of the picture's size; stops nearer each other than this share a label
+
+
+def replay_sheet(name: str, summary: str, survey: Survey, playback: Playback) -> Sheet:
+    config, poses, hits = survey.config, playback.track.poses, playback.track.hits
+    view = _view(poses[:, :2], hits, config.circumscribed_radius)
+    sheet = Sheet(view, name, summary)
+    panel = sheet.panels[0]
+    panel.axes.set_facecolor(colours.FLOOR)
+    style = {'markersize': 2, 'markeredgewidth': 0, 'alpha': 0.5, 'zorder': 1, 'rasterized': True}
+    shown = ((hits > (view.left, view.low)) & (hits < (view.right, view.high))).all(axis=1)
+    panel.marks(hits[shown], colours.OBSTACLE, 'lidar hit', **style)
+    source = 'odometry' if survey.topics.odometry else 'dead reckoning'
+    panel.path(poses, colours.DRIVEN, source)
+    panel.marks(poses[0], colours.START, 'start', markersize=10, markeredgewidth=1.5)
+    panel.robot(poses[-1], config.robot_radius, config.corners)
+    for stop in playback.stops:
+        refused = np.vstack([stop.pose, playback.track.between(stop.time, stop.end)])
+        panel.path(refused, colours.ALARM, 'refused', linewidth=3.2, zorder=4)
+    places = [stop.pose for stop in playback.stops]
+    panel.cross(places, 'watchdog stop')
+    size = max(view.right - view.left, view.high - view.low)
+    for place, label in _labels(places, _CROWDED * size):
+        panel.note(place, label, colours.ALARM)
+    sheet.add_legend()
+    return sheet
+
+
+def _labels(places: Sequence[Pose], spacing: float) -> Iterator[tuple[Pose, str]]:
+    """Number the stops as the report does, with one label for each run of close ones."""
+    first = 0
+    for end in range(1, len(places) + 1):
+        if end == len(places) or places[end].distance_to(places[first]) > spacing:
+            yield places[first], f'{first + 1}-{end}' if end > first + 1 else str(end)
+            first = end
+
+
+def _view(track: Floats, hits: Floats, radius: float) -> View:
+    """Frame the robot all along its track, and the hits near that."""
+    least, most = track.min(axis=0) - radius, track.max(axis=0) + radius
+    near = ((hits > least - _SURROUNDINGS) & (hits < most + _SURROUNDINGS)).all(axis=1)
+    points = np.vstack([least, most, hits[near]])
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2
+    half = np.ptp(points, axis=0) / 2 + _MARGIN
+    half = np.maximum(half, _MIN_ASPECT * half.max())
+    (left, low), (right, high) = centre - half, centre + half
+    return View(left, right, low, high)
