@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from command_line import run
+from shared_data import shared_file
 
 DOCS = Path(__file__).parents[2] / 'docs'
 
@@ -27,12 +28,16 @@ def test_the_table_of_heuristics():
         assert figures.split(' | ') == expansions + costs, arguments
 
 
-SESSIONS = re.findall(r'^\$ grid_astar_planner (.+)\n((?:[^$`].*\n)*)', page('cli.md'), re.M)
+SESSIONS = re.findall(r'^\$ grid_astar_planner (.+)\n((?:[^$`\n].*\n|\n)*)', page('cli.md'), re.M)
 
 
 @pytest.mark.parametrize(('command', 'shown'), SESSIONS, ids=[command for command, _ in SESSIONS])
 def test_the_commands_print_what_is_shown(command, shown, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    if command.startswith('replay '):
+        pytest.importorskip('rosbags')
+        name = command.split()[1]
+        (tmp_path / name).symlink_to(shared_file(f'recordings/{name}'))
     outcome = run(command)
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     assert doctest.OutputChecker().check_output(shown, outcome.err + outcome.out, flags), outcome
