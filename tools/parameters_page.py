@@ -28,7 +28,7 @@ def refreshed(page: str) -> str:
 
 
 def _row(name: str, declaration: Declaration) -> str:
-    accepted = ', '.join(f'`{choice}`' for choice in declaration.choices)
+    accepted = ', '.join(f'`{choice}`' for choice in declaration.choices if choice != '')
     if declaration.limits:
         accepted = '{:,.12g} to {:,.12g}'.format(*declaration.limits)
     accepted = f'{accepted} {declaration.unit}'.strip()

@@ -15,6 +15,7 @@ from grid_astar_planner.settings.catalog import declarations
 from grid_astar_planner.settings.declare import Declaration, Settings, SettingsT
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.settings.robot import RobotConfig
+from grid_astar_planner.settings.robots import RobotChoice, with_description
 
 Position = tuple[float, ...]  # x, y and perhaps yaw
 
@@ -87,7 +88,7 @@ def add_seed(parser: argparse.ArgumentParser, purpose: str) -> None:
 def add_settings(parser: argparse.ArgumentParser, *groups: type[Settings]) -> None:
     """Add a flag for each setting. One that is not given leaves no trace in the arguments."""
     section = parser.add_argument_group('settings')
-    for name, declaration in declarations(groups).items():
+    for name, declaration in declarations((RobotChoice, *groups)).items():
         section.add_argument(
             '--' + name.replace('_', '-'),
             default=argparse.SUPPRESS,
@@ -97,16 +98,16 @@ def add_settings(parser: argparse.ArgumentParser, *groups: type[Settings]) -> No
 
 
 def given_settings(args: argparse.Namespace, node: str) -> dict[str, Any]:
-    """Return what --params-file gives `node`, with the flags on top."""
+    """Return what --params-file gives `node`, with the flags on top and --robot below."""
     flags = {
         name: value if isinstance(value, bool) else parse_setting(name, value)
         for name, value in vars(args).items()
         if name in declarations()
     }
     if args.params_file is None:
-        return flags
+        return with_description(flags)
     with blaming(args.params_file):
-        return read_params_file(args.params_file, node) | flags
+        return with_description(read_params_file(args.params_file, node) | flags)
 
 
 def read_settings(
@@ -132,7 +133,7 @@ def _flag_shape(declaration: Declaration) -> dict[str, Any]:
     if isinstance(declaration.default, tuple):
         return {'nargs': '+', 'metavar': 'TEXT'}
     if declaration.choices:
-        return {'metavar': '{' + ','.join(map(str, declaration.choices)) + '}'}
+        return {'metavar': '{' + ','.join(filter(None, map(str, declaration.choices))) + '}'}
     return {'metavar': 'TEXT' if isinstance(declaration.default, str) else 'N'}
 
 

@@ -16,12 +16,13 @@ from grid_astar_planner.maps.loading import load_map
 from grid_astar_planner.planning.grid import Grid
 from grid_astar_planner.planning.shaping import step_lengths
 from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
+from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.sim.simulation import Drop, Run, empty_floor, simulate
 
 EXAMPLES = (
     'simulate rooms --start 1 1 --goal 9 5 --drop 8 6 2 0.8 --image trip.gif',
-    'simulate rooms --start 1 1 --goal 10 2 --no-map --image trip.png',
+    'simulate rooms --robot turtlebot4 --start 1 1 --goal 10 2 --no-map --image trip.png',
     'simulate today.yaml --map last_year.yaml --start 0 0 --goal 8 3 --params-file robot.yaml',
 )
 
@@ -54,9 +55,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar='SECONDS',
         help='of simulated time (default: %(default)g)',
     )
-    options.add_seed(parser, "the lidar's noise")
+    options.add_seed(parser, "the sensors' noise")
     options.add_image(parser, 'the trip; a GIF is animated', (*options.STILL_IMAGES, '.gif'))
-    options.add_settings(parser, *reversed(_NODES.values()))
+    options.add_settings(parser, *reversed(_NODES.values()), SimulatorConfig)
 
 
 def run(args: argparse.Namespace) -> Report:

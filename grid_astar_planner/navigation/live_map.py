@@ -189,5 +189,5 @@ class LiveMap:
     def _take_scans(self, grid: Grid, frame: str, now: float) -> None:
         config = self._config
         walls_from = config.occupied_threshold if config.map_kind == 'occupancy' else OBSTACLE
-        for scan, beams, robot in self.scans.take(frame, now):
-            self._layer.observe(scan, beams, robot, grid, walls_from, now)
+        for scan in self.scans.take(frame, now):
+            self._layer.observe(scan, grid, walls_from, now)

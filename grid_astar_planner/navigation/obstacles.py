@@ -5,15 +5,17 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from grid_astar_planner.geometry import Floats, Pose
+from grid_astar_planner.geometry import Flags, Floats
 from grid_astar_planner.navigation.cell_size import parts_per_side
+from grid_astar_planner.navigation.scan_queue import PlacedScan
 from grid_astar_planner.planning.grid import Grid
 from grid_astar_planner.safety.beams import Beams
-from grid_astar_planner.safety.scan import Scan
-from grid_astar_planner.safety.sweep import as_points
+from grid_astar_planner.safety.memory import BRIEF
+from grid_astar_planner.safety.sweep import Points, as_points, as_xy
 
 _NOISE = 0.035  # m; a hit this near a wall of the map is that wall
 _DEPTH = 0.02  # m
+_SMEAR = 0.03  # m; a turning robot's hits count as far out as they are displaced by less
 _NEARBY = _NOISE * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1), (0, 0)])
 _BAND = _NOISE * np.linspace(-1.5, 1.5, 5)  # m to the side of a mark
 
@@ -32,24 +34,24 @@ class ObstacleLayer:
     def expire(self, now: float, lifetime: float) -> None:
         self._keep(np.abs(now - self._seen_at) <= lifetime)  # a clock may also jump back
 
-    def observe(
-        self, scan: Scan, beams: Beams, robot: Pose, grid: Grid, walls_from: int, now: float
-    ) -> None:
+    def observe(self, scan: PlacedScan, grid: Grid, walls_from: int, now: float) -> None:
         """Clear what the beams pass through, and mark what they hit: one mark a planning cell.
 
         Hits on the map's own walls, its cells of `walls_from` and above, would only thicken them.
         Noise would thicken other things too, so a mark goes just behind the surface, and twice as
         far behind where that cell is marked already.
         """
-        marks = robot.from_parent(self.points)
+        beams, robot, skew = scan
+        sharp_up_to = _SMEAR / skew if skew else math.inf
+        marks = as_points(robot.from_parent(self.points))
         cell_size = grid.resolution / parts_per_side(grid)
-        self._keep(~_seen_through(beams, scan.range_max, marks, cell_size))
+        gone = _is_gone(beams, marks, np.abs(now - self._seen_at), cell_size)
+        self._keep(~(gone & (np.abs(marks - beams.origin) <= sharp_up_to)))
 
-        hit = (beams.ranges > 0) & (beams.ranges <= self._range)
+        hit = (beams.ranges > 0) & (beams.ranges <= min(self._range, sharp_up_to))
+        directions, ranges = beams.directions[hit], beams.ranges[hit]
         surfaces, shallow, deep = (
-            robot.to_parent(
-                beams.origin + beams.directions[hit] * (beams.ranges[hit, None] + depth)
-            )
+            robot.to_parent(as_xy(beams.origin + directions * (ranges + depth)))
             for depth in (0.0, _DEPTH, 2 * _DEPTH)
         )
         known = np.isin(_cell_numbers(grid, deep), _cell_numbers(grid, self.points))
@@ -64,7 +66,7 @@ class ObstacleLayer:
             self._seen_at = np.concatenate([np.full(len(hits), now), self._seen_at])
             self._keep(np.unique(_cell_numbers(grid, self.points), return_index=True)[1])
 
-    def _keep(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> None:
+    def _keep(self, chosen: Flags | NDArray[np.intp]) -> None:
         self.points, self._seen_at = self.points[chosen], self._seen_at[chosen]
 
 
@@ -74,26 +76,31 @@ def _cell_numbers(grid: Grid, points: Floats) -> NDArray[np.int64]:
     return numbers
 
 
-def _seen_through(
-    beams: Beams, range_max: float, marks: Floats, resolution: float
-) -> NDArray[np.bool_]:
+def _is_gone(beams: Beams, marks: Points, unseen_for: Floats, resolution: float) -> Flags:
     """Tell which marks, in the robot's frame, the beams through and beside them run well past.
 
     Beams that graze a surface must not clear the noise along it, or a narrow gap would open and
     shut in turn. One beam must cross the mark's cell, or a thin post could stand between two.
     """
-    offsets, directions = as_points(marks - beams.origin), as_points(beams.directions)
-    step = float(np.angle(directions[1] / directions[0]))
-    per_turn = math.tau / abs(step)
-    position = np.angle(offsets / directions[0]) / step % per_turn  # in beams
+    per_turn = math.tau / abs(beams.step)
+    offsets = marks - beams.origin
+    position = np.angle(offsets / beams.directions[0]) / beams.step % per_turn  # in beams
     distance = np.maximum(np.abs(offsets), _NOISE)
-    beam_gap = abs(step) * distance
+    beam_gap = abs(beams.step) * distance
     beside = ((position + np.outer(_BAND, 1 / beam_gap)) % per_turn).astype(np.intp)
 
-    ranges = np.full(math.ceil(per_turn) + 2, np.nan)
-    ranges[: len(beams.ranges)] = np.minimum(beams.ranges, range_max)[: len(ranges)]
-    ranges[round(per_turn)] = ranges[0]
-    free_up_to = np.minimum(ranges[:-1], ranges[1:])[beside].min(axis=0)
+    ranges = np.take(beams.full_turn(beams.ranges, np.nan), (beside, beside + 1), mode='wrap')
+    free_up_to = np.minimum(ranges, beams.range_max).min(axis=(0, 1))
     aside = np.abs(position - np.rint(position)) * beam_gap
-    passed: NDArray[np.bool_] = (free_up_to > distance + _NOISE) & (aside <= resolution / 2)
+    passed: Flags = (free_up_to > distance + _NOISE) & (aside <= resolution / 2)
+
+    # As for the watchdog, a beam without a return is weak evidence. It tells nothing of what was
+    # just seen, is too near or casts a shadow, nor if no beam at all returns.
+    unproved = passed & ~np.isfinite(ranges).all(axis=(0, 1))
+    passed[unproved] = (
+        (unseen_for[unproved] >= BRIEF)
+        & (distance[unproved] > beams.range_min + _NOISE)
+        & ~beams.has_backdrop(beams.towards(marks[unproved]).numbers)
+        & (beams.return_count > 0)
+    )
     return passed

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from grid_astar_planner.geometry import Pose
 from grid_astar_planner.navigation.localisation import Localisation
@@ -11,6 +12,14 @@ from grid_astar_planner.safety.scan import Scan
 _BACKLOG = 20
 _PATIENCE = 1.0  # s for which one scan waits
 _OVERDUE = 3.0  # s for which none finds a pose before that is worth telling
+
+
+class PlacedScan(NamedTuple):
+    """A scan, and the robot's pose halfway through its sweep."""
+
+    beams: Beams
+    robot: Pose
+    skew: float  # rad by which the robot's turning has displaced the first and the last beam
 
 
 class ScanQueue:
@@ -25,21 +34,28 @@ class ScanQueue:
     def add(self, scan: Scan, beams: Beams, now: float) -> None:
         self._waiting.append((scan, beams, now))
 
-    def take(self, frame: str, now: float) -> Iterator[tuple[Scan, Beams, Pose]]:
-        """Yield each scan whose pose in `frame` is known by now, with that pose."""
+    def take(self, frame: str, now: float) -> Iterator[PlacedScan]:
+        """Yield each scan whose pose in `frame` is known by now."""
         if not self._waiting:
             self._failing_since, self.problem = None, ''
         for _ in range(len(self._waiting)):
             scan, beams, arrival = waiting = self._waiting.popleft()
             try:
-                robot = self._localisation.at(frame, scan.stamp)
+                placed = self._place(scan, beams, arrival, frame)
             except LookupError:
                 if abs(now - arrival) < _PATIENCE:
                     self._waiting.append(waiting)
                 self._note_failure(now)
             else:
                 self._failing_since, self.problem = None, ''
-                yield scan, beams, robot
+                yield placed
+
+    def _place(self, scan: Scan, beams: Beams, arrival: float, frame: str) -> PlacedScan:
+        stamped = self._localisation.at(frame, scan.stamp)
+        if not (scan.stamp and scan.sweep_time):
+            return PlacedScan(beams, stamped, 0.0)
+        robot = self._localisation.at(frame, scan.middle(arrival))
+        return PlacedScan(beams, robot, abs(robot.relative_to(stamped).yaw))
 
     def _note_failure(self, now: float) -> None:
         if self._failing_since is None:

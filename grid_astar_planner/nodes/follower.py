@@ -33,7 +33,7 @@ class FollowerNode(Node):
         twist = velocity_type(config.enable_stamped_cmd_vel)
         self._requests = self.create_publisher(twist, 'cmd_vel_in', 1)
         self._sensing.subscribe_to_scans(
-            lambda topic, scan, beams: follower.on_scan(topic, beams, scan.stamp)
+            lambda topic, scan, beams: follower.on_scan(topic, beams, scan.earliest)
         )
         subscribe_to_watchdog(self, self._on_watchdog)
         subscribe_once(self, Path, 'plan', self._on_path)

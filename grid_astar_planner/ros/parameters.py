@@ -13,13 +13,14 @@ from rclpy.node import Node
 
 from grid_astar_planner.settings.catalog import check_names
 from grid_astar_planner.settings.declare import Declaration, SettingsT
+from grid_astar_planner.settings.robots import with_description
 
 
 def declare_settings(node: Node, group: type[SettingsT]) -> SettingsT:
     """Return the group as the node's parameters set it, or raise a one-line ValueError."""
     given = _overrides(node)
     check_names(given)
-    settings = group.pick(given)
+    settings = group.pick(with_description(given))
     for name, declaration in group.declarations().items():
         if not node.has_parameter(name):
             value = getattr(settings, name)

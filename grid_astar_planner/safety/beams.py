@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from grid_astar_planner.geometry import Flags, Floats
 from grid_astar_planner.safety._points import nearest_beams
-from grid_astar_planner.safety.sweep import Points, as_points
+from grid_astar_planner.safety.sweep import Points, as_points, as_xy
 
 Indices = NDArray[np.intp]
 Scalar = TypeVar('Scalar', np.bool_, np.float64)
@@ -67,8 +67,7 @@ class Beams:
     def points(self, within: float = math.inf) -> Floats:
         """Return [m, 2], where the beams shorter than `within` ended."""
         chosen = self.ranges < within
-        ends = self.origin + self.directions[chosen] * self.ranges[chosen]
-        return ends.view(np.float64).reshape(-1, 2)
+        return as_xy(self.origin + self.directions[chosen] * self.ranges[chosen])
 
     def sparse_hits(self, within: float = math.inf) -> Points:
         """Return the nearest measured hit of each degree, of those shorter than `within`."""
@@ -81,7 +80,8 @@ class Beams:
         np.copyto(padded[: len(ranges)], ranges, where=chosen)
         beams = padded.reshape(-1, group).argmin(axis=1) + np.arange(0, len(padded), group)
         beams = beams[chosen[beams]]
-        return self.origin + self.directions[beams] * ranges[beams]
+        hits: Points = self.origin + self.directions[beams] * ranges[beams]
+        return hits
 
     def towards(self, points: Points) -> Sightlines:
         numbers = nearest_beams(points, self.origin, self.directions[0], self.step)
@@ -93,7 +93,8 @@ class Beams:
         count, totals = len(self.silent), self._silent_totals
         sides = np.minimum(half_angles / abs(self.step), count // 2).astype(np.intp)
         middles = numbers + count
-        return (totals[middles + sides] - totals[middles - sides - 1]) * abs(self.step)
+        angles: Floats = (totals[middles + sides] - totals[middles - sides - 1]) * abs(self.step)
+        return angles
 
     def has_backdrop(self, numbers: Indices) -> Flags:
         """Tell round which beams nearly all others return. What left there would bare a return."""

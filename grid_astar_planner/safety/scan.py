@@ -80,7 +80,7 @@ class Scan:
 
     def beams(self, mount: Mount, lidar: Lidar = Lidar()) -> Beams:  # noqa: B008
         """Read a scan without a defect, following REP 117, in the robot's frame."""
-        directions, masked = _layout(
+        directions, masked = beam_layout(
             self.angle_min, self.angle_increment, len(self.ranges), mount, lidar.masks
         )
         raw = self.ranges
@@ -106,7 +106,7 @@ class Scan:
 
 
 @lru_cache(maxsize=16)
-def _layout(
+def beam_layout(
     first: float, step: float, count: int, mount: Mount, masks: tuple[tuple[float, float], ...]
 ) -> tuple[Points, Flags]:
     """Return each beam's direction and whether it is masked, which rarely change between scans."""

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from grid_astar_planner.geometry import Floats, Pose
 from grid_astar_planner.safety.body import Body
-from grid_astar_planner.safety.sweep import Points, Sweep, as_points
+from grid_astar_planner.safety.sweep import Points, Sweep, as_points, as_xy
 from grid_astar_planner.safety.velocity import REST, Velocity
 from grid_astar_planner.settings.robot import RobotConfig
 
@@ -117,12 +117,12 @@ class StoppingArea:
         points = np.concatenate([rim, *stages])
         points = points[np.argsort(-np.abs(points))]
         _, farthest = np.unique(np.angle(points) // math.radians(5), return_index=True)
-        return np.column_stack((points.real, points.imag))[farthest]
+        return as_xy(points[farthest])
 
     def _slides_past(
         self, chosen: NDArray[np.intp], points: Points, clearances: Floats, sweep: Sweep
     ) -> bool:
-        """Tell whether the chosen points would pass by no nearer than what they are part of is now.
+        """Tell whether the chosen points would pass no nearer than their neighbours are now.
 
         Without this, a robot with something inside the margin on both sides could not leave.
         """

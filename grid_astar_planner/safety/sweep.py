@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from grid_astar_planner.geometry import Pose
+from grid_astar_planner.geometry import Floats, Pose
 from grid_astar_planner.safety.velocity import Velocity
 
 Points = NDArray[np.complex128]
@@ -17,6 +17,11 @@ _LARGEST_RADIUS = 1e5  # m; a wider arc is taken as straight, before rounding sp
 def as_points(xy: ArrayLike) -> Points:
     """View [n, 2] coordinates as [n] points."""
     return np.ascontiguousarray(xy, dtype=np.float64).reshape(-1).view(np.complex128)
+
+
+def as_xy(points: Points) -> Floats:
+    """View [n] points as [n, 2] coordinates."""
+    return np.ascontiguousarray(points).view(np.float64).reshape(-1, 2)
 
 
 class Sweep(NamedTuple):

@@ -7,16 +7,20 @@ from grid_astar_planner.settings.declare import Declaration, Settings
 from grid_astar_planner.settings.doctor import DoctorConfig
 from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
 from grid_astar_planner.settings.planner import PlannerConfig
+from grid_astar_planner.settings.robots import RobotChoice
 from grid_astar_planner.settings.server import ServerConfig
+from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 GROUPS: tuple[type[Settings], ...] = (
+    RobotChoice,
     PlannerConfig,
     NavigatorConfig,
     ServerConfig,
     FollowerConfig,
     WatchdogConfig,
     DoctorConfig,
+    SimulatorConfig,
 )
 
 # What rclpy itself declares, or reads from a parameter file.

@@ -38,7 +38,7 @@ class Declaration:
             span = f'{self.limits[0]:g} to {self.limits[1]:g} {self.unit}'.strip()
             raise ValueError(f'{name} must be from {span}, not {value!r}')
         if self.choices and value not in self.choices:
-            options = ', '.join(map(str, self.choices))
+            options = ', '.join(str(choice) for choice in self.choices if choice != '')
             raise ValueError(f'{name} must be one of {options}, not {value!r}')
         return kind(value)
 

@@ -23,15 +23,13 @@ class Lidar(NamedTuple):
     nan_is_clear: bool = False
 
 
-def parse_mount(text: str) -> Mount | None:
+def parse_mount(text: str, name: str = 'scan_mounts') -> Mount | None:
     """Read an entry of `scan_mounts`."""
     if text == 'tf':
         return None
     numbers = _finite_numbers(text.removesuffix('upside_down'))
     if len(numbers) != 3:
-        raise ValueError(
-            f"scan_mounts takes 'X Y YAW', 'X Y YAW upside_down' or 'tf', not {text!r}"
-        )
+        raise ValueError(f"{name} takes 'X Y YAW', 'X Y YAW upside_down' or 'tf', not {text!r}")
     x, y, yaw = numbers
     return Mount(x, y, yaw, text.endswith('upside_down'))
 

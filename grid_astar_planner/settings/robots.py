@@ -55,7 +55,7 @@ ROBOTS: dict[str, dict[str, Any]] = {
     },
     'jackal': {
         'footprint': '[[0.254, 0.2159], [-0.254, 0.2159], [-0.254, -0.2159], [0.254, -0.2159]]',
-        'scan_topics': ('sensors/lidar2d_0/scan',),  # owners mount it as they like, so tf2 is asked
+        'scan_topics': ('sensors/lidar2d_0/scan',),  # its mounting varies, so tf2 is asked
         'nan_range_is_clear': True,
         'allow_blind_turns': True,  # one lidar cannot see where the rear corners swing
         'max_linear_speed': 1.0,  # as under its Nav2 file; the base reaches 2
@@ -88,9 +88,6 @@ ROBOTS: dict[str, dict[str, Any]] = {
         'sim_stamp': 'start',  # assumed
     },
 }
-
-# Of a description's settings, the keys make the values meaningless.
-_REPLACES = {'robot_radius': ('footprint',)}
 
 
 @dataclass(frozen=True, kw_only=True)

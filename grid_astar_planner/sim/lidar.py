@@ -9,6 +9,7 @@ from grid_astar_planner.geometry import Flags, Floats, Pose
 from grid_astar_planner.planning._lines import cast_rays
 from grid_astar_planner.planning.grid import Grid
 from grid_astar_planner.safety.scan import Scan, beam_layout
+from grid_astar_planner.safety.sweep import as_xy
 from grid_astar_planner.settings.lidar import Lidar
 from grid_astar_planner.settings.simulator import SimulatorConfig
 
@@ -30,7 +31,7 @@ class SimulatedLidar:
         directions, self._masked = beam_layout(
             self._first, self._step, config.sim_beams, self.mount, lidar.masks
         )
-        self._directions = np.column_stack((directions.real, directions.imag))
+        self._directions = as_xy(directions)
         self._dark = rng.random((_PATCHES, _PATCHES)) < config.sim_dark_share
 
     def scan(self, world: Grid, poses: Sequence[Pose], now: float) -> Scan:

@@ -1,36 +1,44 @@
-"""A differential base and a lidar in a world of square cells."""
+"""A differential base with its sensors, in a world of square cells."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from grid_astar_planner.geometry import Pose
-from grid_astar_planner.planning._lines import cast_rays
 from grid_astar_planner.planning.grid import FREE, OBSTACLE, Grid
 from grid_astar_planner.planning.windows import Window
 from grid_astar_planner.safety.body import Body
 from grid_astar_planner.safety.scan import Scan
-from grid_astar_planner.safety.sweep import as_points
+from grid_astar_planner.safety.sweep import as_points, as_xy
+from grid_astar_planner.safety.track import Track
 from grid_astar_planner.safety.velocity import REST, Velocity
-from grid_astar_planner.settings.lidar import Mount
-from grid_astar_planner.settings.robot import RobotConfig
+from grid_astar_planner.settings.lidar import Lidar, Mount
+from grid_astar_planner.settings.simulator import SimulatorConfig
+from grid_astar_planner.sim.lidar import SimulatedLidar
+from grid_astar_planner.sim.pose_error import PoseError
 
-BEAMS = 360
-RANGE_MIN, RANGE_MAX = 0.05, 8.0  # m
-NOISE = 0.01  # m, one standard deviation
+_SLICE = 0.0125  # s; the beams of so much of a sweep are cast from one pose
 
 
 class SimulatedRobot:
     """The base speeds up and brakes at the worst rates that its settings allow."""
 
     def __init__(
-        self, world: Grid, pose: Pose, config: RobotConfig, walls_from: int = 65, seed: int = 0
+        self, world: Grid, pose: Pose, config: SimulatorConfig, walls_from: int = 65, seed: int = 0
     ) -> None:
         self.pose, self.velocity = pose, REST
         self.world = world.with_data(np.where(world.data >= walls_from, OBSTACLE, FREE))
         self._config, self._body = config, Body.of(config)
-        self._rng = np.random.default_rng(seed)
+        rng = np.random.default_rng(seed)
+        self._lidars = [SimulatedLidar(lidar, config, rng) for lidar in config.lidars]
+        self._pose_error = PoseError(config, rng)
+        self._track = Track(1 / config.sim_scan_rate)
+        self._next_scan_in = 0.0
+
+    @property
+    def estimated_pose(self) -> Pose:
+        """Where its localisation believes it to be."""
+        return self._pose_error.applied_to(self.pose)
 
     def drop_box(self, centre: Sequence[float], size: float) -> None:
         """Fill the cells under a square that is aligned with the grid."""
@@ -42,21 +50,31 @@ class SimulatedRobot:
             x=_approach(old.x, command.x, config.linear_deceleration * seconds),
             yaw=_approach(old.yaw, command.yaw, config.angular_deceleration * seconds),
         )
-        length, turn = (old.x + new.x) / 2 * seconds, (old.yaw + new.yaw) / 2 * seconds
-        step = Pose(length * math.cos(turn / 2), length * math.sin(turn / 2), turn)
-        self.pose = self.pose.compose(step)
+        self._track.extend(Velocity((old.x + new.x) / 2, 0.0, (old.yaw + new.yaw) / 2), seconds)
+        self.pose = self.pose.compose(self._track.moved(seconds))
+        self._pose_error.advance(seconds)
+        self._next_scan_in -= seconds
 
-    def scan(self, mount: Mount, stamp: float) -> Scan:
-        """Return a full turn of noisy ranges."""
-        lidar, increment = self.pose.compose(Pose(*mount[:3])), math.tau / BEAMS
-        angles = (-math.pi + increment * np.arange(BEAMS)) * (-1 if mount.upside_down else 1)
-        ends = lidar.to_parent(RANGE_MAX * np.column_stack([np.cos(angles), np.sin(angles)]))
-        world = self.world
-        x, y = world.to_grid(lidar[:2])
-        ranges = cast_rays(world.data.view(np.uint8), x, y, world.to_grid(ends)) * world.resolution
-        ranges += self._rng.normal(0, NOISE, BEAMS)
-        ranges[ranges < RANGE_MIN] = -math.inf
-        return Scan(ranges, -math.pi, increment, RANGE_MIN, RANGE_MAX, stamp)
+    def due_scans(self, now: float) -> list[tuple[Lidar, Mount, Scan]]:
+        """Return a scan from each lidar if it is time for one, and otherwise none."""
+        if self._next_scan_in > 1e-9:
+            return []
+        self._next_scan_in = max(self._next_scan_in + 1 / self._config.sim_scan_rate, 0.0)
+        return self.scans(now)
+
+    def scans(self, now: float) -> list[tuple[Lidar, Mount, Scan]]:
+        """Return the sweep that each lidar has just made."""
+        return [
+            (each.lidar, each.mount, each.scan(self.world, self._poses_over(each.sweep_time), now))
+            for each in self._lidars
+        ]
+
+    def _poses_over(self, duration: float) -> list[Pose]:
+        """Return where it has been in the last `duration` seconds, oldest first."""
+        count = max(round(duration / _SLICE), 1)
+        ages = duration * (np.arange(count, 0, -1) - 0.5) / count
+        moves = map(self._track.moved, ages.tolist())
+        return [self.pose.compose(Pose().relative_to(moved)) for moved in moves]
 
     def touches(self) -> bool:
         """Whether the body overlaps an obstacle's cell."""
@@ -70,7 +88,7 @@ class SimulatedRobot:
         points = self.pose.from_parent(world.to_world(np.concatenate([nearest, cells + 0.5])))
         if (self._body.clearance(as_points(points)) < 0).any():
             return True
-        rim = world.cells_at(self.pose.to_parent(self._body.rim.view(np.float64).reshape(-1, 2)))
+        rim = world.cells_at(self.pose.to_parent(as_xy(self._body.rim)))
         cols, rows = rim[world.contains(rim)].T
         return bool((world.data[rows, cols] == OBSTACLE).any())
 

@@ -16,13 +16,14 @@ from grid_astar_planner.safety.velocity import REST
 from grid_astar_planner.safety.verdict import Level
 from grid_astar_planner.safety.watchdog import Watchdog
 from grid_astar_planner.settings.catalog import check_names
-from grid_astar_planner.settings.lidar import Mount
 from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
+from grid_astar_planner.settings.robots import with_description
+from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.sim.robot import SimulatedRobot
 
 _FRAME = 'map'
-_STEPS_PER_SCAN = 2
+_STEPS_PER_PLAN = 2
 _FLOOR_RESOLUTION = 0.05  # m
 _EPOCH = 1.0  # s; the clock's first reading, since a stamp of 0 means none
 
@@ -84,16 +85,21 @@ class _Simulation:
         self, world: Grid, start: Sequence[float], settings: Mapping[str, Any], seed: int
     ) -> None:
         check_names(settings)
-        settings = {**settings, 'pose_source': 'odometry'}
+        # A map may well show nothing in range of the start, and this lidar is never covered.
+        settings = {'allow_empty_world': True, **with_description(settings)}
+        settings['pose_source'] = 'odometry'
         self._config = config = NavigatorConfig.pick(settings)
         self._robot = SimulatedRobot(
-            world, checked_pose('start', start), config, config.occupied_threshold, seed
+            world,
+            checked_pose('start', start),
+            SimulatorConfig.pick(settings),
+            config.occupied_threshold,
+            seed,
         )
         self._localisation = Localisation(config)
         self._navigator = Navigator(config, self._localisation, self)
         self._follower = Follower(FollowerConfig.pick(settings))
         self._watchdog = Watchdog(WatchdogConfig.pick(settings))
-        self._lidars = config.lidars
         self._run, self._time = Run(), 0.0
         self._goal_has_yaw, self._stop, self._command = True, '', REST
 
@@ -135,7 +141,7 @@ class _Simulation:
             given_up = self._time - rest_time > self._config.obstacle_lifetime + 10
             if run.collided or run.reached or given_up:
                 break
-            self._step(_EPOCH + self._time, scanning=step % _STEPS_PER_SCAN == 0)
+            self._step(_EPOCH + self._time, planning=step % _STEPS_PER_PLAN == 0)
         else:
             run.status = f'out of time: {run.status}'
         run.trajectory = np.array(rows)
@@ -144,18 +150,16 @@ class _Simulation:
             run.status = self._stop
         return run
 
-    def _step(self, now: float, scanning: bool) -> None:
+    def _step(self, now: float, planning: bool) -> None:
         robot, navigator, watchdog = self._robot, self._navigator, self._watchdog
-        self._localisation.on_odometry(robot.pose, _FRAME, now, now)
+        self._localisation.on_odometry(robot.estimated_pose, _FRAME, now, now)
         watchdog.on_odometry(robot.velocity, now)
-        if scanning:
-            for lidar in self._lidars:
-                mount = lidar.mount or Mount()
-                scan = robot.scan(mount, now)
-                watchdog.on_scan(lidar.topic, scan, mount, now)
-                beams = scan.beams(mount, lidar)
-                navigator.map.on_scan(scan, beams, now)
-                self._follower.on_scan(lidar.topic, beams, now)
+        for lidar, mount, scan in robot.due_scans(now):
+            watchdog.on_scan(lidar.topic, scan, mount, now)
+            beams = scan.beams(mount, lidar)
+            navigator.map.on_scan(scan, beams, now)
+            self._follower.on_scan(lidar.topic, beams, scan.earliest)
+        if planning:
             navigator.supervise(now)
             navigator.replan(now)
 

@@ -11,7 +11,7 @@ from grid_astar_planner import Grid, load_map
 from grid_astar_planner.geometry import Pose
 from grid_astar_planner.safety.velocity import Velocity
 from grid_astar_planner.settings.lidar import Mount
-from grid_astar_planner.settings.robot import RobotConfig
+from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot
 from grid_astar_planner.sim.simulation import Drop, empty_floor, simulate
 
@@ -23,7 +23,7 @@ START, GOAL = (3.0, 1.5, 3.0), (8.5, 2.5, -2.0)
 @pytest.mark.parametrize('world', range(0, 300, 6 if FULL else 72))
 @pytest.mark.parametrize('cell', [0.01, 0.05])
 def test_barn_worlds_are_crossed_without_a_map(world, cell):
-    run, gap = courses.cross_cylinders(courses.barn_worlds()[world], cell)
+    run, gap = courses.cross_cylinders(courses.barn_worlds()[world], cell, world // 6)
     assert run.reached, run.status
     assert gap > 0
 
@@ -103,7 +103,7 @@ def test_a_box_dropped_on_the_robot_is_a_collision():
 
 
 def test_the_base_obeys_its_acceleration_and_the_lidar_measures_the_wall():
-    robot = SimulatedRobot(load_map('rooms'), Pose(1.15, 2.0, math.pi), RobotConfig())
+    robot = SimulatedRobot(load_map('rooms'), Pose(1.15, 2.0, math.pi), SimulatorConfig())
     ranges = [robot.scan(Mount(), 1.0).ranges[180] for _ in range(300)]
     assert (np.mean(ranges), np.std(ranges)) == pytest.approx((1.0, 0.01), abs=0.002)
     robot.drive(Velocity(5.0), 1.0)

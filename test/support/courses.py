@@ -5,12 +5,13 @@ import warnings
 from functools import cache
 
 import numpy as np
+from real_lidars import imperfect_robot
 from scipy import ndimage
 from shared_data import shared_file
 
 from grid_astar_planner import Grid, Planner, PlannerConfig, PlanningError, load_map
 from grid_astar_planner.geometry import Pose
-from grid_astar_planner.settings.robot import RobotConfig
+from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot
 from grid_astar_planner.sim.simulation import Drop, empty_floor, simulate
 
@@ -33,7 +34,7 @@ def barn_worlds():
     return {int(world): rows[rows[:, 0] == world, 1:] for world in np.unique(rows[:, 0])}
 
 
-def cross_cylinders(cylinders, cell=0.01):
+def cross_cylinders(cylinders, cell=0.01, seed=0):
     """Return the run, and the least gap between the body and a true cylinder.
 
     Cells of 5 cm make each cylinder a square whose faces lie on the edges of the planner's cells.
@@ -43,7 +44,15 @@ def cross_cylinders(cylinders, cell=0.01):
     cols, rows = (world.cells_at(cylinders)[:, None] + disc).reshape(-1, 2).T
     world.data[rows, cols] = 100
     start, goal = (-2.25, 3.0, math.pi / 2), (-2.25, 13.0)
-    run = simulate(world, start, goal, believed=empty_floor(world), time_limit=300)
+    run = simulate(
+        world,
+        start,
+        goal,
+        believed=empty_floor(world),
+        settings=imperfect_robot(seed),
+        time_limit=300,
+        seed=seed,
+    )
     distances = np.linalg.norm(run.trajectory[:, None, 1:3] - cylinders, axis=2)
     return run, distances.min() - CYLINDER_RADIUS - 0.22
 
@@ -80,9 +89,16 @@ def trip_with_boxes(seed):
         for spot in spots[rng.integers(len(spots), size=rng.integers(1, 4))]
     ]
     yaws = rng.uniform(-math.pi, math.pi, 2)
-    run = simulate(grid, (*start, yaws[0]), (*goal, yaws[1]), drops=drops, seed=seed)
+    run = simulate(
+        grid,
+        (*start, yaws[0]),
+        (*goal, yaws[1]),
+        settings=imperfect_robot(seed // len(MAPS) + seed),
+        drops=drops,
+        seed=seed,
+    )
 
-    boxes = SimulatedRobot(grid, Pose(), RobotConfig())
+    boxes = SimulatedRobot(grid, Pose(), SimulatorConfig())
     for drop in drops:
         boxes.drop_box(drop[1:3], drop.size)
     truth = grid.with_data(np.where(boxes.world.data == 100, 100, grid.data))

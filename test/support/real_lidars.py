@@ -25,6 +25,13 @@ LIDARS = {
 }
 
 
+def imperfect_robot(seed):
+    """Return the settings of a simulated robot with each lidar in turn, dark spots and a poor pose."""
+    lidar = list(LIDARS)[seed % len(LIDARS)]
+    flaws = {'sim_dark_share': 0.1, 'sim_pose_noise': 0.01, 'sim_pose_jump': 0.05}
+    return LIDARS[lidar] | no_return_settings(lidar) | flaws
+
+
 def no_return_settings(lidar):
     """Return what the doctor would tell the lidar's owner to set."""
     spelling = LIDARS[lidar]['sim_no_return']

@@ -3,7 +3,7 @@
 import array
 import time
 
-from geometry_msgs.msg import PoseStamped, Twist
+from geometry_msgs.msg import PoseStamped
 from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import Odometry
 from ros_harness import BEST_EFFORT
@@ -17,11 +17,12 @@ from grid_astar_planner.ros.conversions import (
     scan_to_ros,
     seconds_now,
     velocity_to_ros,
+    velocity_type,
 )
 from grid_astar_planner.ros.grids import grid_to_ros
 from grid_astar_planner.safety.velocity import REST
-from grid_astar_planner.settings.lidar import Mount
-from grid_astar_planner.settings.robot import RobotConfig
+from grid_astar_planner.settings.robots import with_description
+from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot
 
 STEP = 0.05  # s
@@ -56,14 +57,17 @@ class RosRobot:
     A late step is not made up for, so on a busy machine the robot is slow, not jumpy.
     """
 
-    def __init__(self, ros, world, start):
-        self.body = SimulatedRobot(world, Pose(*start), RobotConfig())
+    def __init__(self, ros, world, start, **settings):
+        config = SimulatorConfig.pick(with_description(settings))
+        self.body = SimulatedRobot(world, Pose(*start), config)
         self.trajectory = []  # time.monotonic, x, y, yaw
         self.collided = False
         self._ros, self._command = ros, REST
         self._odometry = ros.publisher(Odometry, 'odom', BEST_EFFORT)
         self._scans = ros.publisher(LaserScan, 'scan', BEST_EFFORT)
-        ros.node.create_subscription(Twist, 'cmd_vel', self._obey, 1)
+        ros.node.create_subscription(
+            velocity_type(config.enable_stamped_cmd_vel), 'cmd_vel', self._obey, 1
+        )
         ros.every(STEP, self._step)
 
     def rests_at(self, goal):
@@ -79,6 +83,6 @@ class RosRobot:
         body.drive(self._command, STEP)
         self.collided |= body.touches()
         self.trajectory.append((time.monotonic(), *body.pose))
-        self._odometry.publish(odometry_message(self._ros, body.pose, body.velocity))
-        if len(self.trajectory) % 2:
-            self._scans.publish(scan_to_ros(body.scan(Mount(), now), 'base_link'))
+        self._odometry.publish(odometry_message(self._ros, body.estimated_pose, body.velocity))
+        for _, mount, scan in body.due_scans(now):
+            self._scans.publish(scan_to_ros(scan, 'laser' if any(mount) else 'base_link'))

@@ -18,7 +18,7 @@ SPIN, STILL = Velocity(yaw=1.0), Velocity()
 CYCLE = 0.05
 
 
-def make_scan(stamp, readings=None, view=(-180, 179), background=math.inf, **fields):
+def make_scan(stamp, readings=None, view=(-180, 179), background=9.0, **fields):
     """Return a scan with a beam every degree. `readings` maps degrees, or ranges of them."""
     first, last = view
     degrees = np.arange(first, last + 1) if last > first else np.arange(first, last - 1, -1)

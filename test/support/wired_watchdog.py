@@ -18,7 +18,7 @@ ZERO = Twist()
 
 def laser_scan(stamp, readings=None, frame='base_link'):
     """Return a scan with a beam every 2 degrees from 0. `readings` maps degrees to ranges."""
-    ranges = [(readings or {}).get(degrees, math.inf) for degrees in range(0, 360, 2)]
+    ranges = [(readings or {}).get(degrees, 9.0) for degrees in range(0, 360, 2)]
     return LaserScan(
         header=Header(stamp=stamp, frame_id=frame),
         angle_max=math.radians(358),

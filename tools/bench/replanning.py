@@ -11,8 +11,8 @@ from grid_astar_planner.navigation.live_map import LiveMap
 from grid_astar_planner.navigation.localisation import Localisation
 from grid_astar_planner.navigation.route import Route
 from grid_astar_planner.planning.grid import OBSTACLE
-from grid_astar_planner.settings.lidar import Mount
 from grid_astar_planner.settings.navigation import NavigatorConfig
+from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot
 
 _BOX, _AHEAD = 0.3, 2.0  # m
@@ -65,15 +65,15 @@ def scans() -> None:
     live_map = LiveMap(config, localisation)
     live_map.on_map(grid, 'map', 1.0)
     route = Route(live_map.sync(1.0).plan(*points[0]).poses)
-    robot = SimulatedRobot(grid, Pose(), config)
+    robot = SimulatedRobot(grid, Pose(), SimulatorConfig(sim_stamp='instant'))
     for distance in range(2, 12, 3):
         robot.drop_box(route.points_at(distance) + 0.5, _BOX)
     times = []
     for now in np.arange(1.0, 41.0, 0.1):
         robot.pose = Pose(*route.points_at(0.25 * now))
-        scan = robot.scan(Mount(), now)
+        [(_, mount, scan)] = robot.scans(now)
         localisation.on_odometry(robot.pose, 'map', now, now)
-        live_map.on_scan(scan, scan.beams(Mount()), now)
+        live_map.on_scan(scan, scan.beams(mount), now)
         times.append(cpu_ms(lambda now=now: live_map.sync(now)))
     print(f'warehouse, marking a 360-beam scan among boxes: {spread(np.array(times))} ms')
 
