@@ -9,12 +9,14 @@ from grid_astar_planner.geometry import Flags, Floats
 from grid_astar_planner.navigation.cell_size import parts_per_side
 from grid_astar_planner.navigation.scan_queue import PlacedScan
 from grid_astar_planner.planning.grid import Grid
+from grid_astar_planner.safety._points import distances_to_nearest
 from grid_astar_planner.safety.beams import Beams
 from grid_astar_planner.safety.memory import BRIEF
 from grid_astar_planner.safety.sweep import Points, as_points, as_xy
 
 _NOISE = 0.035  # m; a hit this near a wall of the map is that wall
 _DEPTH = 0.02  # m
+_FAR_ERROR = 0.3  # m; how far a poor heading may displace a distant hit
 _SMEAR = 0.03  # m; a turning robot's hits count as far out as they are displaced by less
 _NEARBY = _NOISE * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1), (0, 0)])
 _BAND = _NOISE * np.linspace(-1.5, 1.5, 5)  # m to the side of a mark
@@ -42,13 +44,12 @@ class ObstacleLayer:
         far behind where that cell is marked already.
         """
         beams, robot, skew = scan
-        sharp_up_to = _SMEAR / skew if skew else math.inf
+        reach = min(self._range, _SMEAR / skew) if skew else self._range
         marks = as_points(robot.from_parent(self.points))
         cell_size = grid.resolution / parts_per_side(grid)
-        gone = _is_gone(beams, marks, np.abs(now - self._seen_at), cell_size)
-        self._keep(~(gone & (np.abs(marks - beams.origin) <= sharp_up_to)))
+        self._keep(~_is_gone(beams, marks, np.abs(now - self._seen_at), cell_size, reach))
 
-        hit = (beams.ranges > 0) & (beams.ranges <= min(self._range, sharp_up_to))
+        hit = (beams.ranges > 0) & (beams.ranges <= reach)
         directions, ranges = beams.directions[hit], beams.ranges[hit]
         surfaces, shallow, deep = (
             robot.to_parent(as_xy(beams.origin + directions * (ranges + depth)))
@@ -76,7 +77,9 @@ def _cell_numbers(grid: Grid, points: Floats) -> NDArray[np.int64]:
     return numbers
 
 
-def _is_gone(beams: Beams, marks: Points, unseen_for: Floats, resolution: float) -> Flags:
+def _is_gone(
+    beams: Beams, marks: Points, unseen_for: Floats, resolution: float, reach: float
+) -> Flags:
     """Tell which marks, in the robot's frame, the beams through and beside them run well past.
 
     Beams that graze a surface must not clear the noise along it, or a narrow gap would open and
@@ -94,11 +97,17 @@ def _is_gone(beams: Beams, marks: Points, unseen_for: Floats, resolution: float)
     aside = np.abs(position - np.rint(position)) * beam_gap
     passed: Flags = (free_up_to > distance + _NOISE) & (aside <= resolution / 2)
 
+    # Beyond `reach` nothing is marked again, so an error of the pose must not clear what is there.
+    is_far = distance > reach - _FAR_ERROR
+    if (doubtful := passed & is_far).any():
+        passed[doubtful] = distances_to_nearest(marks[doubtful], beams.sparse_hits()) > _FAR_ERROR
+
     # As for the watchdog, a beam without a return is weak evidence. It tells nothing of what was
     # just seen, is too near or casts a shadow, nor if no beam at all returns.
     unproved = passed & ~np.isfinite(ranges).all(axis=(0, 1))
     passed[unproved] = (
         (unseen_for[unproved] >= BRIEF)
+        & ~is_far[unproved]
         & (distance[unproved] > beams.range_min + _NOISE)
         & ~beams.has_backdrop(beams.towards(marks[unproved]).numbers)
         & (beams.return_count > 0)

@@ -4,29 +4,35 @@ import math
 
 import numpy as np
 
-from grid_astar_planner.safety.memory import Snapshot
+from grid_astar_planner.safety._points import distances_to_nearest
+from grid_astar_planner.safety.memory import Record, Snapshot
 
 _LEFT_OVER = 0.1  # of the returns; a covered lidar may still give a few
 _FEWEST = 10  # returns whose loss means anything
 _WIDER_THAN_A_PERSON = 1.0  # m
+_SHADE = 0.1  # rad to each side of something too near
 _FRINGE = 0.2  # of range_max, in which returns come and go
 
 
-def returns_owed(scan: Snapshot, earlier: Snapshot) -> int:
+def returns_owed(scan: Snapshot, earlier: Record) -> int:
     """Return how many returns `scan` would need in order to be believed, after `earlier`.
 
     Earlier hits are excused if the robot has turned from them or left them at the end of its
-    range, and so is one thing alone, which may have walked off.
+    range, or if they are behind something too near to measure. So is one thing alone, which may
+    have walked off.
     """
-    before, beams = earlier.beams, scan.beams
+    before, beams = earlier.scan.beams, scan.beams
     if beams.return_count > _LEFT_OVER * before.return_count:
         return 0
     hits = before.sparse_hits()
     farthest = np.abs(hits - before.origin).max(initial=0) + 1e-6
     horizon = min(farthest, (1 - _FRINGE) * beams.range_max)
-    hits = scan.whereabouts.since(earlier.whereabouts).carry(hits)
+    step = scan.whereabouts.since(earlier.scan.whereabouts)
+    hits, known = step.carry(hits), beams.towards(step.carry(earlier.known))
     numbers, distances, _ = beams.towards(hits)
-    due = hits[beams.faced[numbers] & (distances >= beams.range_min) & (distances <= horizon)]
+    screens = np.exp(1j * beams.step * known.numbers[known.distances < beams.range_min])
+    is_hidden = distances_to_nearest(np.exp(1j * beams.step * numbers), screens) < _SHADE
+    due = hits[beams.faced[numbers] & ~is_hidden & (distances <= horizon)]
     if len(due) < _FEWEST or math.hypot(np.ptp(due.real), np.ptp(due.imag)) < _WIDER_THAN_A_PERSON:
         return 0
     return math.ceil(_LEFT_OVER * len(due))

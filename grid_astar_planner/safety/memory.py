@@ -48,7 +48,9 @@ class Snapshot(NamedTuple):
     smear: Displacement  # from there to where it may have been at the last beam
 
 
-class _Record(NamedTuple):
+class Record(NamedTuple):
+    """A scan, and what was known after it."""
+
     scan: Snapshot
     hits: Points  # near the robot
     known: Points  # what was remembered, and then those hits
@@ -60,13 +62,13 @@ class ObstacleMemory:
     def __init__(self, body: Body, radius: float) -> None:
         self._body, self._radius = body, radius
         self._lost = np.empty(0, _LOST)
-        self._recent: deque[_Record] = deque()
+        self._recent: deque[Record] = deque()
         self._shortfall, self._turn_error = 0j, 0.0  # since the last `_spread`
 
     @property
-    def earlier(self) -> Snapshot | None:
-        """The scan from up to `_LOOK_BACK` before the latest."""
-        return self._recent[0].scan if self._recent else None
+    def earlier(self) -> Record | None:
+        """The record from up to `_LOOK_BACK` before the latest."""
+        return self._recent[0] if self._recent else None
 
     def update(self, scan: Snapshot) -> Points:
         """Take the next scan. Return what it fails to show, in the robot's frame at that scan."""
@@ -80,12 +82,12 @@ class ObstacleMemory:
                 self._notice_movement(scan, hits)
                 self._fade(scan.beams, max(scan.time - last.scan.time, 0.0))
         remembered: Points = self._lost['point'].copy()
-        self._recent.append(_Record(scan, hits, np.concatenate((remembered, hits))))
+        self._recent.append(Record(scan, hits, np.concatenate((remembered, hits))))
         while abs(scan.time - self._recent[0].scan.time) > _LOOK_BACK:
             self._recent.popleft()
         return remembered
 
-    def _carry(self, last: _Record, step: Displacement, scan: Snapshot, hits: Points) -> None:
+    def _carry(self, last: Record, step: Displacement, scan: Snapshot, hits: Points) -> None:
         """Move all that was known into the frame of `scan`, and keep what that leaves open."""
         points = step.carry(last.known)
         distances = np.abs(points)
@@ -166,7 +168,7 @@ def _is_explained(points: Points, slack: Floats, beams: Beams, hits: Points) -> 
     return explained
 
 
-def _moving(points: Points, hits: Points, scan: Snapshot, earlier: _Record) -> Points:
+def _moving(points: Points, hits: Points, scan: Snapshot, earlier: Record) -> Points:
     """Return those of `points` that are where nothing was, and were not merely hidden."""
     beams, back = earlier.scan.beams, earlier.scan.whereabouts.since(scan.whereabouts)
     places = back.carry(points)

@@ -23,17 +23,19 @@ def room():
 class Rig:
     def __init__(self, **settings):
         config = NavigatorConfig(pose_source='odometry', **settings)
+        (self.lidar,) = config.lidars
         self.localisation = Localisation(config)
         self.map = LiveMap(config, self.localisation)
         self.map.on_map(room(), 'map', 1.0)
 
-    def scan(self, now, ahead, elsewhere=math.inf, pose=HERE, mount=Mount(), range_max=8.0):  # noqa: B008
+    def scan(self, now, ahead, elsewhere=math.inf, pose=HERE, mount=None, **limits):
+        limits = {'range_min': 0.05, 'range_max': 8.0} | limits
         ranges = np.full(360, elsewhere)
         ranges[180] = ahead
-        scan = Scan(ranges, -math.pi, math.tau / 360, 0.05, range_max, now)
+        scan = Scan(ranges, -math.pi, math.tau / 360, stamp=now, **limits)
         if pose:
             self.localisation.on_odometry(pose, 'map', now, now)
-        self.map.on_scan(scan, scan.beams(mount), now)
+        self.map.on_scan(scan, scan.beams(mount or Mount(), self.lidar), now)
         return self.marks(now)
 
     def marks(self, now):
@@ -47,7 +49,71 @@ class Rig:
 def test_a_hit_is_marked_and_a_beam_through_it_clears_it():
     rig = Rig()
     assert rig.scan(2, 1.0) == [[2.025, 2.525]]
-    assert rig.scan(3, math.inf) == []  # and that beam ran through the map's wall
+    assert rig.scan(3, 4.0, elsewhere=4.0) == []  # and that beam ran through the map's wall
+
+
+def hall(rig, now, **look):
+    """Nothing returns but a far wall behind the robot."""
+    return rig.scan(now, math.inf, elsewhere=np.where(np.arange(360) < 30, 6.0, math.inf), **look)
+
+
+def test_a_beam_without_a_return_clears_a_mark_only_after_a_while():
+    rig = Rig()
+    rig.scan(2, 1.0)
+    assert hall(rig, 3.9) == [[2.025, 2.525]]
+    assert hall(rig, 4.0) == []
+
+
+@pytest.mark.parametrize(
+    ('setting', 'nothing'),
+    [
+        ('zero_range_is_clear', 0.0),
+        ('zero_range_is_clear', -1.0),
+        ('nan_range_is_clear', math.nan),
+    ],
+)
+@pytest.mark.parametrize('is_set', [False, True])
+def test_every_spelling_of_no_return_is_read_as_the_watchdog_reads_it(setting, nothing, is_set):
+    rig = Rig(**{setting: is_set})
+    rig.scan(2, 1.0)
+    marks = rig.scan(9, nothing, elsewhere=np.where(np.arange(360) < 30, 6.0, nothing))
+    assert marks == ([] if is_set else [[2.025, 2.525]])
+
+
+def test_no_return_never_clears_a_mark_that_is_too_near_or_casts_a_shadow_or_with_a_dead_lidar():
+    rig = Rig()
+    rig.scan(2, 1.0)
+    assert hall(rig, 9, range_min=1.1) == [[2.025, 2.525]]
+    assert rig.scan(10, math.inf, elsewhere=4.0) == [[2.025, 2.525]]
+    assert rig.scan(11, math.inf) == [[2.025, 2.525]]
+
+
+@pytest.mark.parametrize(('aside', 'marks'), [(4, 1), (9, 0)])
+def test_a_poor_heading_does_not_clear_a_mark_that_is_too_far_to_be_made_again(aside, marks):
+    rig = Rig(obstacle_range=1.5)
+    rig.scan(2, 1.0)
+    ranges = np.where(np.arange(360) == 180 + aside, 2.0, 6.0)
+    assert len(rig.scan(3, 6.0, elsewhere=ranges, pose=HERE._replace(x=0.025))) == marks
+
+
+@pytest.mark.parametrize(('stamp', 'arrival'), [(2.0, 2.22), (2.2, 2.22)])
+def test_a_sweep_is_placed_at_its_middle_whichever_end_is_stamped(stamp, arrival):
+    rig = Rig()
+    for time, y in ((2.0, -0.2), (2.2, 0.2)):
+        rig.localisation.on_odometry(HERE._replace(y=HERE.y + y), 'map', time, time)
+    scan = Scan(np.array([1.0, math.inf]), 0.0, 0.1, 0.05, 8.0, stamp, scan_time=0.2)
+    rig.map.on_scan(scan, scan.beams(Mount()), arrival)
+    assert rig.marks(arrival) == [[2.025, 2.525]]
+
+
+@pytest.mark.parametrize(('turn', 'marks'), [(0.05, 1), (0.07, 0)])
+def test_what_a_turn_smears_is_not_marked(turn, marks):
+    rig = Rig()
+    for time, yaw in ((2.0, -turn / 2), (2.2, turn / 2)):
+        rig.localisation.on_odometry(HERE._replace(yaw=yaw), 'map', time, time)
+    scan = Scan(np.array([1.0, math.inf]), 0.0, 0.1, 0.05, 8.0, 2.2, scan_time=0.2)
+    rig.map.on_scan(scan, scan.beams(Mount()), 2.2)
+    assert len(rig.marks(2.2)) == marks
 
 
 @pytest.mark.parametrize(

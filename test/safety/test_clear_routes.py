@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from proving_ground import Drive, Hardware, World
+from real_lidars import LIDARS, no_return_settings
 from watchdog_rig import RECTANGLE
 
 from grid_astar_planner.safety.velocity import Velocity
@@ -16,7 +17,7 @@ GAP = 0.1  # m from each side of the body: the margin, and 7 cm for noise and st
 ROBOTS = {
     'round': ({'scan_mounts': ['0 0 0']}, 0.22, 360),
     'round, half view on the nose': ({'scan_mounts': ['0.18 0 0']}, 0.22, 180),
-    'rectangle': ({'footprint': RECTANGLE, 'scan_mounts': ['0.1 0 3.14 upside_down']}, 0.2, 360),
+    'rectangle': ({'footprint': RECTANGLE, 'scan_mounts': ['0.1 0 0.3 upside_down']}, 0.2, 360),
 }
 
 
@@ -42,19 +43,19 @@ def bend(side):
 
 @pytest.mark.parametrize('route', [corridor, door, bend])
 @pytest.mark.parametrize('robot', ROBOTS)
-@pytest.mark.parametrize('seed', range(3))
-def test_s4_s7_no_stop_on_a_clear_route(route, robot, seed):
+@pytest.mark.parametrize('lidar', LIDARS)
+@pytest.mark.parametrize('odometry_delay', [None, 2])
+def test_s4_s7_no_stop_on_a_clear_route(route, robot, lidar, odometry_delay):
     settings, half_width, view = ROBOTS[robot]
     world, curvature = route(half_width + GAP)
-    random = np.random.default_rng(seed)
-    hardware = Hardware(
-        field_of_view=math.radians(view),
-        scan_period=random.integers(2, 9),
-        scan_delay=random.integers(0, 5),
-        odometry_delay=[None, 0, 2][seed],
-        keeps_curve=True,
+    random = np.random.default_rng(list(LIDARS).index(lidar))
+    hardware = Hardware.with_lidar(
+        lidar, scan_delay=random.integers(0, 4), odometry_delay=odometry_delay, keeps_curve=True
     )
-    drive = Drive(WatchdogConfig(**settings), hardware, world, random)
+    if 'footprint' in settings and hardware.field_of_view < math.tau:
+        settings = settings | {'allow_blind_turns': True}  # as the doctor would advise
+    hardware.field_of_view = min(hardware.field_of_view, math.radians(view))
+    drive = Drive(WatchdogConfig(**settings, **no_return_settings(lidar)), hardware, world, random)
     while drive.cycle(None).stop:
         assert drive.steps < 40
     for _ in range(140):

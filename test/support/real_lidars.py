@@ -26,7 +26,7 @@ LIDARS = {
 
 
 def imperfect_robot(seed):
-    """Return the settings of a simulated robot with each lidar in turn, dark spots and a poor pose."""
+    """Return the settings of a robot with each lidar in turn, dark spots and a poor pose."""
     lidar = list(LIDARS)[seed % len(LIDARS)]
     flaws = {'sim_dark_share': 0.1, 'sim_pose_noise': 0.01, 'sim_pose_jump': 0.05}
     return LIDARS[lidar] | no_return_settings(lidar) | flaws
