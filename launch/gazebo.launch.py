@@ -115,7 +115,7 @@ def generate_launch_description() -> LaunchDescription:
     common = common_arguments(share_file('config', 'params.yaml'))
     return LaunchDescription(
         [
-            *(argument for argument in common if argument.name != 'use_sim_time'),
+            *(argument for argument in common if argument.name not in ('use_sim_time', 'robot')),
             *(
                 DeclareLaunchArgument(name, default_value=default, description=description)
                 for name, default, description in ARGUMENTS

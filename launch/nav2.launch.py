@@ -65,7 +65,7 @@ class Stack:
             self.file = Nav2File(yaml.safe_load(self.parameters.evaluate(context).read_text()))
             stamped = sends_stamped_velocity(ComputePathThroughPoses.Goal())
             self.settings = {'enable_stamped_cmd_vel': stamped}
-            self.settings |= self.file.settings(self.namespace)
+            self.settings |= self.file.settings(self.namespace, self.argument('robot'))
             self.server, watchdog = (
                 group.pick(self.settings) for group in (ServerConfig, WatchdogConfig)
             )

@@ -6,12 +6,18 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
 
-from grid_astar_planner.ros.launching import common_arguments, is_set, our_node, share_file
+from grid_astar_planner.ros.launching import (
+    common_arguments,
+    given_parameters,
+    is_set,
+    our_node,
+    share_file,
+)
 
 
 def nodes(context: LaunchContext) -> list[Any]:
     names = ['watchdog', 'planner'] + ['follower'] * is_set(context, 'follower')
-    actions = [our_node(context, name, [LaunchConfiguration('params_file')]) for name in names]
+    actions = [our_node(context, name, given_parameters(context)) for name in names]
     if map_file := LaunchConfiguration('map').perform(context):
         actions.append(our_node(context, 'map_publisher', [{'map_file': map_file}]))
     return actions

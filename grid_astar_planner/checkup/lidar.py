@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from grid_astar_planner.checkup.survey import Finding, Sample, Survey, names
+from grid_astar_planner.checkup.driver import check_blind_ring, check_no_return, check_stamps
+from grid_astar_planner.checkup.survey import Change, Finding, Sample, Survey, names
 from grid_astar_planner.geometry import Flags, Floats
 from grid_astar_planner.safety.body import Body
 from grid_astar_planner.safety.motion import Motion
@@ -42,7 +43,11 @@ def check_lidars(survey: Survey, config: WatchdogConfig) -> Iterator[Finding]:
         else:
             views.append(view)
             yield _check_rate(lidar, samples, config.scan_timeout)
+            if len(samples) > 1:
+                yield check_stamps(lidar, samples, bool(survey.topic('/clock').publishers))
             yield from _check_mounting(lidar, samples, area.body)
+            yield check_blind_ring(lidar, view.beams, area.body, config.safety_margin)
+        yield from check_no_return(lidar, samples)
     if len(views) == len(config.lidars):
         yield _check_coverage(views, area.body, config)
 
@@ -63,7 +68,9 @@ def _check_rate(lidar: Lidar, samples: Sequence[Sample], timeout: float) -> Find
     rate = (len(stamps) - 1) / (stamps[-1] - stamps[0])
     text = f"'{lidar.topic}' comes at {rate:.1f} Hz, and gets {oldest:.2f} s old before the next"
     if oldest > timeout:
-        return Finding(Level.ERROR, 'scan', f'{text}, which is over scan_timeout ({timeout:g} s)')
+        text += f', which is over scan_timeout ({timeout:g} s)'
+        longer = min(math.ceil(10 * oldest + 0.5) / 10, WatchdogConfig.upper_limit('scan_timeout'))
+        return Finding(Level.ERROR, 'scan', text, Change('scan_timeout', longer))
     return Finding(Level.OK, 'scan', text)
 
 
@@ -85,13 +92,23 @@ def _check_mounting(lidar: Lidar, samples: Sequence[Sample], body: Body) -> Iter
         if not scan.defect():
             beams = scan.beams(mount, lidar)
             inside: Flags = body.clearance(as_points(beams.points())) <= 0
-            indices = np.flatnonzero(beams.hit)[inside]
-            chassis.append(scan.angle_min + scan.angle_increment * indices)
+            angles = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
+            chassis.append(angles[beams.hit][inside])
     if sectors := _sectors(np.concatenate(chassis), abs(scan.angle_increment)):
         text = f"'{lidar.topic}' sees something inside the body; if that is the robot itself"
-        yield Finding(Level.ERROR, 'chassis', f"{text}, add '{sectors}' to scan_masks")
+        yield _mask_finding(Level.ERROR, 'chassis', text, lidar, sectors)
     else:
         yield Finding(Level.OK, 'chassis', f"'{lidar.topic}' does not see the robot itself")
+
+    removed = np.isclose(scan.ranges, scan.range_max + 1) & ~beams.masked
+    if sectors := _sectors(angles[removed], abs(scan.angle_increment)):
+        text = f"'{lidar.topic}' has range_max + 1, which counts as clear; if a filter did that"
+        yield _mask_finding(Level.WARN, 'filter', text, lidar, sectors)
+
+
+def _mask_finding(level: Level, subject: str, text: str, lidar: Lidar, sectors: str) -> Finding:
+    change = Change('scan_masks', sectors, lidar.topic)
+    return Finding(level, subject, f"{text}, add '{sectors}' to scan_masks", change)
 
 
 def _sectors(angles: Floats, step: float) -> str:
@@ -112,6 +129,9 @@ def _check_coverage(views: Sequence[View], body: Body, config: WatchdogConfig) -
     if not refused:
         return Finding(Level.OK, 'coverage', 'the robot sees enough to drive, reverse and turn')
     level = Level.WARN if refused == ['reverse'] else Level.ERROR
-    text = f'the watchdog will refuse to {" or ".join(refused)}, for want of a view'
+    text = f'the watchdog will refuse to {" or ".join(refused)}, as no lidar covers the way'
     turns = any(_MOTIONS[words].yaw for words in refused)
-    return Finding(level, 'coverage', text + ('; see allow_blind_turns' if turns else ''))
+    if not turns:
+        return Finding(level, 'coverage', text)
+    change = Change('allow_blind_turns', True) if 'drive forward' not in refused else None
+    return Finding(level, 'coverage', f'{text}; see allow_blind_turns', change)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from grid_astar_planner.checkup.agreement import check_size, check_time
 from grid_astar_planner.checkup.lidar import check_lidars
+from grid_astar_planner.checkup.params_file import suggested_params_file
 from grid_astar_planner.checkup.survey import Finding, Survey, names
 from grid_astar_planner.checkup.wiring import check_qos, check_types, check_velocity_chain
 from grid_astar_planner.safety.verdict import Level
@@ -45,9 +46,12 @@ class Checkup:
         if gist == self._reported:
             return None
         self._reported = gist
-        lines = [f'{_MARKS[level]:6}{subject:13}{text}' for level, subject, text in findings]
+        lines = [f'{_MARKS[level]:6}{subject:13}{text}' for level, subject, text, _ in findings]
         summary = f'{failures} to put right before driving.' if failures else 'No fault found.'
-        return '\n'.join([*lines, summary, ''])
+        file = suggested_params_file(self._config, findings)
+        return '\n'.join(
+            [*lines, summary, '', '# The parameter file that the doctor would use', file, '']
+        )
 
 
 def _check_map_and_pose(survey: Survey) -> Iterator[Finding]:

@@ -76,12 +76,21 @@ class Survey:
         return {end.node for topic in own for end in topic.publishers + topic.subscribers}
 
 
+class Change(NamedTuple):
+    """A setting's better value, or with a `topic` more sectors for that lidar's mask."""
+
+    setting: str
+    value: Any
+    topic: str = ''
+
+
 class Finding(NamedTuple):
     """ERROR must be put right before driving; WARN is worth knowing."""
 
     level: Level
     subject: str
     text: str
+    change: Change | None = None
 
 
 def names(endpoints: tuple[Endpoint, ...] | list[Endpoint]) -> str:

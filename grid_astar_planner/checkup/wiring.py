@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from grid_astar_planner.checkup.survey import Endpoint, Finding, Survey, Topic, names
+from grid_astar_planner.checkup.survey import Change, Endpoint, Finding, Survey, Topic, names
 from grid_astar_planner.safety.verdict import Level
 
 
@@ -15,7 +15,12 @@ def check_types(survey: Survey) -> Iterator[Finding]:
             users = (f'{kind} for {names([e for e in ends if e.type == kind])}' for kind in types)
             advice = '; see enable_stamped_cmd_vel' if name.startswith('cmd_vel') else ''
             problems.append(f"'{name}' is {' but '.join(users)}{advice}")
-    yield from _or_else('types', problems, 'publishers and subscribers agree')
+    findings = _or_else('types', problems, 'publishers and subscribers agree')
+    wanted = {end.type for end in survey.topic('cmd_vel').subscribers}
+    if len(wanted) == 1 and wanted != {end.type for end in survey.topic('cmd_vel').publishers}:
+        change = Change('enable_stamped_cmd_vel', 'TwistStamped' in wanted)
+        findings[0] = findings[0]._replace(change=change if problems else None)
+    yield from findings
 
 
 def check_qos(survey: Survey) -> Iterator[Finding]:

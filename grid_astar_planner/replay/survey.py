@@ -28,12 +28,6 @@ _DELAYS_KEPT = 1000
 _SLOW_START = 2.0  # s; a recorder finds its topics sooner than this
 
 
-def upper_limit(setting: str) -> float:
-    """Return the most that a numeric setting of the watchdog may be."""
-    limits = WatchdogConfig.declarations()[setting].limits
-    return limits[1] if limits else math.inf
-
-
 class Timing:
     """How the stamps of one topic relate to its arrivals. Times are in seconds."""
 
@@ -61,7 +55,11 @@ class Timing:
     @property
     def is_on_other_clock(self) -> bool:
         """Whether the stamps are further off than any setting could allow."""
-        return not -upper_limit('max_stamp_lead') <= self.delay <= upper_limit('scan_timeout')
+        return (
+            not -WatchdogConfig.upper_limit('max_stamp_lead')
+            <= self.delay
+            <= WatchdogConfig.upper_limit('scan_timeout')
+        )
 
 
 class Survey:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from grid_astar_planner.replay.playback import Playback, Stop, play
-from grid_astar_planner.replay.survey import Survey, upper_limit
+from grid_astar_planner.replay.survey import Survey
 from grid_astar_planner.replay.topics import Message
+from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 
 class Trial(NamedTuple):
@@ -54,7 +55,7 @@ def _candidates(survey: Survey, causes: set[str]) -> Iterator[tuple[str, bool | 
         if survey.has_zeros or survey.has_nans or any(config.scan_masks):
             yield (
                 'max_blind_angle',
-                min(2 * config.max_blind_angle, upper_limit('max_blind_angle')),
+                min(2 * config.max_blind_angle, config.upper_limit('max_blind_angle')),
             )
     if 'stale scan' in causes:
         ages = [timing.greatest_age for timing in own_clock]
@@ -69,4 +70,4 @@ def _candidates(survey: Survey, causes: set[str]) -> Iterator[tuple[str, bool | 
 
 def _just_above(seconds: float, setting: str) -> float:
     """Return the next tenth of a second, as far as the setting goes."""
-    return min(math.floor(10 * seconds + 1.01) / 10, upper_limit(setting))
+    return min(math.floor(10 * seconds + 1.01) / 10, WatchdogConfig.upper_limit(setting))

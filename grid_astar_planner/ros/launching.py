@@ -9,6 +9,8 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from grid_astar_planner.settings.robots import ROBOTS, RobotChoice
+
 PACKAGE = 'grid_astar_planner'
 TF_REMAPPINGS = [('/tf', 'tf'), ('/tf_static', 'tf_static')]  # so that a namespace has its own
 
@@ -27,6 +29,7 @@ def common_arguments(params_file: str) -> list[Any]:
             ('namespace', '', "The robot's namespace"),
             ('use_sim_time', 'false', 'Whether time comes from /clock'),
             ('params_file', params_file, "The nodes' parameters"),
+            ('robot', '', f'A description that params_file overrides: {", ".join(ROBOTS)}'),
             ('use_respawn', 'false', 'Whether to restart a node that exits; never the watchdog'),
             ('log_level', 'info', 'debug, info, warn, error or fatal'),
         )
@@ -39,6 +42,18 @@ def is_set(context: Any, argument: str) -> bool:
     if value not in ('true', 'false', '1', '0'):
         raise ValueError(f'{argument} must be true or false, not {value!r}')
     return value in ('true', '1')
+
+
+def given_parameters(context: Any) -> list[Any]:
+    """Return a node's parameters from the arguments `robot` and `params_file`.
+
+    The packaged file only repeats the defaults, which must not override a description.
+    """
+    robot, file = (LaunchConfiguration(name).perform(context) for name in ('robot', 'params_file'))
+    if not robot:
+        return [file]
+    choice = vars(RobotChoice(robot=robot))
+    return [choice] if file == share_file('config', 'params.yaml') else [file, choice]
 
 
 def respawning(context: Any) -> dict[str, Any]:

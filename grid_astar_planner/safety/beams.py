@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grid_astar_planner.geometry import Flags, Floats
-from grid_astar_planner.safety._points import nearest_beams
+from grid_astar_planner.safety._points import counts_around, distances_from, nearest_beams
 from grid_astar_planner.safety.sweep import Points, as_points, as_xy
 
 Indices = NDArray[np.intp]
@@ -86,19 +86,17 @@ class Beams:
     def towards(self, points: Points) -> Sightlines:
         numbers = nearest_beams(points, self.origin, self.directions[0], self.step)
         ranges = self.full_turn(self.ranges, np.nan)[numbers]
-        return Sightlines(numbers, np.abs(points - self.origin), ranges)
+        return Sightlines(numbers, distances_from(self.origin, points), ranges)
 
-    def silence_around(self, numbers: Indices, half_angles: float | Floats) -> Floats:
+    def silence_around(self, numbers: Indices, half_angles: Floats) -> Floats:
         """Return the angle that silent beams fill, within `half_angles` of those beams."""
-        count, totals = len(self.silent), self._silent_totals
-        sides = np.minimum(half_angles / abs(self.step), count // 2).astype(np.intp)
-        middles = numbers + count
-        angles: Floats = (totals[middles + sides] - totals[middles - sides - 1]) * abs(self.step)
-        return angles
+        step = abs(self.step)
+        return counts_around(self.silent, numbers, half_angles / step).astype(np.float64) * step
 
     def has_backdrop(self, numbers: Indices) -> Flags:
         """Tell round which beams nearly all others return. What left there would bare a return."""
-        return self.silence_around(numbers, _SURROUNDINGS) < _OPEN * 2 * _SURROUNDINGS
+        silence = self.silence_around(numbers, np.full(len(numbers), _SURROUNDINGS))
+        return silence < _OPEN * 2 * _SURROUNDINGS
 
     def full_turn(self, values: NDArray[Scalar], outside: float) -> NDArray[Scalar]:
         """Cut or extend values per beam to a full turn."""
@@ -106,9 +104,3 @@ class Beams:
         if len(values) >= count:
             return values[:count]
         return np.concatenate((values, np.full(count - len(values), outside, values.dtype)))
-
-    @cached_property
-    def _silent_totals(self) -> Indices:
-        """A running count over three turns, so that no window has to wrap round."""
-        once = self.silent.cumsum()
-        return np.concatenate((once, once + once[-1], once + 2 * once[-1]))

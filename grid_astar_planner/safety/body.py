@@ -6,7 +6,12 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from grid_astar_planner.geometry import Flags, Floats
-from grid_astar_planner.safety._points import met_going_straight, met_turning, signed_distances
+from grid_astar_planner.safety._points import (
+    distances_from,
+    met_going_straight,
+    met_turning,
+    signed_distances,
+)
 from grid_astar_planner.safety.sweep import Points, Sweep, as_points
 from grid_astar_planner.settings.footprint import Corners
 from grid_astar_planner.settings.robot import RobotConfig
@@ -57,7 +62,7 @@ class Disc(Body):
         self.rim = radius * self.rim_normals
 
     def clearance(self, points: Points) -> Floats:
-        return np.abs(points) - self.radius
+        return distances_from(0j, points) - self.radius
 
     def depth(self, points: Points, directions: Points) -> Floats:
         along_beam = points / directions

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grid_astar_planner.geometry import Flags, Floats
-from grid_astar_planner.safety._points import distances_to_nearest
+from grid_astar_planner.safety._points import distances_from, distances_to_nearest
 from grid_astar_planner.safety.beams import Beams
 from grid_astar_planner.safety.body import Body
 from grid_astar_planner.safety.motion import Displacement, Whereabouts
@@ -26,6 +26,7 @@ _THINNEST = 0.008  # m; silent beams that together are narrower than this are me
 _MOVEMENT = 0.06  # m; a hit so far from all that was known has moved there
 _STRIDE = 0.75  # m; how far from the place that it has left something may turn up
 _JUST_LOST = 1.0  # s
+_WATCHING_PERIOD = 0.11  # s; a faster lidar's scans are not all searched for movement
 
 _LOST = np.dtype(
     [
@@ -64,6 +65,7 @@ class ObstacleMemory:
         self._lost = np.empty(0, _LOST)
         self._recent: deque[Record] = deque()
         self._shortfall, self._turn_error = 0j, 0.0  # since the last `_spread`
+        self._watched_at = -math.inf
 
     @property
     def earlier(self) -> Record | None:
@@ -79,7 +81,8 @@ class ObstacleMemory:
             self._carry(last, step, scan, hits)
             if self._lost.size:
                 self._spread(step, scan.beams)
-                self._notice_movement(scan, hits)
+                if abs(scan.time - self._watched_at) > _WATCHING_PERIOD:
+                    self._notice_movement(scan, hits)
                 self._fade(scan.beams, max(scan.time - last.scan.time, 0.0))
         remembered: Points = self._lost['point'].copy()
         self._recent.append(Record(scan, hits, np.concatenate((remembered, hits))))
@@ -90,7 +93,7 @@ class ObstacleMemory:
     def _carry(self, last: Record, step: Displacement, scan: Snapshot, hits: Points) -> None:
         """Move all that was known into the frame of `scan`, and keep what that leaves open."""
         points = step.carry(last.known)
-        distances = np.abs(points)
+        distances = distances_from(0j, points)
         slack = _SAME_PLACE + scan.smear.effect(distances) + step.error(distances)
         kept = ~_is_explained(points, slack, scan.beams, hits) & (distances < self._radius)
         old = len(self._lost)
@@ -104,7 +107,7 @@ class ObstacleMemory:
     def _newly_lost(self, hits: Points, scan: Snapshot) -> NDArray[Any]:
         """Describe hits of `scan`, as measured at the start, middle and end of its sweep."""
         hits = hits[self._body.clearance(hits) > 0]
-        is_smeared = (scan.smear.effect(np.abs(hits)) > _SAME_PLACE).any()
+        is_smeared = scan.smear.effect(distances_from(0j, hits)).max(initial=0) > _SAME_PLACE
         parts = np.array([[0.0], [0.5], [1.0]] if is_smeared else [[0.0]])
         lost = np.zeros((len(parts), len(hits)), _LOST)
         lost['point'] = hits * np.exp(1j * scan.smear.turn * parts) + scan.smear.shift * parts
@@ -129,11 +132,11 @@ class ObstacleMemory:
 
     def _notice_movement(self, scan: Snapshot, hits: Points) -> None:
         """Note which lost hits may have become those that move, or were specks themselves."""
-        lost = self._lost
+        lost, self._watched_at = self._lost, scan.time
         points, too_near = lost['point'], _is_too_near(lost['point'], scan.beams)
         in_question = np.where(too_near, ~lost['has_backdrop'], lost['lost_for'] < _JUST_LOST)
         if in_question.any():
-            seen = np.concatenate((hits, points[lost['lost_for'] == 0]))
+            seen = np.concatenate((hits, points[lost['lost_for'] <= _WATCHING_PERIOD]))
             moving = _moving(seen, hits, scan, self._recent[0])
             lost['may_have_left'] |= in_question & (distances_to_nearest(points, moving) < _STRIDE)
 
@@ -153,7 +156,7 @@ class ObstacleMemory:
 
 
 def _is_too_near(points: Points, beams: Beams) -> Flags:
-    return np.abs(points - beams.origin) < beams.range_min + _SAME_PLACE
+    return distances_from(beams.origin, points) < beams.range_min + _SAME_PLACE
 
 
 def _is_explained(points: Points, slack: Floats, beams: Beams, hits: Points) -> Flags:
@@ -177,8 +180,7 @@ def _moving(points: Points, hits: Points, scan: Snapshot, earlier: Record) -> Po
     reach = _MOVEMENT + smear + back.error(distances)
     moving = ~(np.abs(ranges - distances) <= _MOVEMENT) & beams.faced[numbers]
     moving[moving.copy()] = distances_to_nearest(places[moving], earlier.known) > reach[moving]
-    behind = moving & (ranges < distances)
-    if behind.any():
+    if (behind := moving & (ranges < distances)).any():
         screens = beams.origin + beams.directions[numbers[behind]] * ranges[behind]
         moving[behind] = distances_to_nearest(screens, back.carry(hits)) > reach[behind]
     return points[moving]

@@ -81,19 +81,19 @@ class StoppingArea:
         for start, sweeps in self._courses(situation):
             position = complex(start.x, start.y)
             offset = body.travel(Sweep(position, start.yaw))
-            longest = max(map(body.travel, sweeps), default=-math.inf)
-            count = obstacles.clearances.searchsorted(margin + offset + longest)
-            if not count:
+            reaches = [margin + offset + body.travel(sweep) for sweep in sweeps]
+            counts = obstacles.clearances.searchsorted(reaches).tolist()
+            if not (most := max(counts, default=0)):
                 continue
-            points = (obstacles.points[:count] - position) * cmath.rect(1, -start.yaw)
-            clearances = body.clearance(points) if offset else obstacles.clearances[:count]
+            points, clearances = obstacles.points[:most], obstacles.clearances[:most]
+            if start != Pose():
+                points = (points - position) * cmath.rect(1, -start.yaw)
+                clearances = body.clearance(points)
             gaps = np.minimum(clearances - _ROUNDING, margin)
-            for sweep in sweeps:
-                near = np.flatnonzero(clearances < margin + body.travel(sweep))
-                if near.size:
-                    in_way = near[body.comes_within(gaps[near], points[near], sweep)]
-                    if in_way.size and not self._slides_past(in_way, points, clearances, sweep):
-                        return complex(obstacles.points[in_way[0]])
+            for sweep, count in zip(sweeps, counts, strict=True):
+                (in_way,) = body.comes_within(gaps[:count], points[:count], sweep).nonzero()
+                if in_way.size and not self._slides_past(in_way, points, clearances, sweep):
+                    return complex(obstacles.points[in_way[0]])
         return None
 
     def approaches(self, point: complex, velocity: Velocity) -> bool:

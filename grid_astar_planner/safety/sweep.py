@@ -1,6 +1,7 @@
 """Motion along one arc. In `safety`, a point (x, y) of the robot's frame is the number x + iy."""
 
 import cmath
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -45,8 +46,6 @@ class Sweep(NamedTuple):
 
     def end(self, fraction: float = 1.0) -> Pose:
         """Return the robot's pose after that much of the sweep."""
-        if self.is_straight:
-            position = self.shift * fraction
-        else:
-            position = self.pivot * (1 - cmath.rect(1, self.turn * fraction))
-        return Pose(position.real, position.imag, self.turn * fraction)
+        half = self.turn * fraction / 2
+        chord = self.shift * cmath.rect(fraction * (math.sin(half) / half if half else 1), half)
+        return Pose(chord.real, chord.imag, 2 * half)

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from grid_astar_planner.geometry import Flags, Floats
+from grid_astar_planner.safety._points import counts_around
 from grid_astar_planner.safety.beams import Indices
 from grid_astar_planner.safety.scan import Scan
 from grid_astar_planner.safety.stopping import Obstacles, StoppingArea
@@ -101,11 +102,12 @@ class View:
         nor many short ones close together.
         """
         unknown, side = self.beams.full_turn(self.beams.unknown, True), self._tolerated_beams
-        if np.count_nonzero(unknown) <= side:
-            return np.zeros_like(unknown)
-        totals = np.concatenate((unknown[-side - 1 :], unknown, unknown[:side])).cumsum()
-        outnumbered: Flags = totals[2 * side + 1 :] - totals[: len(unknown)] > side
-        return unknown & outnumbered
+        blind, (numbers,) = np.zeros(len(unknown), np.bool_), unknown.nonzero()
+        if len(numbers) > side:
+            blind[numbers] = (
+                counts_around(unknown, numbers, np.full(len(numbers), float(side))) > side
+            )
+        return blind
 
 
 def _with_shadows(ranges: Floats, beams: Indices, longest: float) -> tuple[Indices, Floats]:

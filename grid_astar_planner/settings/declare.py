@@ -1,6 +1,7 @@
 """One declaration per setting, from which flags, ROS parameters and checks all follow."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -67,6 +68,11 @@ class Settings:
     @classmethod
     def declarations(cls) -> dict[str, Declaration]:
         return {field.name: field.metadata['declaration'] for field in dataclasses.fields(cls)}
+
+    @classmethod
+    def upper_limit(cls, name: str) -> float:
+        limits = cls.declarations()[name].limits
+        return limits[1] if limits else math.inf
 
     @classmethod
     def pick(cls: type[SettingsT], values: Mapping[str, Any]) -> SettingsT:

@@ -14,6 +14,7 @@ from grid_astar_planner.settings.nav2_sections import (
 )
 from grid_astar_planner.settings.navigation import NavigatorConfig
 from grid_astar_planner.settings.robot import RobotConfig
+from grid_astar_planner.settings.robots import with_description
 
 _OUR_SECTIONS = ('**', 'planner_server', 'watchdog')
 _SIZE = ('robot_radius', 'footprint')
@@ -36,16 +37,20 @@ class Nav2File(Nav2Sections):
         super().__init__(tree)
         self.notes: list[str] = []
 
-    def settings(self, namespace: str = '') -> Section:
+    def settings(self, namespace: str = '', robot: str = '') -> Section:
         """Return the settings of both our nodes. Those that the file names itself come first.
 
-        Raises ValueError if they contradict each other.
+        Next comes the description of `robot`, and last what Nav2's own settings imply, but for
+        the type of its velocity commands. Raises ValueError if they contradict each other.
         """
         own = self._own_settings()
-        settings = self._planning() | self._sensing(namespace) | own
+        described = with_description({'robot': robot or own.get('robot', '')})
+        described.pop('enable_stamped_cmd_vel', None)
+        settings = self._planning() | self._sensing(namespace) | described | own
+        del settings['robot']
         if settings.get('map_kind') == 'costmap':
             settings = {'map_timeout': self._costmap_timeout()} | settings
-        settings |= self._size(own)
+        settings |= self._size(own, described)
         self._note_differences(settings)
         return settings
 
@@ -116,7 +121,7 @@ class Nav2File(Nav2Sections):
         }
         return {name: value for name, value in settings.items() if value is not None}
 
-    def _size(self, own: Section) -> Section:
+    def _size(self, own: Section, described: Section) -> Section:
         """Return the one body that the planner and the watchdog both reckon with."""
         theirs = {name: _body(self.section(name)) for name in _COSTMAPS if self.has(name)}
         largest = max((body.circumscribed_radius for body in theirs.values()), default=0.0)
@@ -130,6 +135,8 @@ class Nav2File(Nav2Sections):
                     f'{body.size} differs from what Nav2 reckons with: {listed}; '
                     'give the size of one of them, or a radius that holds both'
                 )
+        elif described.keys() & _SIZE and _body(described).circumscribed_radius > largest - 1e-3:
+            body = _body(described)  # makers' Nav2 files can make their robots too small
         elif not theirs:
             raise ValueError("no costmap gives the robot's size; set robot_radius or footprint")
         elif len(set(shapes.values())) == 1:

@@ -4,6 +4,7 @@ import math
 import re
 
 import pytest
+import yaml
 from watchdog_rig import RECTANGLE, make_scan
 
 from grid_astar_planner.checkup.report import Checkup, examine
@@ -25,7 +26,9 @@ def topic(kind, publishers='', subscribers=''):
 def scan_into(survey, period=0.1, delay=0.02, mount=None, count=10, end=NOW, **scan):
     survey.samples.clear()
     for arrival in (end - period * i for i in reversed(range(count))):
-        sample = Sample(make_scan(arrival - delay, **scan), mount or Mount(), arrival)
+        sample = Sample(
+            make_scan(arrival - delay, **{'scan_time': period} | scan), mount or Mount(), arrival
+        )
         survey.add_sample('scan', sample)
 
 
@@ -66,7 +69,7 @@ def test_a_sound_robot_gets_a_clean_report_once_the_doctor_has_listened(survey):
     report = checkup.report(survey, listened=5.0)
     assert (checkup.finished, checkup.passed) == (True, True)
     assert "ok    scan         'scan' comes at 10.0 Hz, and gets 0.12 s old" in report
-    assert report.endswith('No fault found.\n')
+    assert 'No fault found.\n' in report
     assert faults(survey) == []
 
 
@@ -111,8 +114,16 @@ def test_no_scan(survey, publisher, words):
         ({'delay': -40}, ERROR, 'scan', 'stamped 40.00 s ahead'),
         ({'angle_increment': 1.0}, ERROR, 'scan', 'malformed'),
         ({'mount': 'no transform'}, ERROR, 'scan', 'unknown mounting'),
-        ({'background': 0.0}, ERROR, 'scan', 'zero_range_is_clear'),
-        ({'mount': Mount(0.3, 0, math.pi, True)}, WARN, 'mounting', '180 deg, upside down, which'),
+        ({'background': math.inf}, ERROR, 'scan', 'allow_empty_world'),
+        ({'range_min': 0.45}, WARN, 'blind ring', 'within 0.45 m, up to 0.23 m beyond the body'),
+        ({'scan_time': 0.0}, WARN, 'stamps', 'reaction_time must include 0.10 s'),
+        ({'readings': {range(80, 100): 11.0}}, WARN, 'filter', "add '1.37 1.76' to scan_masks"),
+        (
+            {'mount': Mount(0.23, 0, math.pi, True), 'range_min': 0.0},
+            WARN,
+            'mounting',
+            '180 deg, upside down, which',
+        ),
         ({'view': (-90, 90)}, WARN, 'coverage', 'refuse to reverse,'),
         ({'view': (90, 270)}, ERROR, 'coverage', 'refuse to drive forward,'),
     ],
@@ -120,6 +131,68 @@ def test_no_scan(survey, publisher, words):
 def test_a_faulty_lidar(survey, scans, level, subject, words):
     scan_into(survey, **scans)
     assert_only(survey, level, subject, words)
+
+
+def report_on(survey, **settings):
+    return Checkup(DoctorConfig(**settings)).report(survey, listened=5.0)
+
+
+def suggested(survey, **settings):
+    report = report_on(survey, **settings)
+    return yaml.safe_load(report[report.index('\n# ') :])['/**']['ros__parameters']
+
+
+@pytest.mark.parametrize(('delay', 'end'), [(0.02, 'end'), (0.21, 'start')])
+def test_it_tells_which_end_of_the_sweep_is_stamped(survey, delay, end):
+    scan_into(survey, period=0.2, delay=delay)
+    assert f'stamped at the {end} of a sweep of 0.20 s' in report_on(survey)
+
+
+def test_a_simulator_needs_no_scan_time(survey):
+    scan_into(survey, scan_time=0.0)
+    survey.topics['/clock'] = topic('Clock', '/gazebo')
+    assert 'ok    stamps' in report_on(survey)
+
+
+@pytest.mark.parametrize(
+    ('nothing', 'words', 'setting'),
+    [
+        (0.0, 'sends 0', 'zero_range_is_clear'),
+        (-1.0, 'sends a negative range', 'zero_range_is_clear'),
+        (math.nan, 'sends NaN', 'nan_range_is_clear'),
+    ],
+)
+@pytest.mark.parametrize('beams', [range(-40, 40), range(360)])
+def test_it_finds_the_drivers_no_return_value(survey, nothing, words, setting, beams):
+    scan_into(survey, readings={beams: nothing})
+    assert f"note  no return    'scan' {words} on" in report_on(survey)
+    assert suggested(survey) == {'robot_radius': 0.22, setting: True}
+    assert f'{words}, and {setting} is set' in report_on(survey, **{setting: True})
+
+
+def test_nan_beside_inf_is_not_the_no_return_value(survey):
+    scan_into(survey, readings={range(5): math.nan, 90: math.inf})
+    assert 'sends +inf' in report_on(survey)
+    assert suggested(survey) == {'robot_radius': 0.22}
+
+
+def test_the_file_that_it_ends_with_keeps_the_settings_and_mends_the_faults(survey):
+    readings = {range(40, 44): 0.12, range(-10, 10): math.nan}
+    scan_into(survey, period=0.5, readings=readings, view=(-135, 135))
+    survey.topics['cmd_vel'] = Topic(
+        (Endpoint('/watchdog', 'Twist'),), (Endpoint('/base', 'TwistStamped'),)
+    )
+    given = {'footprint': RECTANGLE, 'scan_masks': ['-1.6 -1.5'], 'robot_base_frame': 'no: #x'}
+    first = suggested(survey, **given)
+    second = suggested(survey, **first)
+    assert second == given | {
+        'scan_masks': ['-1.6 -1.5, 0.67 0.78'],
+        'scan_timeout': 0.6,
+        'nan_range_is_clear': True,
+        'enable_stamped_cmd_vel': True,
+        'allow_blind_turns': True,
+    }
+    assert {found.subject for found in faults(survey, **second)} == {'coverage', 'types'}
 
 
 def test_a_footprint_that_cannot_see_its_corners(survey):

@@ -11,7 +11,7 @@ def replay(name, flags=''):
 
 
 def test_the_turtlebot3_is_never_stopped():
-    data = replay('turtlebot3_wall_following.bag', f'{BURGER} --zero-range-is-clear')
+    data = replay('turtlebot3_wall_following.bag', '--robot turtlebot3_burger')
     assert data['requested_seconds'] == pytest.approx(80.6, abs=0.1)
     assert (data['stopped_seconds'], data['stops'], data['warnings']) == (0, [], [])
 
@@ -37,3 +37,13 @@ def test_the_empty_simulation_drives_once_that_is_allowed():
     assert (data['requested_seconds'], data['stops']) == (pytest.approx(17.4, abs=0.1), [])
     assert sum('use_sim_time' in warning for warning in data['warnings']) == 1
     assert not any('no transform' in warning for warning in data['warnings'])
+
+
+def test_the_empty_simulation_is_told_which_setting_it_lacks():
+    data = replay('neato_empty_simulation')
+    assert 'allow_empty_world' in data['stops'][0]['reason']
+    assert data['trials'][0] == {
+        'setting': 'allow_empty_world',
+        'value': True,
+        'stopped_seconds': 0,
+    }

@@ -1,0 +1,76 @@
+"""Findings about a lidar driver's habits: its stamps, its blind ring and its missing returns."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from grid_astar_planner.checkup.survey import Change, Finding, Sample
+from grid_astar_planner.safety.beams import Beams
+from grid_astar_planner.safety.body import Body
+from grid_astar_planner.safety.verdict import Level
+from grid_astar_planner.settings.lidar import Lidar, Mount
+
+
+def check_stamps(lidar: Lidar, samples: Sequence[Sample], is_simulated: bool) -> Finding:
+    topic, sweep = f"'{lidar.topic}'", samples[-1].scan.sweep_time
+    if sweep:
+        is_late = statistics.mode(scan.is_stamped_late(arrival) for scan, _, arrival in samples)
+        end = 'end' if is_late else 'start'
+        text = f'{topic} is stamped at the {end} of a sweep of {sweep:.2f} s, which is allowed for'
+        return Finding(Level.OK, 'stamps', text)
+    if is_simulated:
+        return Finding(Level.OK, 'stamps', f'{topic} is simulated, and taken in an instant')
+    period = np.median(np.diff([sample.scan.stamp for sample in samples]))
+    text = (
+        f'{topic} has no scan_time, so a stamp at the end of its sweep would not be allowed for; '
+        f'unless it is simulated, reaction_time must include {period:.2f} s for that'
+    )
+    return Finding(Level.WARN, 'stamps', text)
+
+
+def check_blind_ring(lidar: Lidar, beams: Beams, body: Body, margin: float) -> Finding:
+    ring = beams.origin + beams.range_min * beams.directions[~beams.masked]
+    beyond = float(body.clearance(ring).max())
+    text = f"'{lidar.topic}' measures nothing within {beams.range_min:.2f} m"
+    if beyond <= margin:
+        return Finding(Level.OK, 'blind ring', f'{text}, which is inside the body and its margin')
+    text += (
+        f', up to {beyond:.2f} m beyond the body; the watchdog remembers what the robot drives '
+        'up to, but misses what is put there or stands there at the start; lower range_min if '
+        'you can'
+    )
+    return Finding(Level.WARN, 'blind ring', text)
+
+
+def check_no_return(lidar: Lidar, samples: Sequence[Sample]) -> Iterator[Finding]:
+    """A driver that sends +inf for "nothing in range" means something else by 0 or NaN."""
+    scans = [sample.scan for sample in samples if not sample.scan.defect()]
+    if not scans:
+        return
+    ranges = np.concatenate([scan.ranges[~scan.beams(Mount(), lidar).masked] for scan in scans])
+    spellings = {
+        '0': (ranges == 0, 'zero_range_is_clear', lidar.zero_is_clear),
+        'a negative range': (
+            np.isfinite(ranges) & (ranges < 0),
+            'zero_range_is_clear',
+            lidar.zero_is_clear,
+        ),
+        'NaN': (np.isnan(ranges), 'nan_range_is_clear', lidar.nan_is_clear),
+    }
+    word = max(spellings, key=lambda each: np.count_nonzero(spellings[each][0]))
+    beams, setting, is_set = spellings[word]
+    topic = f"'{lidar.topic}'"
+    if (ranges >= scans[-1].range_max).any():
+        yield Finding(Level.OK, 'no return', f'{topic} sends +inf or range_max, which is clear')
+    elif not beams.any():
+        text = f'every beam of {topic} returns here; run the doctor in a larger space too'
+        yield Finding(Level.OK, 'no return', text)
+    elif is_set:
+        yield Finding(Level.OK, 'no return', f'{topic} sends {word}, and {setting} is set')
+    else:
+        text = (
+            f'{topic} sends {word} on {beams.mean():.0%} of its beams, which counts as blind; '
+            f'if that is its "nothing in range", set {setting}'
+        )
+        yield Finding(Level.WARN, 'no return', text, Change(setting, True))
