@@ -1,5 +1,6 @@
 # One description of the robot, read by every node and by the command line (--params-file).
-# The values are the defaults. docs/robot.md explains how to measure them.
+# The values are the defaults; in a copy, they override those of a shipped robot.
+# docs/robot.md explains how to measure them.
 /**:
   ros__parameters:
     robot_base_frame: base_link
@@ -11,6 +12,7 @@
     # scan_mounts: ['0.1 0 3.1416 upside_down']  # X Y YAW; without it, tf2 is asked
     # scan_masks: ['2.3 2.4, -2.4 -2.3']         # sectors that show the robot itself
     zero_range_is_clear: false
+    nan_range_is_clear: false
 
     max_linear_speed: 0.25
     max_angular_speed: 1.0

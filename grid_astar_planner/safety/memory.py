@@ -25,13 +25,14 @@ _SAME_PLACE = 0.03  # m; what noise and odometry may shift a hit by from one sca
 _THINNEST = 0.008  # m; silent beams that together are narrower than this are mere dropouts
 _MOVEMENT = 0.06  # m; a hit so far from all that was known has moved there
 _STRIDE = 0.75  # m; how far from the place that it has left something may turn up
+_FRINGE = 0.15  # m; a lost hit so near a present one belongs to a thing that is still seen
 _JUST_LOST = 1.0  # s
 _WATCHING_PERIOD = 0.11  # s; a faster lidar's scans are not all searched for movement
 
 _LOST = np.dtype(
     [
         ('point', np.complex128),
-        ('lost_for', np.float64),  # s
+        ('lost_for', np.float64),  # s since the thing that it belongs to was seen
         ('doubt', np.float64),  # it is forgotten at 1
         ('has_backdrop', np.bool_),  # when it was last seen
         ('may_have_left', np.bool_),  # something moved beside it as it was lost
@@ -134,6 +135,7 @@ class ObstacleMemory:
         """Note which lost hits may have become those that move, or were specks themselves."""
         lost, self._watched_at = self._lost, scan.time
         points, too_near = lost['point'], _is_too_near(lost['point'], scan.beams)
+        lost['lost_for'][distances_to_nearest(points, hits) < _FRINGE] = 0.0
         in_question = np.where(too_near, ~lost['has_backdrop'], lost['lost_for'] < _JUST_LOST)
         if in_question.any():
             seen = np.concatenate((hits, points[lost['lost_for'] <= _WATCHING_PERIOD]))

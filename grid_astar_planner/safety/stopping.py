@@ -15,8 +15,8 @@ from grid_astar_planner.safety.velocity import REST, Velocity
 from grid_astar_planner.settings.robot import RobotConfig
 
 _ROUNDING = 1e-9  # m; an approach smaller than this is none
-_SAME_THING = 0.1  # m; points this near each other
-_SLIDE, _SCRAPE = 0.1, 0.002  # m; how far ahead a slide is examined, and how much gap it may cost
+_SLIDE = 0.1  # m beyond the stopping distance for which a slide must keep its gap
+_SCRAPE = 0.002  # m of that gap that it may lose to the spacing of the beams
 _WIDEST_FAN = 32  # bounds the work when odometry reports a wild speed
 
 
@@ -126,8 +126,8 @@ class StoppingArea:
 
         Without this, a robot with something inside the margin on both sides could not leave.
         """
-        margin, longer = self._robot.safety_margin, 1 + _SLIDE / self.body.travel(sweep)
-        onwards = Sweep(sweep.shift * longer, sweep.turn * longer)
+        margin, travel = self._robot.safety_margin, self.body.travel(sweep)
+        onwards = Sweep(sweep.shift * (1 + _SLIDE / travel), sweep.turn * (1 + _SLIDE / travel))
 
         def keeps(gaps: Floats) -> bool:
             met = self.body.comes_within(gaps, points[chosen], onwards)
@@ -136,7 +136,7 @@ class StoppingArea:
         inside = clearances < margin
         if not (inside.any() and keeps(np.full(len(chosen), margin / 3))):
             return False
-        is_beside = np.abs(points[chosen] - points[inside, None]) < _SAME_THING
+        is_beside = np.abs(points[chosen] - points[inside, None]) < travel + _SLIDE
         nearest = np.where(is_beside, clearances[inside, None], np.inf).min(axis=0)
         return keeps(nearest - _SCRAPE)
 

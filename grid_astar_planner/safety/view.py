@@ -77,6 +77,11 @@ class View:
         setting = self._scan.no_return_setting(self.beams)
         return setting and f'if that is how its driver says "nothing in range", set {setting}'
 
+    def only_remembers(self, point: complex) -> bool:
+        """Tell whether an obstacle is not among the scan's own hits and their shadows."""
+        _, distances, ranges = self.beams.towards(np.array([point]))
+        return bool(self.remembered.size) and not ranges[0] <= distances[0] + SKIN
+
     def sees_all_within(self, reach: float) -> bool:
         in_range = reach + abs(self.beams.origin) <= self.beams.range_max
         return in_range and not self._has_blind_sector

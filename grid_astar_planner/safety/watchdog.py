@@ -175,7 +175,7 @@ class Watchdog:
     def _obstacle_verdict(self, view: View, point: complex) -> Verdict:
         gap = self._area.body.clearance(np.array([point]))[0]
         verb, advice = 'sees', 'clear it or drive away'
-        if point in view.remembered:
+        if view.only_remembers(point):
             verb, advice = 'no longer sees but remembers', 'drive away, or wait if it has gone'
         elif gap < 2 * SKIN:
             advice += '; if it is part of the robot, add it to scan_masks'

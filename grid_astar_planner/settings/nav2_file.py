@@ -46,7 +46,10 @@ class Nav2File(Nav2Sections):
         own = self._own_settings()
         described = with_description({'robot': robot or own.get('robot', '')})
         described.pop('enable_stamped_cmd_vel', None)
-        settings = self._planning() | self._sensing(namespace) | described | own
+        implied = self._planning() | self._sensing(namespace)
+        if len(implied.get('scan_topics', ())) > len(described.get('scan_topics', ())):
+            described.pop('scan_topics', None)
+        settings = implied | described | own
         del settings['robot']
         if settings.get('map_kind') == 'costmap':
             settings = {'map_timeout': self._costmap_timeout()} | settings

@@ -18,8 +18,8 @@ START, GOAL = (7.5, 2.5, 0.0), (10.5, 2.5, 1.0)
 DRIVE_TIME = 400  # s
 
 
-def drive_round_a_box(ros):
-    robot = RosRobot(ros, load_map('rooms'), START)
+def drive_round_a_box(ros, **settings):
+    robot = RosRobot(ros, load_map('rooms'), START, **settings)
     robot.body.drop_box((9.0, 2.5), 0.3)
     ros.publish('goal_pose', goal_message(*GOAL))
     ros.wait_until(lambda: robot.collided or robot.rests_at(GOAL), 'arrival', DRIVE_TIME)
@@ -31,6 +31,13 @@ def test_the_robot_goes_round_a_box_that_is_not_on_the_map(ros):
         ros.start(node, '--params-file', ROOT / 'config' / 'params.yaml', pose_source='odometry')
     ros.publish('map', map_message(load_map('rooms')), LATCHED)
     drive_round_a_box(ros)
+
+
+def test_a_turtlebot3_with_its_own_lidar_goes_round_the_box_too(ros):
+    for node in ('watchdog', 'planner', 'follower'):
+        ros.start(node, robot='turtlebot3_burger', pose_source='odometry')
+    ros.publish('map', map_message(load_map('rooms')), LATCHED)
+    drive_round_a_box(ros, robot='turtlebot3_burger', sim_dark_share=0.1)
 
 
 def start_following(ros):
@@ -61,12 +68,15 @@ def test_s16_the_follower_drops_a_path_that_no_planner_withdraws(ros):
     ros.wait_until(lambda: requests.last.twist == Twist(), 'a zero')
 
 
-def test_the_launch_file_drives_the_robot_and_ends_with_the_watchdog(ros):
+@pytest.mark.parametrize('robot', ['', 'turtlebot4'])
+def test_the_launch_file_drives_the_robot_and_ends_with_the_watchdog(ros, robot):
     pytest.importorskip('launch_ros')
     packages = pytest.importorskip('ament_index_python.packages').get_packages_with_prefixes()
     if 'grid_astar_planner' not in packages:
         pytest.skip('needs this package installed')
     params = yaml.safe_load((ROOT / 'config' / 'params.yaml').read_text())
+    if robot:
+        params['/**']['ros__parameters'].clear()
     params['/**']['ros__parameters']['pose_source'] = 'odometry'
     (ros.folder / 'params.yaml').write_text(yaml.safe_dump(params))
     status = ros.record(DiagnosticStatus, 'planner/status', LATCHED)
@@ -75,9 +85,10 @@ def test_the_launch_file_drives_the_robot_and_ends_with_the_watchdog(ros):
         f'namespace:={ros.namespace}',
         f'params_file:={ros.folder}/params.yaml',
         f'map:={ROOT}/grid_astar_planner/examples/rooms.yaml',
+        *[f'robot:={robot}'] * bool(robot),
     )
     status.wait_for(lambda message: message.message.startswith('idle'))
-    drive_round_a_box(ros)
+    drive_round_a_box(ros, robot=robot)
 
     started = next(line for line in launch.output().splitlines() if '[watchdog-' in line)
     os.kill(int(started.rpartition('[')[2].rstrip(']')), signal.SIGTERM)

@@ -3,6 +3,7 @@
 import cmath
 import math
 import os
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -83,10 +84,11 @@ def random_drive(robot, seed):
 
 def flicker(random, hardware, first_post):
     """Two posts are dark: each returns on 30% of the scans, and at least once a second."""
-    dark_for = np.zeros(2)
+    by_lidar = defaultdict(lambda: np.ones(2))
 
-    def dark():
-        dark_for[:] += hardware.scan_period * STEP
+    def dark(lidar):
+        dark_for = by_lidar[lidar.topic]
+        dark_for += hardware.scan_period * STEP
         dark_for[(random.random(2) < 0.3) | (dark_for > 1)] = 0
         return first_post + np.flatnonzero(dark_for)
 

@@ -3,14 +3,16 @@
 import math
 import os
 
+import command_line
 import courses
 import numpy as np
 import pytest
+from shared_data import shared_file
 
 from grid_astar_planner import Grid, load_map
 from grid_astar_planner.geometry import Pose
 from grid_astar_planner.safety.velocity import Velocity
-from grid_astar_planner.settings.lidar import Mount
+from grid_astar_planner.settings.robots import ROBOTS
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot
 from grid_astar_planner.sim.simulation import Drop, empty_floor, simulate
@@ -48,6 +50,15 @@ def test_the_robot_goes_round_a_dropped_box_and_ends_at_the_goals_pose(settings)
     run = simulate(load_map('rooms'), START, GOAL, settings=settings, drops=[Drop(3, 4.6, 1.8)])
     assert (run.reached, run.collided) == (True, False), run.status
     assert run.trajectory[-1, 1:] == pytest.approx(GOAL, abs=0.06)
+
+
+@pytest.mark.parametrize('robot', ROBOTS)
+def test_each_shipped_robot_crosses_a_real_map_round_an_unmapped_box(robot):
+    depot = shared_file('ros/nav2/depot.yaml')
+    trip = f'--robot {robot} --start 3 8 --goal 12 8 --sim-dark-share 0.1 --sim-pose-noise 0.01'
+    data = command_line.run('simulate', depot, trip, '--drop 0 6 8 0.5 --json').data
+    assert (data['reached'], data['collided'], data['stops']) == (True, False, [])
+    assert np.abs(np.array(data['trajectory'])[:, 2] - 8).max() > 0.4
 
 
 def test_a_blocked_door_leads_to_the_other_and_two_end_the_run():
@@ -104,7 +115,7 @@ def test_a_box_dropped_on_the_robot_is_a_collision():
 
 def test_the_base_obeys_its_acceleration_and_the_lidar_measures_the_wall():
     robot = SimulatedRobot(load_map('rooms'), Pose(1.15, 2.0, math.pi), SimulatorConfig())
-    ranges = [robot.scan(Mount(), 1.0).ranges[180] for _ in range(300)]
+    ranges = [robot.scans(1.0)[0][2].ranges[180] for _ in range(300)]
     assert (np.mean(ranges), np.std(ranges)) == pytest.approx((1.0, 0.01), abs=0.002)
     robot.drive(Velocity(5.0), 1.0)
     assert (robot.velocity.x, robot.pose.x) == pytest.approx((0.5, 0.9))

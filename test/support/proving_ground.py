@@ -92,6 +92,7 @@ class Hardware:
     beams: int = 360
     range_min: float = 0.1
     range_max: float = 8.0
+    claimed_range: float | None = None  # the range_max of its messages, if that is another
     no_return: float = math.inf
     too_near: float = -math.inf
     stamp: str = 'instant'  # or the 'start' or the 'end' of a sweep that takes scan_period
@@ -123,7 +124,7 @@ class Drive:
     hardware: Hardware
     world: World
     random: np.random.Generator
-    dark: object = tuple  # returns the numbers of what gives no return in the next scan
+    dark: object = None  # given a lidar, the numbers of what returns nothing in its next scan
     position: complex = 0j
     yaw: float = 0.0
     linear: complex = 0j
@@ -189,13 +190,13 @@ class Drive:
             if self.steps >= self._outage:
                 for lidar in self.config.lidars:
                     due = self.steps + self.hardware.scan_delay
-                    self._in_flight.append((due, lidar, self._scan(lidar.mount)))
+                    self._in_flight.append((due, lidar, self._scan(lidar)))
         while self._in_flight and self._in_flight[0][0] <= self.steps:
             _, lidar, scan = self._in_flight.popleft()
             self.watchdog.on_scan(lidar.topic, scan, lidar.mount, self.now)
 
-    def _scan(self, mount):
-        hardware, random = self.hardware, self.random
+    def _scan(self, lidar):
+        hardware, random, mount = self.hardware, self.random, lidar.mount
         sign = -1 if hardware.clockwise else 1
         first = -sign * hardware.field_of_view / 2
         is_full = hardware.field_of_view == math.tau
@@ -203,7 +204,8 @@ class Drive:
         angles = (first + step * np.arange(hardware.beams)) * (-1 if mount.upside_down else 1)
         positions, yaws = self._poses_of_beams()
         origins = positions + complex(mount.x, mount.y) * np.exp(1j * yaws)
-        ranges = self.world.cast(origins, np.exp(1j * (yaws + mount.yaw + angles)), self.dark())
+        dark = self.dark(lidar) if self.dark else ()
+        ranges = self.world.cast(origins, np.exp(1j * (yaws + mount.yaw + angles)), dark)
         ranges += random.normal(0, hardware.noise, hardware.beams)
         too_near, too_far = ranges < hardware.range_min, ranges > hardware.range_max
         ranges[too_near], ranges[too_far] = hardware.too_near, hardware.no_return
@@ -214,7 +216,7 @@ class Drive:
             ranges[sector % hardware.beams] = random.choice((np.nan, 0.0, hardware.no_return))
         sweep = 0.0 if hardware.stamp == 'instant' else hardware.scan_period * STEP
         stamp = self.now - sweep * (hardware.stamp == 'start')
-        limits = hardware.range_min, hardware.range_max
+        limits = hardware.range_min, hardware.claimed_range or hardware.range_max
         return Scan(ranges, first, step, *limits, stamp, scan_time=sweep)
 
     def _poses_of_beams(self):

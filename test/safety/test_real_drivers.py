@@ -1,0 +1,217 @@
+"""S5, S6, S7, S19 and S20: the habits of real lidars and bases neither fool nor hinder it."""
+
+import math
+
+import numpy as np
+import pytest
+from proving_ground import Drive, Hardware, World
+from watchdog_rig import BACKWARD, FORWARD, RECTANGLE, SPIN, STILL, Rig, first_verdict, passes
+
+from grid_astar_planner.safety.scan import Scan
+from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.settings.robots import with_description
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+
+INF, NAN = math.inf, math.nan
+SPELLINGS = [
+    (INF, {}),
+    (0.0, {'zero_range_is_clear': True}),
+    (-1.0, {'zero_range_is_clear': True}),
+    (NAN, {'nan_range_is_clear': True}),
+]
+NOWHERE = np.empty(0, complex)
+
+
+def drive_in(world, hardware, **settings):
+    config = WatchdogConfig.pick({'scan_mounts': ['0 0 0']} | settings)
+    return Drive(config, hardware, world, np.random.default_rng(0))
+
+
+def wall_at(x):
+    return World(np.array([x - 50j]), np.array([x + 50j]), NOWHERE, np.empty(0))
+
+
+@pytest.mark.parametrize(('nothing', 'settings'), [*SPELLINGS, (0.0, {})])
+@pytest.mark.parametrize('allow_empty_world', [False, True])
+def test_s19_returns_that_vanish_all_at_once_stop_it_until_they_are_back(
+    nothing, settings, allow_empty_world
+):
+    rig = Rig(allow_empty_world=allow_empty_world, **settings)
+    rig.run(1, FORWARD, background=1.5)
+    verdicts = rig.run(40, FORWARD, background=nothing)
+    assert {verdict.reason for verdict in verdicts[1:]} == {
+        "blind: 'scan' has lost its returns all at once; uncover the lidar or check its driver"
+    }
+    assert rig.run(0.6, FORWARD, background=1.5)[-1].velocity == FORWARD
+
+
+@pytest.mark.parametrize(('left', 'stops'), [(35, True), (37, False)])
+def test_s19_a_few_returns_do_not_excuse_the_rest(left, stops):
+    rig = Rig(odometry=STILL)
+    rig.run(1, SPIN, background=3.0)
+    assert rig.run(1, SPIN, {range(left): 3.0}, background=INF)[-1].stop == stops
+
+
+def test_s19_a_cover_that_takes_a_few_scans_to_close_is_noticed():
+    rig = Rig(odometry=STILL)
+    rig.run(1, SPIN, background=3.0)
+    for left in (200, 80, 20, 5):
+        rig.step(SPIN, {range(left): 3.0}, background=INF)
+    assert rig.step(SPIN, background=INF).cause == 'blind'
+
+
+def test_s19_a_lone_blank_scan_counts_as_a_lost_one():
+    rig = Rig(odometry=STILL)
+    for _ in range(3):
+        assert not rig.step(FORWARD, {0: 0.38}, background=3.0).stop
+        assert not rig.step(FORWARD, background=INF).stop
+    rig.step(FORWARD, {0: 0.38}, background=3.0)
+    assert rig.step(FORWARD, background=INF, elapsed=0.1).cause == 'obstacle'
+
+
+@pytest.mark.parametrize(('nothing', 'settings'), SPELLINGS)
+def test_s19_a_lidar_that_has_never_had_a_return_needs_the_setting(nothing, settings):
+    verdict = Rig(**settings).run(1, FORWARD, background=nothing)[-1]
+    assert verdict.reason.startswith("blind: 'scan' has never had a return")
+    assert 'allow_empty_world' in verdict.reason
+    assert passes(FORWARD, background=nothing, settings=settings | {'allow_empty_world': True})
+
+
+@pytest.mark.parametrize('odometry_delay', [1, None])
+@pytest.mark.parametrize(('speed', 'reach', 'range_max'), [(0.25, 3.5, 3.5), (1.0, 6.0, 100.0)])
+def test_s19_returns_that_fade_as_it_enters_a_hall_are_no_fault(
+    speed, reach, range_max, odometry_delay
+):
+    hardware = Hardware(
+        range_max=reach, claimed_range=range_max, scan_period=8, odometry_delay=odometry_delay
+    )
+    drive = drive_in(wall_at(2 * speed - reach), hardware, max_linear_speed=speed)
+    while drive.cycle(None).stop:
+        assert drive.steps < 60
+    assert not any(drive.cycle(Velocity(speed)).stop for _ in range(100))
+    assert drive.distance > 3 * speed
+
+
+def test_s19_turning_away_from_the_only_wall_is_no_fault():
+    drive = drive_in(wall_at(2.0), Hardware(field_of_view=math.pi / 2, range_max=3.5))
+    while drive.cycle(None).stop:
+        assert drive.steps < 60
+    assert not any(drive.cycle(SPIN).stop for _ in range(80))
+
+
+def test_s19_nor_is_the_loss_of_one_thing_that_may_have_walked_off():
+    rig = Rig(odometry=STILL)
+    rig.run(1, BACKWARD, {range(-15, 15): 1.5}, background=INF)
+    assert not any(verdict.stop for verdict in rig.run(1, BACKWARD, background=INF))
+
+
+@pytest.mark.parametrize(
+    ('nothing', 'setting'),
+    [(0.0, 'zero_range_is_clear'), (-1.0, 'zero_range_is_clear'), (NAN, 'nan_range_is_clear')],
+)
+def test_s7_a_long_corridor_needs_the_setting_that_the_status_names(nothing, setting):
+    corridor = {range(-20, 20): nothing}
+    assert first_verdict(FORWARD, corridor).reason.endswith(f'set {setting}')
+    assert passes(FORWARD, corridor, settings={setting: True})
+    assert not passes(FORWARD, corridor | {0: -INF}, settings={setting: True})
+
+
+@pytest.mark.parametrize(
+    ('times', 'sweep'),
+    [
+        ({'scan_time': 0.1}, 0.1),
+        ({'scan_time': 0.2, 'time_increment': 1e-3}, 0.2),
+        ({'time_increment': 3e-5}, 0.2),
+        ({'scan_time': NAN}, 0.2),
+        ({'scan_time': -0.1}, 0.2),
+        ({'scan_time': 100.0}, 0.2),
+    ],
+)
+@pytest.mark.parametrize('offset', [-0.001, 0.001])
+def test_s4_a_scans_age_includes_its_sweep(times, sweep, offset):
+    reading = 0.22 + 0.25 * (0.05 + sweep + 0.2) + 0.0625 + 0.03 + offset
+    assert passes(FORWARD, {0: reading}, age=0.05, **times) == (offset > 0)
+
+
+def test_s6_the_sweep_does_not_count_towards_scan_timeout():
+    assert passes(FORWARD, age=0.45, scan_time=0.2)
+
+
+@pytest.mark.parametrize('reversed_in_time', [False, True])
+@pytest.mark.parametrize('distance', np.linspace(0.8, 0.85, 5))
+def test_s4_slow_scans_stamped_after_their_sweep_keep_the_margin(distance, reversed_in_time):
+    hardware = Hardware.with_lidar('lds_01', reversed_in_time=reversed_in_time, noise=0.0)
+    drive = drive_in(wall_at(distance), hardware, zero_range_is_clear=True, scan_mounts=['0 0 3'])
+    for _ in range(120):
+        drive.cycle(FORWARD)
+    assert 0.03 <= drive.gap() < 0.2
+
+
+@pytest.mark.parametrize(
+    ('arrival', 'stamp', 'middle'), [(10.01, 10.0, 9.9), (10.21, 10.0, 10.1), (9.95, 10.0, 9.9)]
+)
+def test_the_time_of_arrival_tells_which_end_is_stamped(arrival, stamp, middle):
+    scan = Scan(np.ones(2), 0.0, 0.1, 0.1, 5.0, stamp, scan_time=0.2)
+    assert scan.middle(arrival) == pytest.approx(middle)
+
+
+@pytest.mark.parametrize(('beam', 'in_the_way'), [(640, False), (643, True), (700, True)])
+def test_s6_a_scan_with_a_few_beams_missing_counts_each_hit_at_both_its_bearings(beam, in_the_way):
+    """By angle_increment, beam 643 is 0.4 m away at -39.8 degrees, just outside the margin."""
+    ranges = np.full(719, 3.0)
+    ranges[beam] = 0.4 if beam < 700 else 0.3
+    fields = {'ranges': ranges, 'angle_min': 0.0, 'angle_increment': math.tau / 723}
+    options = {'settings': {'max_linear_speed': 0.5}, **fields}
+    assert passes(Velocity(0.5), **options) == (beam < 700)
+    assert passes(Velocity(0.5), angle_max=math.tau, **options) != in_the_way
+
+
+@pytest.mark.parametrize(
+    'glitch', [Velocity(yaw=125), Velocity(yaw=-63), Velocity(5), Velocity(NAN)]
+)
+def test_s20_a_lone_glitch_of_the_odometry_is_ridden_out_but_two_are_not(glitch):
+    rig = Rig()
+    for odometry in (FORWARD, glitch, FORWARD, glitch):
+        rig.odometry = odometry
+        assert rig.step(FORWARD, {range(360): 1.0}, range_max=5).velocity == FORWARD
+    assert rig.step(STILL, {range(360): 1.0}).stop == (glitch.yaw != -63)
+
+
+def between_posts(ahead, gap=0.02):
+    side = 0.22 + gap + 0.03
+    return World(
+        NOWHERE, NOWHERE, np.array([ahead + side * 1j, -ahead - side * 1j]), np.full(2, 0.03), 3.0
+    )
+
+
+@pytest.mark.parametrize('request_', [FORWARD, BACKWARD, Velocity(0.05)])
+@pytest.mark.parametrize('ahead', [0.0, 0.01])
+@pytest.mark.parametrize('noise', [0.0, 0.002])
+def test_s5_it_can_leave_a_gap_that_is_narrower_than_its_margins(request_, ahead, noise):
+    drive = drive_in(between_posts(ahead), Hardware(noise=noise))
+    for _ in range(140):
+        drive.cycle(request_)
+        assert drive.gap() > 0.017
+    assert drive.distance > 0.25
+
+
+def test_s5_but_it_does_not_enter_one_or_scrape_through():
+    for world in (between_posts(0.15), between_posts(0.0, gap=0.008)):
+        drive = drive_in(world, Hardware(noise=0.0))
+        assert [drive.cycle(FORWARD).stop for _ in range(40)][-1]
+
+
+def test_s5_a_footprint_may_slide_along_a_wall_inside_its_margin():
+    wall = World(np.array([-5 + 0.22j]), np.array([5 + 0.22j]), NOWHERE, np.empty(0))
+    drive = drive_in(wall, Hardware(noise=0.001), footprint=RECTANGLE)
+    for _ in range(60):
+        drive.cycle(FORWARD)
+    assert drive.distance > 0.3
+
+
+def test_s7_the_jackal_drives_a_curve_with_its_one_lidar():
+    jackal = with_description({'robot': 'jackal', 'scan_mounts': ['0.12 0 0']})
+    drive = drive_in(wall_at(4.0), Hardware.with_lidar('hokuyo_ust'), **jackal)
+    while drive.cycle(None).stop:
+        assert drive.steps < 40
+    assert not any(drive.cycle(Velocity(0.25, 0, 0.3)).stop for _ in range(100))

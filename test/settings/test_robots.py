@@ -1,0 +1,80 @@
+"""The shipped descriptions, against the makers' own Nav2 files, and under the user's settings."""
+
+import pytest
+import yaml
+from command_line import run
+from shared_data import shared_file
+
+from grid_astar_planner.settings.catalog import GROUPS, check_names
+from grid_astar_planner.settings.nav2_file import Nav2File
+from grid_astar_planner.settings.robots import ROBOTS, with_description
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+
+MAKERS_FILES = [robot for robot in ROBOTS if robot != 'mir100']
+
+
+def described(**given):
+    return WatchdogConfig.pick(with_description(given))
+
+
+def makers_file(robot):
+    return Nav2File(yaml.safe_load(shared_file(f'robots/{robot}_nav2.yaml').read_text()))
+
+
+def test_the_five_names():
+    names = ['turtlebot3_burger', 'turtlebot3_waffle_pi', 'turtlebot4', 'jackal', 'mir100']
+    assert list(ROBOTS) == names
+
+
+@pytest.mark.parametrize('robot', ROBOTS)
+def test_every_node_accepts_each(robot):
+    settings = with_description({'robot': robot})
+    check_names(settings)
+    for group in GROUPS:
+        picked = vars(group.pick(settings))
+        assert all(picked[name] == settings[name] for name in picked.keys() & settings.keys())
+
+
+@pytest.mark.parametrize('robot', MAKERS_FILES)
+def test_none_is_smaller_than_its_maker_tells_nav2_and_under_nav2_it_keeps_its_size(robot):
+    theirs = WatchdogConfig.pick(makers_file(robot).settings())
+    ours = WatchdogConfig.pick(makers_file(robot).settings(robot=robot))
+    assert ours.circumscribed_radius >= theirs.circumscribed_radius
+    alone = described(robot=robot)
+    assert (ours.size, ours.scan_mounts) == (alone.size, alone.scan_mounts)
+    assert [topic.lstrip('/') for topic in ours.scan_topics] == list(alone.scan_topics)
+    assert ours.enable_stamped_cmd_vel == theirs.enable_stamped_cmd_vel
+
+
+def test_under_nav2_a_body_that_the_file_makes_larger_stays_so():
+    settings = makers_file('turtlebot4').settings(robot='turtlebot3_burger')
+    assert settings['robot_radius'] == 0.175
+
+
+def test_under_nav2_no_lidar_of_the_file_is_dropped():
+    layer = {'plugin': 'nav2_costmap_2d::ObstacleLayer', 'observation_sources': 'a b'}
+    layer |= {'a': {'topic': 'front'}, 'b': {'topic': 'rear'}}
+    costmap = {'ros__parameters': {'plugins': ['obstacles'], 'obstacles': layer}}
+    file = Nav2File({'global_costmap': {'global_costmap': costmap}})
+    assert file.settings(robot='jackal')['scan_topics'] == ['front', 'rear']
+
+
+def test_the_users_settings_come_first_and_a_radius_replaces_a_footprint():
+    config = described(robot='jackal', robot_radius=0.5, max_linear_speed=0.3)
+    assert (config.size, config.max_linear_speed) == ('robot_radius 0.5', 0.3)
+    assert config.allow_blind_turns
+
+
+@pytest.mark.parametrize(('distribution', 'stamped'), [('humble', False), ('jazzy', True)])
+def test_the_type_of_the_commands_follows_the_distribution(distribution, stamped, monkeypatch):
+    monkeypatch.setenv('ROS_DISTRO', distribution)
+    assert described(robot='turtlebot4').enable_stamped_cmd_vel == stamped
+
+
+def test_on_the_command_line_a_flag_overrides_a_file_and_that_a_description(tmp_path):
+    trip, file = 'plan rooms --start 1 1 --goal 10 2', tmp_path / 'robot.yaml'
+    assert run(trip, '--robot turtlebot4').status == 0
+    file.write_text('/**:\n  ros__parameters:\n    robot: mir100\n    robot_radius: 0.7\n')
+    assert run(trip, '--robot turtlebot4 --params-file', file).status == 1
+    assert run(trip, '--robot-radius 0.2 --params-file', file).status == 0
+    assert 'one of turtlebot3_burger, ' in run(trip, '--robot turtlebot').err
