@@ -1,7 +1,7 @@
 """Nav2's navigation_launch.py, with our planner_server and watchdog.
 
 controller, behaviours ─► smoother ─► [collision monitor] ─┬─► cmd_vel_in ─► watchdog ─► cmd_vel
-                                        docking, following ─┘
+                                                 following ─┘    docking ─► cmd_vel_dock ─┘
 """
 
 from pathlib import Path
@@ -66,7 +66,7 @@ class Stack:
             stamped = sends_stamped_velocity(ComputePathThroughPoses.Goal())
             self.settings = {'enable_stamped_cmd_vel': stamped}
             self.settings |= self.file.settings(self.namespace, self.argument('robot'))
-            self.server, watchdog = (
+            self.server, self.watchdog = (
                 group.pick(self.settings) for group in (ServerConfig, WatchdogConfig)
             )
         self.topics = {'map': 'map', 'odom': 'odom', 'cmd_vel': 'cmd_vel'}
@@ -75,12 +75,16 @@ class Stack:
             self.topics[topic] = self.argument(f'{topic}_topic') or self.topics[topic]
         for note in self.file.notes:
             log.warning(note)
-        log.info(
-            f'the watchdog holds the robot to max_linear_speed, {watchdog.max_linear_speed} m/s'
-        )
+        top_speed = self.watchdog.max_linear_speed
+        log.info(f'the watchdog holds the robot to max_linear_speed, {top_speed} m/s')
 
     def actions(self) -> list[Any]:
         servers = [name for name in SERVERS if self.is_wanted(name)]
+        if 'docking_server' in servers and not self.watchdog.docking_distance:
+            log.warning(
+                'docking is not allowed: the watchdog stops the robot short of the dock; '
+                'set its docking_distance, such as 0.15, to let it crawl up to contact'
+            )
         return [
             our_node(
                 self.context, 'watchdog', [self.settings], remappings=self.remap('odom', 'cmd_vel')
@@ -145,7 +149,9 @@ class Stack:
     def nav2_server(self, name: str, monitored: bool) -> Node:
         """Return a server whose velocity, if it has any, can only go towards the watchdog."""
         remappings = [('cmd_vel', 'cmd_vel_nav' if name in BEFORE_SMOOTHING else 'cmd_vel_in')]
-        if name == 'collision_monitor':  # on Humble its input can be called cmd_vel
+        if name == 'docking_server':
+            remappings = [('cmd_vel', 'cmd_vel_dock')]
+        elif name == 'collision_monitor':  # on Humble its input can be called cmd_vel
             output = self.file.section(name).get('cmd_vel_out_topic', 'cmd_vel')
             remappings = [(output, 'cmd_vel_in'), ('cmd_vel', 'cmd_vel_smoothed')]
         elif name == 'velocity_smoother' and not monitored:

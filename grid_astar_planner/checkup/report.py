@@ -6,7 +6,12 @@ from grid_astar_planner.checkup.agreement import check_size, check_time
 from grid_astar_planner.checkup.lidar import check_lidars
 from grid_astar_planner.checkup.params_file import suggested_params_file
 from grid_astar_planner.checkup.survey import Finding, Survey, names
-from grid_astar_planner.checkup.wiring import check_qos, check_types, check_velocity_chain
+from grid_astar_planner.checkup.wiring import (
+    check_qos,
+    check_sensor_publishers,
+    check_types,
+    check_velocity_chain,
+)
 from grid_astar_planner.safety.verdict import Level
 from grid_astar_planner.settings.doctor import DoctorConfig
 
@@ -17,6 +22,7 @@ def examine(survey: Survey, config: DoctorConfig) -> list[Finding]:
     return [
         *_check_map_and_pose(survey),
         *check_lidars(survey, config),
+        *check_sensor_publishers(survey, ('odom', *config.scan_topics)),
         *check_velocity_chain(survey),
         *check_types(survey),
         *check_qos(survey),

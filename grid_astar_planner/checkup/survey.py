@@ -16,6 +16,7 @@ TOPICS = (
     'plan',
     'odom',
     'cmd_vel_in',
+    'cmd_vel_dock',
     'cmd_vel',
     'emergency_stop',
     'watchdog/stop',
@@ -44,6 +45,13 @@ class Topic(NamedTuple):
     subscribers: tuple[Endpoint, ...] = ()
 
 
+class VelocityPorts(NamedTuple):
+    """A node's velocity topics, apart from the watchdog's."""
+
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+
+
 class Sample(NamedTuple):
     """A scan as it arrived, with its mounting or the reason why that is unknown."""
 
@@ -60,6 +68,7 @@ class Survey:
     topics: dict[str, Topic] = field(default_factory=dict)
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)  # by node
     samples: dict[str, deque[Sample]] = field(default_factory=dict)  # by topic
+    ports: dict[str, VelocityPorts] = field(default_factory=dict)  # of cmd_vel's subscribers
     map_frame: str | None = None
     pose_problem: str | None = None
     has_odometry: bool = False

@@ -1,8 +1,16 @@
 """Findings about who talks to whom."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from grid_astar_planner.checkup.survey import Change, Endpoint, Finding, Survey, Topic, names
+from grid_astar_planner.checkup.survey import (
+    Change,
+    Endpoint,
+    Finding,
+    Survey,
+    Topic,
+    VelocityPorts,
+    names,
+)
 from grid_astar_planner.safety.verdict import Level
 
 
@@ -16,10 +24,10 @@ def check_types(survey: Survey) -> Iterator[Finding]:
             advice = '; see enable_stamped_cmd_vel' if name.startswith('cmd_vel') else ''
             problems.append(f"'{name}' is {' but '.join(users)}{advice}")
     findings = _or_else('types', problems, 'publishers and subscribers agree')
-    wanted = {end.type for end in survey.topic('cmd_vel').subscribers}
-    if len(wanted) == 1 and wanted != {end.type for end in survey.topic('cmd_vel').publishers}:
-        change = Change('enable_stamped_cmd_vel', 'TwistStamped' in wanted)
-        findings[0] = findings[0]._replace(change=change if problems else None)
+    sent, heard = ({end.type for end in ends} for ends in survey.topic('cmd_vel'))
+    if sent and heard - sent:
+        change = Change('enable_stamped_cmd_vel', 'TwistStamped' in heard - sent)
+        findings[0] = findings[0]._replace(change=change)
     yield from findings
 
 
@@ -43,14 +51,38 @@ def check_velocity_chain(survey: Survey) -> Iterator[Finding]:
         problems.append(
             "the watchdog does not publish on 'cmd_vel'; remap the doctor as you did it"
         )
-    if rivals := [end for end in output.publishers if end.node not in guarding]:
-        problems.append(f"{names(rivals)} bypasses the watchdog; remap it to 'cmd_vel_in'")
-    if not output.subscribers:
+    backstops = {f'{node.rpartition("/")[0]}/backstop' for node in guarding}
+    if others := [end for end in output.publishers if end.node not in guarding | backstops]:
+        problems.append(f"{names(others)} bypasses the watchdog; remap it to 'cmd_vel_in'")
+    bases = [end for end in output.subscribers if end.node not in guarding]
+    if not bases:
         problems.append("no base subscribes to 'cmd_vel'")
-    good = f'the watchdog is the only publisher to {names(output.subscribers)}'
-    yield from _or_else('cmd_vel', problems, good)
+    if bypasses := list(_check_bypasses(survey, {end.node for end in bases})):
+        yield from (Finding(Level.ERROR, 'cmd_vel', problem) for problem in problems)
+        yield from bypasses
+    else:
+        good = f'the watchdog is the only publisher to {names(bases)}'
+        yield from _or_else('cmd_vel', problems, good)
     if not survey.topic('emergency_stop').publishers:
         yield Finding(Level.WARN, 'stop button', "nothing publishes on 'emergency_stop'")
+
+
+def _check_bypasses(survey: Survey, bases: set[str]) -> Iterator[Finding]:
+    for node in sorted(bases):
+        inputs, outputs = survey.ports.get(node, VelocityPorts())
+        text = f'the stop can be bypassed: {node} also takes {", ".join(inputs)}'
+        if inputs and outputs:
+            advice = f'if it is a mux, put the watchdog between it and {", ".join(outputs)}'
+            yield Finding(Level.ERROR, 'cmd_vel', f'{text}; {advice}')
+        elif inputs:
+            yield Finding(Level.WARN, 'cmd_vel', f'{text}; if it is the base, leave that unused')
+
+
+def check_sensor_publishers(survey: Survey, topics: Iterable[str]) -> Iterator[Finding]:
+    for name in topics:
+        if len(publishers := survey.topic(name).publishers) > 1:
+            text = f"'{name}' has {len(publishers)} publishers ({names(publishers)}); leave one"
+            yield Finding(Level.ERROR, 'sensors', text)
 
 
 def _deaf_subscribers(topic: Topic) -> Iterator[str]:

@@ -95,7 +95,7 @@ def _report(survey: Survey, playback: Playback, trials: Sequence[Trial]) -> Repo
     facts = {
         'topics': ', '.join(topics.inputs) + ('' if topics.odometry else '; no odometry'),
         'stopped': _stopped(playback),
-        'slowed': f'{playback.slowed_seconds:,.1f} s by max_linear_speed and max_angular_speed',
+        'slowed': f'{playback.slowed_seconds:,.1f} s near obstacles or by the speed limits',
         'stops': f'{len(stops):,}',
     }
     sections = [format_facts(facts)]

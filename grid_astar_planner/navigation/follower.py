@@ -40,24 +40,27 @@ class Follower:
         wary = min(config.safety_margin + _SCAN_NOISE, 2.0)
         self._area = StoppingArea(dataclasses.replace(config, safety_margin=wary))
         self._scans: dict[str, tuple[float, Floats]] = {}
-        self._last = REST
+        self._last, self._latched = REST, False
         self.problem = ''  # why the last request was not to move, though there is a path
         self.on_path(np.empty((0, 3)))
 
-    def on_path(self, poses: Floats, frame: str = 'map') -> None:
+    def on_path(self, poses: Floats, frame: str = 'map', stamp: float = 0.0) -> None:
         """Follow these poses [n, 3]. None, or any that is not finite, stops the robot."""
         usable = len(poses) and np.isfinite(poses).all()
         self._route = Route(poses) if usable else None
-        self._frame = frame
+        self._frame, self._stamp = frame, stamp
         self._progress: float | None = None
         self._turning = self._at_end = self.arrived = False
 
-    def on_watchdog(self, level: Level) -> bool:
-        """Drop the path at a latched stop, and tell whether one was being driven.
+    def on_watchdog(self, level: Level, last_reset: float = math.inf) -> bool:
+        """Drop the path at a latched stop and at its end, and tell whether there was one.
 
-        A planner that has died cannot withdraw it, and a reset alone must start nothing (S16).
+        A reset alone must start nothing, whatever a planner sent or failed to withdraw (S16).
+        Only a path that was stamped since `last_reset`, and has overtaken this news, is kept.
         """
-        dropped = level == Level.ERROR and self._route is not None and not self.arrived
+        was_latched, self._latched = self._latched, level == Level.ERROR
+        is_void = self._latched or (was_latched and self._stamp < last_reset)
+        dropped = is_void and self._route is not None and not self.arrived
         if dropped:
             self.on_path(np.empty((0, 3)))
         return dropped
@@ -78,7 +81,7 @@ class Follower:
 
     def command(self, robot: Pose | None, now: float) -> Velocity:
         """Return the velocity for a robot at `robot`, in the path's frame; None if unknown."""
-        if robot is None or self._route is None or self.arrived:
+        if robot is None or self._route is None or self.arrived or self._latched:
             self._last = REST
         else:
             self._last = self._pursue(self._route, robot, now)

@@ -69,8 +69,10 @@ class Navigator:
         """Drop the goal at a latched stop, so that a reset alone starts nothing (S16)."""
         with self._lock:
             self._latched = level == Level.ERROR
-            self._held = level == Level.WARN and cause == 'obstacle'
-            if (self._latched or cause == 'clear') and not self._bulletin.has_sent_a_path:
+            self._held = cause in ('obstacle', 'slowed')
+            if (
+                self._latched or cause in ('clear', 'slowed')
+            ) and not self._bulletin.has_sent_a_path:
                 # The robot may be on the path of a planner that died before this one started.
                 self._bulletin.publish(None, self.map.frame or '')
             if self._latched:

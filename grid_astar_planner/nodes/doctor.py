@@ -17,7 +17,7 @@ from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.qos import NEWEST, subscribe_to_every_publisher
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.ros.sensing import Sensing, frame_of
-from grid_astar_planner.ros.surveying import ParameterPoll, survey_topic
+from grid_astar_planner.ros.surveying import ParameterPoll, survey_ports, survey_topic
 from grid_astar_planner.settings.doctor import DoctorConfig
 from grid_astar_planner.settings.lidar import Lidar
 
@@ -57,6 +57,8 @@ class DoctorNode(Node):
         survey.now = seconds_now(self)
         survey.pose_problem = self._pose_problem(survey.map_frame or '', survey.now)
         survey.topics = {n: survey_topic(self, n) for n in TOPICS + self._scan_topics()}
+        bases = {end.node for end in survey.topic('cmd_vel').subscribers}
+        survey.ports = {name: survey_ports(self, name) for name in bases}
         own = {name: self.get_parameter(name).value for name in PARAMETERS}
         survey.parameters = self._poll.poll(survey.nodes()) | {
             self.get_fully_qualified_name(): own

@@ -1,8 +1,11 @@
 """The follower node: a path and the robot's pose in, velocity requests out."""
 
+import math
+
 from nav_msgs.msg import Path
 from rclpy.node import Node
 
+from grid_astar_planner.messages import seconds_from_ros
 from grid_astar_planner.navigation.follower import PERIOD, Follower
 from grid_astar_planner.ros.conversions import (
     header_now,
@@ -40,11 +43,13 @@ class FollowerNode(Node):
         self.create_timer(PERIOD, self._tick)
 
     def _on_watchdog(self, status: WatchdogStatus) -> None:
-        if self._follower.on_watchdog(status.level):
-            self.get_logger().warning(f'dropped the path: the watchdog latched ({status.cause})')
+        last_reset = status.last_reset_ns * 1e-9 if status.last_reset_ns else math.inf
+        if self._follower.on_watchdog(status.level, last_reset):
+            self.get_logger().warning('dropped the path: the watchdog latched')
 
     def _on_path(self, message: Path) -> None:
-        self._follower.on_path(poses_from_ros(message), frame_of(message.header))
+        stamp = seconds_from_ros(message.header.stamp)
+        self._follower.on_path(poses_from_ros(message), frame_of(message.header), stamp)
         self._tick()
 
     def _tick(self) -> None:

@@ -40,7 +40,7 @@ class Playback:
     def __init__(self, survey: Survey, config: WatchdogConfig, *, keep_hits: bool = False) -> None:
         self.stops: list[Stop] = []
         self.requested_seconds = 0.0
-        self.slowed_seconds = 0.0  # in which a request passed, but cut to the speed limits
+        self.slowed_seconds = 0.0  # in which a request passed, but not in full
         self.track = Track(survey.first_pose)
         self._survey, self._keep_hits = survey, keep_hits
         self._lidars = {lidar.topic: lidar for lidar in config.lidars}

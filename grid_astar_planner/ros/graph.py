@@ -1,5 +1,7 @@
 """Who else is on a topic."""
 
+import contextlib
+from collections.abc import Sequence
 from typing import Any
 
 from rclpy.node import Node
@@ -18,11 +20,17 @@ def is_named(name: str) -> bool:
     return name != _UNNAMED
 
 
-def other_publishers(node: Node, topic: str) -> list[str]:
-    """Name the other publishers on a resolved topic that `node` publishes itself.
+def publishers_beyond(node: Node, topic: str, expected: int) -> list[str]:
+    """Name all publishers on a resolved topic if there are more than `expected`, or else none."""
+    if node.count_publishers(topic) <= expected:
+        return []
+    return sorted(map(node_name, node.get_publishers_info_by_topic(topic)))
 
-    Only one entry is taken as its own, since a second copy of the node has the same name.
-    """
-    own = node.get_fully_qualified_name()
-    names = map(node_name, node.get_publishers_info_by_topic(topic))
-    return sorted(names, key=lambda name: (name != own, is_named(name), name))[1:]
+
+def without_own(names: Sequence[str], own: Sequence[str]) -> list[str]:
+    """Drop one entry for each of `own`: a second copy of a node has the same name."""
+    others = list(names)
+    for name in own:
+        with contextlib.suppress(ValueError):
+            others.remove(name if name in others else _UNNAMED)
+    return others

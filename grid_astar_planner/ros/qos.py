@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
@@ -19,16 +20,44 @@ NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 _BACKLOG = 100
 
+#: Between them, these match every publisher and get what latched ones sent earlier.
+EVERY_PUBLISHER = (
+    QoSProfile(depth=_BACKLOG, durability=DurabilityPolicy.TRANSIENT_LOCAL),
+    QoSProfile(depth=_BACKLOG),
+    QoSProfile(depth=_BACKLOG, reliability=ReliabilityPolicy.BEST_EFFORT),
+)
+
 
 def subscribe_quietly(
-    node: Node, message_type: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile
-) -> None:
+    node: Node,
+    message_type: type,
+    topic: str,
+    callback: Callable[[Any], None],
+    qos: QoSProfile,
+    **options: Any,
+) -> Any:
     """Add one of several subscriptions to a topic, which between them match its publishers.
 
     rclpy would warn that "no messages will be received" from each one that this does not match.
     """
     silent = SubscriptionEventCallbacks(use_default_callbacks=False)
-    node.create_subscription(message_type, topic, callback, qos, event_callbacks=silent)
+    return node.create_subscription(
+        message_type, topic, callback, qos, event_callbacks=silent, **options
+    )
+
+
+class _Unserved(ReentrantCallbackGroup):
+    """Keeps the executor from taking its subscriptions' messages."""
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+
+def subscribe_unserved(node: Node, message_type: type, topic: str, qos: QoSProfile) -> Any:
+    """Return a subscription that never wakes the node."""
+    return subscribe_quietly(
+        node, message_type, topic, lambda _: None, qos, callback_group=_Unserved()
+    )
 
 
 def subscribe_once(
@@ -57,9 +86,5 @@ def subscribe_to_every_publisher(
 
     No single subscription does all that, so a message can arrive up to three times.
     """
-    for qos in (
-        QoSProfile(depth=_BACKLOG, durability=DurabilityPolicy.TRANSIENT_LOCAL),
-        QoSProfile(depth=_BACKLOG),
-        QoSProfile(depth=_BACKLOG, reliability=ReliabilityPolicy.BEST_EFFORT),
-    ):
+    for qos in EVERY_PUBLISHER:
         subscribe_quietly(node, message_type, topic, callback, qos)

@@ -30,13 +30,21 @@ def _level_and_cause(status: DiagnosticStatus) -> tuple[Level, str]:
 
 
 def subscribe_to_watchdog(node: Node, callback: Callable[[WatchdogStatus], None]) -> None:
-    """Call `callback` for each of the watchdog's statuses."""
+    """Call `callback` for each of the watchdog's statuses.
 
-    def on_status(status: DiagnosticStatus) -> None:
-        reset = {pair.key: pair.value for pair in status.values}.get('last_reset_ns', '')
-        callback(
-            WatchdogStatus(*_level_and_cause(status), int(reset) if reset.isdecimal() else None)
-        )
+    A reset proves that there was a latch. If a false status has hidden it, it is reported then.
+    """
+    last: WatchdogStatus | None = None
+
+    def on_status(message: DiagnosticStatus) -> None:
+        nonlocal last
+        reset = {pair.key: pair.value for pair in message.values}.get('last_reset_ns', '')
+        reset_ns = int(reset) if reset.isdecimal() else None
+        status = WatchdogStatus(*_level_and_cause(message), reset_ns)
+        if last and last.level != Level.ERROR and reset_ns not in (None, last.last_reset_ns):
+            callback(WatchdogStatus(Level.ERROR, 'it has just been reset', last.last_reset_ns))
+        callback(status)
+        last = status if reset_ns or not last else last._replace(level=status.level)
 
     subscribe_once(node, DiagnosticStatus, 'watchdog/status', on_status, _WATCHDOG_BACKLOG)
 

@@ -1,5 +1,6 @@
 """Reading the ROS graph, and other nodes' parameters, for the doctor."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,8 +10,10 @@ from rclpy.parameter import parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from rclpy.task import Future
 
-from grid_astar_planner.checkup.survey import PARAMETERS, Endpoint, Topic
+from grid_astar_planner.checkup.survey import PARAMETERS, TOPICS, Endpoint, Topic, VelocityPorts
 from grid_astar_planner.ros.graph import is_named, node_name
+
+_VELOCITIES = {'geometry_msgs/msg/Twist', 'geometry_msgs/msg/TwistStamped'}
 
 
 def survey_topic(node: Node, name: str) -> Topic:
@@ -33,6 +36,24 @@ def survey_topic(node: Node, name: str) -> Topic:
         describe(node.get_publishers_info_by_topic(resolved)),
         describe(node.get_subscriptions_info_by_topic(resolved)),
     )
+
+
+def survey_ports(node: Node, other: str) -> VelocityPorts:
+    """Return the velocity topics of the node with the full name `other`, if it is still there."""
+    namespace, _, name = other.rpartition('/')
+    ours = {node.resolve_topic_name(topic) for topic in TOPICS}
+
+    def velocities(listing: Callable[[str, str], Any]) -> tuple[str, ...]:
+        topics = listing(name, namespace or '/')
+        return tuple(t for t, types in topics if t not in ours and _VELOCITIES.intersection(types))
+
+    try:
+        return VelocityPorts(
+            velocities(node.get_subscriber_names_and_types_by_node),
+            velocities(node.get_publisher_names_and_types_by_node),
+        )
+    except RuntimeError:
+        return VelocityPorts()
 
 
 class ParameterPoll:

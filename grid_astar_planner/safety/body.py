@@ -13,6 +13,7 @@ from grid_astar_planner.safety._points import (
     signed_distances,
 )
 from grid_astar_planner.safety.sweep import Points, Sweep, as_points
+from grid_astar_planner.safety.velocity import Velocity
 from grid_astar_planner.settings.footprint import Corners
 from grid_astar_planner.settings.robot import RobotConfig
 
@@ -35,6 +36,10 @@ class Body(ABC):
     def travel(self, sweep: Sweep) -> float:
         """Bound how much closer the sweep can bring the body to anything."""
         return abs(sweep.shift) + abs(sweep.turn) * self.swing
+
+    def pace(self, velocity: Velocity) -> float:
+        """Bound how fast any part of the outline closes in on anything, in m/s."""
+        return self.travel(Sweep.of(velocity, 1.0))
 
     @abstractmethod
     def clearance(self, points: Points) -> Floats:

@@ -95,8 +95,8 @@ class Motion:
         self._x = _Range(config.reaction_time, config.linear_deceleration)
         self._y = _Range(config.reaction_time, config.linear_deceleration)
         self._yaw = _Range(config.reaction_time, config.angular_deceleration)
-        self._velocities = [REST] * 3
-        self._tracks = [Track(config.scan_timeout + LONGEST_SWEEP) for _ in self._velocities]
+        self.velocities = [REST] * 3
+        self._tracks = [Track(config.scan_timeout + LONGEST_SWEEP) for _ in self.velocities]
         self._now = 0.0
 
     def measure(self, velocity: Velocity, now: float) -> None:
@@ -119,20 +119,20 @@ class Motion:
         y = self._y.follow(self._command.y, elapsed)
         rates = self._yaw.follow(self._command.yaw, elapsed)
         if self._is_measured(now) and not self.is_misreported(now):
-            self._velocities = [Velocity(*map(_without_noise, self._measured, (x, y, rates)))] * 3
+            self.velocities = [Velocity(*map(_without_noise, self._measured, (x, y, rates)))] * 3
         else:
             fast = [Velocity(max(x, key=abs), max(y, key=abs), rate) for rate in rates]
             slow = Velocity(min(x, key=abs), min(y, key=abs), sum(rates) / 2)
-            self._velocities = [*fast, slow]
+            self.velocities = [*fast, slow]
         self._now = now
         if elapsed:
-            for track, velocity in zip(self._tracks, self._velocities, strict=True):
+            for track, velocity in zip(self._tracks, self.velocities, strict=True):
                 track.extend(velocity, elapsed)
 
     def estimates(self, duration: float) -> list[tuple[Velocity, Pose]]:
         """Return each distinct fast velocity, with the motion over the last `duration` seconds."""
-        count = 1 if self._velocities[0] == self._velocities[1] else 2
-        return [(self._velocities[i], self._tracks[i].moved(duration)) for i in range(count)]
+        count = 1 if self.velocities[0] == self.velocities[1] else 2
+        return [(self.velocities[i], self._tracks[i].moved(duration)) for i in range(count)]
 
     def whereabouts(self, time: float) -> Whereabouts:
         return Whereabouts(tuple(track.pose(self._now - time) for track in self._tracks))

@@ -8,6 +8,7 @@ from grid_astar_planner.safety.memory import ObstacleMemory, Snapshot
 from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.safety.scan import Scan
 from grid_astar_planner.safety.stopping import Situation, StoppingArea
+from grid_astar_planner.safety.sweep import as_points
 from grid_astar_planner.safety.velocity import Velocity
 from grid_astar_planner.safety.verdict import Level, Verdict
 from grid_astar_planner.safety.view import View
@@ -15,6 +16,8 @@ from grid_astar_planner.settings.lidar import Lidar, Mount
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _FORESIGHT = 1.0  # m beyond the largest stopping area in which hits are remembered
+_LONGEST_BRACKET = 0.3  # m by which a lidar can stand out from the body
+_PLAY = 0.01  # m and rad by which a mounting may change
 _ODOMETRY_LAG = 0.05  # s
 
 
@@ -30,6 +33,7 @@ class Sensor:
         self._memory = ObstacleMemory(area.body, reach + _FORESIGHT)
         self._returns_owed = 0 if config.allow_empty_world else 1
         self._may_skip = False
+        self._mount: Mount | None = None
         self.forget_scan()
 
     def forget_scan(self) -> None:
@@ -73,12 +77,32 @@ class Sensor:
         if isinstance(mount, str):
             detail = f'cannot be placed: {mount}; set scan_mounts'
             self._latest = self._fault('unknown mounting', detail)
+        elif problem := self._check_mount(mount):
+            self._latest = self._fault('bad mounting', problem)
         elif abs(scan.angle_increment) > self._config.max_blind_angle:
             detail = 'has its beams further apart than max_blind_angle'
             self._latest = self._fault('bad scan', detail)
         else:
             view = View(scan, mount, self._lidar, self._area, self._config.max_blind_angle)
             self._believe(view, min(scan.stamp, now), scan.sweep_time, now)
+
+    def _check_mount(self, mount: Mount) -> str | None:
+        """Keep the first possible mounting, and say what is wrong with any other."""
+        if mount == self._mount:
+            return None
+        if self._mount is None:
+            beyond = self._area.body.clearance(as_points(mount[:2]))[0]
+            if beyond > _LONGEST_BRACKET:
+                return f'is {beyond:.2f} m outside the body; check its mounting and the footprint'
+            self._mount = mount
+        moved = Pose(*mount[:3]).relative_to(Pose(*self._mount[:3]))
+        shift, is_flipped = math.hypot(moved.x, moved.y), mount[3] != self._mount[3]
+        if shift <= _PLAY and abs(moved.yaw) <= _PLAY and not is_flipped:
+            return None
+        return (
+            f'has moved on the robot by {shift:.2f} m and {math.degrees(moved.yaw):.0f} deg'
+            f'{", and turned over" * is_flipped}; if that is true, restart the watchdog'
+        )
 
     def _believe(self, view: View, taken_at: float, sweep_time: float, now: float) -> None:
         """Make `view` the latest, unless it is blank. A lone blank scan counts as a lost one."""

@@ -34,6 +34,7 @@ class Situation(NamedTuple):
     current: Velocity
     scan_age: float
     moved: Pose  # since the scan was taken
+    foresight: float = 0.0  # s for which a base that obeys late must still be free to go on
 
 
 class StoppingArea:
@@ -61,11 +62,11 @@ class StoppingArea:
 
     def reach(self, situation: Situation) -> float:
         """Return the distance from the robot's origin beyond which no point can be in the way."""
-        robot, (request, current, scan_age, moved) = self._robot, situation
+        robot, (request, current, scan_age, moved, foresight) = self._robot, situation
         speed, rate = max(request.speed, current.speed), max(abs(request.yaw), abs(current.yaw))
         braking = max(speed / robot.linear_deceleration, rate / robot.angular_deceleration)
         before = max(speed * scan_age, math.hypot(moved.x, moved.y))
-        after = speed * (robot.reaction_time + braking / 2)
+        after = speed * (robot.reaction_time + braking / 2) + current.speed * foresight
         return self.body.radius + robot.safety_margin + before + after
 
     def obstacles(self, points: Points) -> Obstacles:
@@ -143,16 +144,16 @@ class StoppingArea:
     def _courses(self, situation: Situation) -> Iterator[tuple[Pose, list[Sweep]]]:
         """Yield poses, each with the arcs on which the robot may come to rest from there.
 
-        In steady motion all three end in the same place. They part when the velocity changes.
+        In steady motion and without foresight, all three end in the same place.
         """
-        request, current, scan_age, moved = situation
+        request, current, scan_age, moved, foresight = situation
         reaction = self._robot.reaction_time
         # Either velocity has held ever since the scan.
         yield Pose(), self._stops((request, current), scan_age + reaction)
         # The base changes its speed and its turning rate now, each at its own pace.
         yield moved, self._stops(self._between(request, current), reaction)
         # The base obeys the request at the last moment, and then has to brake.
-        yield moved.compose(Sweep.of(current, reaction).end()), self._stops((request,), 0.0)
+        yield moved.compose(Sweep.of(current, reaction).end()), self._stops((request,), foresight)
 
     def _stops(self, velocities: Iterable[Velocity], delay: float) -> list[Sweep]:
         return [arc for each in dict.fromkeys(velocities) for arc in self._arcs(each, delay)]

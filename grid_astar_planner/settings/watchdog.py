@@ -40,6 +40,12 @@ class WatchdogConfig(RobotConfig):
     allow_blind_turns: bool = setting(
         False, "Whether a footprint's corners may swing through space that no lidar sees."
     )
+    docking_distance: float = setting(
+        0.0,
+        'How far requests on cmd_vel_dock may crawl past the usual stop; 0 allows no docking.',
+        unit='m',
+        limits=(0.0, 0.5),
+    )
     allow_empty_world: bool = setting(
         False, 'Whether to trust a lidar that has never had a return, as in an empty simulation.'
     )

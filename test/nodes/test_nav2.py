@@ -60,11 +60,13 @@ def test_navigate_through_poses(robot):
 
 
 def test_only_the_watchdog_commands_the_base(robot):
-    assert robot.publishers('cmd_vel') == {'watchdog'}
+    assert robot.publishers('cmd_vel') == {'watchdog', 'backstop'}
     assert robot.publishers('cmd_vel_nav') == {'controller_server', 'behavior_server'}
     nodes = set(robot.ros.node.get_node_names())
     last = 'collision_monitor' if 'collision_monitor' in nodes else 'velocity_smoother'
-    assert robot.publishers('cmd_vel_in') == {last} | (nodes & {'docking_server'})
+    assert robot.publishers('cmd_vel_in') == {last}
+    assert robot.publishers('cmd_vel_dock') == nodes & {'docking_server'}
+    assert ('docking is not allowed' in robot.launch.output()) == ('docking_server' in nodes)
 
 
 @pytest.mark.parametrize(('goal', 'code'), [((-5.0, 8.0), 204), (SHUT_IN, 208)])

@@ -60,5 +60,5 @@ def test_s4_s7_no_stop_on_a_clear_route(route, robot, lidar, odometry_delay):
         assert drive.steps < 40
     for _ in range(140):
         verdict = drive.cycle(Velocity(0.25, 0, 0.25 * curvature))
-        assert not verdict.stop, verdict.reason
+        assert verdict.cause == 'clear', verdict.reason
     assert drive.distance > 1.6

@@ -187,11 +187,11 @@ def test_s10_a_needless_reset_disturbs_nothing():
 
 def test_s14_a_second_publisher_latches_a_fault_that_names_it():
     rig = Rig()
-    rig.watchdog.on_rivals([])
+    rig.watchdog.on_other_publishers([])
     assert rig.step(FORWARD).velocity == FORWARD
-    rig.watchdog.on_rivals(['/dock', '/teleop'])
+    rig.watchdog.on_other_publishers(['/dock', '/teleop'])
     assert rig.watchdog.reset(rig.now) == (False, '/dock, /teleop still publishes on cmd_vel')
-    rig.watchdog.on_rivals([])
+    rig.watchdog.on_other_publishers([])
     verdict = rig.run(2, FORWARD)[-1]
     assert (verdict.level, verdict.cause) == (Level.ERROR, 'second publisher')
     assert '/dock, /teleop' in verdict.reason

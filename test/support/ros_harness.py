@@ -23,7 +23,7 @@ import rclpy
 import yaml
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from strays import end_strays
+from strays import end_strays, wait_for_backstops
 
 ROOT = Path(__file__).resolve().parents[2]
 DEADLINE = 120.0  # s
@@ -165,6 +165,7 @@ class Ros:
             print(self.output(), file=sys.stderr)
         for process in self.processes:
             process.kill_group()
+        wait_for_backstops(f'ROS_LOG_DIR={self.folder}', DEADLINE)
         groups = {process.popen.pid for process in self.processes}
         strays = end_strays(f'ROS_LOG_DIR={self.folder}', groups)
         self._closing = True

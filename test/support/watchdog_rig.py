@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pytest
 
 from grid_astar_planner.safety.scan import Scan
 from grid_astar_planner.safety.velocity import Velocity
@@ -66,7 +67,13 @@ def first_verdict(request, readings=None, *, settings=None, odometry=None, **sca
 
 
 def passes(request, readings=None, **options):
+    """Whether all of the request passes. Otherwise it must be stopped, or slowed on its curve."""
     verdict = first_verdict(request, readings, **options)
-    assert verdict.velocity == (STILL if verdict.stop else request)
     assert verdict.level == (Level.WARN if verdict.stop else Level.OK)
+    if verdict.cause == 'slowed':
+        share = math.hypot(*verdict.velocity) / math.hypot(*request)
+        assert 0 < share < 1
+        assert verdict.velocity == pytest.approx(request.scaled(share))
+        return False
+    assert verdict.velocity == (STILL if verdict.stop else request)
     return not verdict.stop

@@ -1,0 +1,106 @@
+"""Whether a velocity is safe in what the lidars show, and if not, which is (S4, S7, S22)."""
+
+import cmath
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from grid_astar_planner.safety.sight import unseen_ahead
+from grid_astar_planner.safety.stopping import Obstacles, Situation, StoppingArea
+from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.safety.verdict import Level, Verdict
+from grid_astar_planner.safety.view import SKIN, View
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+
+_SIDES = ('ahead', 'to the left', 'behind', 'to the right')
+_HALVINGS = 6  # in the search for the fastest safe speed
+_STRAIGHT_ON = math.cos(math.radians(45))
+
+
+class Stop(NamedTuple):
+    """Why a velocity may not pass."""
+
+    verdict: Verdict
+    place: complex | None = None  # what must not be approached; None forbids all motion
+
+
+class Surroundings:
+    """Each view, with how the robot may have been moving since it was taken."""
+
+    def __init__(
+        self, config: WatchdogConfig, area: StoppingArea, views: Sequence[tuple[View, Situation]]
+    ) -> None:
+        self._config, self._area, self._situations = config, area, views
+        self._views = list(dict.fromkeys(view for view, _ in views))
+
+    def situations(self, request: Velocity) -> list[Situation]:
+        return [situation._replace(request=request) for _, situation in self._situations]
+
+    def check(self, request: Velocity) -> Stop | None:
+        return self.check_obstacles(request) or self.check_sight(request)
+
+    def fastest_safe(self, request: Velocity, least: float) -> Velocity | Stop:
+        """Return the most of an unsafe request that is safe, or why not even its `least` is."""
+        if stop := self.check(request.scaled(least)):
+            return stop
+        most = 1.0
+        for _ in range(_HALVINGS):
+            middle = math.sqrt(least * most)
+            least, most = (least, middle) if self.check(request.scaled(middle)) else (middle, most)
+        return request.scaled(least)
+
+    def check_obstacles(self, request: Velocity, *, leaving_dock: bool = False) -> Stop | None:
+        """A robot that is leaving a dock may scrape along what is inside the margin beside it."""
+        area = self._area
+        for (view, _), situation in zip(self._situations, self.situations(request), strict=True):
+            obstacles = view.obstacles(area.reach(situation))
+            if leaving_dock:
+                obstacles = self._without_sides(obstacles, request)
+            if (point := area.first_in_way(obstacles, situation)) is not None:
+                return Stop(self._obstacle_verdict(view, point), point)
+        return None
+
+    def check_sight(self, request: Velocity) -> Stop | None:
+        body, margin, views = self._area.body, self._config.safety_margin, self._views
+        straight = request._replace(yaw=0.0)
+        reach = max(map(self._area.reach, self.situations(request)))
+        distances = (margin, max(reach - body.radius, body.radius))
+        judged = straight if self._config.allow_blind_turns else request
+        point = unseen_ahead(body, judged, distances, views)
+        if point is None:
+            return None
+        hints = [view.no_return_advice for view in views if view.faces(np.array([point]))[0]]
+        if hint := next(filter(None, hints), None):
+            advice = f'; {hint}'
+        elif unseen_ahead(body, straight, distances, views) is None:
+            advice = ', where a corner would swing; add a lidar or set allow_blind_turns'
+        else:
+            advice = '; check the field of view, scan_masks and max_blind_angle'
+        topics = ', '.join(f"'{view.topic}'" for view in views)
+        detail = f'{topics} shows nothing {direction(point)}{advice}'
+        return Stop(Verdict(Level.WARN, 'blind', detail), point)
+
+    def _without_sides(self, obstacles: Obstacles, request: Velocity) -> Obstacles:
+        points, clearances = obstacles
+        ahead = (points / complex(request.x, request.y)).real * request.speed
+        kept = (ahead > _STRAIGHT_ON * np.abs(points)) | (
+            clearances > 2 * self._config.safety_margin
+        )
+        return Obstacles(points[kept], clearances[kept])
+
+    def _obstacle_verdict(self, view: View, point: complex) -> Verdict:
+        gap = self._area.body.clearance(np.array([point]))[0]
+        verb, advice = 'sees', 'clear it or drive away'
+        if view.only_remembers(point):
+            verb, advice = 'no longer sees but remembers', 'drive away, or wait if it has gone'
+        elif gap < 2 * SKIN:
+            advice += '; if it is part of the robot, add it to scan_masks'
+        detail = f"'{view.topic}' {verb} something {gap:.2f} m from the body, {direction(point)}"
+        return Verdict(Level.WARN, 'obstacle', f'{detail}; {advice}')
+
+
+def direction(point: complex) -> str:
+    bearing = math.degrees(cmath.phase(point))
+    return f'{_SIDES[round(bearing / 90) % 4]} ({round(bearing):+d} deg)'
