@@ -34,7 +34,7 @@ class Situation(NamedTuple):
     current: Velocity
     scan_age: float
     moved: Pose  # since the scan was taken
-    foresight: float = 0.0  # s for which a base that obeys late must still be free to go on
+    foresight: float = 0.0  # s for which the request must be free to go on, besides
 
 
 class StoppingArea:
@@ -66,7 +66,7 @@ class StoppingArea:
         speed, rate = max(request.speed, current.speed), max(abs(request.yaw), abs(current.yaw))
         braking = max(speed / robot.linear_deceleration, rate / robot.angular_deceleration)
         before = max(speed * scan_age, math.hypot(moved.x, moved.y))
-        after = speed * (robot.reaction_time + braking / 2) + current.speed * foresight
+        after = speed * (robot.reaction_time + braking / 2) + request.speed * foresight
         return self.body.radius + robot.safety_margin + before + after
 
     def obstacles(self, points: Points) -> Obstacles:
@@ -151,9 +151,10 @@ class StoppingArea:
         # Either velocity has held ever since the scan.
         yield Pose(), self._stops((request, current), scan_age + reaction)
         # The base changes its speed and its turning rate now, each at its own pace.
-        yield moved, self._stops(self._between(request, current), reaction)
+        ahead = self._arcs(request, reaction + foresight) if foresight else []
+        yield moved, self._stops(self._between(request, current), reaction) + ahead
         # The base obeys the request at the last moment, and then has to brake.
-        yield moved.compose(Sweep.of(current, reaction).end()), self._stops((request,), foresight)
+        yield moved.compose(Sweep.of(current, reaction).end()), self._stops((request,), 0.0)
 
     def _stops(self, velocities: Iterable[Velocity], delay: float) -> list[Sweep]:
         return [arc for each in dict.fromkeys(velocities) for arc in self._arcs(each, delay)]

@@ -9,12 +9,13 @@ import numpy as np
 
 from grid_astar_planner.safety.sight import unseen_ahead
 from grid_astar_planner.safety.stopping import Obstacles, Situation, StoppingArea
-from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.safety.velocity import REST, Velocity
 from grid_astar_planner.safety.verdict import Level, Verdict
 from grid_astar_planner.safety.view import SKIN, View
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _SIDES = ('ahead', 'to the left', 'behind', 'to the right')
+_FEEDBACK = 0.2  # s until a change of speed shows in the odometry, with some to spare
 _HALVINGS = 6  # in the search for the fastest safe speed
 _STRAIGHT_ON = math.cos(math.radians(45))
 
@@ -35,37 +36,51 @@ class Surroundings:
         self._config, self._area, self._situations = config, area, views
         self._views = list(dict.fromkeys(view for view, _ in views))
 
-    def situations(self, request: Velocity) -> list[Situation]:
-        return [situation._replace(request=request) for _, situation in self._situations]
+    def situations(self, request: Velocity, *, slowing: bool = False) -> list[Situation]:
+        """A robot under way is slowed early, or its measured speed would lag into a stop."""
+        foresight = self._config.reaction_time + _FEEDBACK
+        return [
+            each._replace(request=request, foresight=foresight * (slowing or each.current != REST))
+            for _, each in self._situations
+        ]
 
-    def check(self, request: Velocity) -> Stop | None:
-        return self.check_obstacles(request) or self.check_sight(request)
+    def check(self, request: Velocity, *, slowing: bool = False) -> Stop | None:
+        situations = self.situations(request, slowing=slowing)
+        return self._check_obstacles(situations) or self._check_sight(situations)
 
     def fastest_safe(self, request: Velocity, least: float) -> Velocity | Stop:
         """Return the most of an unsafe request that is safe, or why not even its `least` is."""
-        if stop := self.check(request.scaled(least)):
+        if stop := self.check(request.scaled(least), slowing=True):
             return stop
         most = 1.0
         for _ in range(_HALVINGS):
             middle = math.sqrt(least * most)
-            least, most = (least, middle) if self.check(request.scaled(middle)) else (middle, most)
+            is_unsafe = self.check(request.scaled(middle), slowing=True)
+            least, most = (least, middle) if is_unsafe else (middle, most)
         return request.scaled(least)
 
-    def check_obstacles(self, request: Velocity, *, leaving_dock: bool = False) -> Stop | None:
-        """A robot that is leaving a dock may scrape along what is inside the margin beside it."""
+    def allows_crawl(self, request: Velocity, *, is_leaving: bool) -> bool:
+        """Into a dock it need only see. Out of one it may scrape along what is beside it."""
+        situations = self.situations(request)
+        is_blocked = is_leaving and self._check_obstacles(situations, is_leaving=True)
+        return not (is_blocked or self._check_sight(situations))
+
+    def _check_obstacles(
+        self, situations: list[Situation], is_leaving: bool = False
+    ) -> Stop | None:
         area = self._area
-        for (view, _), situation in zip(self._situations, self.situations(request), strict=True):
+        for (view, _), situation in zip(self._situations, situations, strict=True):
             obstacles = view.obstacles(area.reach(situation))
-            if leaving_dock:
-                obstacles = self._without_sides(obstacles, request)
+            if is_leaving:
+                obstacles = self._without_sides(obstacles, situation.request)
             if (point := area.first_in_way(obstacles, situation)) is not None:
                 return Stop(self._obstacle_verdict(view, point), point)
         return None
 
-    def check_sight(self, request: Velocity) -> Stop | None:
+    def _check_sight(self, situations: list[Situation]) -> Stop | None:
         body, margin, views = self._area.body, self._config.safety_margin, self._views
+        request, reach = situations[0].request, max(map(self._area.reach, situations))
         straight = request._replace(yaw=0.0)
-        reach = max(map(self._area.reach, self.situations(request)))
         distances = (margin, max(reach - body.radius, body.radius))
         judged = straight if self._config.allow_blind_turns else request
         point = unseen_ahead(body, judged, distances, views)
@@ -79,7 +94,7 @@ class Surroundings:
         else:
             advice = '; check the field of view, scan_masks and max_blind_angle'
         topics = ', '.join(f"'{view.topic}'" for view in views)
-        detail = f'{topics} shows nothing {direction(point)}{advice}'
+        detail = f'{topics} shows nothing {_direction(point)}{advice}'
         return Stop(Verdict(Level.WARN, 'blind', detail), point)
 
     def _without_sides(self, obstacles: Obstacles, request: Velocity) -> Obstacles:
@@ -97,10 +112,10 @@ class Surroundings:
             verb, advice = 'no longer sees but remembers', 'drive away, or wait if it has gone'
         elif gap < 2 * SKIN:
             advice += '; if it is part of the robot, add it to scan_masks'
-        detail = f"'{view.topic}' {verb} something {gap:.2f} m from the body, {direction(point)}"
+        detail = f"'{view.topic}' {verb} something {gap:.2f} m from the body, {_direction(point)}"
         return Verdict(Level.WARN, 'obstacle', f'{detail}; {advice}')
 
 
-def direction(point: complex) -> str:
+def _direction(point: complex) -> str:
     bearing = math.degrees(cmath.phase(point))
     return f'{_SIDES[round(bearing / 90) % 4]} ({round(bearing):+d} deg)'

@@ -144,7 +144,7 @@ class Watchdog:
                 return view
             age = sensor.age(now)
             views += [
-                (view, Situation(REST, current, age, moved, self._config.reaction_time))
+                (view, Situation(REST, current, age, moved))
                 for current, moved in self._motion.estimates(age)
             ]
         if self._motion.is_misreported(now):
@@ -175,21 +175,17 @@ class Watchdog:
         self, request: Velocity, otherwise: Velocity | Stop, surroundings: Surroundings
     ) -> Verdict | None:
         """Pass a crawl into a dock or out of it, where that is more than would pass otherwise."""
-        if way_out := self._docking.way_out(request):
-            crawl, detail = way_out, 'backing out'
-            if surroundings.check_obstacles(crawl, leaving_dock=True):
-                return None
-        elif self._is_for_dock and (way_in := self._docking.way_in(request)):
-            crawl, detail = way_in, 'crawling, for docking_distance at most'
-        else:
+        way_out = self._docking.way_out(request)
+        crawl = way_out or (self._docking.way_in(request) if self._is_for_dock else None)
+        usual_pace = 0.0 if isinstance(otherwise, Stop) else self._area.body.pace(otherwise)
+        if crawl is None or usual_pace >= SPEED:
             return None
-        if not isinstance(otherwise, Stop) and self._area.body.pace(otherwise) >= SPEED:
+        if not surroundings.allows_crawl(crawl, is_leaving=bool(way_out)):
             return None
-        if surroundings.check_sight(crawl):
-            return None
-        if isinstance(otherwise, Stop) and not way_out:
-            self._crawl = crawl
-        return Verdict(Level.OK, 'docking', detail, crawl)
+        if way_out:
+            return Verdict(Level.OK, 'docking', 'backing out', crawl)
+        self._crawl = None if usual_pace else crawl
+        return Verdict(Level.OK, 'docking', 'crawling, for docking_distance at most', crawl)
 
     def _hold(self, outcome: Verdict | Stop) -> Verdict:
         """Make a stop last for `release_delay` after its cause, except to move away (S5)."""

@@ -8,7 +8,7 @@ import yaml
 from watchdog_rig import RECTANGLE, make_scan
 
 from grid_astar_planner.checkup.report import Checkup, examine
-from grid_astar_planner.checkup.survey import Endpoint, Sample, Survey, Topic
+from grid_astar_planner.checkup.survey import Endpoint, Sample, Survey, Topic, VelocityPorts
 from grid_astar_planner.safety.verdict import Level
 from grid_astar_planner.settings.doctor import DoctorConfig
 from grid_astar_planner.settings.lidar import Mount
@@ -39,7 +39,7 @@ def survey():
         'map': topic('OccupancyGrid', '/map_server', '/planner'),
         'scan': topic('LaserScan', '/lidar', '/planner /watchdog'),
         'cmd_vel_in': topic('Twist', '/follower', '/watchdog'),
-        'cmd_vel': topic('Twist', '/watchdog', '/base'),
+        'cmd_vel': topic('Twist', '/watchdog /backstop', '/base /watchdog'),
         'watchdog/stop': topic('Bool', '/watchdog'),
         'emergency_stop': topic('Bool', '/button', '/watchdog'),
     }
@@ -215,7 +215,7 @@ def test_the_mask_that_it_suggests_hides_the_chassis_and_little_else(survey, vie
     ('changes', 'subject', 'words'),
     [
         ({'cmd_vel': ('Twist', '/watchdog /dock', '/base')}, 'cmd_vel', '/dock bypasses'),
-        ({'cmd_vel': ('Twist', '/watchdog')}, 'cmd_vel', 'no base subscribes'),
+        ({'cmd_vel': ('Twist', '/watchdog', '/watchdog')}, 'cmd_vel', 'no base subscribes'),
         ({'cmd_vel': ('Twist', '', '/base')}, 'cmd_vel', "does not publish on 'cmd_vel'"),
         ({'watchdog/stop': ('Bool', '/watchdog /watchdog')}, 'cmd_vel', '2 watchdogs'),
         ({'watchdog/stop': ('Bool',), 'cmd_vel': ('Twist', '', '/b')}, 'cmd_vel', '0 watchdogs'),
@@ -224,6 +224,18 @@ def test_the_mask_that_it_suggests_hides_the_chassis_and_little_else(survey, vie
 def test_a_broken_velocity_chain(survey, changes, subject, words):
     survey.topics |= {name: topic(*ends) for name, ends in changes.items()}
     assert_only(survey, ERROR, subject, words)
+
+
+@pytest.mark.parametrize(('outputs', 'level'), [(('/platform/cmd_vel',), ERROR), ((), WARN)])
+def test_a_mux_or_a_base_with_another_input_can_bypass_the_stop(survey, outputs, level):
+    survey.ports['/base'] = VelocityPorts(('/joy_vel',), outputs)
+    assert_only(survey, level, 'cmd_vel', 'the stop can be bypassed: /base also takes /joy_vel')
+    assert 'only publisher' not in report_on(survey)
+
+
+def test_two_publishers_on_a_sensors_topic(survey):
+    survey.topics['odom'] = topic('Odometry', '/base /ekf')
+    assert_only(survey, ERROR, 'sensors', "'odom' has 2 publishers (/base, /ekf)")
 
 
 def test_no_stop_button(survey):
@@ -235,7 +247,7 @@ def test_a_base_that_wants_another_type(survey):
     survey.topics['cmd_vel'] = survey.topics['cmd_vel']._replace(
         subscribers=(Endpoint('/base', 'TwistStamped'),)
     )
-    words = 'Twist for /watchdog but TwistStamped for /base; see enable_stamped_cmd_vel'
+    words = 'Twist for /backstop, /watchdog but TwistStamped for /base; see enable_stamped_cmd_vel'
     assert_only(survey, ERROR, 'types', words)
 
 

@@ -52,8 +52,9 @@ def assert_arrives(gazebo, goal):
 
 
 def reach_top_speed(gazebo):
-    gazebo.ros.stream('cmd_vel_in', lambda: FLAT_OUT, rate=10)
+    requests = gazebo.ros.stream('cmd_vel_in', lambda: FLAT_OUT, rate=10)
     gazebo.wait_until(lambda: gazebo.now.speed > 0.98 * TOP_SPEED, 'top speed')
+    return requests
 
 
 def test_it_goes_through_the_door_and_stops_at_the_goal(gazebo):
@@ -132,7 +133,7 @@ def test_an_emergency_stop_holds_until_it_is_reset(gazebo):
     ros = gazebo.ros
     gazebo.start_nodes()
     ros.publish('emergency_stop', Bool(data=False))
-    reach_top_speed(gazebo)
+    requests = reach_top_speed(gazebo)
     pressed = gazebo.now
     ros.publish('emergency_stop', Bool(data=True))
     travelled = pressed.pose.distance_to(gazebo.wait_for_standstill().pose)
@@ -145,5 +146,10 @@ def test_an_emergency_stop_holds_until_it_is_reset(gazebo):
     assert gazebo.stood_still_for(4.0)
 
     assert ros.call(Trigger, 'watchdog/reset').success
+    gazebo.wait_for_status(gazebo.watchdog_status, 'old request')
+    assert gazebo.stood_still_for(4.0)
+    requests.cancel()
+    gazebo.wait_for_status(gazebo.watchdog_status, 'idle')
+    requests.reset()
     gazebo.wait_until(lambda: gazebo.now.speed > 0.2, 'driving on')
     assert_untouched(gazebo)

@@ -104,3 +104,15 @@ def test_s16_only_a_latched_stop_drops_the_path(level, drives_on):
     assert (follower.command(Pose(1, 0, 0), 1) != REST) == drives_on
     follower.on_path(STRAIGHT)
     assert follower.command(Pose(1, 0, 0), 1).x > 0
+
+
+@pytest.mark.parametrize(('stamp', 'drives'), [(0.0, False), (4.9, False), (5.1, True)])
+def test_s16_a_path_that_arrives_during_a_latch_ends_with_it_unless_it_is_newer_than_the_reset(
+    stamp, drives
+):
+    follower = following()
+    follower.on_watchdog(Level.ERROR)
+    follower.on_path(STRAIGHT, 'map', stamp)
+    assert follower.command(Pose(1, 0, 0), 5) == REST
+    assert follower.on_watchdog(Level.OK, last_reset=5.0) != drives
+    assert (follower.command(Pose(1, 0, 0), 6) != REST) == drives

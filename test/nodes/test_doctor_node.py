@@ -18,6 +18,9 @@ def test_it_names_each_fault_and_ends_once_all_are_mended(ros):
     stray = rclpy.create_node('stray', namespace=ros.namespace, context=ros.node.context)
     stray.create_publisher(Twist, 'cmd_vel', 1)
     stray.create_publisher(TwistStamped, 'cmd_vel_in', 1)
+    stray.create_publisher(Twist, 'platform/cmd_vel', 1)
+    for topic in ('cmd_vel', 'joy_vel'):
+        stray.create_subscription(Twist, topic, lambda _: None, 1)
     stray.create_subscription(LaserScan, 'scan', lambda _: None, 1)
 
     doctor = ros.start('doctor', watch=True, pose_source='odometry', pose_timeout=9, **PATIENT)
@@ -25,6 +28,7 @@ def test_it_names_each_fault_and_ends_once_all_are_mended(ros):
         "FAIL  map          nothing publishes on 'map'",
         "add '0.66 0.74' to scan_masks",
         f'{ros.namespace}/stray bypasses the watchdog',
+        f'the stop can be bypassed: {ros.namespace}/stray also takes {ros.namespace}/joy_vel',
         f'but TwistStamped for {ros.namespace}/stray',
         f'{ros.namespace}/stray cannot hear {ros.namespace}/probe',
         f'but robot_radius 0.3 for {ros.namespace}/probe',
@@ -45,6 +49,7 @@ def test_it_names_each_fault_and_ends_once_all_are_mended(ros):
     ros.stream('odom', lambda: Odometry(header=Header(frame_id='m')), 5, BEST_EFFORT)
     assert doctor.wait_for_exit() == 0
     assert 'No fault found.' in doctor.output()
+    assert doctor.output().rstrip().endswith('pose_timeout: 9.0')
 
 
 def test_it_reports_once_and_fails_on_an_empty_graph(ros):

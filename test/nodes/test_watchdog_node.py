@@ -87,10 +87,10 @@ def test_s9_a_frozen_or_killed_upstream_and_a_mad_one_end_in_zero(ros):
 
 def test_s3_s4_s15_a_flood_of_requests_gets_past_neither_an_obstacle_nor_sigterm(ros):
     watchdog = WiredWatchdog(ros)
-    watchdog.readings = {0: 0.3}
+    watchdog.readings = {0: 0.25}
     watchdog.scan()
     run_script(ros, 'requesting_node.py', rate=1000)
-    watchdog.wait_for_status("obstacle: 'scan' sees something 0.08 m from the body, ahead")
+    watchdog.wait_for_status("obstacle: 'scan' sees something 0.03 m from the body, ahead")
     watchdog.output.take(300)
     assert all(twist == ZERO for twist in watchdog.output.messages)
     watchdog.readings = {}
@@ -132,31 +132,34 @@ def test_s4_s8_s11_stamped_commands_two_lidars_a_mounting_and_odometry(ros):
 
 
 def test_s10_an_emergency_stop_is_heard_from_every_kind_of_publisher_and_latches(ros):
-    pressed_earlier = ros.node.create_publisher(Bool, 'emergency_stop', LATCHED)
-    pressed_earlier.publish(Bool(data=True))
+    button = ros.node.create_publisher(Bool, 'emergency_stop', LATCHED)
+    button.publish(Bool(data=True))
     watchdog = WiredWatchdog(ros)
     watchdog.scan()
-    ros.stream('cmd_vel_in', lambda: FORWARD, 10)
+    requests = ros.stream('cmd_vel_in', lambda: FORWARD, 10)
     assert watchdog.wait_for_status('emergency stop').level == DiagnosticStatus.ERROR
-    refusal = ros.call(Trigger, 'watchdog/reset')
-    assert (refusal.success, refusal.message) == (False, 'emergency_stop is still true')
+    ros.stream('emergency_stop', lambda: Bool(data=False), 20)  # a remote
 
-    for qos in (RELIABLE, BEST_EFFORT):
-        pressed_earlier.publish(Bool(data=False))
+    for next_qos in (RELIABLE, BEST_EFFORT, None):
         watchdog.assert_held()
+        refusal = ros.call(Trigger, 'watchdog/reset')
+        assert (refusal.success, 'still true at 1 of' in refusal.message) == (False, True)
         before = ros.node.get_clock().now().nanoseconds
-        ros.wait_until(lambda: ros.call(Trigger, 'watchdog/reset').success, 'a reset')
+        while not ros.call(Trigger, 'watchdog/reset').success:
+            button.publish(Bool(data=False))
         after = ros.node.get_clock().now().nanoseconds
-        watchdog.wait_for_motion()
+        watchdog.wait_for_status('old request')
+        watchdog.assert_held()
+        watchdog.start_afresh(requests)
         (reset,) = watchdog.wait_for_status('clear').values
         assert (reset.key, before < int(reset.value) < after) == ('last_reset_ns', True)
 
-        button = ros.node.create_publisher(Bool, 'emergency_stop', qos)
-        ros.wait_until(button.get_subscription_count, 'the watchdog to hear the button')
-        while 'emergency stop' not in watchdog.status.last.message:
-            button.publish(Bool(data=True))
-            watchdog.output.take(5)
-    watchdog.assert_held()
+        if next_qos:
+            button = ros.node.create_publisher(Bool, 'emergency_stop', next_qos)
+            ros.wait_until(button.get_subscription_count, 'the watchdog to hear the button')
+            while 'emergency stop' not in watchdog.status.last.message:
+                button.publish(Bool(data=True))
+                watchdog.output.take(5)
     assert 'incompatible' not in watchdog.process.output()
 
 
@@ -184,10 +187,10 @@ def test_s12_s14_parameters_are_read_only_and_a_second_publisher_latches(ros):
     ros.between_callbacks(ros.node.destroy_publisher, rival)
     watchdog.assert_held(20)
     ros.wait_until(lambda: ros.call(Trigger, 'watchdog/reset').success, 'a reset')
-    watchdog.wait_for_motion()
+    watchdog.start_afresh(watchdog.requests)
 
     ros.start('watchdog')
-    watchdog.process.wait_for_output(f'remap {ros.namespace}/watchdog from cmd_vel')
+    watchdog.process.wait_for_output(f'{ros.namespace}/watchdog from cmd_vel')
 
 
 def test_s13_a_slow_clock_is_no_fault_but_a_stalled_one_is(ros):
@@ -252,3 +255,8 @@ def test_s8_the_mounting_comes_from_tf2(ros):
     watchdog.wait_for_status('unknown mounting')
     tf2_ros.StaticTransformBroadcaster(ros.node).sendTransform(transform)
     watchdog.wait_for_status('0.08 m from the body, ahead (+0 deg)')
+
+    rotation.w, rotation.x, rotation.y, rotation.z = 0.0, 0.0, 0.0, 1.0
+    tf2_ros.StaticTransformBroadcaster(ros.node).sendTransform(transform)
+    watchdog.wait_for_status("bad mounting: 'scan' has moved")
+    watchdog.assert_held()

@@ -56,7 +56,7 @@ def test_s9_a_request_that_is_not_finite_gives_zero_at_once(value, axis):
     rig.step(FORWARD)
     verdict = rig.step(FORWARD._replace(**{axis: value}))
     assert (verdict.velocity, verdict.level, verdict.cause) == (STILL, Level.WARN, 'bad request')
-    assert 'cmd_vel_in' in verdict.detail
+    assert 'not finite' in verdict.detail
     assert rig.run(0.6, FORWARD)[-1].velocity == FORWARD
 
 
@@ -91,6 +91,7 @@ def test_s11_the_limited_request_is_the_one_that_is_checked():
 def after_emergency_stop(**settings):
     rig = Rig(**settings)
     rig.step(FORWARD)
+    rig.watchdog.on_request(STILL, rig.now)
     rig.watchdog.on_emergency_stop(True)
     rig.watchdog.on_emergency_stop(False)
     return rig
@@ -115,7 +116,8 @@ def test_s10_s16_an_emergency_stop_latches_as_an_error(request_, readings):
 def test_s10_a_reset_is_refused_while_the_button_is_down():
     rig = after_emergency_stop()
     rig.watchdog.on_emergency_stop(True)
-    assert rig.watchdog.reset(rig.now) == (False, 'emergency_stop is still true')
+    success, message = rig.watchdog.reset(rig.now)
+    assert (success, message.startswith('emergency_stop is still true')) == (False, True)
     assert rig.step(FORWARD).level == Level.ERROR
 
 
@@ -138,6 +140,9 @@ def test_s10_requests_from_before_the_reset_are_dropped():
     rig = after_emergency_stop()
     rig.step(FORWARD)
     rig.watchdog.reset(rig.now)
+    assert {verdict.velocity for verdict in rig.run(0.55, None)} == {STILL}
+    rig = after_emergency_stop()
+    rig.watchdog.reset(rig.now)
     assert rig.step(None).cause == 'idle'
     rig.watchdog.on_request(FORWARD, rig.now, stamp=rig.now - 0.06)
     assert rig.step(None).cause == 'idle'
@@ -153,7 +158,7 @@ def test_s10_a_request_at_the_moment_of_the_reset_counts():
 @pytest.mark.parametrize('ramp_time', [1.0, 2.0])
 def test_s10_speed_ramps_up_from_zero_however_long_after_the_reset(wait, ramp_time):
     rig = after_emergency_stop(**{} if ramp_time == 1 else {'ramp_time': ramp_time})
-    rig.step(FORWARD)
+    rig.step(STILL)
     rig.watchdog.reset(rig.now)
     rig.run(wait, STILL)
     for cycle, verdict in enumerate(rig.run(3, Velocity(0.2, 0.1, 1))):
@@ -171,7 +176,7 @@ def test_s10_an_interrupted_ramp_starts_again_and_a_finished_one_does_not():
     rig = after_emergency_stop()
     rig.watchdog.reset(rig.now)
     rig.run(0.9, FORWARD)
-    rig.step(FORWARD, {0: 0.3})
+    rig.step(FORWARD, {0: 0.25})
     speeds = [verdict.velocity.x for verdict in rig.run(2, FORWARD) if not verdict.stop]
     assert speeds[:2] == pytest.approx([0, 0.0125])
     rig.step(STILL)
@@ -196,6 +201,7 @@ def test_s14_a_second_publisher_latches_a_fault_that_names_it():
     assert (verdict.level, verdict.cause) == (Level.ERROR, 'second publisher')
     assert '/dock, /teleop' in verdict.reason
     assert rig.watchdog.reset(rig.now)[0]
+    rig.step(STILL)
     assert rig.run(2, FORWARD)[-1].velocity == FORWARD
 
 

@@ -50,7 +50,7 @@ def seconds_until_it_moves(drive, walk=0j, limit=40.0):
     """The first post walks at that velocity for 4 s, and is then out of sight."""
     for cycle in range(round(limit / 0.05)):
         drive.world.posts[0] += walk * 0.05 if cycle < 80 else 100j
-        if not drive.cycle(FORWARD).stop:
+        if drive.cycle(FORWARD).velocity == FORWARD:
             return cycle * 0.05
     return INF
 
@@ -180,7 +180,7 @@ def in_a_hall(rig, seconds, readings=None, **scan):
 def test_s18_a_speck_on_one_scan_is_forgotten_soon_but_not_at_once():
     rig = Rig(odometry=STILL)
     in_a_hall(rig, 1)
-    in_a_hall(rig, 0.05, {0: 0.3})
+    in_a_hall(rig, 0.05, {0: 0.25})
     assert in_a_hall(rig, BRIEF + 0.3).stop
     assert not in_a_hall(rig, 0.5).stop
 
@@ -188,7 +188,7 @@ def test_s18_a_speck_on_one_scan_is_forgotten_soon_but_not_at_once():
 @pytest.mark.parametrize(('beams', 'stops'), [(1, False), (2, True)])
 def test_s18_a_dropout_that_is_too_narrow_to_be_a_thing_keeps_nothing(beams, stops):
     rig = Rig(odometry=STILL)
-    rig.step(FORWARD, {0: 0.3})
+    rig.step(FORWARD, {0: 0.25})
     assert rig.run(1, FORWARD, {range(beams): NAN})[-1].stop == stops
 
 

@@ -35,15 +35,14 @@ def stopping_distance(speed, age=0.0):
     ('settings', 'bearing', 'extent'),
     [({}, 0, RADIUS), ({}, 180, RADIUS), ({}, 60, RADIUS), (BOX, 0, 0.3), (BOX, -90, 0.2)],
 )
-def test_s4_one_beam_stops_it_exactly_at_the_stopping_distance(
+def test_s4_one_beam_holds_it_back_exactly_at_the_stopping_distance(
     speed, age, settings, bearing, extent
 ):
     angle = math.radians(bearing)
     request = Velocity(speed * math.cos(angle), speed * math.sin(angle))
     for offset in EITHER_SIDE:
         reading = {bearing: extent + stopping_distance(speed, age) + offset}
-        verdict = first_verdict(request, reading, settings=settings, age=age)
-        assert verdict.stop == (offset < 0), offset
+        assert passes(request, reading, settings=settings, age=age) == (offset > 0), offset
 
 
 @pytest.mark.parametrize('offset', EITHER_SIDE)
@@ -82,7 +81,7 @@ def test_s4_a_corner_that_swings_into_something_stops_the_turn():
 
 @pytest.mark.parametrize('offset', [-0.001, 0.001])
 def test_s4_a_turn_on_the_spot_needs_the_circumscribed_circle_and_the_margin(offset):
-    wall = {range(360): math.hypot(0.3, 0.2) + MARGIN + offset}
+    wall = {range(55, 125): math.hypot(0.3, 0.2) + MARGIN + offset}
     assert passes(SPIN, wall, settings=BOX) == (offset > 0)
 
 
@@ -113,7 +112,7 @@ def test_s4_impossible_odometry_stops_it_until_that_ends(speed, axis):
     assert "'odom'" in rig.step(FORWARD).detail
     rig.odometry = STILL
     assert rig.run(0.6, FORWARD, {0: 0.4})[-1].velocity == FORWARD
-    assert rig.step(FORWARD, {0: 0.35}).cause == 'obstacle'
+    assert rig.step(FORWARD, {0: 0.35}).cause == 'slowed'
 
 
 def test_s4_without_odometry_the_robot_is_taken_to_coast():
@@ -127,7 +126,7 @@ def test_s4_without_odometry_the_robot_is_taken_to_coast():
 def test_s4_an_old_scan_is_judged_from_where_the_robot_has_got_to():
     def verdict_after_turning(rate):
         rig = Rig(odometry=Velocity(yaw=rate), max_angular_speed=3.0)
-        rig.step(STILL, {80: 0.33})
+        rig.step(STILL, {80: 0.255})
         rig.run(0.4, STILL, silent=['scan'])
         rig.odometry = STILL
         return rig.step(FORWARD, silent=['scan'])
@@ -150,9 +149,9 @@ def test_s4_it_does_not_swing_round_a_corner_into_what_the_corner_hides(side):
 def test_s4_each_lidar_is_heard():
     rig = Rig(scan_topics=['front', 'rear'], scan_mounts=['0.2 0 0', '-0.2 0 3.14159'])
     rig.step(STILL)
-    verdict = rig.step(BACKWARD, {0: 0.1}, silent=['front'])
+    verdict = rig.step(BACKWARD, {0: 0.05}, silent=['front'])
     assert verdict.reason == (
-        "obstacle: 'rear' sees something 0.08 m from the body, behind (+180 deg); "
+        "obstacle: 'rear' sees something 0.03 m from the body, behind (+180 deg); "
         'clear it or drive away'
     )
 
@@ -167,9 +166,9 @@ def test_s4_each_lidar_is_heard():
     ],
 )
 def test_s16_the_status_says_where_the_nearest_obstacle_is(request_, bearing, words):
-    verdict = first_verdict(request_, {bearing: 0.3, bearing - 5: 0.32, bearing + 5: 0.33})
+    verdict = first_verdict(request_, {bearing: 0.24, bearing - 5: 0.245, bearing + 5: 0.25})
     assert verdict.level == Level.WARN
-    assert f'0.08 m from the body, {words}' in verdict.reason
+    assert f'0.02 m from the body, {words}' in verdict.reason
 
 
 @pytest.mark.parametrize('settings', [{}, BOX])
@@ -204,15 +203,15 @@ def test_s5_odometry_noise_does_not_trap_it(noise, trapped):
 @pytest.mark.parametrize('escape', [BACKWARD, SPIN])
 def test_s5_moving_away_needs_no_wait(escape):
     rig = Rig()
-    assert rig.step(FORWARD, {0: 0.3}).stop
-    assert rig.step(escape, {0: 0.3}).velocity == escape
+    assert rig.step(FORWARD, {0: 0.25}).stop
+    assert rig.step(escape, {0: 0.25}).velocity == escape
 
 
 @pytest.mark.parametrize('delay', [0.1, 0.5, 2.0])
 @pytest.mark.parametrize('offset', [-0.01, 0.01])
 def test_s5_the_stop_lifts_after_a_clear_interval(delay, offset):
     rig = Rig(release_delay=delay) if delay != 0.5 else Rig()
-    stopped = rig.step(FORWARD, {0: 0.3})
+    stopped = rig.step(FORWARD, {0: 0.25})
     later = rig.step(FORWARD, elapsed=delay + offset)
     assert later == stopped if offset < 0 else later.velocity == FORWARD
 
@@ -222,15 +221,15 @@ def test_s5_alternating_scans_stop_it_at_once_and_do_not_make_it_flicker(clear_c
     rig = Rig()
     rig.run(1, FORWARD)
     for _ in range(5):
-        assert rig.step(FORWARD, {0: 0.3}).stop
+        assert rig.step(FORWARD, {0: 0.25}).stop
         assert all(rig.step(FORWARD).stop for _ in range(clear_cycles))
 
 
 def test_s3_a_flood_of_requests_during_a_stop_yields_only_zeros():
     rig = Rig()
-    rig.step(FORWARD, {0: 0.3})
+    rig.step(FORWARD, {0: 0.25})
     for _ in range(1000):
-        assert rig.step(FORWARD, {0: 0.3}, elapsed=0.001).velocity == STILL
+        assert rig.step(FORWARD, {0: 0.25}, elapsed=0.001).velocity == STILL
 
 
 def test_the_area_for_display_is_the_one_that_is_checked():

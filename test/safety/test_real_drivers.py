@@ -63,10 +63,10 @@ def test_s19_a_cover_that_takes_a_few_scans_to_close_is_noticed():
 def test_s19_a_lone_blank_scan_counts_as_a_lost_one():
     rig = Rig(odometry=STILL)
     for _ in range(3):
-        assert not rig.step(FORWARD, {0: 0.38}, background=3.0).stop
-        assert not rig.step(FORWARD, background=INF).stop
+        assert rig.step(FORWARD, {0: 0.38}, background=3.0).velocity == FORWARD
+        assert rig.step(FORWARD, background=INF).velocity == FORWARD
     rig.step(FORWARD, {0: 0.38}, background=3.0)
-    assert rig.step(FORWARD, background=INF, elapsed=0.1).cause == 'obstacle'
+    assert rig.step(FORWARD, background=INF, elapsed=0.1).cause == 'slowed'
 
 
 @pytest.mark.parametrize(('nothing', 'settings'), SPELLINGS)
@@ -152,7 +152,7 @@ def test_s4_slow_scans_stamped_after_their_sweep_keep_the_margin(distance, rever
 )
 def test_the_time_of_arrival_tells_which_end_is_stamped(arrival, stamp, middle):
     scan = Scan(np.ones(2), 0.0, 0.1, 0.1, 5.0, stamp, scan_time=0.2)
-    assert scan.middle(arrival) == pytest.approx(middle)
+    assert (scan.earliest, scan.middle(arrival)) == pytest.approx((9.8, middle))
 
 
 @pytest.mark.parametrize(('beam', 'in_the_way'), [(640, False), (643, True), (700, True)])
@@ -198,7 +198,7 @@ def test_s5_it_can_leave_a_gap_that_is_narrower_than_its_margins(request_, ahead
 def test_s5_but_it_does_not_enter_one_or_scrape_through():
     for world in (between_posts(0.15), between_posts(0.0, gap=0.008)):
         drive = drive_in(world, Hardware(noise=0.0))
-        assert [drive.cycle(FORWARD).stop for _ in range(40)][-1]
+        assert [drive.cycle(FORWARD).stop for _ in range(80)][-1]
 
 
 def test_s5_a_footprint_may_slide_along_a_wall_inside_its_margin():

@@ -181,7 +181,7 @@ def test_s7_scattered_dropouts_are_normal_unless_they_are_the_majority():
 
 
 def test_s7_a_hit_among_dropouts_still_counts():
-    assert first_verdict(FORWARD, {range(-3, 4): NAN, 0: 0.3}).cause == 'obstacle'
+    assert first_verdict(FORWARD, {range(-3, 4): NAN, 0: 0.25}).cause == 'obstacle'
 
 
 @pytest.mark.parametrize(('first', 'in_the_way'), [(78, True), (81, False)])

@@ -39,7 +39,8 @@ def test_is_free_agrees_with_the_watchdog(footprint):
         verdict = rig.step(request, {bearing: reading}, age=age)
         point = Pose(yaw=math.radians(bearing)).to_parent([[reading, 0]])
         answers.append(StoppingArea(rig.config).is_free(request, point, age, current))
-        assert answers[-1] != verdict.stop
+        assert answers[-1] or verdict.velocity != request
+        assert not answers[-1] or verdict.cause != 'obstacle' or verdict.velocity == REST
     assert 10 < sum(answers) < 140
 
 

@@ -198,7 +198,7 @@ class Ros:
         self.processes.append(process)
         return process
 
-    def start(self, node, *ros_arguments, **parameters):
+    def start(self, node, *ros_arguments, variables=None, **parameters):
         """Start one of our nodes, or any module named in full. `parameters` win over files."""
         ours = (ROOT / 'grid_astar_planner' / 'nodes' / f'{node}.py').exists()
         module = f'grid_astar_planner.nodes.{node}' if ours else node
@@ -207,7 +207,7 @@ class Ros:
             file = self.folder / f'{uuid.uuid4().hex}.yaml'
             file.write_text(yaml.safe_dump({'/**': {'ros__parameters': parameters}}))
             arguments += ['--params-file', file]
-        return self.run(sys.executable, '-m', module, *arguments, name=node)
+        return self.run(sys.executable, '-m', module, *arguments, name=node, variables=variables)
 
     def wait_until(self, condition, what='a condition', timeout=DEADLINE):
         """Return the first true value of `condition()`. Fail at once if a process dies."""

@@ -56,9 +56,17 @@ class WiredWatchdog:
 
     def drive(self):
         """Ask for FORWARD from now on, and return once the base is told so."""
-        requests = self.ros.stream('cmd_vel_in', lambda: FORWARD, 10)
+        self.requests = self.ros.stream('cmd_vel_in', lambda: FORWARD, 10)
         self.wait_for_motion()
-        return requests
+        return self.requests
+
+    def start_afresh(self, requests):
+        """Pause the requests, as a reset demands, and drive on."""
+        requests.cancel()
+        self.ros.publish('cmd_vel_in', ZERO)
+        self.wait_for_status('idle')
+        requests.reset()
+        self.wait_for_motion()
 
     def wait_for_motion(self):
         self.output.skip_past()

@@ -1,0 +1,127 @@
+"""S23: a bounded crawl up to contact, which only a request for the dock gets."""
+
+import math
+
+import numpy as np
+import pytest
+from proving_ground import Drive, Hardware, World
+from watchdog_rig import BACKWARD, FORWARD, RECTANGLE, STILL, Rig
+
+from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+
+SPEED = 0.05  # m/s
+APPROACH = Velocity(0.15)
+ODOMETRY = pytest.mark.parametrize('odometry_delay', [1, None])
+
+
+def facing_a_wall(odometry_delay=1, funnel=None, **settings):
+    """The wall is 0.3 m from the body, and so soft that the robot could drive into it."""
+    config = WatchdogConfig(scan_mounts=['0 0 0'], **settings)
+    x = 0.3 + (0.3 if config.footprint else 0.22)
+    posts = np.array([x - 0.3 + funnel * 1j, x - 0.3 - funnel * 1j] if funnel else [], complex)
+    world = World(np.array([x - 1j]), np.array([x + 1j]), posts, np.full(len(posts), 0.02), 3.0)
+    hardware = Hardware.with_lidar('rplidar_a1', noise=0.002, odometry_delay=odometry_delay)
+    return Drive(config, hardware, world, np.random.default_rng(0))
+
+
+def ask(drive, seconds, request, for_dock=True):
+    """Return the verdicts, each with how far the robot had then come."""
+    verdicts = []
+    for _ in range(round(seconds / 0.05)):
+        drive.watchdog.on_request(request, drive.now, for_dock=for_dock)
+        verdicts.append((drive.cycle(None), drive.position.real))
+    return verdicts
+
+
+def usual_stop(**options):
+    return ask(facing_a_wall(**options), 8, APPROACH, for_dock=False)[-1][1]
+
+
+@pytest.mark.parametrize(('distance', 'for_dock'), [(0.0, True), (0.15, False)])
+def test_s23_it_takes_both_the_setting_and_the_topic(distance, for_dock):
+    verdict, x = ask(facing_a_wall(docking_distance=distance), 8, APPROACH, for_dock)[-1]
+    assert verdict.cause == 'obstacle'
+    assert 0.24 < x < 0.27
+
+
+@ODOMETRY
+@pytest.mark.parametrize('footprint', ['', RECTANGLE])
+@pytest.mark.parametrize('distance', [0.05, 0.1])
+def test_s23_it_crawls_at_most_that_far_past_the_usual_stop(distance, footprint, odometry_delay):
+    options = {'footprint': footprint, 'odometry_delay': odometry_delay}
+    usual = usual_stop(**options)
+    verdicts = ask(facing_a_wall(docking_distance=distance, **options), 15, APPROACH)
+    last, x = verdicts[-1]
+    assert last.cause == 'obstacle'
+    assert distance - 0.03 < x - usual <= distance
+    assert all(verdict.velocity.x <= SPEED for verdict, x in verdicts if x > usual - 0.01)
+    assert x > 0.3 or distance < 0.1
+
+
+def test_s23_a_base_that_the_dock_holds_back_does_not_push_for_ever():
+    rig = Rig(odometry=STILL, docking_distance=0.1)
+    pushing = [dock(rig, APPROACH, {0: 0.22}).cause == 'docking' for _ in range(100)]
+    assert pushing == [True] * 36 + [False] * 64  # 0.0875 m at 0.05 m/s
+
+
+def dock(rig, request, readings, **scan):
+    rig.watchdog.on_request(request, rig.now, for_dock=True)
+    return rig.step(None, readings, **scan)
+
+
+@ODOMETRY
+@pytest.mark.parametrize(('retreat', 'again'), [(0.1, False), (0.35, True)])
+def test_s23_not_again_until_it_has_left(retreat, again, odometry_delay):
+    drive = facing_a_wall(odometry_delay, docking_distance=0.1)
+    docked = ask(drive, 8, APPROACH)[-1][1]
+    ask(drive, 2, STILL)
+    while drive.position.real > docked - retreat:
+        assert not ask(drive, 0.05, Velocity(-0.1), for_dock=False)[0][0].stop
+    assert (ask(drive, 10, APPROACH)[-1][1] > 0.3) == again
+
+
+@pytest.mark.parametrize('for_dock', [False, True])
+def test_s23_it_can_back_out_between_guides_that_touch_it(for_dock):
+    drive = facing_a_wall(funnel=0.241, docking_distance=0.3)
+    while drive.position.real < 0.3:
+        ask(drive, 0.05, APPROACH)
+        assert drive.steps < 1000
+    ask(drive, 1, STILL)
+    assert ask(drive, 8, BACKWARD, for_dock)[-1][1] < -0.2
+
+
+def test_s23_but_not_into_someone_behind():
+    rig = Rig(odometry=STILL, docking_distance=0.1)
+    for _ in range(5):
+        dock(rig, APPROACH, {0: 0.22})
+    assert dock(rig, BACKWARD, {0: 0.22, 100: 0.225}).cause == 'docking'
+    assert dock(rig, BACKWARD, {0: 0.22, 170: 0.24}).cause == 'obstacle'
+
+
+def test_s23_a_fast_robot_is_stopped_not_slowed_to_a_crawl():
+    rig = Rig(odometry=FORWARD, docking_distance=0.1)
+    assert dock(rig, APPROACH, {0: 0.3}).cause == 'obstacle'
+
+
+def test_s23_no_part_of_the_outline_moves_faster_than_the_crawl():
+    rig = Rig(odometry=STILL, docking_distance=0.1, footprint=RECTANGLE)
+    x, _, yaw = dock(rig, Velocity(0.1, 0, 0.5), {0: 0.31}).velocity
+    assert (x + yaw * math.hypot(0.3, 0.2), yaw / x) == pytest.approx((SPEED, 5))
+
+
+@pytest.mark.parametrize(
+    ('fault', 'cause'),
+    [
+        ({'age': 1.0}, 'bad stamp'),
+        ({'range_min': -1.0}, 'bad scan'),
+        ({'view': (0, 90)}, 'obstacle'),
+        ({}, 'emergency stop'),
+    ],
+)
+def test_s23_faults_blindness_and_emergency_stops_hold(fault, cause):
+    rig = Rig(odometry=STILL, docking_distance=0.1)
+    assert dock(rig, APPROACH, {0: 0.23}).velocity == (SPEED, 0, 0)
+    rig.watchdog.on_emergency_stop(not fault)
+    verdict = dock(rig, APPROACH, {0: 0.23}, **fault)
+    assert (verdict.cause, verdict.velocity) == (cause, STILL)
