@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -132,7 +133,7 @@ def test_s16_a_reset_starts_nothing_that_a_false_status_or_a_stray_path_let_in(r
         assert all(twist == ZERO for twist in watchdog.output.messages)
 
     latch()
-    ros.publish('watchdog/status', DiagnosticStatus(message='idle: false'), subscribers=5)
+    ros.publish('watchdog/status', DiagnosticStatus(message='idle: false'), LATCHED, subscribers=5)
     planner.wait_for(lambda status: status.message.startswith('idle'))
     ros.publish('goal_pose', goal_message(*GOAL))
     requests.wait_for(lambda twist: twist.linear.x > 0)
@@ -151,7 +152,9 @@ def test_s14_a_second_publisher_is_noticed_under_a_discovery_server(ros):
     """The probe is no client of that server, so it learns the outcome from the log."""
     if rclpy.get_rmw_implementation_identifier() != 'rmw_fastrtps_cpp':
         pytest.skip('needs Fast DDS')
-    ros.run('fast-discovery-server', '-i', '0', '-l', '127.0.0.1', '-p', '11899')
+    libraries = {'LD_LIBRARY_PATH': f'{os.getenv("LD_LIBRARY_PATH", "")}:{sys.prefix}/lib'}  # zlib
+    server = 'fast-discovery-server -i 0 -l 127.0.0.1 -p 11899'
+    ros.run(*server.split(), variables=libraries)
     client = {'ROS_DISCOVERY_SERVER': '127.0.0.1:11899'}
     watchdog = ros.start('watchdog', variables=client)
     watchdog.wait_for_output('no scan')
