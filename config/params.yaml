@@ -1,30 +1,31 @@
 # One description of the robot, read by every node and by the command line (--params-file).
-# The values are the defaults; in a copy, they override those of a shipped robot.
-# docs/robot.md explains how to measure them.
+# The values are the defaults: uncomment what you change. docs/robot.md explains how to measure them.
 /**:
   ros__parameters:
+    # robot: turtlebot4  # a shipped description, which the lines below override
     robot_base_frame: base_link
-    robot_radius: 0.22
+    # robot_radius: 0.22
     # footprint: '[[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]'  # replaces the radius
 
-    scan_topics: [scan]
+    # scan_topics: [scan]
     # One entry for each topic:
     # scan_mounts: ['0.1 0 3.1416 upside_down']  # X Y YAW; without it, tf2 is asked
     # scan_masks: ['2.3 2.4, -2.4 -2.3']         # sectors that show the robot itself
-    zero_range_is_clear: false
-    nan_range_is_clear: false
+    # zero_range_is_clear: false
+    # nan_range_is_clear: false
 
-    max_linear_speed: 0.25
-    max_angular_speed: 1.0
-    linear_deceleration: 0.5
-    angular_deceleration: 2.0
-    reaction_time: 0.2
-    safety_margin: 0.03
+    # max_linear_speed: 0.25
+    # max_angular_speed: 1.0
+    # linear_deceleration: 0.5
+    # angular_deceleration: 2.0
+    # reaction_time: 0.2
+    # safety_margin: 0.03
 
-    enable_stamped_cmd_vel: false
+    # enable_stamped_cmd_vel: false
 
     # The watchdog. The doctor reads these too.
-    scan_timeout: 0.5
-    command_timeout: 0.5
-    release_delay: 0.5
-    allow_blind_turns: false
+    # scan_timeout: 0.5
+    # command_timeout: 0.5
+    # release_delay: 0.5
+    # allow_blind_turns: false
+    # docking_distance: 0.0

@@ -11,7 +11,7 @@ _LEFT_OVER = 0.1  # of the returns; a covered lidar may still give a few
 _FEWEST = 10  # returns whose loss means anything
 _WIDER_THAN_A_PERSON = 1.0  # m
 _SHADE = 0.1  # rad to each side of something too near
-_FRINGE = 0.2  # of range_max, in which returns come and go
+_FRINGE, _LEAST_FRINGE = 0.2, 1.0  # of range_max, and m; returns come and go there
 
 
 def returns_owed(scan: Snapshot, earlier: Record) -> int:
@@ -26,7 +26,7 @@ def returns_owed(scan: Snapshot, earlier: Record) -> int:
         return 0
     hits = before.sparse_hits()
     farthest = np.abs(hits - before.origin).max(initial=0) + 1e-6
-    horizon = min(farthest, (1 - _FRINGE) * beams.range_max)
+    horizon = min(farthest, (1 - _FRINGE) * beams.range_max, beams.range_max - _LEAST_FRINGE)
     step = scan.whereabouts.since(earlier.scan.whereabouts)
     hits, known = step.carry(hits), beams.towards(step.carry(earlier.known))
     numbers, distances, _ = beams.towards(hits)

@@ -10,6 +10,13 @@ class ClockMonitor:
         self._timeout = timeout
         self._time = math.nan
         self._steady_at_change = math.nan
+        self._advanced_to: tuple[float, float] | None = None
+
+    def advance(self, now: float, steady: float) -> float:
+        """Return the seconds since the last call. The robot does not jump when ROS time does."""
+        then, steady_then = self._advanced_to or (now, steady)
+        self._advanced_to, step, waited = (now, steady), now - then, steady - steady_then
+        return max(waited if step < 0 or step - waited > self._timeout else step, 0.0)
 
     def observe(self, now: float, steady: float) -> str | None:
         """Take a reading of both clocks, and say what is wrong with ROS time, if anything."""

@@ -18,14 +18,14 @@ from grid_astar_planner.safety.body import Body
 from grid_astar_planner.safety.motion import Displacement, Whereabouts
 from grid_astar_planner.safety.sweep import Points
 
-BRIEF, LONG = 2.0, 30.0  # s without a return after which something is forgotten
+BRIEF, LONG, LONGEST = 2.0, 30.0, 120.0  # s without a return after which something is forgotten
 
 _LOOK_BACK = 0.5  # s; how old the scan is against which movement and a blackout are judged
 _SAME_PLACE = 0.03  # m; what noise and odometry may shift a hit by from one scan to the next
 _THINNEST = 0.008  # m; silent beams that together are narrower than this are mere dropouts
 _MOVEMENT = 0.06  # m; a hit so far from all that was known has moved there
 _STRIDE = 0.75  # m; how far from the place that it has left something may turn up
-_FRINGE = 0.15  # m; a lost hit so near a present one belongs to a thing that is still seen
+_SAME_THING = 0.15  # m; a lost hit so near a present one belongs to a thing that is still seen
 _JUST_LOST = 1.0  # s
 _WATCHING_PERIOD = 0.11  # s; a faster lidar's scans are not all searched for movement
 
@@ -36,6 +36,7 @@ _LOST = np.dtype(
         ('doubt', np.float64),  # it is forgotten at 1
         ('has_backdrop', np.bool_),  # when it was last seen
         ('may_have_left', np.bool_),  # something moved beside it as it was lost
+        ('is_guess', np.bool_),  # at a bearing that the robot's turning may have given it
     ],
     align=True,
 )
@@ -65,8 +66,8 @@ class ObstacleMemory:
         self._body, self._radius = body, radius
         self._lost = np.empty(0, _LOST)
         self._recent: deque[Record] = deque()
-        self._shortfall, self._turn_error = 0j, 0.0  # since the last `_spread`
-        self._watched_at = -math.inf
+        self._shortfall, self._turn_error = 0j, 0.0  # since the last `_add_guesses`
+        self._watched_at = self._movement_at = -math.inf
 
     @property
     def earlier(self) -> Record | None:
@@ -81,7 +82,7 @@ class ObstacleMemory:
             step = scan.whereabouts.since(last.scan.whereabouts)
             self._carry(last, step, scan, hits)
             if self._lost.size:
-                self._spread(step, scan.beams)
+                self._add_guesses(step, scan.beams)
                 if abs(scan.time - self._watched_at) > _WATCHING_PERIOD:
                     self._notice_movement(scan, hits)
                 self._fade(scan.beams, max(scan.time - last.scan.time, 0.0))
@@ -115,19 +116,20 @@ class ObstacleMemory:
         lost['has_backdrop'] = scan.beams.has_backdrop(scan.beams.towards(hits).numbers)
         return lost.ravel()
 
-    def _spread(self, step: Displacement, beams: Beams) -> None:
+    def _add_guesses(self, step: Displacement, beams: Beams) -> None:
         """Without odometry, add guesses wherever else the things inside `range_min` may be."""
         self._shortfall += step.shortfall
         self._turn_error += step.turn_error
         if abs(self._shortfall) + self._turn_error * self._body.radius < _SAME_PLACE / 2:
             return
         unseen = self._lost[_is_too_near(self._lost['point'], beams)]
-        guesses = np.tile(unseen, (2, 3, 1))
-        guesses['point'] += np.reshape([0, self._shortfall], (2, 1, 1))
-        guesses['point'] *= np.exp(1j * self._turn_error * np.array([[-1], [0], [1]]))
-        guesses['may_have_left'] = True
+        guesses = np.tile(unseen, (3, 2, 1))
+        guesses['point'][:, 1] += self._shortfall
+        guesses['point'] *= np.exp(1j * self._turn_error * np.reshape([0, -1, 1], (3, 1, 1)))
+        guesses['is_guess'][1:] = True  # or they could fill the ring for good
         lost = np.concatenate((self._lost, guesses.ravel()), dtype=_LOST)
-        _, firsts = np.unique(np.round(lost['point'] / (_SAME_PLACE / 2)), return_index=True)
+        cells = np.round(lost['point'] / (_SAME_PLACE / 2)) + 0.5 * lost['is_guess']
+        _, firsts = np.unique(cells, return_index=True)
         self._lost = lost[np.union1d(np.arange(len(self._lost)), firsts)]
         self._shortfall, self._turn_error = 0j, 0.0
 
@@ -135,23 +137,30 @@ class ObstacleMemory:
         """Note which lost hits may have become those that move, or were specks themselves."""
         lost, self._watched_at = self._lost, scan.time
         points, too_near = lost['point'], _is_too_near(lost['point'], scan.beams)
-        lost['lost_for'][distances_to_nearest(points, hits) < _FRINGE] = 0.0
+        lost['lost_for'][distances_to_nearest(points, hits) < _SAME_THING] = 0.0
         in_question = np.where(too_near, ~lost['has_backdrop'], lost['lost_for'] < _JUST_LOST)
-        if in_question.any():
-            seen = np.concatenate((hits, points[lost['lost_for'] <= _WATCHING_PERIOD]))
-            moving = _moving(seen, hits, scan, self._recent[0])
+        if not in_question.any():
+            return
+        seen = np.concatenate((hits, points[lost['lost_for'] <= _WATCHING_PERIOD]))
+        if (moving := _moving(seen, hits, scan, self._recent[0])).size:
+            # What comes out of the ring is the first thing to move, unlike a passer-by.
+            in_question &= ~too_near | (abs(scan.time - self._movement_at) > _JUST_LOST)
             lost['may_have_left'] |= in_question & (distances_to_nearest(points, moving) < _STRIDE)
+            self._movement_at = scan.time
 
     def _fade(self, beams: Beams, elapsed: float) -> None:
         """Let time without a return count against each lost hit, as far as it tells anything."""
         lost = self._lost
+        numbers = beams.towards(lost['point']).numbers
         too_near = _is_too_near(lost['point'], beams)
-        casts_shadow = lost['has_backdrop'] & beams.silent[beams.towards(lost['point']).numbers]
-        lifetimes = np.where(
-            lost['may_have_left'],
-            np.where(too_near, LONG, BRIEF),
-            np.where(too_near | casts_shadow, math.inf, LONG),
-        )
+        is_doubtful = lost['may_have_left'] | lost['is_guess']
+        went_dark = lost['has_backdrop'] & beams.silent[numbers]
+        lifetimes = np.full(len(lost), LONG)  # a later line overrides an earlier one
+        lifetimes[went_dark] = LONGEST  # a wall, or a door that has lifted on a large hall
+        lifetimes[went_dark & beams.has_backdrop(numbers)] = math.inf  # it casts a shadow
+        lifetimes[too_near] = math.inf
+        lifetimes[is_doubtful] = BRIEF
+        lifetimes[is_doubtful & too_near] = LONG
         lost['lost_for'] += elapsed
         lost['doubt'] += min(elapsed, _LOOK_BACK) / lifetimes
         self._lost = lost[lost['doubt'] < 1]

@@ -13,7 +13,8 @@ from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _NOISE = 0.01  # m/s and rad/s; odometry reports this much of a robot at rest
 _ABSURD = 100.0  # m/s and rad/s
-_LEAP = Velocity(3.0, 3.0, 12.0)  # more than any base changes between two odometry messages
+_LEAP = Velocity(0.25, 0.25, 1.0)  # from one odometry message to the next
+_FORECAST = 0.25  # s; the furthest that a pose is extrapolated
 
 
 class _Ceiling:
@@ -71,10 +72,12 @@ class Displacement(NamedTuple):
 class Whereabouts(NamedTuple):
     """The robot's pose at one moment, on each track of a `Motion`."""
 
-    poses: tuple[Pose, ...]
+    right: Pose
+    left: Pose
+    slow: Pose
 
     def since(self, earlier: 'Whereabouts') -> Displacement:
-        right, left, slow = map(Pose.relative_to, self.poses, earlier.poses)
+        right, left, slow = map(Pose.relative_to, self, earlier)
         shift = complex(right.x + left.x, right.y + left.y) / 2
         error = wrap_angle(left.yaw - right.yaw) / 2
         return Displacement(shift, right.yaw + error, shift - complex(slow.x, slow.y), abs(error))
@@ -90,21 +93,21 @@ class Motion:
     def __init__(self, config: WatchdogConfig) -> None:
         self._timeout = config.command_timeout
         self._measured, self._measured_at = REST, -math.inf
-        self._reported = REST
+        self._had_glitch = False
         self._command = REST
         self._x = _Range(config.reaction_time, config.linear_deceleration)
         self._y = _Range(config.reaction_time, config.linear_deceleration)
         self._yaw = _Range(config.reaction_time, config.angular_deceleration)
         self.velocities = [REST] * 3
-        self._tracks = [Track(config.scan_timeout + LONGEST_SWEEP) for _ in self.velocities]
+        self._memory = config.scan_timeout + LONGEST_SWEEP
+        self._tracks = [Track(self._memory) for _ in self.velocities]
         self._now = 0.0
 
     def measure(self, velocity: Velocity, now: float) -> None:
         """Take odometry. A leap counts only once a second message bears it out (S20)."""
-        is_glitch = self._is_measured(now) and self._reported is self._measured
-        is_glitch &= not all(map(_is_within, velocity, self._measured, _LEAP))
-        self._reported = velocity
-        if not is_glitch:
+        is_leap = not all(map(_is_within, velocity, self._measured, _LEAP))
+        self._had_glitch = is_leap and self._is_measured(now) and not self._had_glitch
+        if not self._had_glitch:
             self._measured, self._measured_at = velocity, now
 
     def command(self, velocity: Velocity) -> None:
@@ -135,7 +138,8 @@ class Motion:
         return [(self.velocities[i], self._tracks[i].moved(duration)) for i in range(count)]
 
     def whereabouts(self, time: float) -> Whereabouts:
-        return Whereabouts(tuple(track.pose(self._now - time) for track in self._tracks))
+        ago = min(max(self._now - time, -_FORECAST), self._memory)
+        return Whereabouts(*(track.pose(ago) for track in self._tracks))
 
     def _is_measured(self, now: float) -> bool:
         return 0 <= now - self._measured_at <= self._timeout

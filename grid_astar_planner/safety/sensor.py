@@ -15,7 +15,7 @@ from grid_astar_planner.safety.view import View
 from grid_astar_planner.settings.lidar import Lidar, Mount
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-_FORESIGHT = 1.0  # m beyond the largest stopping area in which hits are remembered
+_MEMORY_REACH = 1.0  # m beyond the largest stopping area in which hits are remembered
 _LONGEST_BRACKET = 0.3  # m by which a lidar can stand out from the body
 _PLAY = 0.01  # m and rad by which a mounting may change
 _ODOMETRY_LAG = 0.05  # s
@@ -30,7 +30,7 @@ class Sensor:
         self._lidar, self._config, self._area, self._motion = lidar, config, area, motion
         fastest = Velocity(config.max_linear_speed)
         reach = area.reach(Situation(fastest, fastest, config.scan_timeout, Pose()))
-        self._memory = ObstacleMemory(area.body, reach + _FORESIGHT)
+        self._memory = ObstacleMemory(area.body, reach + _MEMORY_REACH)
         self._returns_owed = 0 if config.allow_empty_world else 1
         self._may_skip = False
         self._mount: Mount | None = None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 class _Press(NamedTuple):
     stamp: int
     publishers: frozenset[bytes]  # those that were there; the source is one of them
-    known: frozenset[bytes]  # the sources that had been heard by then
+    known: frozenset[bytes]  # the sources that were heard before it left
 
 
 class StopSources:
@@ -41,11 +41,12 @@ class StopSources:
             return
         for presser, press in list(self._presses.items()):
             if presser == source:
-                is_released = stamp >= press.stamp
-            else:
-                is_released = source not in press.known and self._has_left(presser, press, source)
-            if is_released:
+                if stamp >= press.stamp:
+                    del self._presses[presser]
+            elif source not in press.known and self._has_left(presser, press, source):
                 del self._presses[presser]
+            else:
+                self._presses[presser] = press._replace(known=press.known | {source})
 
     def _has_left(self, presser: bytes, press: _Press, witness: bytes) -> bool:
         """Some middleware names a message's source by another id than the graph's."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from grid_astar_planner.safety.sight import unseen_ahead
 from grid_astar_planner.safety.stopping import Obstacles, Situation, StoppingArea
+from grid_astar_planner.safety.sweep import Sweep, as_points, as_xy
 from grid_astar_planner.safety.velocity import REST, Velocity
 from grid_astar_planner.safety.verdict import Level, Verdict
 from grid_astar_planner.safety.view import SKIN, View
@@ -17,7 +18,7 @@ from grid_astar_planner.settings.watchdog import WatchdogConfig
 _SIDES = ('ahead', 'to the left', 'behind', 'to the right')
 _FEEDBACK = 0.2  # s until a change of speed shows in the odometry, with some to spare
 _HALVINGS = 6  # in the search for the fastest safe speed
-_STRAIGHT_ON = math.cos(math.radians(45))
+_WAY_OUT, _BRUSH = 0.2, 0.004  # m; over the first, noise may put a point the second into the body
 
 
 class Stop(NamedTuple):
@@ -59,20 +60,22 @@ class Surroundings:
             least, most = (least, middle) if is_unsafe else (middle, most)
         return request.scaled(least)
 
-    def allows_crawl(self, request: Velocity, *, is_leaving: bool) -> bool:
-        """Into a dock it need only see. Out of one it may scrape along what is beside it."""
-        situations = self.situations(request)
-        is_blocked = is_leaving and self._check_obstacles(situations, is_leaving=True)
-        return not (is_blocked or self._check_sight(situations))
+    def sees_way(self, request: Velocity) -> bool:
+        return self._check_sight(self.situations(request)) is None
+
+    def allows_backing_out(self, request: Velocity) -> bool:
+        """Tell whether a request is safe but for what is beside the body and only brushes it."""
+        is_blocked = self._check_obstacles(self.situations(request), may_brush=True)
+        return not is_blocked and self.sees_way(request)
 
     def _check_obstacles(
-        self, situations: list[Situation], is_leaving: bool = False
+        self, situations: list[Situation], may_brush: bool = False
     ) -> Stop | None:
         area = self._area
         for (view, _), situation in zip(self._situations, situations, strict=True):
             obstacles = view.obstacles(area.reach(situation))
-            if is_leaving:
-                obstacles = self._without_sides(obstacles, situation.request)
+            if may_brush:
+                obstacles = self._without_brushed(obstacles, situation.request)
             if (point := area.first_in_way(obstacles, situation)) is not None:
                 return Stop(self._obstacle_verdict(view, point), point)
         return None
@@ -97,12 +100,12 @@ class Surroundings:
         detail = f'{topics} shows nothing {_direction(point)}{advice}'
         return Stop(Verdict(Level.WARN, 'blind', detail), point)
 
-    def _without_sides(self, obstacles: Obstacles, request: Velocity) -> Obstacles:
-        points, clearances = obstacles
-        ahead = (points / complex(request.x, request.y)).real * request.speed
-        kept = (ahead > _STRAIGHT_ON * np.abs(points)) | (
-            clearances > 2 * self._config.safety_margin
-        )
+    def _without_brushed(self, obstacles: Obstacles, request: Velocity) -> Obstacles:
+        body, (points, clearances) = self._area.body, obstacles
+        sweep = Sweep.of(request, _WAY_OUT / body.pace(request))
+        poses = map(sweep.end, np.linspace(0, 1, 11).tolist())
+        passing = [body.clearance(as_points(pose.from_parent(as_xy(points)))) for pose in poses]
+        kept = (np.min(passing, axis=0) < -_BRUSH) | (clearances > 2 * self._config.safety_margin)
         return Obstacles(points[kept], clearances[kept])
 
     def _obstacle_verdict(self, view: View, point: complex) -> Verdict:

@@ -42,11 +42,10 @@ class Watchdog:
         self._docking = Docking(config, self._motion, self._area.body)
         self._request, self._requested_at, self._is_for_dock = REST, -math.inf, False
         self._reset_at = -math.inf
-        self._decided_at = math.inf
         self._last_stop: Stop | None = None
         self._clear_for = 0.0  # seconds since the last stop
         self._is_passing = False
-        self._crawl: Velocity | None = None  # while it passes what only docking allows
+        self._past_the_stop: Velocity | None = None  # while it passes what only docking allows
         self._checked: list[Situation] = []
 
     def on_scan(self, topic: str, scan: Scan, mount: Mount | str, now: float) -> None:
@@ -102,11 +101,11 @@ class Watchdog:
 
     def decide(self, now: float, steady: float | None = None) -> Verdict:
         """Judge the latest request. `steady` is a clock that never stalls; by default `now`."""
-        elapsed, self._decided_at = max(now - self._decided_at, 0.0), now
+        elapsed = self._clock.advance(now, now if steady is None else steady)
         self._motion.advance(now, elapsed)
-        self._docking.advance(self._crawl if self._is_passing else None, now, elapsed)
+        self._docking.advance(self._past_the_stop if self._is_passing else None, now, elapsed)
         self._clear_for += elapsed
-        self._checked, self._crawl = [], None
+        self._checked, self._past_the_stop = [], None
 
         request = self._live_request(now)
         self._restart.on_request(request)
@@ -175,17 +174,17 @@ class Watchdog:
         self, request: Velocity, otherwise: Velocity | Stop, surroundings: Surroundings
     ) -> Verdict | None:
         """Pass a crawl into a dock or out of it, where that is more than would pass otherwise."""
-        way_out = self._docking.way_out(request)
-        crawl = way_out or (self._docking.way_in(request) if self._is_for_dock else None)
         usual_pace = 0.0 if isinstance(otherwise, Stop) else self._area.body.pace(otherwise)
-        if crawl is None or usual_pace >= SPEED:
+        if usual_pace >= SPEED:
             return None
-        if not surroundings.allows_crawl(crawl, is_leaving=bool(way_out)):
+        if crawl := self._docking.way_out(request):
+            is_free, detail = surroundings.allows_backing_out(crawl), 'backing out'
+        elif self._is_for_dock and (crawl := self._docking.way_in(request)):
+            is_free, detail = surroundings.sees_way(crawl), 'crawling up to contact'
+            self._past_the_stop = None if usual_pace else crawl
+        else:
             return None
-        if way_out:
-            return Verdict(Level.OK, 'docking', 'backing out', crawl)
-        self._crawl = None if usual_pace else crawl
-        return Verdict(Level.OK, 'docking', 'crawling, for docking_distance at most', crawl)
+        return Verdict(Level.OK, 'docking', detail, crawl) if is_free else None
 
     def _hold(self, outcome: Verdict | Stop) -> Verdict:
         """Make a stop last for `release_delay` after its cause, except to move away (S5)."""

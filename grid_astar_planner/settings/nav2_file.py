@@ -44,11 +44,14 @@ class Nav2File(Nav2Sections):
         the type of its velocity commands. Raises ValueError if they contradict each other.
         """
         own = self._own_settings()
-        described = with_description({'robot': robot or own.get('robot', '')})
-        described.pop('enable_stamped_cmd_vel', None)
         implied = self._planning() | self._sensing(namespace)
-        if len(implied.get('scan_topics', ())) > len(described.get('scan_topics', ())):
-            described.pop('scan_topics', None)
+        choice = {'robot': robot or own.get('robot', '')}
+        # Makers' files say 'scan', and leave the true name to their launch files.
+        topics = (implied | own).get('scan_topics', ['scan'])
+        if 'scan_topics' in own or [topic.lstrip('/') for topic in topics] != ['scan']:
+            choice['scan_topics'] = topics
+        described = with_description(choice)
+        described.pop('enable_stamped_cmd_vel', None)
         settings = implied | described | own
         del settings['robot']
         if settings.get('map_kind') == 'costmap':

@@ -4,11 +4,13 @@ Each figure is from the maker's public files, unless it is marked as assumed.
 """
 
 import os
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from grid_astar_planner.settings.declare import Settings, setting
+from grid_astar_planner.settings.robot import RobotConfig, RoundBody
 
 _TURTLEBOT3 = {
     'zero_range_is_clear': True,  # the LDS-01
@@ -107,6 +109,30 @@ def with_description(given: Mapping[str, Any]) -> dict[str, Any]:
     # Their makers' drivers take TwistStamped on every distribution after Humble.
     stamped = os.getenv('ROS_DISTRO') != 'humble'
     description = {'enable_stamped_cmd_vel': stamped, **ROBOTS[name]}
-    if 'robot_radius' in given:
+    if 'robot_radius' in given and 'footprint' not in given:
+        body = RobotConfig.pick(description)
+        if RoundBody.pick(given).robot_radius < body.circumscribed_radius:
+            warnings.warn(
+                f'robot_radius {given["robot_radius"]} does not hold the {name}: {body.size}',
+                stacklevel=1,
+            )
         description.pop('footprint', None)
+    if isinstance(topics := given.get('scan_topics'), list | tuple):
+        description |= _lidars_on(topics, RobotConfig.pick(description))
     return description | dict(given)
+
+
+def _lidars_on(topics: Sequence[str], robot: RobotConfig) -> dict[str, tuple[str, ...]]:
+    """Give a mounting and masks only to a topic that the robot has, in whichever namespace."""
+
+    def entries(described: tuple[str, ...], default: str) -> tuple[str, ...]:
+        pairs = list(zip(robot.scan_topics, described, strict=False))
+        return tuple(
+            next((entry for own, entry in pairs if f'/{topic}'.endswith(f'/{own}')), default)
+            for topic in topics
+        )
+
+    return {
+        'scan_mounts': entries(robot.scan_mounts, 'tf'),
+        'scan_masks': entries(robot.scan_masks, ''),
+    }

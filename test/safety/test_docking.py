@@ -95,7 +95,7 @@ def test_s23_but_not_into_someone_behind():
     rig = Rig(odometry=STILL, docking_distance=0.1)
     for _ in range(5):
         dock(rig, APPROACH, {0: 0.22})
-    assert dock(rig, BACKWARD, {0: 0.22, 100: 0.225}).cause == 'docking'
+    assert dock(rig, BACKWARD, {0: 0.22, 95: 0.222}).cause == 'docking'
     assert dock(rig, BACKWARD, {0: 0.22, 170: 0.24}).cause == 'obstacle'
 
 
@@ -125,3 +125,16 @@ def test_s23_faults_blindness_and_emergency_stops_hold(fault, cause):
     rig.watchdog.on_emergency_stop(not fault)
     verdict = dock(rig, APPROACH, {0: 0.23}, **fault)
     assert (verdict.cause, verdict.velocity) == (cause, STILL)
+
+
+@pytest.mark.parametrize(
+    ('footprint', 'request_', 'readings'),
+    [(RECTANGLE, Velocity(-0.01, 0, 0.5), {range(-33, 34): 0.3}), ('', BACKWARD, {128: 0.26})],
+)
+def test_s23_backing_out_neither_swings_into_the_dock_nor_runs_over_a_foot(
+    footprint, request_, readings
+):
+    rig = Rig(odometry=STILL, docking_distance=0.1, footprint=footprint)
+    for _ in range(5):
+        dock(rig, APPROACH, {0: 0.22})
+    assert dock(rig, request_, readings | {0: 0.22}).cause in ('obstacle', 'slowed')

@@ -235,3 +235,58 @@ def test_s17_a_corner_does_not_swing_into_what_has_passed_out_of_view():
         drive.cycle(FORWARD)
     push(drive, 2, STILL)
     assert 'remembers' in push(drive, 3, Velocity(yaw=-1)).reason
+
+
+def held_by_a_post_in_the_ring(**hardware):
+    drive = start(scene(HALL, posts=[0.9, 5 + 0.6j]), range_min=0.45, scan_period=8, **hardware)
+    push(drive, 5)
+    return drive
+
+
+def test_s17_without_odometry_short_taps_backwards_and_a_long_wait_lose_nothing():
+    drive = held_by_a_post_in_the_ring(odometry_delay=None)
+    for _ in range(3):
+        push(drive, 0.15, BACKWARD)
+        push(drive, 1, STILL)
+    push(drive, LONG + 2, STILL)
+    assert push(drive, 4).cause == 'obstacle'
+
+
+def test_s17_a_passer_by_does_not_erase_what_is_in_the_ring():
+    drive = held_by_a_post_in_the_ring()
+    for _ in range(160):
+        drive.world.posts[1] -= 0.05
+        push(drive, 0.05)
+    assert push(drive, LONG + 5).cause == 'obstacle'
+
+
+@pytest.mark.parametrize('glitch', [Velocity(yaw=11), Velocity(-2.5), Velocity(y=0.5)])
+def test_s17_s20_a_glitch_of_the_odometry_does_not_move_it(glitch):
+    drive = held_by_a_post_in_the_ring()
+    gap = drive.gap()
+    drive.hardware.odometry_delay = None
+    drive.watchdog.on_odometry(glitch, drive.now)
+    push(drive, 0.1)
+    drive.hardware.odometry_delay = 1
+    push(drive, 3)
+    assert drive.gap() == pytest.approx(gap, abs=0.001)
+
+
+@pytest.mark.parametrize('jump', [3.0, -3.0, 1e9])
+def test_s13_s17_nor_does_a_jump_of_the_clock(jump):
+    rig = Rig(odometry=FORWARD)
+    decide, offset = rig.watchdog.decide, [0.0]
+    rig.watchdog.decide = lambda now: decide(now, now - offset[0])
+    in_a_hall(rig, 0.05, {range(-3, 4): 0.5}, range_min=0.49)
+    in_a_hall(rig, 0.2, range_min=0.49)
+    rig.now, offset[0] = rig.now + jump, jump
+    assert in_a_hall(rig, 0.05, range_min=0.49).cause == 'clock'
+    assert 'remembers something 0.05 m' in in_a_hall(rig, 0.7, range_min=0.49).reason
+
+
+def test_s18_a_door_that_lifts_on_a_large_hall_does_not_hold_it_for_good():
+    rig = Rig(odometry=STILL)
+    rig.run(1, FORWARD, {range(-50, 50): 0.25}, background=2.0)
+    opened = {'readings': {range(-50, 50): INF}, 'background': 2.0, 'elapsed': 0.4}
+    stops = [rig.step(FORWARD, **opened).stop for _ in range(310)]
+    assert stops.index(False) * 0.4 == pytest.approx(120, abs=1)

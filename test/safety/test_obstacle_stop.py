@@ -111,7 +111,7 @@ def test_s4_impossible_odometry_stops_it_until_that_ends(speed, axis):
     assert {verdict[:2] for verdict in rig.run(1, FORWARD)} == {(Level.WARN, 'bad odometry')}
     assert "'odom'" in rig.step(FORWARD).detail
     rig.odometry = STILL
-    assert rig.run(0.6, FORWARD, {0: 0.4})[-1].velocity == FORWARD
+    assert rig.run(0.7, FORWARD, {0: 0.4})[-1].velocity == FORWARD
     assert rig.step(FORWARD, {0: 0.35}).cause == 'slowed'
 
 
@@ -129,6 +129,7 @@ def test_s4_an_old_scan_is_judged_from_where_the_robot_has_got_to():
         rig.step(STILL, {80: 0.255})
         rig.run(0.4, STILL, silent=['scan'])
         rig.odometry = STILL
+        rig.watchdog.on_odometry(STILL, rig.now)
         return rig.step(FORWARD, silent=['scan'])
 
     assert verdict_after_turning(3.0).cause == 'obstacle'

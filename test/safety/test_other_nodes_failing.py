@@ -80,6 +80,14 @@ def test_s10_the_manuals_steps_work_but_a_source_that_goes_is_not_thereby_releas
     assert buttons.resets()
 
 
+def test_s10_a_remote_that_came_after_the_press_does_not_release_a_button_that_drops_out(buttons):
+    buttons.send('button', True)
+    buttons.send('remote', False)
+    buttons.leave('button')
+    buttons.send('remote', False)
+    assert not buttons.resets()
+
+
 def test_s10_a_source_that_the_graph_never_listed_can_be_released(buttons):
     buttons.send('quick', True, listed=False)
     buttons.send_once('terminal', False)

@@ -99,6 +99,16 @@ def test_s19_turning_away_from_the_only_wall_is_no_fault():
     assert not any(drive.cycle(SPIN).stop for _ in range(80))
 
 
+def test_s19_nor_is_a_vehicle_that_drives_out_of_range():
+    world = World(np.array([2 - 1j]), np.array([2 + 1j]), NOWHERE, np.empty(0))
+    drive = drive_in(world, Hardware(range_max=3.5))
+    while drive.cycle(None).stop:
+        assert drive.steps < 60
+    for _ in range(60):
+        world.starts, world.ends = world.starts + 1.5 * 0.05, world.ends + 1.5 * 0.05
+        assert not drive.cycle(None).stop
+
+
 def test_s19_nor_is_the_loss_of_one_thing_that_may_have_walked_off():
     rig = Rig(odometry=STILL)
     rig.run(1, BACKWARD, {range(-15, 15): 1.5}, background=INF)

@@ -1,5 +1,7 @@
 """The shipped descriptions, against the makers' own Nav2 files, and under the user's settings."""
 
+from pathlib import Path
+
 import pytest
 import yaml
 from command_line import run
@@ -63,6 +65,24 @@ def test_the_users_settings_come_first_and_a_radius_replaces_a_footprint():
     config = described(robot='jackal', robot_radius=0.5, max_linear_speed=0.3)
     assert (config.size, config.max_linear_speed) == ('robot_radius 0.5', 0.3)
     assert config.allow_blind_turns
+
+
+def test_a_radius_that_does_not_hold_the_robot_is_warned_of():
+    with pytest.warns(UserWarning, match='robot_radius 0.22 does not hold the jackal'):
+        described(robot='jackal', robot_radius=0.22)
+
+
+def test_a_mounting_and_masks_go_only_to_the_topic_that_they_describe():
+    camera, lidar = described(robot='turtlebot4', scan_topics=['depth_scan', '/tb/scan']).lidars
+    assert (camera.mount, camera.masks) == (None, ())
+    assert lidar[1:] == described(robot='turtlebot4').lidars[0][1:]
+    assert described(robot='mir100', scan_topics=['b_scan']).lidars[0].mount.x < 0
+
+
+def test_the_packaged_parameter_file_overrides_no_description():
+    file = Path(__file__).parents[2] / 'config' / 'params.yaml'
+    given = yaml.safe_load(file.read_text())['/**']['ros__parameters']
+    assert all(described(robot=robot, **given) == described(robot=robot) for robot in ROBOTS)
 
 
 @pytest.mark.parametrize(('distribution', 'stamped'), [('humble', False), ('jazzy', True)])
