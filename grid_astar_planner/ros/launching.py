@@ -61,6 +61,13 @@ def respawning(context: Any) -> dict[str, Any]:
     return {'respawn': is_set(context, 'use_respawn'), 'respawn_delay': _RESPAWN_DELAY}
 
 
+def enclave(context: Any, name: str) -> str:
+    """Return a node's enclave in sros2_policy.xml. It has no effect while security is off."""
+    namespace = LaunchConfiguration('namespace').perform(context).strip('/')
+    own = 'planner' if name == 'planner_server' else name
+    return f'/{namespace}/{own}' if namespace else f'/{own}'
+
+
 def our_node(context: Any, name: str, parameters: list[Any], **options: Any) -> Any:
     """Return the action that starts one of this package's nodes.
 
@@ -77,7 +84,10 @@ def our_node(context: Any, name: str, parameters: list[Any], **options: Any) -> 
         namespace=LaunchConfiguration('namespace'),
         parameters=[*parameters, {'use_sim_time': sim_time}],
         remappings=[*TF_REMAPPINGS, *options.pop('remappings', [])],
-        ros_arguments=['--log-level', LaunchConfiguration('log_level')],
+        ros_arguments=[
+            *('--log-level', LaunchConfiguration('log_level')),
+            *('--enclave', enclave(context, name)),
+        ],
         output='screen',
         **options,
     )

@@ -1,0 +1,160 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  Who may use which topic and service; all else is refused. See docs/security.md.
+
+  To adapt a copy: set `ns` and `scans` below, rename each topic that you remap, and replace the
+  two EXAMPLE enclaves. Only the watchdog's enclave may ever publish on the base's topic.
+  sros2 fails on a comment between two enclaves, so keep comments inside them.
+-->
+<!DOCTYPE policy [
+  <!-- The launch argument `namespace`, such as "/robot1", or "" for none. -->
+  <!ENTITY ns "">
+  <!-- The parameter `scan_topics`. -->
+  <!ENTITY scans "<topic>scan</topic>">
+  <!-- What every ROS node needs: its log, the time, and its own services. -->
+  <!ENTITY basics "
+    <topics publish='ALLOW'><topic>/rosout</topic><topic>/parameter_events</topic></topics>
+    <topics subscribe='ALLOW'><topic>/clock</topic><topic>/parameter_events</topic></topics>
+    <services reply='ALLOW'><service>~/*</service></services>">
+  <!ENTITY sensors "&scans;<topic>odom</topic><topic>tf</topic><topic>tf_static</topic>">
+  <!ENTITY maps "<topic>map</topic><topic>map_updates</topic><topic>keepout_mask</topic>">
+]>
+<policy version="0.2.0">
+  <enclaves>
+    <enclave path="&ns;/watchdog">
+      <profiles>
+        <profile ns="&ns;/" node="watchdog">
+          &basics;
+          <topics publish="ALLOW">
+            <topic>cmd_vel</topic>
+            <topic>watchdog/stop</topic>
+            <topic>watchdog/status</topic>
+            <topic>watchdog/area</topic>
+            <topic>/diagnostics</topic>
+          </topics>
+          <topics subscribe="ALLOW">
+            &sensors;
+            <topic>cmd_vel_in</topic>
+            <topic>cmd_vel_dock</topic>
+            <topic>cmd_vel</topic>
+            <topic>emergency_stop</topic>
+          </topics>
+        </profile>
+        <profile ns="&ns;/" node="backstop">
+          &basics;
+          <topics publish="ALLOW"><topic>cmd_vel</topic></topics>
+        </profile>
+      </profiles>
+    </enclave>
+
+    <enclave path="&ns;/planner">
+      <profiles>
+        <profile ns="&ns;/" node="planner">
+          &basics;
+          <topics publish="ALLOW">
+            <topic>plan</topic>
+            <topic>planner/status</topic>
+            <topic>planner/costmap</topic>
+            <topic>/diagnostics</topic>
+          </topics>
+          <topics subscribe="ALLOW">
+            &sensors; &maps;
+            <topic>goal_pose</topic>
+            <topic>watchdog/status</topic>
+          </topics>
+        </profile>
+        <profile ns="&ns;/" node="planner_server">
+          <!-- Under Nav2. An enclave's profiles add up, so these are only what it needs besides. -->
+          &basics;
+          <topics publish="ALLOW">
+            <topic>bond</topic>
+            <topic>global_costmap/costmap</topic>
+            <topic>~/transition_event</topic>
+          </topics>
+          <topics subscribe="ALLOW">
+            <topic>keepout_filter_mask</topic>
+            <topic>global_costmap/costmap</topic>
+            <topic>global_costmap/costmap_updates</topic>
+          </topics>
+          <services reply="ALLOW">
+            <service>is_path_valid</service>
+            <service>global_costmap/clear_entirely_global_costmap</service>
+          </services>
+          <services request="ALLOW"><service>*/_action/cancel_goal</service></services>
+          <actions execute="ALLOW">
+            <action>compute_path_to_pose</action>
+            <action>compute_path_through_poses</action>
+          </actions>
+        </profile>
+      </profiles>
+    </enclave>
+
+    <enclave path="&ns;/follower">
+      <profiles>
+        <profile ns="&ns;/" node="follower">
+          &basics;
+          <topics publish="ALLOW"><topic>cmd_vel_in</topic></topics>
+          <topics subscribe="ALLOW">
+            &sensors;
+            <topic>plan</topic>
+            <topic>watchdog/status</topic>
+          </topics>
+        </profile>
+      </profiles>
+    </enclave>
+
+    <enclave path="&ns;/map_publisher">
+      <profiles>
+        <profile ns="&ns;/" node="map_publisher">
+          &basics;
+          <topics publish="ALLOW"><topic>map</topic></topics>
+        </profile>
+      </profiles>
+    </enclave>
+
+    <enclave path="&ns;/doctor">
+      <profiles>
+        <profile ns="&ns;/" node="doctor">
+          &basics;
+          <topics subscribe="ALLOW">&sensors;<topic>map</topic></topics>
+          <services request="ALLOW">
+            <service>/*/list_parameters</service>
+            <service>/*/get_parameters</service>
+          </services>
+        </profile>
+      </profiles>
+    </enclave>
+
+    <enclave path="&ns;/drivers">
+      <!-- EXAMPLE: your base, lidars, localisation and stop button. The watchdog believes them. -->
+      <profiles>
+        <profile ns="&ns;/" node="base">
+          &basics;
+          <topics publish="ALLOW">&sensors;<topic>emergency_stop</topic></topics>
+          <topics subscribe="ALLOW">
+            &sensors;
+            <topic>cmd_vel</topic>
+            <topic>watchdog/stop</topic>
+            <topic>watchdog/status</topic>
+          </topics>
+        </profile>
+      </profiles>
+    </enclave>
+
+    <enclave path="&ns;/operator">
+      <!-- EXAMPLE: a person at the `ros2` command, who may watch, drive, stop and reset. -->
+      <profiles>
+        <profile ns="/" node="_ros2cli*">
+          &basics;
+          <topics subscribe="ALLOW"><topic>/*</topic></topics>
+          <topics publish="ALLOW">
+            <topic>&ns;/goal_pose</topic>
+            <topic>&ns;/cmd_vel_in</topic>
+            <topic>&ns;/emergency_stop</topic>
+          </topics>
+          <services request="ALLOW"><service>&ns;/watchdog/reset</service></services>
+        </profile>
+      </profiles>
+    </enclave>
+  </enclaves>
+</policy>
