@@ -68,7 +68,7 @@ def launch(ros, tree, *arguments):
 
 
 class Nav2Robot:
-    def __init__(self, ros, start, without=(), sim_time=False, **planner_server):
+    def __init__(self, ros, start, without=(), sim_time=False, changes=None, **planner_server):
         self.ros, self._start = ros, Pose(*start)
         self.to_pose = Action(ros, NavigateToPose, 'navigate_to_pose')
         self.through = Action(ros, NavigateThroughPoses, 'navigate_through_poses')
@@ -81,6 +81,8 @@ class Nav2Robot:
         tree = stock_parameters(**planner_server)
         for server in without:
             tree.pop(server, None)
+        for node, parameters in (changes or {}).items():
+            tree[node]['ros__parameters'].update(parameters)
         self._start_world(
             tree['loopback_simulator']['ros__parameters'] | {'publish_clock': sim_time}
         )
