@@ -8,6 +8,7 @@ import numpy as np
 
 from grid_astar_planner.geometry import Floats, Pose, wrap_angle
 from grid_astar_planner.navigation.localisation import Localisation
+from grid_astar_planner.navigation.nearby import NearbyObstacles
 from grid_astar_planner.navigation.route import Route
 from grid_astar_planner.safety.beams import Beams
 from grid_astar_planner.safety.stopping import StoppingArea
@@ -29,7 +30,6 @@ _SLOWER = (1.0, 0.6, 0.3)
 _SWERVES = 0.15 * np.array([0, 1, -1, 2, -2, 3, -3, 4, -4])  # rad, in the order of trial
 _WIDEST_SWERVE = 0.6  # rad off the carrot
 _SCAN_NOISE = 0.01  # m
-_SCAN_LIFETIME = 1.0  # s; the watchdog has long stopped the robot by then
 
 
 class Follower:
@@ -39,7 +39,8 @@ class Follower:
         self._config = config
         wary = min(config.safety_margin + _SCAN_NOISE, 2.0)
         self._area = StoppingArea(dataclasses.replace(config, safety_margin=wary))
-        self._scans: dict[str, tuple[float, Floats]] = {}
+        self._nearby = NearbyObstacles(self._area.body)
+        self._robot: Pose | None = None  # at the last command
         self._last, self._latched = REST, False
         self.problem = ''  # why the last request was not to move, though there is a path
         self.on_path(np.empty((0, 3)))
@@ -66,7 +67,7 @@ class Follower:
         return dropped
 
     def on_scan(self, topic: str, beams: Beams, stamp: float) -> None:
-        self._scans[topic] = stamp, beams.points()
+        self._nearby.on_scan(topic, beams, stamp, self._robot)
 
     def request(self, localisation: Localisation, now: float) -> Velocity | None:
         """Return what to send: None at rest, after one zero, so that a joystick can take over."""
@@ -81,6 +82,7 @@ class Follower:
 
     def command(self, robot: Pose | None, now: float) -> Velocity:
         """Return the velocity for a robot at `robot`, in the path's frame; None if unknown."""
+        self._robot = robot
         if robot is None or self._route is None or self.arrived or self._latched:
             self._last = REST
         else:
@@ -104,7 +106,7 @@ class Follower:
             self.arrived = abs(error) <= config.yaw_goal_tolerance
             return REST if self.arrived else self._turn_by(error)
 
-        obstacles, scan_age = self._obstacles(now)
+        obstacles, scan_age = self._nearby.latest(now)
         carrot = complex(*robot.from_parent(self._carrot(route, along)))
         if remaining > config.lookahead_distance:
             carrot = self._shy_away(carrot, obstacles)
@@ -134,12 +136,6 @@ class Follower:
             if self._area.is_free(creep, points, scan_age + PERIOD):
                 return self._turn_by(turn) if turn else creep
         return None
-
-    def _obstacles(self, now: float) -> tuple[Floats, float]:
-        """Return the points of all recent scans, and how old the oldest is."""
-        fresh = [scan for scan in self._scans.values() if abs(now - scan[0]) < _SCAN_LIFETIME]
-        points = np.concatenate([np.empty((0, 2)), *(points for _, points in fresh)])
-        return points, now - min([now, *(stamp for stamp, _ in fresh)])
 
     def _shy_away(self, carrot: complex, obstacles: Floats) -> complex:
         """Move the carrot a little to the side, away from what the robot would pass too near.

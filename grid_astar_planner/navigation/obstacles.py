@@ -16,7 +16,7 @@ from grid_astar_planner.safety.sweep import Points, as_points, as_xy
 
 _NOISE = 0.035  # m; a hit this near a wall of the map is that wall
 _DEPTH = 0.02  # m
-_FAR_ERROR = 0.3  # m; how far a poor heading may displace a distant hit
+_POOR_HEADING = 0.1  # rad
 _SMEAR = 0.03  # m; a turning robot's hits count as far out as they are displaced by less
 _NEARBY = _NOISE * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1), (0, 0)])
 _BAND = _NOISE * np.linspace(-1.5, 1.5, 5)  # m to the side of a mark
@@ -98,16 +98,18 @@ def _is_gone(
     passed: Flags = (free_up_to > distance + _NOISE) & (aside <= resolution / 2)
 
     # Beyond `reach` nothing is marked again, so an error of the pose must not clear what is there.
-    is_far = distance > reach - _FAR_ERROR
+    is_far = distance * (1 + _POOR_HEADING) > reach
     if (doubtful := passed & is_far).any():
-        passed[doubtful] = distances_to_nearest(marks[doubtful], beams.sparse_hits()) > _FAR_ERROR
+        numbers, far, _ = beams.towards(marks[doubtful])
+        is_lit = beams.silence_around(numbers, np.full(len(far), _POOR_HEADING)) == 0
+        to_hits = distances_to_nearest(marks[doubtful], beams.sparse_hits())
+        passed[doubtful] = is_lit & (to_hits > _POOR_HEADING * far)
 
     # As for the watchdog, a beam without a return is weak evidence. It tells nothing of what was
     # just seen, is too near or casts a shadow, nor if no beam at all returns.
     unproved = passed & ~np.isfinite(ranges).all(axis=(0, 1))
     passed[unproved] = (
         (unseen_for[unproved] >= BRIEF)
-        & ~is_far[unproved]
         & (distance[unproved] > beams.range_min + _NOISE)
         & ~beams.has_backdrop(beams.towards(marks[unproved]).numbers)
         & (beams.return_count > 0)

@@ -8,7 +8,7 @@ from grid_astar_planner.geometry import Pose
 from grid_astar_planner.messages import pose_from_ros, scan_from_ros, velocity_from_ros
 from grid_astar_planner.replay.survey import Survey
 from grid_astar_planner.replay.topics import Message
-from grid_astar_planner.replay.track import Track
+from grid_astar_planner.replay.trajectory import Trajectory
 from grid_astar_planner.safety.velocity import REST
 from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -41,7 +41,7 @@ class Playback:
         self.stops: list[Stop] = []
         self.requested_seconds = 0.0
         self.slowed_seconds = 0.0  # in which a request passed, but not in full
-        self.track = Track(survey.first_pose)
+        self.track = Trajectory(survey.first_pose)
         self._survey, self._keep_hits = survey, keep_hits
         self._lidars = {lidar.topic: lidar for lidar in config.lidars}
         self._watchdog = Watchdog(config)

@@ -45,15 +45,9 @@ def is_set(context: Any, argument: str) -> bool:
 
 
 def given_parameters(context: Any) -> list[Any]:
-    """Return a node's parameters from the arguments `robot` and `params_file`.
-
-    The packaged file only repeats the defaults, which must not override a description.
-    """
+    """Return a node's parameters from the arguments `params_file` and `robot`."""
     robot, file = (LaunchConfiguration(name).perform(context) for name in ('robot', 'params_file'))
-    if not robot:
-        return [file]
-    choice = vars(RobotChoice(robot=robot))
-    return [choice] if file == share_file('config', 'params.yaml') else [file, choice]
+    return [file, vars(RobotChoice(robot=robot))] if robot else [file]
 
 
 def respawning(context: Any) -> dict[str, Any]:

@@ -138,13 +138,15 @@ class ObstacleMemory:
         lost, self._watched_at = self._lost, scan.time
         points, too_near = lost['point'], _is_too_near(lost['point'], scan.beams)
         lost['lost_for'][distances_to_nearest(points, hits) < _SAME_THING] = 0.0
-        in_question = np.where(too_near, ~lost['has_backdrop'], lost['lost_for'] < _JUST_LOST)
-        if not in_question.any():
+        just_lost = (lost['lost_for'] < _JUST_LOST) & ~_is_too_near(points, scan.beams, slack=0.0)
+        in_open_ring = too_near & ~lost['has_backdrop']
+        if not (just_lost | in_open_ring).any():
             return
         seen = np.concatenate((hits, points[lost['lost_for'] <= _WATCHING_PERIOD]))
         if (moving := _moving(seen, hits, scan, self._recent[0])).size:
             # What comes out of the ring is the first thing to move, unlike a passer-by.
-            in_question &= ~too_near | (abs(scan.time - self._movement_at) > _JUST_LOST)
+            is_first = abs(scan.time - self._movement_at) > _JUST_LOST
+            in_question = just_lost | in_open_ring & is_first
             lost['may_have_left'] |= in_question & (distances_to_nearest(points, moving) < _STRIDE)
             self._movement_at = scan.time
 
@@ -166,8 +168,8 @@ class ObstacleMemory:
         self._lost = lost[lost['doubt'] < 1]
 
 
-def _is_too_near(points: Points, beams: Beams) -> Flags:
-    return distances_from(beams.origin, points) < beams.range_min + _SAME_PLACE
+def _is_too_near(points: Points, beams: Beams, slack: float = _SAME_PLACE) -> Flags:
+    return distances_from(beams.origin, points) < beams.range_min + slack
 
 
 def _is_explained(points: Points, slack: Floats, beams: Beams, hits: Points) -> Flags:

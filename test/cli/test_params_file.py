@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -48,8 +49,10 @@ def test_files_as_people_save_them(write, text):
     assert type(settings['robot_radius']) is float
 
 
-def test_the_shipped_file_holds_the_defaults():
-    settings = read_params_file(Path(__file__).parents[2] / 'config/params.yaml', 'watchdog')
+def test_the_shipped_file_shows_the_defaults(write):
+    text = (Path(__file__).parents[2] / 'config/params.yaml').read_text()
+    uncommented = re.sub(r'# (\w+: \S+)$', r'\1', text, flags=re.MULTILINE)
+    settings = read_params_file(write(uncommented), 'watchdog')
     assert {'robot_radius', 'scan_topics', 'scan_timeout'} <= set(settings)
     assert settings == {name: declarations()[name].default for name in settings}
 

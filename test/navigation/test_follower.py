@@ -116,3 +116,14 @@ def test_s16_a_path_that_arrives_during_a_latch_ends_with_it_unless_it_is_newer_
     assert follower.command(Pose(1, 0, 0), 5) == REST
     assert follower.on_watchdog(Level.OK, last_reset=5.0) != drives
     assert (follower.command(Pose(1, 0, 0), 6) != REST) == drives
+
+
+def test_it_still_slows_for_what_has_come_inside_the_lidars_range_min():
+    follower = following()
+    for now, x, reading in ((1.0, 1.0, 0.5), (1.1, 1.2, math.inf)):
+        follower.command(Pose(x, 0, 0), now)
+        ranges = np.where(np.arange(360) < 5, reading, 3.0)
+        follower.on_scan(
+            'scan', Scan(ranges, 0.0, math.tau / 360, 0.45, 8, now).beams(Mount()), now
+        )
+    assert follower.command(Pose(1.2, 0, 0), 1.1).x < 0.15

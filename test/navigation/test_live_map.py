@@ -88,7 +88,7 @@ def test_no_return_never_clears_a_mark_that_is_too_near_or_casts_a_shadow_or_wit
     assert rig.scan(11, math.inf) == [[2.025, 2.525]]
 
 
-@pytest.mark.parametrize(('aside', 'marks'), [(4, 1), (9, 0)])
+@pytest.mark.parametrize(('aside', 'marks'), [(5, 1), (7, 0)])
 def test_a_poor_heading_does_not_clear_a_mark_that_is_too_far_to_be_made_again(aside, marks):
     rig = Rig(obstacle_range=1.5)
     rig.scan(2, 1.0)

@@ -75,8 +75,6 @@ def test_the_launch_file_drives_the_robot_and_ends_with_the_watchdog(ros, robot)
     if 'grid_astar_planner' not in packages:
         pytest.skip('needs this package installed')
     params = yaml.safe_load((ROOT / 'config' / 'params.yaml').read_text())
-    if robot:
-        params['/**']['ros__parameters'].clear()
     params['/**']['ros__parameters']['pose_source'] = 'odometry'
     (ros.folder / 'params.yaml').write_text(yaml.safe_dump(params))
     status = ros.record(DiagnosticStatus, 'planner/status', LATCHED)

@@ -129,7 +129,7 @@ def test_s23_faults_blindness_and_emergency_stops_hold(fault, cause):
 
 @pytest.mark.parametrize(
     ('footprint', 'request_', 'readings'),
-    [(RECTANGLE, Velocity(-0.01, 0, 0.5), {range(-33, 34): 0.3}), ('', BACKWARD, {128: 0.26})],
+    [(RECTANGLE, Velocity(-0.01, 0, 0.5), {range(-33, 34): 0.3}), ('', BACKWARD, {128: 0.245})],
 )
 def test_s23_backing_out_neither_swings_into_the_dock_nor_runs_over_a_foot(
     footprint, request_, readings

@@ -281,7 +281,7 @@ def test_s13_s17_nor_does_a_jump_of_the_clock(jump):
     in_a_hall(rig, 0.2, range_min=0.49)
     rig.now, offset[0] = rig.now + jump, jump
     assert in_a_hall(rig, 0.05, range_min=0.49).cause == 'clock'
-    assert 'remembers something 0.05 m' in in_a_hall(rig, 0.7, range_min=0.49).reason
+    assert 'remembers something 0.04 m' in in_a_hall(rig, 0.7, range_min=0.49).reason
 
 
 def test_s18_a_door_that_lifts_on_a_large_hall_does_not_hold_it_for_good():

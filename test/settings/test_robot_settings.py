@@ -80,7 +80,7 @@ NUMBERS = [name for name, known in WatchdogConfig.declarations().items() if know
 
 @pytest.mark.parametrize('name', NUMBERS)
 def test_s12_no_value_means_off(name):
-    zero = [] if name == 'max_stamp_lead' else [0]  # for which 0 is the strictest
+    zero = [] if name in ('max_stamp_lead', 'docking_distance') else [0]  # 0 is strictest
     for value in [*zero, -1, 1e6, float('inf'), float('nan')]:
         with pytest.raises(ValueError, match=name):
             WatchdogConfig(**{name: value})

@@ -43,7 +43,7 @@ def test_none_is_smaller_than_its_maker_tells_nav2_and_under_nav2_it_keeps_its_s
     ours = WatchdogConfig.pick(makers_file(robot).settings(robot=robot))
     assert ours.circumscribed_radius >= theirs.circumscribed_radius
     alone = described(robot=robot)
-    assert (ours.size, ours.scan_mounts) == (alone.size, alone.scan_mounts)
+    assert (ours.size, ours.lidars[0][1:]) == (alone.size, alone.lidars[0][1:])
     assert [topic.lstrip('/') for topic in ours.scan_topics] == list(alone.scan_topics)
     assert ours.enable_stamped_cmd_vel == theirs.enable_stamped_cmd_vel
 

@@ -12,7 +12,7 @@ _CELL = 0.03  # m; detail finer than this is not kept, so memory grows with the 
 _ABSURD_POSITION = 1e8  # m; beyond any UTM coordinate
 
 
-class Track:
+class Trajectory:
     """The robot's poses in the frame of its odometry, or else in that of its start."""
 
     def __init__(self, start: Pose | None = None) -> None:
