@@ -6,12 +6,11 @@ from grid_astar_planner.geometry import Floats, Pose
 from grid_astar_planner.safety.beams import Beams
 from grid_astar_planner.safety.body import Body
 from grid_astar_planner.safety.memory import ObstacleMemory, Snapshot
-from grid_astar_planner.safety.motion import Displacement, Whereabouts
+from grid_astar_planner.safety.motion import STANDSTILL, Whereabouts
 from grid_astar_planner.safety.sweep import as_xy
 
 _SCAN_LIFETIME = 1.0  # s; the watchdog has long stopped the robot by then
 _APPROACH = 0.5  # m outside range_min from which hits are followed in
-_UNMOVED = Displacement(0j, 0.0, 0j, 0.0)
 
 
 class NearbyObstacles:
@@ -29,9 +28,7 @@ class NearbyObstacles:
             self._memories.pop(topic, None)
         elif ring > self._body.radius:
             memory = self._memories.setdefault(topic, ObstacleMemory(self._body, ring + _APPROACH))
-            lost = memory.update(
-                Snapshot(beams, stamp, Whereabouts(robot, robot, robot), _UNMOVED)
-            )
+            lost = memory.update(Snapshot(beams, stamp, Whereabouts(robot, robot), STANDSTILL))
             points = np.vstack(
                 (points, as_xy(lost[np.abs(lost - beams.origin) < beams.range_min]))
             )

@@ -43,7 +43,8 @@ class Docking:
             self._heading = self._heading or complex(crawling.x, crawling.y)
         elif self._place:
             moved = self._motion.whereabouts(now).since(self._place)
-            if abs(moved.shift - moved.shortfall) > self._distance + _LEAVING:
+            shortfall = moved.most_error if moved.shift.real < 0 else moved.least_error
+            if abs(moved.shift) - abs(shortfall) > self._distance + _LEAVING:
                 self._crawled, self._place, self._heading = 0.0, None, 0j
 
     def _crawl(self, request: Velocity) -> Velocity:

@@ -5,6 +5,7 @@ or is empty. A silent beam is weak evidence, and counts only as time passes.
 """
 
 import math
+import operator
 from collections import deque
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from grid_astar_planner.geometry import Flags, Floats
 from grid_astar_planner.safety._points import distances_from, distances_to_nearest
 from grid_astar_planner.safety.beams import Beams
 from grid_astar_planner.safety.body import Body
-from grid_astar_planner.safety.motion import Displacement, Whereabouts
+from grid_astar_planner.safety.motion import STANDSTILL, Displacement, Whereabouts
 from grid_astar_planner.safety.sweep import Points
 
 BRIEF, LONG, LONGEST = 2.0, 30.0, 120.0  # s without a return after which something is forgotten
@@ -66,7 +67,7 @@ class ObstacleMemory:
         self._body, self._radius = body, radius
         self._lost = np.empty(0, _LOST)
         self._recent: deque[Record] = deque()
-        self._shortfall, self._turn_error = 0j, 0.0  # since the last `_add_guesses`
+        self._drift = STANDSTILL  # the errors that no guess allows for yet
         self._watched_at = self._movement_at = -math.inf
 
     @property
@@ -118,20 +119,23 @@ class ObstacleMemory:
 
     def _add_guesses(self, step: Displacement, beams: Beams) -> None:
         """Without odometry, add guesses wherever else the things inside `range_min` may be."""
-        self._shortfall += step.shortfall
-        self._turn_error += step.turn_error
-        if abs(self._shortfall) + self._turn_error * self._body.radius < _SAME_PLACE / 2:
+        self._drift = drift = Displacement(*map(operator.add, self._drift, step))
+        error = drift.error(np.array(self._body.radius)).item()
+        if error < _SAME_PLACE / 2:
             return
-        unseen = self._lost[_is_too_near(self._lost['point'], beams)]
-        guesses = np.tile(unseen, (3, 2, 1))
-        guesses['point'][:, 1] += self._shortfall
-        guesses['point'] *= np.exp(1j * self._turn_error * np.reshape([0, -1, 1], (3, 1, 1)))
+        self._drift = STANDSTILL
+        unseen = self._lost[_is_too_near(self._lost['point'], beams, _SAME_PLACE + error)]
+        shifts = np.linspace(
+            drift.least_error, drift.most_error, 2 + min(int(error / _MOVEMENT), 9)
+        )
+        guesses = np.tile(unseen, (3, len(shifts), 1))
+        guesses['point'] -= shifts[:, None]
+        guesses['point'] *= np.exp(1j * drift.turn_error * np.reshape([0, -1, 1], (3, 1, 1)))
         guesses['is_guess'][1:] = True  # or they could fill the ring for good
         lost = np.concatenate((self._lost, guesses.ravel()), dtype=_LOST)
         cells = np.round(lost['point'] / (_SAME_PLACE / 2)) + 0.5 * lost['is_guess']
         _, firsts = np.unique(cells, return_index=True)
         self._lost = lost[np.union1d(np.arange(len(self._lost)), firsts)]
-        self._shortfall, self._turn_error = 0j, 0.0
 
     def _notice_movement(self, scan: Snapshot, hits: Points) -> None:
         """Note which lost hits may have become those that move, or were specks themselves."""

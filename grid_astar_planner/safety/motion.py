@@ -51,10 +51,12 @@ class _Range:
 class Displacement(NamedTuple):
     """How the robot has moved between two moments, in its frame at the first."""
 
-    shift: complex  # the most that it can have
+    shift: complex
     turn: float
-    shortfall: complex  # how much of the shift it may not have made; with odometry, none
-    turn_error: float  # rad either way; likewise
+    # Without odometry, how wrong those may be: the shift on each axis, and the turn either way.
+    least_error: complex = 0j
+    most_error: complex = 0j
+    turn_error: float = 0.0
 
     def carry(self, points: Points) -> Points:
         """Express fixed points in the later frame."""
@@ -66,7 +68,10 @@ class Displacement(NamedTuple):
 
     def error(self, distances: Floats) -> Floats:
         """Bound how far it misplaces them."""
-        return abs(self.shortfall) + self.turn_error * distances
+        return abs(self.most_error - self.least_error) + self.turn_error * distances
+
+
+STANDSTILL = Displacement(0j, 0.0)
 
 
 class Whereabouts(NamedTuple):
@@ -74,20 +79,22 @@ class Whereabouts(NamedTuple):
 
     right: Pose
     left: Pose
-    slow: Pose
+    least_error: Pose = Pose()  # running sums of how far it may be off them
+    most_error: Pose = Pose()
 
     def since(self, earlier: 'Whereabouts') -> Displacement:
-        right, left, slow = map(Pose.relative_to, self, earlier)
+        right, left, least, most = map(Pose.relative_to, self, earlier)
         shift = complex(right.x + left.x, right.y + left.y) / 2
         error = wrap_angle(left.yaw - right.yaw) / 2
-        return Displacement(shift, right.yaw + error, shift - complex(slow.x, slow.y), abs(error))
+        errors = complex(least.x, least.y), complex(most.x, most.y), abs(error)
+        return Displacement(shift, right.yaw + error, *errors)
 
 
 class Motion:
-    """Three estimates that bracket the base's motion. With odometry they are the same.
+    """Two estimates that bracket the base's motion. With odometry they are the same.
 
-    Without it, two go as fast as the base can be going: one turns as far to the right as the
-    base can be turning, and one as far to the left. The third goes as slowly as it can.
+    Without it, both go as fast as the base can be going. One turns as far to the right as the
+    base can be turning, and one as far to the left.
     """
 
     def __init__(self, config: WatchdogConfig) -> None:
@@ -98,9 +105,9 @@ class Motion:
         self._x = _Range(config.reaction_time, config.linear_deceleration)
         self._y = _Range(config.reaction_time, config.linear_deceleration)
         self._yaw = _Range(config.reaction_time, config.angular_deceleration)
-        self.velocities = [REST] * 3
+        self.velocities = [REST] * 2
         self._memory = config.scan_timeout + LONGEST_SWEEP
-        self._tracks = [Track(self._memory) for _ in self.velocities]
+        self._tracks = [Track(self._memory) for _ in Whereabouts._fields]
         self._now = 0.0
 
     def measure(self, velocity: Velocity, now: float) -> None:
@@ -122,18 +129,19 @@ class Motion:
         y = self._y.follow(self._command.y, elapsed)
         rates = self._yaw.follow(self._command.yaw, elapsed)
         if self._is_measured(now) and not self.is_misreported(now):
-            self.velocities = [Velocity(*map(_without_noise, self._measured, (x, y, rates)))] * 3
+            self.velocities = [Velocity(*map(_without_noise, self._measured, (x, y, rates)))] * 2
+            errors = [REST, REST]
         else:
-            fast = [Velocity(max(x, key=abs), max(y, key=abs), rate) for rate in rates]
-            slow = Velocity(min(x, key=abs), min(y, key=abs), sum(rates) / 2)
-            self.velocities = [*fast, slow]
+            fast_x, fast_y = max(x, key=abs), max(y, key=abs)
+            self.velocities = [Velocity(fast_x, fast_y, rate) for rate in rates]
+            errors = [Velocity(x[end] - fast_x, y[end] - fast_y) for end in (0, 1)]
         self._now = now
         if elapsed:
-            for track, velocity in zip(self._tracks, self.velocities, strict=True):
+            for track, velocity in zip(self._tracks, self.velocities + errors, strict=True):
                 track.extend(velocity, elapsed)
 
     def estimates(self, duration: float) -> list[tuple[Velocity, Pose]]:
-        """Return each distinct fast velocity, with the motion over the last `duration` seconds."""
+        """Return each distinct velocity, with the motion over the last `duration` seconds."""
         count = 1 if self.velocities[0] == self.velocities[1] else 2
         return [(self.velocities[i], self._tracks[i].moved(duration)) for i in range(count)]
 

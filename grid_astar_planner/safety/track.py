@@ -25,7 +25,7 @@ class Track:
 
     def extend(self, velocity: Velocity, elapsed: float) -> None:
         last = self._fixes[-1]
-        pose = last.pose.compose(Sweep.of(velocity, elapsed).end())
+        pose = _driven(last.pose, velocity, elapsed)
         self._fixes.append(_Fix(last.time + elapsed, pose, velocity))
         while self._fixes[0].time < last.time + elapsed - self._memory:
             self._fixes.popleft()
@@ -35,8 +35,12 @@ class Track:
         fixes = self._fixes
         then = fixes[-1].time - ago
         after = fixes[bisect_right(fixes, then, hi=len(fixes) - 1, key=attrgetter('time'))]
-        return after.pose.compose(Sweep.of(after.velocity, then - after.time).end())
+        return _driven(after.pose, after.velocity, then - after.time)
 
     def moved(self, duration: float) -> Pose:
         """Return the robot's pose in the frame that it had `duration` seconds ago."""
         return self._fixes[-1].pose.relative_to(self.pose(duration))
+
+
+def _driven(pose: Pose, velocity: Velocity, duration: float) -> Pose:
+    return pose.compose(Sweep.of(velocity, duration).end()) if any(velocity) else pose

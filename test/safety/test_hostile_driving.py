@@ -72,7 +72,8 @@ def random_drive(robot, seed):
         starts, ends = corners.ravel(), np.roll(corners, 1, axis=0).ravel()
         posts, radii = places(6), random.uniform(0.015, 0.04, 6)
         world = World(starts, ends, posts, radii, backdrop=random.choice([3.0, math.inf]))
-        drive = Drive(config, hardware, world, random, flicker(random, hardware, len(starts)))
+        drive = Drive(config, hardware, world, random)
+        drive.dark = flicker(drive, len(starts))
         # No lidar can show what stands inside its range_min from the start.
         nearest = min(
             distances_to_segments(origins, starts, ends).min(),
@@ -82,15 +83,20 @@ def random_drive(robot, seed):
             return drive
 
 
-def flicker(random, hardware, first_post):
-    """Two posts are dark: each returns on 30% of the scans, and at least once a second."""
+def flicker(drive, first_post):
+    """Two posts are dark: each returns on 30% of the scans, and at least once a second.
+
+    That begins once the lidar has had three returns from it. Nothing can avoid what gives none.
+    """
+    random, hardware = drive.random, drive.hardware
     by_lidar = defaultdict(lambda: np.ones(2))
 
     def dark(lidar):
         dark_for = by_lidar[lidar.topic]
         dark_for += hardware.scan_period * STEP
         dark_for[(random.random(2) < 0.3) | (dark_for > 1)] = 0
-        return first_post + np.flatnonzero(dark_for)
+        posts = first_post + np.flatnonzero(dark_for)
+        return [post for post in posts if drive.seen[lidar.topic][post] >= 3]
 
     return dark
 

@@ -290,3 +290,13 @@ def test_s18_a_door_that_lifts_on_a_large_hall_does_not_hold_it_for_good():
     opened = {'readings': {range(-50, 50): INF}, 'background': 2.0, 'elapsed': 0.4}
     stops = [rig.step(FORWARD, **opened).stop for _ in range(310)]
     assert stops.index(False) * 0.4 == pytest.approx(120, abs=1)
+
+
+@pytest.mark.parametrize('scan_period', [4, 16])
+def test_s17_without_odometry_a_brief_reversal_is_not_taken_for_a_retreat(scan_period):
+    hardware = {'odometry_delay': None, 'command_delay': 0, 'acceleration': 4.0}
+    drive = start(scene(HALL, posts=[0.9]), range_min=0.45, scan_period=scan_period, **hardware)
+    while drive.gap() > 0.25:
+        drive.cycle(FORWARD)
+    push(drive, 0.1, BACKWARD)
+    assert push(drive, 4).stop

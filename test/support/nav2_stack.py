@@ -35,6 +35,7 @@ CHANGES = {
         'max_linear_speed': 0.4,
         'scan_timeout': 2.0,
         'max_blind_angle': 0.3,
+        'allow_empty_world': True,  # its lidar reaches no wall from the start
         'clock_timeout': 5.0,
         'max_stamp_lead': 0.5,
     },

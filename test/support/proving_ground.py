@@ -5,7 +5,7 @@ It shares no geometry with the product, so that it can judge it. Points are comp
 
 import cmath
 import math
-from collections import deque
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -43,8 +43,8 @@ class World:
     post_radii: np.ndarray
     backdrop: float = math.inf  # the range of every beam that meets neither
 
-    def cast(self, origins, directions, dark=()):
-        """Return the range along each ray. The walls and then posts numbered `dark` give none."""
+    def cast(self, origins, directions):
+        """Return the range along each ray, and the number of the wall or post that it meets."""
         corners = np.concatenate((self.starts, self.ends, self.posts))
         # In the frame of each ray, which runs along the real axis.
         local = (corners[:, None] - origins) * directions.conj()
@@ -58,8 +58,7 @@ class World:
         ranges[len(starts) : -1][chords > 0] = centres.real[chords > 0] - chords[chords > 0] ** 0.5
         ranges[-1] = self.backdrop
         ranges[~(ranges > 0)] = np.inf
-        nearest = ranges.min(axis=0)
-        return np.where((ranges[list(dark)] == nearest).any(axis=0), np.inf, nearest)
+        return ranges.min(axis=0), ranges.argmin(axis=0)
 
     def gap(self, config, position, heading):
         """Return the distance from the body to the nearest thing; 0 or less is contact."""
@@ -137,6 +136,7 @@ class Drive:
 
     def __post_init__(self):
         self.watchdog = Watchdog(self.config)
+        self.seen = defaultdict(Counter)  # by lidar, how many returns each thing has given
         self._commands = deque([Velocity()] * self.hardware.command_delay)
         self._speeds = deque([Velocity()], maxlen=(self.hardware.odometry_delay or 0) + 1)
         self._poses = deque([(self.position, self.yaw)], maxlen=self.hardware.scan_period + 1)
@@ -204,8 +204,9 @@ class Drive:
         angles = (first + step * np.arange(hardware.beams)) * (-1 if mount.upside_down else 1)
         positions, yaws = self._poses_of_beams()
         origins = positions + complex(mount.x, mount.y) * np.exp(1j * yaws)
-        dark = self.dark(lidar) if self.dark else ()
-        ranges = self.world.cast(origins, np.exp(1j * (yaws + mount.yaw + angles)), dark)
+        ranges, things = self.world.cast(origins, np.exp(1j * (yaws + mount.yaw + angles)))
+        for thing in self.dark(lidar) if self.dark else ():
+            ranges[things == thing] = np.inf
         ranges += random.normal(0, hardware.noise, hardware.beams)
         too_near, too_far = ranges < hardware.range_min, ranges > hardware.range_max
         ranges[too_near], ranges[too_far] = hardware.too_near, hardware.no_return
@@ -214,6 +215,9 @@ class Drive:
         if random.random() < hardware.dropouts:
             sector = random.integers(hardware.beams) + np.arange(random.integers(hardware.beams))
             ranges[sector % hardware.beams] = random.choice((np.nan, 0.0, hardware.no_return))
+        self.seen[lidar.topic].update(
+            things[(ranges > 0) & (ranges < hardware.range_max)].tolist()
+        )
         sweep = 0.0 if hardware.stamp == 'instant' else hardware.scan_period * STEP
         stamp = self.now - sweep * (hardware.stamp == 'start')
         limits = hardware.range_min, hardware.claimed_range or hardware.range_max
