@@ -37,7 +37,7 @@ _LOST = np.dtype(
         ('doubt', np.float64),  # it is forgotten at 1
         ('has_backdrop', np.bool_),  # when it was last seen
         ('may_have_left', np.bool_),  # something moved beside it as it was lost
-        ('is_guess', np.bool_),  # at a bearing that the robot's turning may have given it
+        ('is_guess', np.bool_),  # where unmeasured motion may have put it
     ],
     align=True,
 )
@@ -118,20 +118,24 @@ class ObstacleMemory:
         return lost.ravel()
 
     def _add_guesses(self, step: Displacement, beams: Beams) -> None:
-        """Without odometry, add guesses wherever else the things inside `range_min` may be."""
+        """Without odometry, add guesses wherever else the things that give no return may be."""
         self._drift = drift = Displacement(*map(operator.add, self._drift, step))
         error = drift.error(np.array(self._body.radius)).item()
         if error < _SAME_PLACE / 2:
             return
         self._drift = STANDSTILL
-        unseen = self._lost[_is_too_near(self._lost['point'], beams, _SAME_PLACE + error)]
+        points = self._lost['point']
+        too_near = _is_too_near(points, beams, _SAME_PLACE + error)
+        chosen = too_near | beams.silent[beams.towards(points).numbers]
+        unseen = self._lost[chosen]
+        unseen['is_guess'] |= ~too_near[chosen]
         shifts = np.linspace(
             drift.least_error, drift.most_error, 2 + min(int(error / _MOVEMENT), 9)
         )
         guesses = np.tile(unseen, (3, len(shifts), 1))
         guesses['point'] -= shifts[:, None]
         guesses['point'] *= np.exp(1j * drift.turn_error * np.reshape([0, -1, 1], (3, 1, 1)))
-        guesses['is_guess'][1:] = True  # or they could fill the ring for good
+        guesses['is_guess'][1:] = True  # only those along the way into the ring may last
         lost = np.concatenate((self._lost, guesses.ravel()), dtype=_LOST)
         cells = np.round(lost['point'] / (_SAME_PLACE / 2)) + 0.5 * lost['is_guess']
         _, firsts = np.unique(cells, return_index=True)

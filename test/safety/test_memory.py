@@ -300,3 +300,13 @@ def test_s17_without_odometry_a_brief_reversal_is_not_taken_for_a_retreat(scan_p
         drive.cycle(FORWARD)
     push(drive, 0.1, BACKWARD)
     assert push(drive, 4).stop
+
+
+def test_s17_without_odometry_a_dark_leg_is_avoided_wherever_the_robot_may_have_got_to():
+    """It may not have moved at all, and the leg would then still be in its way."""
+    rig = Rig(max_linear_speed=1.0, linear_deceleration=1.0)
+    rig.run(0.5, STILL, {range(-33, -27): 0.38}, background=3.0)
+    dark = {'background': INF, 'readings': {range(100, 260): 3.0}}
+    rig.run(0.2, Velocity(y=0.5), **dark)
+    rig.run(0.8, STILL, **dark)
+    assert rig.step(Velocity(0.5), **dark).cause == 'slowed'
