@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from grid_astar_planner.geometry import Floats, Pose, wrap_angle
 from grid_astar_planner.safety.scan import LONGEST_SWEEP
-from grid_astar_planner.safety.sweep import Points
+from grid_astar_planner.safety.sweep import Points, Sweep
 from grid_astar_planner.safety.track import Track
 from grid_astar_planner.safety.velocity import REST, Velocity
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -108,6 +108,7 @@ class Motion:
         self.velocities = [REST] * 2
         self._memory = config.scan_timeout + LONGEST_SWEEP
         self._tracks = [Track(self._memory) for _ in Whereabouts._fields]
+        self._slides: list[Velocity] = []
         self._now = 0.0
 
     def measure(self, velocity: Velocity, now: float) -> None:
@@ -130,11 +131,14 @@ class Motion:
         rates = self._yaw.follow(self._command.yaw, elapsed)
         if self._is_measured(now) and not self.is_misreported(now):
             self.velocities = [Velocity(*map(_without_noise, self._measured, (x, y, rates)))] * 2
-            errors = [REST, REST]
+            errors, self._slides = [REST, REST], []
         else:
             fast_x, fast_y = max(x, key=abs), max(y, key=abs)
             self.velocities = [Velocity(fast_x, fast_y, rate) for rate in rates]
             errors = [Velocity(x[end] - fast_x, y[end] - fast_y) for end in (0, 1)]
+            corners = {(fast_x, min(y, key=abs)), (min(x, key=abs), fast_y)} - {(fast_x, fast_y)}
+            is_sliding = fast_x and fast_y
+            self._slides = [Velocity(*xy, rate) for xy in corners for rate in rates if is_sliding]
         self._now = now
         if elapsed:
             for track, velocity in zip(self._tracks, self.velocities + errors, strict=True):
@@ -144,6 +148,10 @@ class Motion:
         """Return each distinct velocity, with the motion over the last `duration` seconds."""
         count = 1 if self.velocities[0] == self.velocities[1] else 2
         return [(self.velocities[i], self._tracks[i].moved(duration)) for i in range(count)]
+
+    def slides(self, duration: float) -> list[tuple[Velocity, Pose]]:
+        """Return the like for a base that moves sideways too, and may be slow on either axis."""
+        return [(each, Sweep.of(each, duration).end()) for each in dict.fromkeys(self._slides)]
 
     def whereabouts(self, time: float) -> Whereabouts:
         ago = min(max(self._now - time, -_FORECAST), self._memory)

@@ -144,7 +144,7 @@ class Watchdog:
             age = sensor.age(now)
             views += [
                 (view, Situation(REST, current, age, moved))
-                for current, moved in self._motion.estimates(age)
+                for current, moved in self._motion.estimates(age) + self._motion.slides(age)
             ]
         if self._motion.is_misreported(now):
             return Verdict(Level.WARN, 'bad odometry', "'odom' reports an impossible velocity")

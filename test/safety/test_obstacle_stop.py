@@ -123,6 +123,13 @@ def test_s4_without_odometry_the_robot_is_taken_to_coast():
     assert [verdict.velocity for verdict in verdicts[15:]] == [BACKWARD] * 5
 
 
+def test_s4_without_odometry_a_swerve_to_the_side_may_be_slow_to_take_effect():
+    rig = Rig(max_linear_speed=1.5, linear_deceleration=1.0)
+    rig.run(2, Velocity(0.7))
+    assert rig.run(0.3, Velocity(0.7, 0.7))[-1].cause == 'clear'
+    assert rig.step(Velocity(0.7, 0.7), {0: 0.6}).stop
+
+
 def test_s4_an_old_scan_is_judged_from_where_the_robot_has_got_to():
     def verdict_after_turning(rate):
         rig = Rig(odometry=Velocity(yaw=rate), max_angular_speed=3.0)
