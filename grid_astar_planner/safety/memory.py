@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from grid_astar_planner.geometry import Flags, Floats
 from grid_astar_planner.safety._points import distances_from, distances_to_nearest
-from grid_astar_planner.safety.beams import Beams
+from grid_astar_planner.safety.beams import Beams, Indices
 from grid_astar_planner.safety.body import Body
 from grid_astar_planner.safety.motion import STANDSTILL, Displacement, Whereabouts
 from grid_astar_planner.safety.sweep import Points
@@ -27,6 +27,7 @@ _THINNEST = 0.008  # m; silent beams that together are narrower than this are me
 _MOVEMENT = 0.06  # m; a hit so far from all that was known has moved there
 _STRIDE = 0.75  # m; how far from the place that it has left something may turn up
 _SAME_THING = 0.15  # m; a lost hit so near a present one belongs to a thing that is still seen
+_GUESS_SPACING = 0.1  # m, outside range_min; no robot fits between two
 _JUST_LOST = 1.0  # s
 _WATCHING_PERIOD = 0.11  # s; a faster lidar's scans are not all searched for movement
 
@@ -137,9 +138,8 @@ class ObstacleMemory:
         guesses['point'] *= np.exp(1j * drift.turn_error * np.reshape([0, -1, 1], (3, 1, 1)))
         guesses['is_guess'][1:] = True  # only those along the way into the ring may last
         lost = np.concatenate((self._lost, guesses.ravel()), dtype=_LOST)
-        cells = np.round(lost['point'] / (_SAME_PLACE / 2)) + 0.5 * lost['is_guess']
-        _, firsts = np.unique(cells, return_index=True)
-        self._lost = lost[np.union1d(np.arange(len(self._lost)), firsts)]
+        certain = np.flatnonzero(~self._lost['is_guess'])
+        self._lost = lost[np.union1d(certain, _one_per_cell(lost, beams))]
 
     def _notice_movement(self, scan: Snapshot, hits: Points) -> None:
         """Note which lost hits may have become those that move, or were specks themselves."""
@@ -174,6 +174,15 @@ class ObstacleMemory:
         lost['lost_for'] += elapsed
         lost['doubt'] += min(elapsed, _LOOK_BACK) / lifetimes
         self._lost = lost[lost['doubt'] < 1]
+
+
+def _one_per_cell(lost: NDArray[Any], beams: Beams) -> Indices:
+    """Choose the hit and the guess that are nearest to the robot in each cell of a grid."""
+    points, is_fine = lost['point'], _is_too_near(lost['point'], beams)
+    size = np.where(is_fine, _SAME_PLACE / 2, _GUESS_SPACING)
+    cells = np.round(points / size) + 0.5 * lost['is_guess'] + 0.5j * is_fine
+    order = distances_from(0j, points).argsort()
+    return order[np.unique(cells[order], return_index=True)[1]]
 
 
 def _is_too_near(points: Points, beams: Beams, slack: float = _SAME_PLACE) -> Flags:
