@@ -98,8 +98,8 @@ class ObstacleMemory:
         """Move all that was known into the frame of `scan`, and keep what that leaves open."""
         points = step.carry(last.known)
         distances = distances_from(0j, points)
-        slack = _SAME_PLACE + scan.smear.effect(distances) + step.error(distances)
-        kept = ~_is_explained(points, slack, scan.beams, hits) & (distances < self._radius)
+        slack = _SAME_PLACE + _disagreement(scan, last.scan, step, distances)
+        kept = ~_is_explained(points, slack, scan, hits) & (distances < self._radius)
         old = len(self._lost)
         self._lost['point'] = points[:old]
         self._lost = self._lost[kept[:old]]
@@ -176,6 +176,12 @@ class ObstacleMemory:
         self._lost = lost[lost['doubt'] < 1]
 
 
+def _disagreement(one: Snapshot, other: Snapshot, step: Displacement, distances: Floats) -> Floats:
+    """Bound how far apart two scans may place the same fixed points."""
+    smear = np.maximum(one.smear.effect(distances), other.smear.effect(distances))
+    return smear + step.error(distances)
+
+
 def _one_per_cell(lost: NDArray[Any], beams: Beams) -> Indices:
     """Choose the hit and the guess that are nearest to the robot in each cell of a grid."""
     points, is_fine = lost['point'], _is_too_near(lost['point'], beams)
@@ -189,11 +195,15 @@ def _is_too_near(points: Points, beams: Beams, slack: float = _SAME_PLACE) -> Fl
     return distances_from(beams.origin, points) < beams.range_min + slack
 
 
-def _is_explained(points: Points, slack: Floats, beams: Beams, hits: Points) -> Flags:
+def _is_explained(points: Points, slack: Floats, scan: Snapshot, hits: Points) -> Flags:
     """Tell which points, each known to within its `slack`, are seen again or seen to be gone."""
+    beams = scan.beams
     numbers, distances, ranges = beams.towards(points)
     distances = np.maximum(distances, _SAME_PLACE)
     is_lit = beams.silence_around(numbers, slack / distances) * distances < _THINNEST
+    # A turning robot leaves a gap between the last beam of a sweep and the first.
+    seam = int(2 * abs(scan.smear.turn / beams.step))
+    is_lit &= (numbers >= seam) & (numbers < len(beams.faced) - seam)
     explained: Flags = (np.abs(ranges - distances) <= _SAME_PLACE) | is_lit & beams.faced[numbers]
     hidden = ranges < distances - _SAME_PLACE
     if hidden.any():
@@ -206,8 +216,7 @@ def _moving(points: Points, hits: Points, scan: Snapshot, earlier: Record) -> Po
     beams, back = earlier.scan.beams, earlier.scan.whereabouts.since(scan.whereabouts)
     places = back.carry(points)
     numbers, distances, ranges = beams.towards(places)
-    smear = np.maximum(scan.smear.effect(distances), earlier.scan.smear.effect(distances))
-    reach = _MOVEMENT + smear + back.error(distances)
+    reach = _MOVEMENT + _disagreement(scan, earlier.scan, back, distances)
     moving = ~(np.abs(ranges - distances) <= _MOVEMENT) & beams.faced[numbers]
     moving[moving.copy()] = distances_to_nearest(places[moving], earlier.known) > reach[moving]
     if (behind := moving & (ranges < distances)).any():

@@ -310,3 +310,11 @@ def test_s17_without_odometry_a_dark_leg_is_avoided_wherever_the_robot_may_have_
     rig.run(0.2, Velocity(y=0.5), **dark)
     rig.run(0.8, STILL, **dark)
     assert rig.step(Velocity(0.5), **dark).cause == 'slowed'
+
+
+@pytest.mark.parametrize(('bearing', 'remembered'), [(178, True), (-178, True), (160, False)])
+def test_s17_a_turning_robots_sweep_can_miss_a_post_where_it_begins_and_ends(bearing, remembered):
+    rig = Rig(odometry=Velocity(yaw=0.3))
+    rig.run(0.3, STILL, background=3.0, scan_time=0.1)
+    rig.step(STILL, {bearing: 0.25}, background=3.0, scan_time=0.1)
+    assert rig.step(BACKWARD, background=3.0, scan_time=0.1).stop == remembered
