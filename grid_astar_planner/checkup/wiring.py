@@ -52,7 +52,11 @@ def check_velocity_chain(survey: Survey) -> Iterator[Finding]:
             "the watchdog does not publish on 'cmd_vel'; remap the doctor as you did it"
         )
     backstops = {f'{node.rpartition("/")[0]}/backstop' for node in guarding}
-    if others := [end for end in output.publishers if end.node not in guarding | backstops]:
+    others = [end for end in output.publishers if end.node not in guarding | backstops]
+    unnamed = [end for end in others if not end.node.startswith('/')]
+    if unnamed and not backstops & {end.node for end in output.publishers}:
+        others.remove(unnamed[0])  # DDS may announce the backstop's publisher before its node
+    if others:
         problems.append(f"{names(others)} bypasses the watchdog; remap it to 'cmd_vel_in'")
     bases = [end for end in output.subscribers if end.node not in guarding]
     if not bases:

@@ -233,6 +233,12 @@ def test_a_mux_or_a_base_with_another_input_can_bypass_the_stop(survey, outputs,
     assert 'only publisher' not in report_on(survey)
 
 
+@pytest.mark.parametrize(('publishers', 'count'), [('unnamed', 0), ('unnamed /backstop', 1)])
+def test_a_backstop_that_has_no_name_yet_is_not_accused(survey, publishers, count):
+    survey.topics['cmd_vel'] = topic('Twist', f'/watchdog {publishers}', '/base')
+    assert len(faults(survey)) == count
+
+
 def test_two_publishers_on_a_sensors_topic(survey):
     survey.topics['odom'] = topic('Odometry', '/base /ekf')
     assert_only(survey, ERROR, 'sensors', "'odom' has 2 publishers (/base, /ekf)")
