@@ -60,6 +60,7 @@
           <topics subscribe="ALLOW">
             &sensors; &maps;
             <topic>goal_pose</topic>
+            <topic>follower/status</topic>
             <topic>watchdog/status</topic>
           </topics>
         </profile>
@@ -93,7 +94,11 @@
       <profiles>
         <profile ns="&ns;/" node="follower">
           &basics;
-          <topics publish="ALLOW"><topic>cmd_vel_in</topic></topics>
+          <topics publish="ALLOW">
+            <topic>cmd_vel_in</topic>
+            <topic>follower/status</topic>
+            <topic>/diagnostics</topic>
+          </topics>
           <topics subscribe="ALLOW">
             &sensors;
             <topic>plan</topic>

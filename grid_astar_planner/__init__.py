@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from grid_astar_planner.maps.loading import load_map
+    from grid_astar_planner.model.grid import Grid
     from grid_astar_planner.planning.errors import PlanningError, Reason
     from grid_astar_planner.planning.graph import astar
-    from grid_astar_planner.planning.grid import Grid
-    from grid_astar_planner.planning.plan import Plan
-    from grid_astar_planner.planning.planner import Planner
+    from grid_astar_planner.planning.planner import Plan, Planner
     from grid_astar_planner.settings.planner import PlannerConfig
 
 __all__ = [
@@ -24,8 +23,8 @@ __all__ = [
 ]
 
 _MODULE_OF = {
-    'Grid': 'planning.grid',
-    'Plan': 'planning.plan',
+    'Grid': 'model.grid',
+    'Plan': 'planning.planner',
     'Planner': 'planning.planner',
     'PlannerConfig': 'settings.planner',
     'PlanningError': 'planning.errors',

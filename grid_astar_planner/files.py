@@ -10,7 +10,7 @@ import yaml
 
 MAX_YAML_BYTES = 200_000
 
-_BOOLEANS = {
+BOOLEANS = {
     **dict.fromkeys(('true', 'yes', 'on', '1'), True),
     **dict.fromkeys(('false', 'no', 'off', '0'), False),
 }
@@ -30,7 +30,7 @@ class _TextLoader(yaml.BaseLoader):
 
 
 @contextmanager
-def blaming(path: Path | str) -> Iterator[None]:
+def errors_prefixed(path: Path | str) -> Iterator[None]:
     """Turn a failure to read or write a file into a ValueError that starts with its path."""
     try:
         yield
@@ -83,6 +83,6 @@ def parse_number(name: str, text: object) -> float:
 
 
 def parse_boolean(name: str, text: object) -> bool:
-    if not isinstance(text, str) or text.lower() not in _BOOLEANS:
+    if not isinstance(text, str) or text.lower() not in BOOLEANS:
         raise ValueError(f'{name} must be true or false, or 1 or 0')
-    return _BOOLEANS[text.lower()]
+    return BOOLEANS[text.lower()]

@@ -8,53 +8,44 @@ from typing import Any
 from ament_index_python.packages import get_package_share_directory, get_packages_with_prefixes
 from launch import LaunchContext, LaunchDescription
 from launch.actions import (
-    DeclareLaunchArgument,
     GroupAction,
     IncludeLaunchDescription,
     OpaqueFunction,
     RegisterEventHandler,
     SetLaunchConfiguration,
-    Shutdown,
 )
 from launch.event_handlers import OnShutdown
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
+from grid_astar_planner.bringup.nodes import TF_REMAPPINGS, Arguments, NodeSpec, planner_stack
 from grid_astar_planner.files import parse_number
-from grid_astar_planner.geometry import Pose
 from grid_astar_planner.maps.loading import load_map
-from grid_astar_planner.ros.launching import (
-    TF_REMAPPINGS,
-    common_arguments,
-    is_set,
-    our_node,
-    share_file,
-)
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.ros.launching import common_arguments, declare, share_file, start
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.sim.gazebo import write_world
 
-ARGUMENTS = (
-    ('map', 'rooms', "A map file or an example's name: both the world and what the planner knows"),
-    ('x_pose', '1.5', "The robot's start, in metres"),
-    ('y_pose', '1.5', "The robot's start, in metres"),
-    ('yaw', '0.0', "The robot's start, in radians"),
-    ('gui', 'true', "Whether to open Gazebo's window"),
-    ('rviz', 'true', 'Whether to open RViz'),
-)
+ARGUMENTS = {
+    'map': ('rooms', "A map file or an example's name: both the world and what the planner knows"),
+    'x_pose': ('1.5', "The robot's start, in metres"),
+    'y_pose': ('1.5', "The robot's start, in metres"),
+    'yaw': ('0.0', "The robot's start, in radians"),
+    'gui': ('true', "Whether to open Gazebo's window"),
+    'rviz': ('true', 'Whether to open RViz'),
+}
 
 
 def simulation(context: LaunchContext) -> list[Any]:
-    with_rviz = is_set(context, 'rviz')
+    fixed = {'use_sim_time': 'true', 'robot': '', 'follower': 'true'}
+    arguments = Arguments(context.launch_configurations | fixed)
+    with_rviz = arguments.is_set('rviz')
     require('ros_gz_sim', 'ros_gz_bridge', *['rviz2'] * with_rviz)
-    map_file = LaunchConfiguration('map').perform(context)
-    parameters = [LaunchConfiguration('params_file')]
-    return [
-        *gazebo(context, map_file),
-        bridge(),
-        our_node(context, 'map_publisher', [{'map_file': map_file}]),
-        *(our_node(context, name, parameters) for name in ('watchdog', 'planner', 'follower')),
-        *([rviz()] if with_rviz else []),
-    ]
+    bridged = {'config_file': share_file('config', 'gazebo_bridge.yaml')}
+    # Without the bridge, no stop could reach the robot.
+    bridge = NodeSpec('ros_gz_bridge', 'parameter_bridge', [bridged], is_vital=True)
+    nodes = start([bridge, *planner_stack(arguments)], arguments)
+    return [*gazebo(arguments), *nodes, *([rviz()] if with_rviz else [])]
 
 
 def require(*packages: str) -> None:
@@ -64,17 +55,14 @@ def require(*packages: str) -> None:
         raise RuntimeError(f'the simulation needs more of ROS: sudo apt install {names}')
 
 
-def gazebo(context: LaunchContext, map_file: str) -> list[Any]:
-    start = (
-        parse_number(name, LaunchConfiguration(name).perform(context))
-        for name in ('x_pose', 'y_pose', 'yaw')
-    )
+def gazebo(arguments: Arguments) -> list[Any]:
+    robot = Pose(*(parse_number(name, arguments[name]) for name in ('x_pose', 'y_pose', 'yaw')))
     folder = tempfile.TemporaryDirectory()
     world = Path(folder.name, 'world.sdf')
-    write_world(world, load_map(map_file), PlannerConfig.occupied_threshold, Pose(*start))
+    write_world(world, load_map(arguments['map']), PlannerConfig.occupied_threshold, robot)
     clean_up = RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup()))
     server = ['-s', '-r', str(world)]
-    if not is_set(context, 'gui'):
+    if not arguments.is_set('gui'):
         return [clean_up, gz_sim(*server, '--headless-rendering')]
     # Started as one, the server waits for a message from the window, which can get lost.
     return [clean_up, gz_sim(*server), gz_sim('-g')]
@@ -87,17 +75,6 @@ def gz_sim(*arguments: str) -> GroupAction:
         launch_arguments={'gz_args': shlex.join(arguments), 'on_exit_shutdown': 'true'}.items(),
     )
     return GroupAction([SetLaunchConfiguration('launch-prefix', 'exec'), include])
-
-
-def bridge() -> Node:
-    return Node(
-        package='ros_gz_bridge',
-        executable='parameter_bridge',
-        namespace=LaunchConfiguration('namespace'),
-        parameters=[{'config_file': share_file('config', 'gazebo_bridge.yaml')}],
-        output='screen',
-        on_exit=Shutdown(reason='the bridge exited'),  # no stop could reach the robot
-    )
 
 
 def rviz() -> Node:
@@ -113,14 +90,5 @@ def rviz() -> Node:
 
 def generate_launch_description() -> LaunchDescription:
     common = common_arguments(share_file('config', 'params.yaml'))
-    return LaunchDescription(
-        [
-            *(argument for argument in common if argument.name not in ('use_sim_time', 'robot')),
-            *(
-                DeclareLaunchArgument(name, default_value=default, description=description)
-                for name, default, description in ARGUMENTS
-            ),
-            SetLaunchConfiguration('use_sim_time', 'true'),
-            OpaqueFunction(function=simulation),
-        ]
-    )
+    del common['use_sim_time'], common['robot']
+    return LaunchDescription([*declare(common | ARGUMENTS), OpaqueFunction(function=simulation)])

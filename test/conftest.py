@@ -41,7 +41,7 @@ def pytest_make_collect_report(collector):
 @pytest.fixture
 def ros():
     """A probe node in a fresh namespace. pytest shows the nodes' output if the test fails."""
-    from ros_harness import Ros
+    from harness.probe import Ros
 
     with Ros() as probe:
         yield probe

@@ -2,40 +2,51 @@
 
 import ast
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / 'grid_astar_planner'
-BASE = {'geometry', 'settings', 'numpy'}
-PLANNING = BASE | {'planning', 'scipy'}
-MAPS = PLANNING | {'maps', 'files', 'PIL', 'yaml'}
-NAVIGATION = PLANNING | {'navigation', 'safety'}
-SIM = MAPS | NAVIGATION | {'sim'}
-REPLAY = BASE | {'replay', 'messages', 'safety', 'scipy', 'rosbags'}
+MODEL = {'model', 'numpy'}
+SETTINGS = MODEL | {'settings'}
+SAFETY = SETTINGS | {'safety'}
+PLANNING = SETTINGS | {'planning', 'scipy'}
+MAPS = MODEL | {'maps', 'files', 'PIL', 'yaml'}
+NAVIGATION = PLANNING | SAFETY | {'costmap', 'navigation'}
+WIRING = NAVIGATION | {'control', 'wiring'}
+SIM = MAPS | WIRING | {'sim'}
 MAY_IMPORT = {
-    'settings': BASE | {'files', 'yaml'},
-    'safety': BASE | {'safety'},
-    'checkup': BASE | {'safety', 'checkup'},
+    'model': MODEL,
+    'settings': SETTINGS | {'files'},
+    'safety': SAFETY,
+    'control': SAFETY | {'control'},
+    'doctor': SAFETY | {'doctor'},
+    'replay': SAFETY | {'replay', 'scipy', 'rosbags'},
     'planning': PLANNING,
     'maps': MAPS,
+    'costmap': PLANNING | SAFETY | {'costmap'},
     'navigation': NAVIGATION,
+    'nav2': NAVIGATION | {'nav2'},
+    'bringup': SETTINGS | {'bringup', 'nav2', 'files'},
+    'wiring': WIRING,
     'sim': SIM,
-    'messages.py': BASE | {'safety'},
-    'replay': REPLAY,
     'cli': SIM | {'cli', 'replay', 'matplotlib', 'tqdm'},
 }
 
 
-def imports_of(part):
+def names_imported_by(file):
     names = set()
-    path = PACKAGE / part
-    for file in path.rglob('*.py') if path.is_dir() else [path]:
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.Import):
-                names |= {alias.name for alias in node.names}
-            elif isinstance(node, ast.ImportFrom):
-                names |= {f'{node.module}.{alias.name}' for alias in node.names}
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            names |= {node.module, *(f'{node.module}.{alias.name}' for alias in node.names)}
+    return names - {PACKAGE.name}
+
+
+def imports_of(folder):
+    names = set().union(*map(names_imported_by, (PACKAGE / folder).rglob('*.py')))
     roots = {name.removeprefix(f'{PACKAGE.name}.').split('.')[0] for name in names}
     return roots - sys.stdlib_module_names
 
@@ -47,3 +58,17 @@ def test_the_parts_without_ros(part):
 
 def test_nothing_imports_the_nodes_or_the_command_line():
     assert (imports_of('ros') | imports_of('nodes')) & {'nodes', 'cli'} == set()
+
+
+def test_no_modules_import_each_other_even_inside_a_function():
+    files = {
+        '.'.join(f.relative_to(PACKAGE.parent).with_suffix('').parts): f
+        for f in PACKAGE.rglob('*.py')
+    }
+    graph = {name: names_imported_by(file) & files.keys() for name, file in files.items()}
+    assert set(TopologicalSorter(graph).static_order()) == files.keys()
+
+
+def test_the_demos_import_nothing_from_the_tests():
+    support = {file.stem for file in (PACKAGE.parent / 'test/support').glob('*.py')}
+    assert imports_of('../tools') & support == set()

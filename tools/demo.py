@@ -10,18 +10,17 @@ from demo_picture import Story
 from demo_scene import BOX_SIZE, find_scene, stage
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist, Vector3
+from harness.probe import ROOT, TRANSIENT_LOCAL, Ros
+from harness.robot import RosRobot, goal_message, map_message, patch_message
 from nav_msgs.msg import Path as PathMessage
-from ros_harness import LATCHED, ROOT, Ros
-from ros_robot import RosRobot, goal_message, map_message, patch_message
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from grid_astar_planner import load_map
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.planning.grid import OBSTACLE
-from grid_astar_planner.planning.shaping import step_lengths
-from grid_astar_planner.ros.paths import poses_from_ros
-from grid_astar_planner.safety.velocity import REST
+from grid_astar_planner.model.geometry import Pose, step_lengths
+from grid_astar_planner.model.grid import OBSTACLE
+from grid_astar_planner.model.messages import poses_from_ros
+from grid_astar_planner.model.velocity import REST
 
 _DRIVE_TIME = 900.0  # s; a deadline for a slow machine
 _HELD_COMMANDS = 200
@@ -32,7 +31,7 @@ class Demo:
 
     def __init__(self, ros: Ros, story: Story) -> None:
         self._ros, self._story, self._scene = ros, story, story.scene
-        self._plans = ros.record(PathMessage, 'plan', LATCHED)
+        self._plans = ros.record(PathMessage, 'plan', TRANSIENT_LOCAL)
         self._robot = RosRobot(ros, story.grid, story.scene.start)
 
     def run(self) -> None:
@@ -50,7 +49,7 @@ class Demo:
         self._story.trajectory = np.array(self._robot.trajectory)
 
     def _plan(self) -> None:
-        self._ros.publish('map', map_message(self._story.grid), LATCHED)
+        self._ros.publish('map', map_message(self._story.grid), TRANSIENT_LOCAL)
         self._ros.publish('goal_pose', goal_message(*self._scene.goal))
         self._tell('plan', f'The planner finds a path of {self._next_length():.1f} m.')
         self._drive(0.6)
@@ -75,8 +74,8 @@ class Demo:
 
     def _hold_an_emergency_stop(self) -> None:
         ros = self._ros
-        status = ros.record(DiagnosticStatus, 'watchdog/status', LATCHED)
-        ros.publish('emergency_stop', Bool(data=True), LATCHED)
+        status = ros.record(DiagnosticStatus, 'watchdog/status', TRANSIENT_LOCAL)
+        ros.publish('emergency_stop', Bool(data=True), TRANSIENT_LOCAL)
         status.wait_for(lambda message: message.level == DiagnosticStatus.ERROR)
         self._plans.wait_for(lambda plan: not plan.poses)
         self._tell(
@@ -93,7 +92,7 @@ class Demo:
 
     def _arrive(self) -> None:
         ros, robot, goal = self._ros, self._robot, self._scene.goal
-        status = ros.record(DiagnosticStatus, 'planner/status', LATCHED)
+        status = ros.record(DiagnosticStatus, 'planner/status', TRANSIENT_LOCAL)
         ros.publish('emergency_stop', Bool(data=False))
         ros.wait_until(lambda: ros.call(Trigger, 'watchdog/reset').success, 'the reset')
         status.wait_for(lambda message: message.message.startswith('idle'))

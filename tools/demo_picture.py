@@ -13,7 +13,7 @@ from grid_astar_planner.cli.pictures import colours
 from grid_astar_planner.cli.pictures.gif import save_gif
 from grid_astar_planner.cli.pictures.panel import View
 from grid_astar_planner.cli.pictures.sheet import Sheet
-from grid_astar_planner.geometry import Floats, Pose
+from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.planning.costs import build_costmap
 from grid_astar_planner.settings.planner import PlannerConfig
 

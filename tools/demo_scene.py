@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from grid_astar_planner import Grid, Planner, PlannerConfig, PlanningError
-from grid_astar_planner.geometry import Floats, Pose
-from grid_astar_planner.planning.grid import FREE, OBSTACLE
-from grid_astar_planner.planning.windows import Window
+from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.model.grid import FREE, OBSTACLE
+from grid_astar_planner.model.windows import Window
 
 BOX_SIZE = 0.4  # m
 _DOOR_HALF_WIDTH, _DOOR_HALF_DEPTH = 0.7, 0.08  # m

@@ -4,16 +4,16 @@ import argparse
 import sys
 from pathlib import Path
 
-from gazebo_harness import Gazebo
-from ros_harness import Ros
+from harness.gazebo import Gazebo
+from harness.probe import Ros
 
 from grid_astar_planner import load_map
 from grid_astar_planner.cli.options import add_image
 from grid_astar_planner.cli.pictures import colours
 from grid_astar_planner.cli.pictures.panel import View
 from grid_astar_planner.cli.pictures.sheet import Sheet
-from grid_astar_planner.geometry import Floats, Pose
-from grid_astar_planner.ros.paths import poses_from_ros
+from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.model.messages import poses_from_ros
 from grid_astar_planner.sim.gazebo import ROBOT_RADIUS
 from grid_astar_planner.sim.walls import Box
 

@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
+from grid_astar_planner.model.declare import Declaration, Settings
+from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.settings.catalog import GROUPS
-from grid_astar_planner.settings.declare import Declaration, Settings
 
 PAGE = Path(__file__).parents[1] / 'docs' / 'parameters.md'
 
@@ -15,7 +16,7 @@ _HEAD = '| name | default | range | meaning |\n|---|---|---|---|\n'
 
 def refreshed(page: str) -> str:
     """Return `page` with each table listing its class's settings that no earlier one has."""
-    classes = {base.__name__: base for group in GROUPS for base in group.__mro__}
+    classes = {base.__name__: base for group in (Robot, *GROUPS) for base in group.__mro__}
     listed: set[str] = set()
 
     def table(comment: re.Match[str]) -> str:

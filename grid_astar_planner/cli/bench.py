@@ -14,10 +14,10 @@ from grid_astar_planner.cli.query import answer
 from grid_astar_planner.cli.report import Report, format_facts, format_milliseconds
 from grid_astar_planner.maps.loading import load_map
 from grid_astar_planner.maps.scenarios import load_scenarios
-from grid_astar_planner.planning.diagnosis import label_regions
+from grid_astar_planner.model.grid import FREE, OBSTACLE, Grid
 from grid_astar_planner.planning.errors import PlanningError
-from grid_astar_planner.planning.grid import FREE, OBSTACLE, Grid
 from grid_astar_planner.planning.planner import Planner
+from grid_astar_planner.planning.search_graph import largest_region
 from grid_astar_planner.settings.planner import PlannerConfig
 
 EXAMPLES = (
@@ -133,12 +133,10 @@ def _random_tasks(
 ) -> list[_Task]:
     """Draw both ends from the largest region, so that every query has a path."""
     costmap = planner.costmap
-    regions = label_regions(costmap, planner.config)
-    if not regions.any():
+    cells = np.argwhere(largest_region(costmap.data, planner.config))[:, ::-1]
+    if not len(cells):
         raise ValueError(f'{name}: the robot fits nowhere on this map')
-    largest = 1 + np.bincount(regions.ravel())[1:].argmax()
-    drawn = rng.choice(np.flatnonzero(regions == largest), (count, 2))
-    cells = np.stack(np.unravel_index(drawn, regions.shape)[::-1], axis=-1)
+    cells = rng.choice(cells, (count, 2))
     return [_Task(tuple(start), tuple(goal)) for start, goal in costmap.centres(cells).tolist()]
 
 

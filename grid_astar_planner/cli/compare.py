@@ -4,7 +4,8 @@ import argparse
 from dataclasses import replace
 
 from grid_astar_planner.cli import options
-from grid_astar_planner.cli.query import Query, answer, report_failure
+from grid_astar_planner.cli.plan import report_failure
+from grid_astar_planner.cli.query import Query, answer
 from grid_astar_planner.cli.report import Report, format_milliseconds, format_table
 from grid_astar_planner.planning.errors import PlanningError
 from grid_astar_planner.planning.planner import Planner

@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from grid_astar_planner.cli.params_file import parse_setting, read_params_file
-from grid_astar_planner.files import blaming, parse_number
+from grid_astar_planner.files import errors_prefixed, parse_number, read_yaml
 from grid_astar_planner.maps.loading import example_maps
 from grid_astar_planner.maps.map_file import MapFile
+from grid_astar_planner.model.declare import Declaration, Settings, SettingsT
+from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.settings.catalog import declarations
-from grid_astar_planner.settings.declare import Declaration, Settings, SettingsT
+from grid_astar_planner.settings.params_file import ParamsFile, parse_setting
 from grid_astar_planner.settings.planner import PlannerConfig
-from grid_astar_planner.settings.robot import RobotConfig
 from grid_astar_planner.settings.robots import RobotChoice, with_description
 
 Position = tuple[float, ...]  # x, y and perhaps yaw
@@ -106,8 +106,8 @@ def given_settings(args: argparse.Namespace, node: str) -> dict[str, Any]:
     }
     if args.params_file is None:
         return with_description(flags)
-    with blaming(args.params_file):
-        return with_description(read_params_file(args.params_file, node) | flags)
+    with errors_prefixed(args.params_file):
+        return with_description(ParamsFile(read_yaml(args.params_file)).our_settings(node) | flags)
 
 
 def read_settings(
@@ -115,7 +115,7 @@ def read_settings(
 ) -> SettingsT:
     """Return a group as `node` would have it."""
     given = given_settings(args, node)
-    with blaming(args.params_file) if args.params_file else contextlib.nullcontext():
+    with errors_prefixed(args.params_file) if args.params_file else contextlib.nullcontext():
         return group.pick(given)
 
 
@@ -124,7 +124,7 @@ def read_planner_config(args: argparse.Namespace) -> PlannerConfig:
     config = read_settings(args, PlannerConfig)
     if 'robot_radius' in args or not given_settings(args, 'planner').get('footprint'):
         return config
-    return replace(config, robot_radius=read_settings(args, RobotConfig).circumscribed_radius)
+    return replace(config, robot_radius=read_settings(args, Robot).body.radius)
 
 
 def _flag_shape(declaration: Declaration) -> dict[str, Any]:

@@ -1,11 +1,14 @@
 """Find one path."""
 
 import argparse
+from pathlib import Path
+from typing import Any
 
 from grid_astar_planner.cli import options
-from grid_astar_planner.cli.query import Query, answer, report_failure
+from grid_astar_planner.cli.query import Query, answer
 from grid_astar_planner.cli.report import Report, format_facts, format_milliseconds
-from grid_astar_planner.planning.errors import PlanningError
+from grid_astar_planner.planning.diagnosis import diagnose
+from grid_astar_planner.planning.errors import PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.planner import PlannerConfig
 
@@ -13,6 +16,8 @@ EXAMPLES = (
     'plan pocket --image plan.png',
     'plan textbook --start 0 0 --goal 9 9 --connectivity 4 --no-smooth --json',
 )
+
+_DIAGNOSABLE = (Reason.START_OCCUPIED, Reason.GOAL_OCCUPIED, Reason.NO_VALID_PATH)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,3 +52,23 @@ def run(args: argparse.Namespace) -> Report:
         x, y, _ = plan.poses[-1]
         facts['goal moved'] = f'{plan.goal_offset:.2f} m, to ({x:.2f}, {y:.2f})'
     return Report(format_facts(facts), found.as_data())
+
+
+def report_failure(
+    query: Query, planner: Planner, error: PlanningError, image: Path | None
+) -> Report:
+    """Say why there is no path and what would help, and draw it if `image` is given."""
+    data: dict[str, Any] = {'reason': error.reason.value, 'message': str(error), 'advice': []}
+    diagnosis = None
+    if error.reason in _DIAGNOSABLE:
+        diagnosis = diagnose(planner, query.start, query.goal)
+        data['advice'] = diagnosis.advice
+        data['shut_at'] = diagnosis.shut_at.tolist()
+        data['largest_radius'] = diagnosis.largest_radius
+    if image:
+        from grid_astar_planner.cli.pictures.plans import failure_sheet
+
+        failure_sheet(query, planner, error, diagnosis).save(image)
+    return Report(
+        '\n'.join([f'Failed ({error.reason}): {error}.', *data['advice']]), data, succeeded=False
+    )

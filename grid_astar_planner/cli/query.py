@@ -9,15 +9,9 @@ from typing import Any
 import numpy as np
 
 from grid_astar_planner.cli.options import Position, read_ends
-from grid_astar_planner.cli.report import Report
 from grid_astar_planner.maps.loading import read_map_file
 from grid_astar_planner.maps.map_file import MapFile
-from grid_astar_planner.planning.diagnosis import diagnose
-from grid_astar_planner.planning.errors import PlanningError, Reason
-from grid_astar_planner.planning.plan import Plan
-from grid_astar_planner.planning.planner import Planner
-
-_DIAGNOSABLE = (Reason.START_OCCUPIED, Reason.GOAL_OCCUPIED, Reason.NO_VALID_PATH)
+from grid_astar_planner.planning.planner import Plan, Planner
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,23 +46,3 @@ def answer(planner: Planner, start: Position, goal: Position) -> Answer:
     began = time.perf_counter()
     plan = planner.plan(start, goal)
     return Answer(planner, plan, time.perf_counter() - began)
-
-
-def report_failure(
-    query: Query, planner: Planner, error: PlanningError, image: Path | None
-) -> Report:
-    """Say why there is no path and what would help, and draw it if `image` is given."""
-    data: dict[str, Any] = {'reason': error.reason.value, 'message': str(error), 'advice': []}
-    diagnosis = None
-    if error.reason in _DIAGNOSABLE:
-        diagnosis = diagnose(planner, query.start, query.goal)
-        data['advice'] = diagnosis.advice
-        data['shut_at'] = diagnosis.shut_at.tolist()
-        data['largest_radius'] = diagnosis.largest_radius
-    if image:
-        from grid_astar_planner.cli.pictures.plans import failure_sheet
-
-        failure_sheet(query, planner, error, diagnosis).save(image)
-    return Report(
-        '\n'.join([f'Failed ({error.reason}): {error}.', *data['advice']]), data, succeeded=False
-    )

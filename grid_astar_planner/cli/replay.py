@@ -3,7 +3,6 @@
 import argparse
 import warnings
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +11,7 @@ from tqdm import tqdm
 
 from grid_astar_planner.cli import options
 from grid_astar_planner.cli.report import Report, format_facts, format_table
-from grid_astar_planner.files import blaming
+from grid_astar_planner.files import errors_prefixed
 from grid_astar_planner.replay.playback import Playback, Stop, play
 from grid_astar_planner.replay.survey import Survey
 from grid_astar_planner.replay.topics import TWIST, TWIST_STAMPED, Message, choose_topics
@@ -45,7 +44,7 @@ def run(args: argparse.Namespace) -> Report:
     from grid_astar_planner.replay.bag import open_bag
 
     config = options.read_settings(args, WatchdogConfig, 'watchdog')
-    with blaming(args.bag), open_bag(args.bag) as bag:
+    with errors_prefixed(args.bag), open_bag(args.bag) as bag:
         survey = _survey(bag, config, args)
         inputs = survey.topics.inputs
         playback = Playback(survey, survey.config, keep_hits=bool(args.image))
@@ -62,13 +61,15 @@ def run(args: argparse.Namespace) -> Report:
 
 
 def _survey(bag: 'Bag', config: WatchdogConfig, args: argparse.Namespace) -> Survey:
-    names = [lidar.topic for lidar in config.lidars]
+    names = [lidar.topic for lidar in config.robot.lidars]
     topics = choose_topics(bag.topics_by_type, names, args.cmd_vel_topic, args.odom_topic)
     recorded = dict(zip(names, topics.scans, strict=True))
-    config = replace(config, scan_topics=tuple(recorded.get(t, t) for t in config.scan_topics))
+    config = config.changed(
+        scan_topics=tuple(recorded.get(t, t) for t in config.robot.scan_topics)
+    )
     messages = _read(bag, topics.inputs + topics.transforms, 'reading')
     survey = Survey(messages, topics, config, bag.start_time)
-    stamped = config.enable_stamped_cmd_vel
+    stamped = config.robot.enable_stamped_cmd_vel
     subscribed = bag.topics_by_type.get(TWIST_STAMPED if stamped else TWIST, ())
     if topics.command not in subscribed and not bag.is_ros1:
         survey.warnings.append(

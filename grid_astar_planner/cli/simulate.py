@@ -10,11 +10,11 @@ from tqdm import tqdm
 from grid_astar_planner.cli import options
 from grid_astar_planner.cli.query import Query
 from grid_astar_planner.cli.report import Report, format_facts
-from grid_astar_planner.files import blaming
-from grid_astar_planner.geometry import Pose
+from grid_astar_planner.files import errors_prefixed
 from grid_astar_planner.maps.loading import load_map
-from grid_astar_planner.planning.grid import Grid
-from grid_astar_planner.planning.shaping import step_lengths
+from grid_astar_planner.model.declare import Settings
+from grid_astar_planner.model.geometry import Pose, step_lengths
+from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> Report:
     drops = [_read_drop(words, world) for words in args.drop]
     believed = load_map(args.believed) if args.believed else None
     if args.no_map:
-        with blaming(f'{args.map}, as an empty floor'):
+        with errors_prefixed(f'{args.map}, as an empty floor'):
             believed = empty_floor(world)
 
     distance = math.dist(query.start[:2], query.goal[:2])
@@ -106,7 +106,8 @@ def _read_settings(args: argparse.Namespace) -> dict[str, Any]:
     given = {node: options.given_settings(args, node) for node in _NODES}
     settings = {name: value for each in given.values() for name, value in each.items()}
     for node, group in _NODES.items():
-        for name, value in vars(options.read_settings(args, group, node)).items():
+        own: Settings = options.read_settings(args, group, node)
+        for name, value in own.values().items():
             if settings.get(name, value) != value:
                 warnings.warn(
                     f'{args.params_file}: on a robot the {node} would have {name} {value}, '

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from grid_astar_planner.cli import options
 from grid_astar_planner.cli.report import Report, format_facts
-from grid_astar_planner.geometry import Pose
 from grid_astar_planner.maps.loading import read_map_file
+from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.sim.gazebo import mesh_file, write_world
 

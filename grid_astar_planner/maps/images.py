@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from grid_astar_planner.maps.map_file import check_size
-from grid_astar_planner.planning.grid import MAX_CELLS
+from grid_astar_planner.model.grid import MAX_CELLS
+from grid_astar_planner.model.windows import Mask
 
 Shades = NDArray[np.uint8]  # [rows, cols], the top row first; 0 is black
-Mask = NDArray[np.bool_]
 
 _FORMATS = ('PNG', 'BMP', 'PPM', 'JPEG', 'GIF', 'TIFF')
 _PGM_COMMENT = rb'#[^\r\n]*[\r\n]'

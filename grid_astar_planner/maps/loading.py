@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from grid_astar_planner.files import blaming
+from grid_astar_planner.files import errors_prefixed
 from grid_astar_planner.maps.map_file import MapFile
 from grid_astar_planner.maps.map_server import read_map_server_map
 from grid_astar_planner.maps.text import read_text_map
-from grid_astar_planner.planning.grid import Grid
+from grid_astar_planner.model.grid import Grid
 
 EXAMPLES = Path(__file__).parents[1] / 'examples'
 
@@ -25,7 +25,7 @@ def load_map(path: str | os.PathLike[str]) -> Grid:
 
 def read_map_file(path: str | os.PathLike[str]) -> MapFile:
     """Do as `load_map`, and keep what else the file says."""
-    with blaming(os.fspath(path)):
+    with errors_prefixed(os.fspath(path)):
         file = Path(os.path.expanduser(path))
         if not file.is_file():
             file = example_maps().get(os.fspath(path), file)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from grid_astar_planner.planning.grid import MAX_CELLS, Grid
+from grid_astar_planner.model.grid import MAX_CELLS, Grid
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from grid_astar_planner.files import blaming, parse_boolean, parse_number, read_yaml
+from grid_astar_planner.files import errors_prefixed, parse_boolean, parse_number, read_yaml
 from grid_astar_planner.maps.images import read_image
 from grid_astar_planner.maps.map_file import MapFile
-from grid_astar_planner.planning.grid import FREE, OBSTACLE, UNKNOWN, Grid, Values
+from grid_astar_planner.model.grid import FREE, OBSTACLE, UNKNOWN, Grid
+from grid_astar_planner.model.windows import Values
 
 UNKNOWN_GREY = 205  # what map_saver writes for an unknown cell
 
@@ -72,7 +73,7 @@ def read_map_server_map(path: Path) -> MapFile:
         occupied_thresh=parse_number('occupied_thresh', keys['occupied_thresh']),
     )
     image_path = path.parent / keys['image']
-    with blaming(f'image {image_path}'):
+    with errors_prefixed(f'image {image_path}'):
         shades, transparent = read_image(image_path)
 
     table = shading.table()

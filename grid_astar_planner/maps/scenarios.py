@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from grid_astar_planner.files import blaming, parse_number, read_text
+from grid_astar_planner.files import errors_prefixed, parse_number, read_text
 
 _MAX_BYTES = 50_000_000
 _NUMBERS = ('width', 'height', 'start x', 'start y', 'goal x', 'goal y', 'length')
@@ -23,11 +23,11 @@ class Scenario(NamedTuple):
 def load_scenarios(path: str | os.PathLike[str]) -> list[Scenario]:
     """Load a `.scen` file. Any fault raises a ValueError that names the file and the line."""
     scenarios = []
-    with blaming(os.fspath(path)):
+    with errors_prefixed(os.fspath(path)):
         for number, line in enumerate(read_text(Path(path), _MAX_BYTES).split('\n'), start=1):
             fields = line.split()
             if fields and fields[0].lower() != 'version':
-                with blaming(f'line {number}'):
+                with errors_prefixed(f'line {number}'):
                     scenarios.append(_parse_scenario(fields))
         if not scenarios:
             raise ValueError('the file holds no scenario')

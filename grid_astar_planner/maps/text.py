@@ -11,7 +11,7 @@ import numpy as np
 
 from grid_astar_planner.files import read_text
 from grid_astar_planner.maps.map_file import MapFile, check_size
-from grid_astar_planner.planning.grid import FREE, MAX_CELLS, OBSTACLE, Grid
+from grid_astar_planner.model.grid import FREE, MAX_CELLS, OBSTACLE, Grid
 
 _MAX_BYTES = MAX_CELLS + 10_000_000  # with room for line ends
 _MOVING_AI_HEADER = re.compile(r'type\s+\w+\s+height\s+(\d{1,9})\s+width\s+(\d{1,9})\s+map', re.I)

@@ -1,1 +1,1 @@
-"""Getting a moving robot to its goal: live obstacles, route keeping and following."""
+"""Getting a moving robot to its goal: the trip, route keeping and recovery."""

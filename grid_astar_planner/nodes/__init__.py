@@ -1,1 +1,1 @@
-"""The ROS 2 nodes. They only wire topics to the classes that hold the logic."""
+"""The ROS 2 nodes. Each puts its wiring on a ROS bus, and adds what only ROS has."""

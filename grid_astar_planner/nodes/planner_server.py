@@ -1,37 +1,36 @@
 """The planner_server node: Nav2's planning actions and services."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from threading import Event
 from typing import Any
 
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
 from nav2_msgs.srv import ClearEntireCostmap, IsPathValid
-from nav_msgs.msg import Path
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
 
-from grid_astar_planner.navigation.background import Preparer, Worker
-from grid_astar_planner.navigation.server import PathServer
+from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.nav2.server import PathServer
 from grid_astar_planner.ros import nav2_messages
-from grid_astar_planner.ros.conversions import header_now, seconds_now
+from grid_astar_planner.ros.bus import RosBus
+from grid_astar_planner.ros.conversions import header_now
 from grid_astar_planner.ros.lifecycle import ManagedNode
-from grid_astar_planner.ros.map_topics import CostmapPublisher, feed_map
-from grid_astar_planner.ros.memory import release_large_arrays
-from grid_astar_planner.ros.nav2_tasks import Nav2Tasks
-from grid_astar_planner.ros.offloading import Offloader
+from grid_astar_planner.ros.nav2_messages import goal_canceller
 from grid_astar_planner.ros.parameters import declare_settings
-from grid_astar_planner.ros.paths import serialize_path
-from grid_astar_planner.ros.result_paths import PathMaker
-from grid_astar_planner.ros.running import run_node
-from grid_astar_planner.ros.sensing import Sensing
-from grid_astar_planner.ros.status import StatusPublisher, WatchdogStatus, subscribe_to_watchdog
-from grid_astar_planner.safety.verdict import Level
-from grid_astar_planner.settings.server import ServerConfig
+from grid_astar_planner.ros.rclpy_private import PathMaker
+from grid_astar_planner.ros.running import result_of, run_node
+from grid_astar_planner.safety.verdict import WatchdogState
+from grid_astar_planner.settings.navigation import ServerConfig
+from grid_astar_planner.wiring.bus import localise, subscribe_to_watchdog
+from grid_astar_planner.wiring.planner import PERIOD, CostmapWiring
+from grid_astar_planner.wiring.preparing import Preparer
+from grid_astar_planner.wiring.topics import COSTMAP, PLAN, PLANNER_STATUS, Qos
 
-_PERIOD = 0.1  # s
+_INACTIVE = Status(Level.OK, Cause.INACTIVE, 'waiting for the lifecycle manager')
 _RESULT_LIFETIME = 10  # s
 _ACTIONS = {
     'compute_path_to_pose': ComputePathToPose,
@@ -42,29 +41,29 @@ _COSTMAP_TOPICS = {'occupancy': 'global_costmap/costmap', 'costmap': 'planner/co
 
 
 class PlannerServerNode(ManagedNode):
-    """Feeds a `PathServer` from topics, and has it answer requests on a thread."""
+    """Its worker owns the `PathServer`, and with that the costmap and the trips."""
 
     def __init__(self) -> None:
         super().__init__('planner_server')
         config = declare_settings(self, ServerConfig)
-        sensing = Sensing(self, config)
-        self._server = server = PathServer(
-            config, sensing.localisation, partial(seconds_now, self)
-        )
+        self._bus = bus = RosBus(self).listen_to_tf()
+        self._server = server = PathServer(config, localise(bus, config))
         self._cancels: dict[bytes, Event] = {}  # of the requests under way, by their id
-        self._paths, self._nav2 = PathMaker(), Nav2Tasks(self)
+        self._paths, self._canceller = PathMaker(), goal_canceller(self)
+        self._preparer, self._worker = Preparer(server.costmap), bus.worker(self._step)
 
-        self._plan = self.create_publisher(Path, 'plan', 1)
-        self._status = StatusPublisher(self, 'planner/status')
-        self._costmap = CostmapPublisher(self, _COSTMAP_TOPICS[config.map_kind], server.map)
-        self._preparer, self._offloader = Preparer(server.map), Offloader(self)
-        self._refresher = Worker(partial(server.refresh, self._after_refresh))
-
-        feed_map(self, server.map, sensing, self._refresher.wake, self._refuse)
-        subscribe_to_watchdog(self, self._on_watchdog)
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(_PERIOD, self._refresher.wake, clock=steady)
-        self.create_timer(_PERIOD, self._nav2.tick, clock=steady)
+        self._plan = bus.publisher(replace(PLAN, qos=Qos.RELIABLE))
+        self._status = bus.publisher(PLANNER_STATUS)
+        shown_on, worker = (
+            replace(COSTMAP, name=_COSTMAP_TOPICS[config.planner.map_kind]),
+            self._worker,
+        )
+        self._costmap = CostmapWiring(
+            bus, config.robot, server.costmap, shown_on, worker, self._refuse, worker.wake
+        )
+        subscribe_to_watchdog(bus, self._on_watchdog)
+        bus.every(PERIOD, worker.wake)
+        bus.every(PERIOD, self._canceller.tick)
         self.create_service(
             ClearEntireCostmap, 'global_costmap/clear_entirely_global_costmap', self._on_clear
         )
@@ -81,39 +80,43 @@ class PlannerServerNode(ManagedNode):
                 cancel_callback=self._on_cancel,
                 result_timeout=_RESULT_LIFETIME,
             )
-        self._status.publish(Level.OK, 'inactive: waiting for the lifecycle manager')
+        self._status.publish(_INACTIVE)
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._status.publish(Level.OK, 'idle: waiting for a request')
+        self._status.publish(Status(Level.OK, Cause.IDLE, 'waiting for a request'))
         return super().on_activate(state)
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._server.map.on_clear()
+        self._worker.post(self._server.costmap.obstacles.clear)
         return super().on_cleanup(state)
 
     def stop_work(self) -> None:
         for cancel in self._cancels.values():
             cancel.set()
-        self._status.publish(Level.OK, 'inactive: waiting for the lifecycle manager')
+        self._status.publish(_INACTIVE)
         super().stop_work()
 
     def destroy_node(self) -> None:
         self.stop_work()
-        for worker in (self._offloader, self._refresher, self._preparer):
+        for worker in (self._worker, self._preparer):
             worker.close()
         super().destroy_node()
 
-    def _after_refresh(self) -> None:
+    def _step(self) -> None:
+        self._server.update(self._bus.now())
         self._preparer.update(self._server.repeated_goal)
-        self._costmap.update()
+        self._costmap.publish()
 
-    def _refuse(self, what: str, error: Exception) -> None:
-        self._status.publish(Level.WARN, f'bad {what}: {error}')
+    async def _in_turn(self, job: Callable[[float], Any]) -> Any:
+        """Have the worker do a job, which takes the time at which its turn has come."""
+        return await result_of(self._worker.submit(lambda: job(self._bus.now())), self)
 
-    def _on_watchdog(self, status: WatchdogStatus) -> None:
-        latched = status.level == Level.ERROR
-        self._nav2.on_watchdog(latched, status.last_reset_ns)
-        self._server.latch = status.cause if latched else None
+    def _refuse(self, cause: Cause, error: Exception) -> None:
+        self._status.publish(Status(Level.WARN, cause, str(error)))
+
+    def _on_watchdog(self, state: WatchdogState) -> None:
+        self._canceller.on_watchdog(state)
+        self._worker.post(self._server.on_watchdog, state)
 
     def _on_goal(self, _: object) -> GoalResponse:
         return GoalResponse.ACCEPT if self.active else GoalResponse.REJECT
@@ -128,7 +131,7 @@ class PlannerServerNode(ManagedNode):
         self._cancels[key] = request.cancel
         if handle.is_cancel_requested or not self.active:
             request.cancel.set()
-        answer = await self._offloader.run(partial(self._server.compute, request))
+        answer = await self._in_turn(partial(self._server.compute, request))
         del self._cancels[key]
 
         result = action.Result()
@@ -136,33 +139,32 @@ class PlannerServerNode(ManagedNode):
             handle.canceled()
             return result
         nav2_messages.fill_result(result, request, answer)
-        self._status.publish(answer.level, answer.summary)
+        self._status.publish(answer.status)
         if answer.error:
             handle.abort()
             return result
         header = header_now(self, answer.frame)
         result.path = self._paths.path(answer.poses, header)
-        if self._plan.get_subscription_count():
-            self._plan.publish(serialize_path(answer.poses, header))
+        if self._plan.has_subscribers():
+            self._plan.publish(answer.poses, answer.frame)
         handle.succeed()
         return result
 
     async def _on_check(self, request: Any, response: Any) -> Any:
         try:
             check = partial(self._server.check, nav2_messages.check_from_ros(request))
-            nav2_messages.fill_validity(response, request, await self._offloader.run(check))
+            nav2_messages.fill_validity(response, request, await self._in_turn(check))
         except (ValueError, LookupError) as error:
-            self._refuse('path', error)
+            self._refuse(Cause.BAD_PATH, error)
         return response
 
     def _on_clear(self, _: object, response: Any) -> Any:
-        self._server.map.on_clear()
+        self._worker.post(self._server.costmap.obstacles.clear)
         nav2_messages.confirm(response)
         return response
 
 
 def main() -> None:
-    release_large_arrays()
     run_node(PlannerServerNode)
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from grid_astar_planner.geometry import Floats
+from grid_astar_planner.model.geometry import Floats
 
-class Lines:
+class LineTracer:
     def __init__(
         self,
         costs: NDArray[np.uint8],

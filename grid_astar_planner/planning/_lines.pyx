@@ -166,7 +166,7 @@ cdef struct Path:
     bint berth
 
 
-cdef bint is_fair(const Ground* ground, const Path* path, int first, int last) nogil:
+cdef bint is_valid_shortcut(const Ground* ground, const Path* path, int first, int last) nogil:
     cdef int ceiling = 0, peak, k
     for k in range(first + 1, last + 1):
         ceiling = max(ceiling, path.peaks[k])
@@ -181,21 +181,21 @@ cdef int farthest_fair(const Ground* ground, const Path* path, int anchor) nogil
     cdef int fair = anchor + 1, unfair = path.last + 1, trial = fair, refusals = 0
     while trial < path.last and refusals < 3:
         trial = min(2 * trial - anchor, path.last)
-        if is_fair(ground, path, anchor, trial):
+        if is_valid_shortcut(ground, path, anchor, trial):
             fair, unfair, refusals = trial, path.last + 1, 0
         else:
             unfair = min(unfair, trial)
             refusals += 1
     while unfair - fair > 1 + (fair - anchor) // PRECISION:
         trial = (fair + unfair) // 2
-        if is_fair(ground, path, anchor, trial):
+        if is_valid_shortcut(ground, path, anchor, trial):
             fair = trial
         else:
             unfair = trial
     return fair
 
 
-cdef class Lines:
+cdef class LineTracer:
     """Measures lines on `costs`, whose values index `weights` and `ranks`.
 
     A weight is infinite for a blocked cell. A higher rank means less clearance. `moves` is as

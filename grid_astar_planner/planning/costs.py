@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from grid_astar_planner.model.grid import FREE, INSCRIBED, OBSTACLE, UNKNOWN, Grid
+from grid_astar_planner.model.windows import Values, Window
 from grid_astar_planner.planning._inflation import stamp_obstacles
-from grid_astar_planner.planning.grid import FREE, INSCRIBED, OBSTACLE, UNKNOWN, Grid, Values
-from grid_astar_planner.planning.windows import Window
 from grid_astar_planner.settings.planner import PlannerConfig
 
 # Resolutions travel as float32. This keeps a cell that lies exactly on a radius inside it.

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
-from grid_astar_planner.geometry import Floats
+from grid_astar_planner.model.geometry import Floats
+from grid_astar_planner.model.grid import FREE, MAX_PASSABLE, Grid
+from grid_astar_planner.model.windows import Cells, Mask
 from grid_astar_planner.planning.costs import build_costmap
 from grid_astar_planner.planning.errors import PlanningError
-from grid_astar_planner.planning.grid import FREE, MAX_PASSABLE, Cells, Grid
-from grid_astar_planner.planning.plan import Plan
-from grid_astar_planner.planning.planner import Planner
-from grid_astar_planner.planning.terrain import Mask, passable
+from grid_astar_planner.planning.planner import Plan, Planner
+from grid_astar_planner.planning.search_graph import label_regions, rim_cells
 from grid_astar_planner.settings.planner import PlannerConfig
 
 Position = tuple[float, ...]
@@ -41,7 +40,7 @@ def diagnose(planner: Planner, start: Position, goal: Position) -> Diagnosis:
     """
     query = _Query(planner.grid, planner.config, start, goal)
     costmap, config = planner.costmap, planner.config
-    regions = label_regions(costmap, config)
+    regions = label_regions(costmap.data, config)
     col, row = costmap.cells_at(start[:2])
     entered = np.append(regions[planner.expanded(start, goal)], regions[row, col])
     reachable = np.isin(regions, np.unique(entered[entered > 0]))
@@ -72,16 +71,6 @@ def diagnose(planner: Planner, start: Position, goal: Position) -> Diagnosis:
             f'The robot can get to {_format_point(nearest)}, {distance:.2f} m from the goal.'
         )
     return Diagnosis(reachable, shut_at, radius, advice)
-
-
-def label_regions(costmap: Grid, config: PlannerConfig) -> Regions:
-    """Number the regions within which the robot can move.
-
-    No step cuts a corner, so 8 neighbours join the same cells as 4.
-    """
-    regions = np.zeros(costmap.data.shape, dtype=np.int32)
-    ndimage.label(passable(costmap.data, config), output=regions)
-    return regions
 
 
 @dataclass(frozen=True)
@@ -126,7 +115,7 @@ class _Query:
         costs = np.where(regions > 0, np.int8(FREE), np.int8(MAX_PASSABLE))
         if eased:
             costmap = build_costmap(self.grid, eased)
-            np.copyto(costs, costmap.data, where=label_regions(costmap, eased) == 0)
+            np.copyto(costs, costmap.data, where=label_regions(costmap.data, eased) == 0)
         query = replace(self, grid=self.grid.with_data(costs))
         plan = query.attempt(map_kind='costmap', connectivity=4, cost_weight=100.0)
         return plan.cells if plan else np.empty((0, 2), dtype=np.int64)
@@ -147,8 +136,7 @@ def _gaps(way: Cells, regions: Regions) -> Cells:
 
 def _nearest(grid: Grid, reachable: Mask, goal: Position) -> Floats | None:
     # The nearest cell is on the rim, which is far smaller than the region.
-    rim = reachable & ~ndimage.binary_erosion(reachable)
-    points = grid.centres(np.argwhere(rim)[:, ::-1])
+    points = grid.centres(rim_cells(reachable))
     return points[np.hypot(*(points - goal[:2]).T).argmin()] if len(points) else None
 
 

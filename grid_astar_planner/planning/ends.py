@@ -6,20 +6,20 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import ndimage
 
-from grid_astar_planner.geometry import Floats
+from grid_astar_planner.model.geometry import Floats
+from grid_astar_planner.model.grid import OBSTACLE
+from grid_astar_planner.model.windows import Cell, Mask, Window
 from grid_astar_planner.planning.errors import PlanningError
 from grid_astar_planner.planning.graph import astar
-from grid_astar_planner.planning.grid import OBSTACLE, Cell
 from grid_astar_planner.planning.moves import MOVES
-from grid_astar_planner.planning.terrain import Mask, Terrain
-from grid_astar_planner.planning.windows import Window
+from grid_astar_planner.planning.search_graph import SearchGraph
 from grid_astar_planner.settings.planner import PlannerConfig
 
 _OUT = (-1, -1)  # stands for "any way out" in the search for one
 
 
 def way_out(
-    terrain: Terrain, config: PlannerConfig, start: Cell, dead_ends: list[Mask]
+    graph: SearchGraph, config: PlannerConfig, start: Cell, dead_ends: list[Mask]
 ) -> list[Cell] | None:
     """Return the shortest path from `start` to a passable cell that is in no dead end, or None.
 
@@ -30,15 +30,15 @@ def way_out(
     def is_exit(cell: Cell) -> bool:
         return not any(region[cell[1], cell[0]] for region in dead_ends)
 
-    if terrain.is_passable(start):
+    if graph.is_passable(start):
         return [start] if is_exit(start) else None
 
-    longest = 2 * config.robot_radius / terrain.costmap.resolution + 1  # cells
-    clearance = _clearance_near(terrain, config, start, longest)
+    longest = 2 * config.robot_radius / graph.costmap.resolution + 1  # cells
+    clearance = _clearance_near(graph, config, start, longest)
 
     def steps(cell: Cell) -> Iterator[tuple[Cell, float]]:
         col, row = cell
-        if terrain.is_passable(cell):
+        if graph.is_passable(cell):
             if is_exit(cell):
                 yield _OUT, 0.0
         elif math.dist(cell, start) < longest and (here := clearance(col, row)):
@@ -55,12 +55,12 @@ def way_out(
 
 
 def _clearance_near(
-    terrain: Terrain, config: PlannerConfig, centre: Cell, reach: float
+    graph: SearchGraph, config: PlannerConfig, centre: Cell, reach: float
 ) -> Callable[[int, int], float]:
     """Return clearance(col, row), in cells, up to the inflation radius. It is 0 off the map."""
-    far = max(max(config.robot_radius, config.inflation_radius) / terrain.costmap.resolution, 1)
-    window = Window.of((1, 1), centre).grown(math.ceil(reach + far) + 1, terrain.shape)
-    open_space = terrain.costmap.data[window] != OBSTACLE
+    far = max(max(config.robot_radius, config.inflation_radius) / graph.costmap.resolution, 1)
+    window = Window.of((1, 1), centre).grown(math.ceil(reach + far) + 1, graph.shape)
+    open_space = graph.costmap.data[window] != OBSTACLE
     clearances = np.full(open_space.shape, far, dtype=np.float64)
     if not open_space.all():
         np.minimum(clearances, ndimage.distance_transform_edt(open_space), out=clearances)
@@ -74,7 +74,7 @@ def _clearance_near(
 
 
 def nearest_goal_cell(
-    terrain: Terrain, goal: Floats, tolerance: float, reachable: Mask | None = None
+    graph: SearchGraph, goal: Floats, tolerance: float, reachable: Mask | None = None
 ) -> Cell | None:
     """Return the goal's own cell, or else the nearest that will do, or None.
 
@@ -82,16 +82,16 @@ def nearest_goal_cell(
     `reachable`, its centre is within the tolerance, and no wall lies between it and the goal.
     """
     own = int(goal[0]), int(goal[1])
-    if terrain.is_passable(own) and (reachable is None or reachable[own[1], own[0]]):
+    if graph.is_passable(own) and (reachable is None or reachable[own[1], own[0]]):
         return own
 
-    radius = tolerance / terrain.costmap.resolution
-    window = Window.of((1, 1), own).grown(math.ceil(radius), terrain.shape)
-    usable = terrain.passable(terrain.costmap.data[window])
+    radius = tolerance / graph.costmap.resolution
+    window = Window.of((1, 1), own).grown(math.ceil(radius), graph.shape)
+    usable = graph.passable(graph.costmap.data[window])
     if reachable is not None:
         usable &= reachable[window]
     centres = window.cells_where(usable) + 0.5
     distances = np.hypot(*(centres - goal).T)
     centres = centres[np.argsort(distances, kind='stable')[: (distances <= radius).sum()]]
-    first = terrain.lines.first_in_sight(goal[0], goal[1], np.ascontiguousarray(centres))
+    first = graph.lines.first_in_sight(goal[0], goal[1], np.ascontiguousarray(centres))
     return None if first < 0 else (int(centres[first, 0]), int(centres[first, 1]))

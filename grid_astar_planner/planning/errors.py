@@ -1,6 +1,9 @@
-"""Why a plan can fail."""
+"""Why a plan can fail, and how long it may take."""
 
+import math
+import time
 from enum import Enum
+from typing import Protocol
 
 
 class Reason(str, Enum):
@@ -27,3 +30,28 @@ class PlanningError(Exception):
 
     def __str__(self) -> str:
         return str(self.args[1])
+
+
+class Cancel(Protocol):
+    """What a search asks now and then, such as a `threading.Event`."""
+
+    def is_set(self) -> bool: ...
+
+
+class Budget:
+    """A time limit that starts now, and a flag that cancels the work."""
+
+    def __init__(self, seconds: float = math.inf, cancel: Cancel | None = None) -> None:
+        self.deadline = time.monotonic() + seconds
+        self._seconds, self._cancel = seconds, cancel
+
+    def check(self) -> None:
+        """Raise `PlanningError` if the work must end."""
+        if self._cancel is not None and self._cancel.is_set():
+            raise PlanningError(Reason.CANCELLED, 'the search was cancelled')
+        if time.monotonic() >= self.deadline:
+            raise PlanningError(
+                Reason.TIMEOUT,
+                f'no path was found in {self._seconds:g} s; '
+                'raise max_planning_time or heuristic_weight, or use a coarser map',
+            )

@@ -9,18 +9,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
-from grid_astar_planner.planning.grid import Cell, Values
-from grid_astar_planner.planning.terrain import FieldTable, Terrain
-from grid_astar_planner.planning.windows import Window
+from grid_astar_planner.model.windows import Cell, Values
+from grid_astar_planner.planning.search_graph import (
+    FieldTable,
+    largest_region,
+    rim_cells,
+)
+from grid_astar_planner.settings.planner import PlannerConfig
 
 # Corners first, as fractions of a region's width and height.
 _COMPASS = ((0, 0), (1, 1), (1, 0), (0, 1), (0.5, 0), (0.5, 1), (0, 0.5), (1, 0.5))
 
 
 @dataclass(frozen=True, eq=False)
-class Fields:
+class CostToGoFields:
     """Fields from some cells, and the costs that they were built on."""
 
     sources: list[Cell]
@@ -33,21 +36,16 @@ class Fields:
         return int(max(abs(a - b) for a, b in pairs))
 
 
-def best_table(prepared: Iterable[Fields], start: int, goal: int) -> FieldTable | None:
+def best_table(prepared: Iterable[CostToGoFields], start: int, goal: int) -> FieldTable | None:
     """Return the fields that bound a trip most tightly; of equals, the fewest."""
     best = max(prepared, key=lambda f: (f.bound(start, goal), -len(f.sources)), default=None)
     return None if best is None else best.table
 
 
-def landmarks(terrain: Terrain, count: int) -> list[Cell]:
+def landmarks(costs: Values, config: PlannerConfig, count: int) -> list[Cell]:
     """Return up to `count` cells round the rim of the largest passable region."""
-    regions, region_count = ndimage.label(terrain.passable(terrain.costmap.data))
-    if not region_count or not count:
+    if not count or not len(rim := rim_cells(largest_region(costs, config))):
         return []
-    bands = Window.of(regions.shape).bands()  # bincount copies what it is given
-    sizes = sum(np.bincount(regions[band].ravel(), minlength=region_count + 1) for band in bands)
-    region = regions == np.asarray(sizes)[1:].argmax() + 1
-    rim = np.argwhere(region & ~ndimage.binary_erosion(region))[:, ::-1]
     targets = rim.min(axis=0) + np.ptp(rim, axis=0) * np.array(_COMPASS[:count])
     nearest = [rim[((rim - target) ** 2).sum(axis=1).argmin()] for target in targets]
     return [(int(col), int(row)) for col, row in nearest]

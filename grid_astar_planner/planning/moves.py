@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from grid_astar_planner.planning.grid import Values
+from grid_astar_planner.model.windows import Values
 
 # Bit k allows the step MOVES[k], as (col, row). Diagonals come last, so they are tried first.
 MOVES = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))

@@ -3,25 +3,36 @@
 import contextlib
 import math
 from collections.abc import Sequence
-from threading import Event, Lock
+from dataclasses import dataclass
+from threading import Lock
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grid_astar_planner.geometry import Floats, checked_pose
+from grid_astar_planner.model.geometry import Floats, checked_pose, step_lengths
+from grid_astar_planner.model.grid import Grid, checked_values
+from grid_astar_planner.model.windows import Cell, Cells, Mask, Window
 from grid_astar_planner.planning import shaping
-from grid_astar_planner.planning.budget import Budget
 from grid_astar_planner.planning.costs import build_costmap
 from grid_astar_planner.planning.ends import nearest_goal_cell
-from grid_astar_planner.planning.errors import PlanningError, Reason
-from grid_astar_planner.planning.fields import Fields, landmarks
-from grid_astar_planner.planning.grid import Cell, Grid, checked_values
-from grid_astar_planner.planning.plan import Plan
-from grid_astar_planner.planning.routing import Routing
-from grid_astar_planner.planning.terrain import Mask, Terrain
-from grid_astar_planner.planning.windows import Window
-from grid_astar_planner.planning.world import World
+from grid_astar_planner.planning.errors import Budget, Cancel, PlanningError, Reason
+from grid_astar_planner.planning.fields import CostToGoFields, landmarks
+from grid_astar_planner.planning.inflated_costmap import InflatedCostmap
+from grid_astar_planner.planning.query import SearchQuery
+from grid_astar_planner.planning.search_graph import SearchGraph
 from grid_astar_planner.settings.planner import PlannerConfig
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A path, in the map's frame, and what it took to find it."""
+
+    poses: Floats  # [n, 3]: x, y, yaw; what the robot follows
+    cells: Cells  # [m, 2]: col, row; what the search found
+    cost: float  # of `cells`, in weighted metres
+    length: float  # of `poses`, in metres
+    expansions: int  # cells taken off the open list, the goal included
+    goal_offset: float  # metres between the goal asked for and the last pose
 
 
 class Planner:
@@ -34,7 +45,7 @@ class Planner:
 
     def __init__(self, grid: Grid, config: PlannerConfig | None = None) -> None:
         self.config = config or PlannerConfig()
-        self._world = World(grid, self.config)
+        self._costmap = InflatedCostmap(grid, self.config)
         self._obstacles = np.empty((0, 2))
         self._lock = Lock()
 
@@ -42,60 +53,60 @@ class Planner:
     def grid(self) -> Grid:
         """A copy of the map, with its patches."""
         with self._lock:
-            return self._world.grid.copy()
+            return self._costmap.grid.copy()
 
     @property
     def costmap(self) -> Grid:
         """A copy of the costs: 0 free, 1 to 98 costly, 99 and 100 blocked, -1 unknown."""
         with self._lock:
-            return self._world.terrain.costmap.copy()
+            return self._costmap.graph.costmap.copy()
 
     def plan(
-        self, start: Sequence[float], goal: Sequence[float], *, cancel: Event | None = None
+        self, start: Sequence[float], goal: Sequence[float], *, cancel: Cancel | None = None
     ) -> Plan:
         """Return the cheapest path, or raise `PlanningError`. Setting `cancel` ends the search."""
         with self._lock:
-            terrain = self._world.terrain
-            routing = self._routing(start, goal, cancel)
-            cells, lead_in = routing.solve()
+            graph = self._costmap.graph
+            query = self._query(start, goal, cancel)
+            cells, lead_in = query.solve()
 
-            goal_moved = (cells[-1] != np.floor(routing.goal)).any()
-            end = cells[-1] + 0.5 if goal_moved else routing.goal
+            goal_moved = (cells[-1] != np.floor(query.goal)).any()
+            end = cells[-1] + 0.5 if goal_moved else query.goal
             points = shaping.shape(
-                routing.start,
+                query.start,
                 cells,
                 end,
-                terrain.lines,
+                graph.lines,
                 lead_in=lead_in,
                 smooth=self.config.smooth,
             )
-            points = terrain.costmap.to_world(points)
+            points = graph.costmap.to_world(points)
             points[0] = start[0], start[1]  # exactly, whatever the conversions rounded
             if not goal_moved:
                 points[-1] = goal[0], goal[1]
             return Plan(
                 poses=shaping.orient(points, _yaw_of(start), _yaw_of(goal)),
                 cells=cells,
-                cost=terrain.cost_of(cells),
-                length=float(shaping.step_lengths(points).sum()),
-                expansions=routing.expansions,
+                cost=graph.cost_of(cells),
+                length=float(step_lengths(points).sum()),
+                expansions=query.expansions,
                 goal_offset=math.dist(points[-1], (goal[0], goal[1])),
             )
 
     def update(self, grid: Grid) -> bool:
         """Take a new map of any size, resolution or origin. Return whether any cost changed."""
         with self._lock:
-            if grid.is_aligned_with(self._world.grid):
-                return self._world.write(Window.of(grid.data.shape), grid.data)
-            self._world = World(grid, self.config)
-            self._world.set_live_obstacles(grid.cells_at(self._obstacles))
+            if grid.is_aligned_with(self._costmap.grid):
+                return self._costmap.write(Window.of(grid.data.shape), grid.data)
+            self._costmap = InflatedCostmap(grid, self.config)
+            self._costmap.set_live_obstacles(grid.cells_at(self._obstacles))
             return True
 
     def patch(self, col: int, row: int, data: ArrayLike) -> bool:
         """Replace the cells from (col, row) on with `data`. Return whether any cost changed."""
         values = checked_values(data)
         with self._lock:
-            return self._world.write(self._world.grid.window_for(col, row, values), values)
+            return self._costmap.write(self._costmap.grid.window_for(col, row, values), values)
 
     def set_obstacles(self, points: ArrayLike) -> bool:
         """Replace the obstacle points [n, 2] laid over the map. Return whether any cost changed.
@@ -105,81 +116,84 @@ class Planner:
         points = _checked_points('obstacle points', points)
         with self._lock:
             self._obstacles = points
-            return self._world.set_live_obstacles(self._world.grid.cells_at(points))
+            return self._costmap.set_live_obstacles(self._costmap.grid.cells_at(points))
 
     def segment_costs(self, poses: ArrayLike) -> Floats:
         """Return what each segment of a path costs now; infinite if it meets a blocked cell."""
         points = _checked_points('poses', np.asarray(poses)[..., :2])
         with self._lock:
-            terrain = self._world.terrain
+            graph = self._costmap.graph
             # Anything off the map is blocked, however far off.
-            points = terrain.costmap.to_grid(points).clip(-1, max(terrain.shape) + 1)
-            return terrain.lines.segment_costs(points) * terrain.costmap.resolution
+            points = graph.costmap.to_grid(points).clip(-1, max(graph.shape) + 1)
+            return graph.lines.segment_costs(points) * graph.costmap.resolution
 
     def cost_to_go(self, goal: Sequence[float]) -> Floats:
         """Return the cost from each cell to exactly `goal`'s cell; infinite where unreachable."""
         with self._lock:
-            terrain = self._world.terrain
-            cell = nearest_goal_cell(terrain, self._locate('goal', goal), tolerance=0.0)
+            graph = self._costmap.graph
+            cell = nearest_goal_cell(graph, self._locate('goal', goal), tolerance=0.0)
             if cell is None:
-                return np.full(terrain.shape, math.inf)
-            return terrain.costs_from(cell, Budget())
+                return np.full(graph.shape, math.inf)
+            return graph.costs_from(cell, Budget())
 
     def expanded(self, start: Sequence[float], goal: Sequence[float]) -> Mask:
         """Tell for each cell whether planning expands it, be there a path or not."""
         with self._lock:
-            self._world.enclosure = None
-            expanded = np.zeros(self._world.terrain.shape, dtype=np.bool_)
+            self._costmap.reachable_region = None
+            expanded = np.zeros(self._costmap.graph.shape, dtype=np.bool_)
             with contextlib.suppress(PlanningError):
-                self._routing(start, goal, None, expanded).solve()
+                self._query(start, goal, None, expanded).solve()
             return expanded
 
-    def prepare(self, goal: Sequence[float] | None = None, *, cancel: Event | None = None) -> None:
+    def prepare(
+        self, goal: Sequence[float] | None = None, *, cancel: Cancel | None = None
+    ) -> None:
         """Spend time now to make later plans faster: all of them, and most those to `goal`.
 
         It does nothing for Dijkstra's search, or for weighted A*, whose cost it would change.
         """
         with self._lock:
-            world, edition, grid = self._world, self._world.edition, self._world.grid.copy()
+            inflated, grid = self._costmap, self._costmap.grid.copy()
             goal_point = None if goal is None else self._locate('goal', goal)
         room = int(self.config.max_field_memory * 2**20 // (4 * grid.data.size))
         if not room or self.config.heuristic == 'none' or self.config.heuristic_weight > 1:
             return
 
-        terrain = Terrain(build_costmap(grid, self.config), self.config)
-        costs = terrain.costmap.data
+        graph = SearchGraph(build_costmap(grid, self.config), self.config)
+        costs = graph.costmap.data
 
         def build(purpose: str, sources: list[Cell]) -> None:
             with self._lock:
-                if not sources or world.has_fields(purpose, sources, costs):
+                if not sources or inflated.has_fields(purpose, sources, costs):
                     return
-                world.fields.pop(purpose, None)  # old and new together would break the memory cap
-            built = Fields(sources, terrain.fields(sources, Budget(cancel=cancel)), costs)
+                inflated.fields.pop(
+                    purpose, None
+                )  # old and new together would break the memory cap
+            built = CostToGoFields(sources, graph.fields(sources, Budget(cancel=cancel)), costs)
             with self._lock:
-                whole = Window.of(terrain.shape)
-                if world.edition == edition or not world.terrain.undercuts(costs, whole):
-                    world.fields[purpose] = built
+                if not inflated.graph.undercuts(costs, Window.of(graph.shape)):
+                    inflated.fields[purpose] = built
 
         if goal_point is not None:
-            cell = nearest_goal_cell(terrain, goal_point, self.config.goal_tolerance)
+            cell = nearest_goal_cell(graph, goal_point, self.config.goal_tolerance)
             build('goal', [cell] if cell else [])
-        if goal is None or 'landmarks' not in world.fields:
-            build('landmarks', landmarks(terrain, room - 1))
+        if goal is None or 'landmarks' not in inflated.fields:
+            build('landmarks', landmarks(costs, self.config, room - 1))
 
-    def _routing(
+    def _query(
         self,
         start: Sequence[float],
         goal: Sequence[float],
-        cancel: Event | None,
+        cancel: Cancel | None,
         expanded: Mask | None = None,
-    ) -> Routing:
+    ) -> SearchQuery:
         ends = self._locate('start', start), self._locate('goal', goal)
         budget = Budget(self.config.max_planning_time, cancel)
-        return Routing(self._world, self.config, *ends, budget, expanded)
+        return SearchQuery(self._costmap, self.config, *ends, budget, expanded)
 
     def _locate(self, name: str, pose: Sequence[float]) -> Floats:
         """Return the start's or the goal's position in cell units."""
-        grid = self._world.grid
+        grid = self._costmap.grid
         point = grid.to_grid(checked_pose(name, pose)[:2])
         rows, cols = grid.data.shape
         if not (0 <= point[0] < cols and 0 <= point[1] < rows):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from grid_astar_planner.geometry import Floats
-from grid_astar_planner.planning._lines import Lines, cusps, subdivide
-from grid_astar_planner.planning.grid import Cells
+from grid_astar_planner.model.geometry import Floats
+from grid_astar_planner.model.windows import Cells
+from grid_astar_planner.planning._lines import LineTracer, cusps, subdivide
 
 # Just over half a diagonal step: a bend can then move to the corner between two cells.
 _FINE_SPACING = 0.71  # cells
@@ -14,7 +14,7 @@ _ROUNDING = 1e-6
 
 
 def shape(
-    start: Floats, cells: Cells, goal: Floats, lines: Lines, *, lead_in: int, smooth: bool
+    start: Floats, cells: Cells, goal: Floats, lines: LineTracer, *, lead_in: int, smooth: bool
 ) -> Floats:
     """Return the points, in cell units, that lead through `cells` between the exact ends.
 
@@ -39,13 +39,13 @@ def _off_the_edge(end: Floats) -> list[float]:
     return [at // 1 + min(max(at % 1, _HAIR), 1 - _HAIR) for at in end.tolist()]
 
 
-def _unhook_ends(points: Floats, lines: Lines) -> Floats:
+def _unhook_ends(points: Floats, lines: LineTracer) -> Floats:
     if not cusps(points):
         return points
     return np.ascontiguousarray(_unhook(_unhook(points, lines)[::-1], lines)[::-1])
 
 
-def _unhook(points: Floats, lines: Lines) -> Floats:
+def _unhook(points: Floats, lines: LineTracer) -> Floats:
     """Square off a first bend that leads backwards, as an end beside a corner can make it."""
     if len(points) < 3:
         return points
@@ -59,7 +59,7 @@ def _unhook(points: Floats, lines: Lines) -> Floats:
     return np.delete(squared, 1, axis=0) if _may_cut(squared[:3], lines) else points
 
 
-def _blunt_cusps(points: Floats, lines: Lines, lead_in: int) -> Floats:
+def _blunt_cusps(points: Floats, lines: LineTracer, lead_in: int) -> Floats:
     """Cut the tip off each bend of over a right angle, which controllers take for a reversal."""
     for bend in reversed(cusps(points)):
         arms = points[[bend - 1, bend + 1]] - points[bend]
@@ -73,7 +73,7 @@ def _blunt_cusps(points: Floats, lines: Lines, lead_in: int) -> Floats:
     return points
 
 
-def _may_cut(bend: Floats, lines: Lines) -> bool:
+def _may_cut(bend: Floats, lines: LineTracer) -> bool:
     """Whether the line from the first of three points to the last is as good as the bend."""
     return len(lines.pull_taut(bend.copy(), berth=False)) == 2
 
@@ -88,10 +88,3 @@ def orient(points: Floats, start_yaw: float | None, goal_yaw: float | None) -> F
     if start_yaw is not None:
         poses[0, 2] = start_yaw
     return poses
-
-
-def step_lengths(poses: Floats) -> Floats:
-    """Return the length of each segment between poses or points."""
-    steps = poses[1:, :2] - poses[:-1, :2]
-    lengths: Floats = np.sqrt(steps[:, 0] ** 2 + steps[:, 1] ** 2)
-    return lengths

@@ -4,16 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.messages import pose_from_ros, scan_from_ros, velocity_from_ros
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.messages import pose_from_ros, scan_from_ros, velocity_from_ros
+from grid_astar_planner.model.observation import Observation
+from grid_astar_planner.model.status import Cause
+from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.replay.survey import Survey
 from grid_astar_planner.replay.topics import Message
 from grid_astar_planner.replay.trajectory import Trajectory
-from grid_astar_planner.safety.velocity import REST
 from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-_START_UP = 'no scan'  # the cause while a lidar has yet to send its first scan
 _ABSURD_SPEED = 100.0  # m/s and rad/s; no base obeyed such a command
 _FARTHEST_HIT = 8.0  # m; farther ones lie outside the picture
 
@@ -24,7 +25,7 @@ class Stop:
 
     time: float  # s from the start of the recording
     pose: Pose
-    cause: str
+    cause: Cause
     reason: str  # the watchdog's status when it began
     end: float = 0.0  # when it last refused a request
     seconds: float = 0.0  # for which motion was requested
@@ -43,7 +44,7 @@ class Playback:
         self.slowed_seconds = 0.0  # in which a request passed, but not in full
         self.track = Trajectory(survey.first_pose)
         self._survey, self._keep_hits = survey, keep_hits
-        self._lidars = {lidar.topic: lidar for lidar in config.lidars}
+        self._lidars = {lidar.topic: lidar for lidar in config.robot.lidars}
         self._watchdog = Watchdog(config)
         self._request = self._assumed_velocity = REST
         self._now, self._ticks = 0.0, 0
@@ -76,10 +77,12 @@ class Playback:
     def _on_scan(self, topic: str, content: Any) -> None:
         survey, scan = self._survey, scan_from_ros(content)
         stamp = self._now if topic in survey.restamped else scan.stamp - survey.start_time
-        mount = survey.mounts[topic]
-        self._watchdog.on_scan(topic, replace(scan, stamp=stamp), mount, self._now)
-        if self._keep_hits and not isinstance(mount, str) and not scan.defect():
-            self.track.add_hits(scan.beams(mount, self._lidars[topic]).points(_FARTHEST_HIT))
+        seen = replace(scan, stamp=stamp).read(
+            self._lidars[topic], survey.mounts[topic], self._now
+        )
+        self._watchdog.on_observation(seen)
+        if self._keep_hits and isinstance(seen, Observation):
+            self.track.add_hits(seen.points(_FARTHEST_HIT))
 
     def _decide(self) -> None:
         if self._survey.topics.odometry is None:
@@ -96,7 +99,7 @@ class Playback:
             self.requested_seconds += elapsed
             if not verdict.stop:
                 self.slowed_seconds += elapsed if verdict.velocity != self._request else 0.0
-            elif verdict.cause != _START_UP:
+            elif verdict.cause != Cause.NO_SCAN:  # the recording has only just begun
                 if self._stop is None:
                     self._stop = Stop(self._now, self.track.pose, verdict.cause, verdict.reason)
                     self.stops.append(self._stop)

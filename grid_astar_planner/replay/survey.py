@@ -5,23 +5,22 @@ import statistics
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.messages import (
-    find_mount,
+from grid_astar_planner.model.geometry import Pose, Transform
+from grid_astar_planner.model.lidar import Lidar, Mount
+from grid_astar_planner.model.messages import (
+    frame_of,
     pose_from_ros,
     scan_from_ros,
     seconds_from_ros,
     velocity_from_ros,
 )
+from grid_astar_planner.model.scan import Scan
+from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.replay.topics import Message, Topics
 from grid_astar_planner.replay.transforms import TransformTree
-from grid_astar_planner.safety.scan import Scan
-from grid_astar_planner.safety.velocity import REST
-from grid_astar_planner.settings.lidar import Lidar, Mount
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _DELAYS_KEPT = 1000
@@ -89,7 +88,7 @@ class Survey:
         if silent := [topic for topic in topics.inputs if topic not in self.timings]:
             raise ValueError(f'the recording is damaged: {silent[0]} is listed but has no message')
 
-        self.mounts = {lidar.topic: self._mount(lidar) for lidar in config.lidars}
+        self.mounts = {lidar.topic: self._mount(lidar) for lidar in config.robot.lidars}
         self.restamped = {each for each in topics.scans if self.timings[each].is_on_other_clock}
         self._warn_of_timing()
 
@@ -106,7 +105,7 @@ class Survey:
         elif topic == self.topics.odometry:
             self.first_pose = self.first_pose or pose_from_ros(content.pose.pose)
         else:
-            self._frames.setdefault(topic, content.header.frame_id)
+            self._frames.setdefault(topic, frame_of(content.header))
             self._note_ranges(scan_from_ros(content))
         self.timings[topic].add(time, stamp - self.start_time)
 
@@ -116,17 +115,17 @@ class Survey:
         self.has_empty_scans |= not ((scan.ranges > 0) & (scan.ranges < scan.range_max)).any()
 
     def _mount(self, lidar: Lidar) -> Mount | str:
-        base, frame = self.config.robot_base_frame, self._frames[lidar.topic]
-        return find_mount(lidar, base, frame, partial(self._look_up_or_centre, lidar))
+        base, frame = self.config.robot.robot_base_frame, self._frames[lidar.topic]
+        return lidar.find_mount(base, frame, partial(self._look_up_or_centre, lidar))
 
-    def _look_up_or_centre(self, lidar: Lidar, base: str, frame: str) -> Any:
+    def _look_up_or_centre(self, lidar: Lidar, base: str, frame: str) -> Transform:
         if transform := self._tree.look_up(base, frame):
             return transform
         self.warnings.append(
             f'there is no transform from {frame!r} to {base!r}, so the lidar of {lidar.topic} is '
             "assumed to face forward at the robot's centre; set scan_mounts or robot_base_frame"
         )
-        return self._tree.look_up(base, base)
+        return Transform((0, 0, 0), (0, 0, 0, 1))
 
     def _warn_of_timing(self) -> None:
         command, timeout = self.topics.command, self.config.command_timeout

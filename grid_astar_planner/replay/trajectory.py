@@ -4,9 +4,8 @@ from bisect import bisect_left, bisect_right
 
 import numpy as np
 
-from grid_astar_planner.geometry import Floats, Pose
-from grid_astar_planner.safety.sweep import Sweep
-from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.model.velocity import Sweep, Velocity
 
 _CELL = 0.03  # m; detail finer than this is not kept, so memory grows with the ground covered
 _ABSURD_POSITION = 1e8  # m; beyond any UTM coordinate

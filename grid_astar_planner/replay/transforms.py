@@ -1,14 +1,13 @@
 """A recording's tf tree, for finding where its lidars are mounted."""
 
 import math
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from grid_astar_planner.geometry import Floats
-from grid_astar_planner.messages import bare_frame
+from grid_astar_planner.model.geometry import Floats, Transform
+from grid_astar_planner.model.messages import bare_frame
 
 
 class TransformTree:
@@ -23,8 +22,8 @@ class TransformTree:
             link = bare_frame(each.header.frame_id), each.transform
             self._links.setdefault(bare_frame(each.child_frame_id), link)
 
-    def look_up(self, parent: str, child: str) -> Any:
-        """Return the fields of a Transform, or None if no chain joins the two frames.
+    def look_up(self, parent: str, child: str) -> Transform | None:
+        """Return None if no chain joins the two frames.
 
         Raise ValueError if a link is not a rigid motion.
         """
@@ -36,10 +35,7 @@ class TransformTree:
         child_turn, child_shift = self._compose(above_child[: above_child.index(shared)])
         shift = parent_turn.inv().apply(child_shift - parent_shift).tolist()
         turn = (parent_turn.inv() * child_turn).as_quat().tolist()
-        return SimpleNamespace(
-            translation=SimpleNamespace(**dict(zip('xyz', shift, strict=True))),
-            rotation=SimpleNamespace(**dict(zip('xyzw', turn, strict=True))),
-        )
+        return Transform(shift, turn)
 
     def _ancestry(self, frame: str) -> list[str]:
         """Return the frame and all above it, up to the root or to where they form a loop."""

@@ -1,14 +1,12 @@
 """Which setting would help, measured by replaying with one change at a time."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
+from grid_astar_planner.model.status import Cause
 from grid_astar_planner.replay.playback import Playback, Stop, play
 from grid_astar_planner.replay.survey import Survey
 from grid_astar_planner.replay.topics import Message
-from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 
 class Trial(NamedTuple):
@@ -30,11 +28,11 @@ def try_settings(
     changes: dict[str, Any] = {
         name: value
         for name, value in _candidates(survey, {stop.cause for stop in stops})
-        if value > getattr(config, name)
+        if value > config.values()[name]
     }
     if not changes:
         return []
-    playbacks = [Playback(survey, replace(config, **{name: changes[name]})) for name in changes]
+    playbacks = [Playback(survey, config.changed(**{name: changes[name]})) for name in changes]
     play(messages, playbacks)
     trials = [
         Trial(name, value, playback.stopped_seconds)
@@ -43,31 +41,26 @@ def try_settings(
     return sorted(trials, key=lambda trial: round(trial.stopped_seconds, 3))
 
 
-def _candidates(survey: Survey, causes: set[str]) -> Iterator[tuple[str, bool | float]]:
+def _candidates(survey: Survey, causes: set[Cause]) -> Iterator[tuple[str, bool | float]]:
     """Yield settings with values, which count only where they exceed the present ones."""
     config = survey.config
     own_clock = [survey.timings[t] for t in survey.topics.scans if t not in survey.restamped]
-    if 'blind' in causes:
+    if Cause.BLIND in causes:
         yield 'zero_range_is_clear', survey.has_zeros
         yield 'nan_range_is_clear', survey.has_nans
         yield 'allow_empty_world', survey.has_empty_scans
-        yield 'allow_blind_turns', bool(config.corners)
-        if survey.has_zeros or survey.has_nans or any(config.scan_masks):
+        yield 'allow_blind_turns', bool(config.robot.corners)
+        if survey.has_zeros or survey.has_nans or any(config.robot.scan_masks):
             yield (
                 'max_blind_angle',
                 min(2 * config.max_blind_angle, config.upper_limit('max_blind_angle')),
             )
-    if 'stale scan' in causes:
+    if Cause.STALE_SCAN in causes:
         ages = [timing.greatest_age for timing in own_clock]
         gaps = [survey.timings[topic].longest_gap for topic in survey.restamped]
-        yield 'scan_timeout', _just_above(max(ages + gaps), 'scan_timeout')
-    if 'bad stamp' in causes and own_clock:
+        yield 'scan_timeout', config.just_above(max(ages + gaps), 'scan_timeout')
+    if Cause.BAD_STAMP in causes and own_clock:
         lead = max(timing.greatest_lead for timing in own_clock)
-        allowed = _just_above(lead, 'max_stamp_lead')
+        allowed = config.just_above(lead, 'max_stamp_lead')
         if lead > config.max_stamp_lead and allowed < config.scan_timeout:
             yield 'max_stamp_lead', allowed
-
-
-def _just_above(seconds: float, setting: str) -> float:
-    """Return the next tenth of a second, as far as the setting goes."""
-    return min(math.floor(10 * seconds + 1.01) / 10, WatchdogConfig.upper_limit(setting))

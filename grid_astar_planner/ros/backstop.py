@@ -19,16 +19,12 @@ from rclpy.duration import Duration
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 
-NAME = 'backstop'
+from grid_astar_planner.safety.latch import BACKSTOP
 
 _PATIENCE = 0.25  # s; five of the watchdog's cycles
 _PERIOD = 0.05  # s between zeros
 _LAST_ZEROS = 3  # a base that listens with best effort may miss one
 _BEAT = struct.Struct('q')  # ROS time in ns
-
-
-def full_name(namespace: str) -> str:
-    return f'{namespace.rstrip("/")}/{NAME}'
 
 
 class Backstop:
@@ -74,7 +70,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # it ends when the watchdog has
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node(
-        NAME,
+        BACKSTOP,
         namespace=namespace,
         use_global_arguments=False,
         enable_rosout=False,

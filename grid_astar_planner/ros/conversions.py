@@ -1,22 +1,21 @@
-"""Times, poses, velocities and scans as messages. `messages` reads them back."""
+"""Our values as messages. `model.messages` reads messages back."""
 
+import array
 import math
+import struct
 
-from builtin_interfaces.msg import Time
+import numpy as np
 from geometry_msgs.msg import Point, Quaternion, Twist, TwistStamped, Vector3
 from geometry_msgs.msg import Pose as PoseMessage
+from nav_msgs.msg import MapMetaData, OccupancyGrid
 from rclpy.node import Node
-from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.safety.scan import Scan
-from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.model.grid import Grid
+from grid_astar_planner.model.velocity import Velocity
 
-
-def seconds_now(node: Node) -> float:
-    """Return the node's ROS time."""
-    return float(node.get_clock().now().nanoseconds * 1e-9)
+_LITTLE_ENDIAN_CDR = b'\x00\x01\x00\x00'
 
 
 def header_now(node: Node, frame: str) -> Header:
@@ -30,12 +29,6 @@ def pose_to_ros(pose: Pose) -> PoseMessage:
     )
 
 
-def velocity_type(stamped: bool) -> type:
-    """Return the message type that `enable_stamped_cmd_vel` selects."""
-    message_type: type = TwistStamped if stamped else Twist
-    return message_type
-
-
 def velocity_to_ros(velocity: Velocity, header: Header | None = None) -> Twist | TwistStamped:
     """Return a Twist, or with a header a TwistStamped."""
     twist = Twist(
@@ -45,16 +38,33 @@ def velocity_to_ros(velocity: Velocity, header: Header | None = None) -> Twist |
     return twist if header is None else TwistStamped(header=header, twist=twist)
 
 
-def scan_to_ros(scan: Scan, frame: str) -> LaserScan:
-    sec, nanosec = divmod(round(scan.stamp * 1e9), 10**9)
-    return LaserScan(
-        header=Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=frame),
-        angle_min=float(scan.angle_min),
-        angle_max=float(scan.angle_min + scan.angle_increment * (len(scan.ranges) - 1)),
-        angle_increment=float(scan.angle_increment),
-        time_increment=float(scan.time_increment),
-        scan_time=float(scan.scan_time),
-        range_min=float(scan.range_min),
-        range_max=float(scan.range_max),
-        ranges=scan.ranges.tolist(),
+def grid_to_ros(grid: Grid, header: Header) -> OccupancyGrid:
+    rows, cols = grid.data.shape
+    info = MapMetaData(
+        resolution=grid.resolution, width=cols, height=rows, origin=pose_to_ros(grid.origin)
     )
+    return OccupancyGrid(header=header, info=info, data=array.array('b', grid.data.tobytes()))
+
+
+def serialize_path(poses: Floats, header: Header) -> bytes:
+    """Return a Path as CDR, which `Publisher.publish` takes in place of a message.
+
+    A message would need five Python objects for each pose, and take longer than the search.
+    """
+    frame = header.frame_id.encode() + b'\0'
+    head = struct.pack('<iII', header.stamp.sec, header.stamp.nanosec, len(frame)) + frame
+    start = _padded(head, 4) + struct.pack('<I', len(poses))
+    if not len(poses):
+        return _LITTLE_ENDIAN_CDR + start
+
+    # The first pose's header is padded differently, so each row is a pose and the next header.
+    gap = np.frombuffer(_padded(head, 8), dtype='<f8')
+    rows = np.zeros((len(poses), 7 + len(gap)), dtype='<f8')
+    rows[:, :2] = poses[:, :2]
+    rows[:, 5], rows[:, 6] = np.sin(poses[:, 2] / 2), np.cos(poses[:, 2] / 2)
+    rows.view('<u8')[:, 7:] = gap.view('<u8')
+    return _LITTLE_ENDIAN_CDR + _padded(start + head, 8) + rows.tobytes()[: -gap.nbytes]
+
+
+def _padded(data: bytes, alignment: int) -> bytes:
+    return data + bytes(-len(data) % alignment)

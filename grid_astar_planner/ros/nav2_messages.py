@@ -5,14 +5,18 @@ Lyrical added via points, partial results and `success`. Each is found by its fi
 """
 
 import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from action_msgs.msg import GoalInfo
+from action_msgs.srv import CancelGoal
 from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.time import Time
 
-from grid_astar_planner.messages import pose_from_ros
-from grid_astar_planner.navigation.requests import FramedPose, PathAnswer, PathCheck, PathRequest
-from grid_astar_planner.ros.paths import poses_from_ros
-from grid_astar_planner.ros.sensing import frame_of
+from grid_astar_planner.model.messages import frame_of, pose_from_ros, poses_from_ros
+from grid_astar_planner.nav2.requests import FramedPose, PathAnswer, PathCheck, PathRequest
+from grid_astar_planner.safety.goal_cancelling import STEPS, TASKS, GoalCanceller
 
 _ALL_GOALS = -1
 _RAW_INSCRIBED = 253  # on the costmap's inner scale of 0 to 255
@@ -37,7 +41,7 @@ def fill_result(result: Any, request: PathRequest, answer: PathAnswer) -> None:
     """Fill in all of either action's result but the path."""
     result.planning_time = Duration(seconds=answer.seconds).to_msg()
     if hasattr(result, 'error_code') and answer.error:
-        result.error_code = getattr(result, answer.error.upper(), result.UNKNOWN)
+        result.error_code = getattr(result, answer.error.name, result.UNKNOWN)
     _set_if_present(result, 'error_msg', answer.message)
     if answer.goals_reached:
         complete = answer.goals_reached == len(request.goals)
@@ -83,3 +87,26 @@ def _framed(message: Any) -> FramedPose:
 def _set_if_present(message: Any, name: str, value: object) -> None:
     if hasattr(message, name):
         setattr(message, name, value)
+
+
+def goal_canceller(node: Node) -> GoalCanceller:
+    clients = {
+        name: node.create_client(CancelGoal, f'{name}/_action/cancel_goal')
+        for name in TASKS + STEPS
+    }
+
+    def cancel(actions: Sequence[str], until_ns: int, then: Callable[[bool], None]) -> None:
+        request = CancelGoal.Request(goal_info=GoalInfo(stamp=Time(nanoseconds=until_ns).to_msg()))
+        running = [clients[name] for name in actions if clients[name].service_is_ready()]
+        replies = [client.call_async(request) for client in running]
+
+        def on_reply(_: object = None) -> None:
+            if all(reply.done() for reply in replies):
+                then(any(reply.result().goals_canceling for reply in replies))
+
+        for reply in replies:
+            reply.add_done_callback(on_reply)
+        if not replies:
+            on_reply()
+
+    return GoalCanceller(cancel)

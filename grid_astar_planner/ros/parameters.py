@@ -1,8 +1,5 @@
 """Settings as read-only ROS parameters."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from rcl_interfaces.msg import (
     FloatingPointRange,
     IntegerRange,
@@ -11,19 +8,21 @@ from rcl_interfaces.msg import (
 )
 from rclpy.node import Node
 
+from grid_astar_planner.model.declare import Declaration, SettingsT
+from grid_astar_planner.ros.rclpy_private import parameter_overrides
 from grid_astar_planner.settings.catalog import check_names
-from grid_astar_planner.settings.declare import Declaration, SettingsT
 from grid_astar_planner.settings.robots import with_description
 
 
 def declare_settings(node: Node, group: type[SettingsT]) -> SettingsT:
     """Return the group as the node's parameters set it, or raise a one-line ValueError."""
-    given = _overrides(node)
+    given = parameter_overrides(node)
     check_names(given)
     settings = group.pick(with_description(given))
+    values = settings.values()
     for name, declaration in group.declarations().items():
         if not node.has_parameter(name):
-            value = getattr(settings, name)
+            value = values[name]
             node.declare_parameter(
                 name,
                 list(value) if isinstance(value, tuple) else value,
@@ -37,12 +36,6 @@ def freeze_parameters(node: Node) -> None:
     """Refuse every later change, even of the parameters that rclpy declares for itself."""
     refusal = SetParametersResult(successful=False, reason='parameters are read-only')
     node.add_on_set_parameters_callback(lambda _: refusal)
-
-
-def _overrides(node: Node) -> dict[str, Any]:
-    # rclpy has no public way to see an override that is misspelt or of another type.
-    overrides: Mapping[str, Any] = node._parameter_overrides
-    return {name: parameter.value for name, parameter in overrides.items()}
 
 
 def _descriptor(declaration: Declaration) -> ParameterDescriptor:

@@ -13,14 +13,14 @@ except ImportError:  # Humble
     from rclpy.qos_event import SubscriptionEventCallbacks
 
 #: Late subscribers still get the last message.
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+TRANSIENT_LOCAL = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 #: For subscribing to a stream: it matches every publisher, and no backlog can build up.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 _BACKLOG = 100
 
-#: Between them, these match every publisher and get what latched ones sent earlier.
+#: Between them, these match every publisher and get what transient local ones sent earlier.
 EVERY_PUBLISHER = (
     QoSProfile(depth=_BACKLOG, durability=DurabilityPolicy.TRANSIENT_LOCAL),
     QoSProfile(depth=_BACKLOG),
@@ -63,26 +63,26 @@ def subscribe_unserved(node: Node, message_type: type, topic: str, qos: QoSProfi
 def subscribe_once(
     node: Node, message_type: type, topic: str, callback: Callable[[Any], None], depth: int = 1
 ) -> None:
-    """Hear latched and volatile publishers alike, and each message only once.
+    """Subscribe to transient local and volatile publishers alike, for each message once.
 
-    That takes two subscriptions, and the volatile one also hears latched publishers. A second
+    That takes two subscriptions, and the volatile one also matches the first kind. A second
     copy of a map would undo the patches that came in between.
     """
 
-    def unless_latched(message: Any) -> None:
+    def if_any_is_volatile(message: Any) -> None:
         publishers = node.get_publishers_info_by_topic(node.resolve_topic_name(topic))
-        if {each.qos_profile.durability for each in publishers} != {LATCHED.durability}:
+        if {each.qos_profile.durability for each in publishers} != {TRANSIENT_LOCAL.durability}:
             callback(message)
 
-    latched = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-    subscribe_quietly(node, message_type, topic, callback, latched)
-    subscribe_quietly(node, message_type, topic, unless_latched, QoSProfile(depth=depth))
+    durable = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    subscribe_quietly(node, message_type, topic, callback, durable)
+    subscribe_quietly(node, message_type, topic, if_any_is_volatile, QoSProfile(depth=depth))
 
 
 def subscribe_to_every_publisher(
     node: Node, message_type: type, topic: str, callback: Callable[[Any], None]
 ) -> None:
-    """Hear publishers of any QoS, and what latched ones sent before this node started.
+    """Take from publishers of any QoS, also what transient local ones sent earlier.
 
     No single subscription does all that, so a message can arrive up to three times.
     """

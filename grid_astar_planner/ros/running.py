@@ -3,6 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable
+from concurrent import futures
 from typing import TypeVar
 
 import rclpy
@@ -10,7 +11,9 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.executors import Executor, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
 
+T = TypeVar('T')
 NodeT = TypeVar('NodeT', bound=Node)
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
@@ -47,3 +50,13 @@ def run_node(
         executor.shutdown()
         rclpy.shutdown()
     return node
+
+
+async def result_of(work: 'futures.Future[T]', node: Node) -> T:
+    """Await another thread's work while the executor goes on."""
+    executor = node.executor
+    done = Future(executor=executor)
+    work.add_done_callback(done.set_result)
+    work.add_done_callback(lambda _: executor.wake())  # an older rclpy would sleep on
+    await done
+    return work.result()

@@ -10,8 +10,9 @@ from rclpy.parameter import parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from rclpy.task import Future
 
-from grid_astar_planner.checkup.survey import PARAMETERS, TOPICS, Endpoint, Topic, VelocityPorts
-from grid_astar_planner.ros.graph import is_named, node_name
+from grid_astar_planner.doctor.survey import PARAMETERS, TOPICS, Endpoint, Topic, VelocityPorts
+from grid_astar_planner.ros.graph import node_name
+from grid_astar_planner.safety.latch import UNNAMED
 
 _VELOCITIES = {'geometry_msgs/msg/Twist', 'geometry_msgs/msg/TwistStamped'}
 
@@ -66,7 +67,7 @@ class ParameterPoll:
 
     def poll(self, nodes: set[str]) -> dict[str, dict[str, Any]]:
         """Ask again, since a node may have restarted, and return the answers so far."""
-        for name in filter(is_named, nodes):
+        for name in nodes - {UNNAMED}:
             lister = self._client(ListParameters, f'{name}/list_parameters')
             getter = self._client(GetParameters, f'{name}/get_parameters')
             if lister.service_is_ready() and getter.service_is_ready():

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from grid_astar_planner.safety._points import distances_to_nearest
+from grid_astar_planner.model._points import distances_to_nearest
 from grid_astar_planner.safety.memory import Record, Snapshot
 
 _LEFT_OVER = 0.1  # of the returns; a covered lidar may still give a few

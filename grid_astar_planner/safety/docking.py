@@ -1,8 +1,8 @@
 """How far the robot may crawl past the usual stop, to touch a dock (S23)."""
 
-from grid_astar_planner.safety.body import Body
+from grid_astar_planner.model.body import Body
+from grid_astar_planner.model.velocity import REST, Velocity
 from grid_astar_planner.safety.motion import Motion, Whereabouts
-from grid_astar_planner.safety.velocity import REST, Velocity
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 SPEED = 0.05  # m/s, of any part of the outline
@@ -16,7 +16,9 @@ class Docking:
     def __init__(self, config: WatchdogConfig, motion: Motion, body: Body) -> None:
         self._motion, self._pace = motion, body.pace
         self._distance = config.docking_distance
-        self._overrun = SPEED * (config.reaction_time + SPEED / config.linear_deceleration / 2)
+        self._overrun = SPEED * (
+            config.robot.reaction_time + SPEED / config.robot.linear_deceleration / 2
+        )
         self._crawled = 0.0
         self._place: Whereabouts | None = None  # where it last crawled
         self._heading = 0j  # in which it did so

@@ -1,9 +1,26 @@
-"""The stops that only a reset lifts (S10, S14)."""
+"""The stops that only a reset lifts, and how motion resumes after one (S10, S14)."""
 
-from collections.abc import Sequence
+import contextlib
+import math
+from collections.abc import Iterable, Sequence
 
+from grid_astar_planner.model.status import Cause, Level
+from grid_astar_planner.model.velocity import REST, Velocity
 from grid_astar_planner.safety.stop_sources import StopSources
-from grid_astar_planner.safety.verdict import Level, Verdict
+from grid_astar_planner.safety.verdict import Verdict
+
+BACKSTOP = 'backstop'  # the name of the watchdog's second node
+UNNAMED = 'an unnamed node'  # DDS may announce a publisher before its node
+
+
+def other_publishers(names: Sequence[str], watchdogs: Iterable[str]) -> list[str]:
+    """Drop one entry for each watchdog and its backstop: a second copy has the same name."""
+    others = list(names)
+    for watchdog in watchdogs:
+        for name in (watchdog, f'{watchdog.rpartition("/")[0]}/{BACKSTOP}'):
+            with contextlib.suppress(ValueError):
+                others.remove(name if name in others else UNNAMED)
+    return others
 
 
 class Latch:
@@ -15,21 +32,21 @@ class Latch:
         self._objections: dict[str, str] = {}  # by topic
 
     def on_emergency_stop(self) -> None:
-        self._engage('emergency stop', 'send false on emergency_stop')
+        self._engage(Cause.EMERGENCY_STOP, 'send false on emergency_stop')
 
     def on_other_publishers(self, names: Sequence[str]) -> None:
         """Take the other nodes that publish to the base."""
         listed = ', '.join(names)
         self._objections['cmd_vel'] = listed and f'{listed} still publishes on cmd_vel'
         if names:
-            self._engage('second publisher', f'remap {listed} from cmd_vel to cmd_vel_in')
+            self._engage(Cause.SECOND_PUBLISHER, f'remap {listed} from cmd_vel to cmd_vel_in')
 
     def on_sensor_publishers(self, topic: str, names: Sequence[str]) -> None:
         """Take all publishers on a sensor's topic. Of two, either could hide the other's death."""
         listed = ' and '.join(names) if len(names) > 1 else ''
         self._objections[topic] = listed and f"{listed} still publish on '{topic}'"
         if listed:
-            self._engage('second publisher', f"leave only one of {listed} on '{topic}'")
+            self._engage(Cause.SECOND_PUBLISHER, f"leave only one of {listed} on '{topic}'")
 
     def objection(self) -> str | None:
         """Say what stands in the way of a release, if anything."""
@@ -43,5 +60,26 @@ class Latch:
     def release(self) -> None:
         self.verdict = None
 
-    def _engage(self, cause: str, advice: str) -> None:
+    def _engage(self, cause: Cause, advice: str) -> None:
         self.verdict = Verdict(Level.ERROR, cause, f'{advice}, then call watchdog/reset')
+
+
+class Restart:
+    """Requests that were going on at the reset must pause first. Then speed ramps up from zero."""
+
+    def __init__(self, ramp_time: float) -> None:
+        self.awaits_pause = False
+        self._ramp_time = ramp_time
+        self._moving_for = math.inf
+
+    def begin(self, request: Velocity) -> None:
+        self.awaits_pause, self._moving_for = request != REST, 0.0
+
+    def on_request(self, request: Velocity) -> None:
+        self.awaits_pause &= request != REST
+
+    def share(self, was_moving: bool, elapsed: float) -> float:
+        """Return how much of a request may pass. An interrupted ramp starts again."""
+        if self._moving_for < self._ramp_time:
+            self._moving_for = self._moving_for + elapsed if was_moving else 0.0
+        return min(self._moving_for / self._ramp_time, 1.0)

@@ -12,12 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from grid_astar_planner.geometry import Flags, Floats
-from grid_astar_planner.safety._points import distances_from, distances_to_nearest
-from grid_astar_planner.safety.beams import Beams, Indices
-from grid_astar_planner.safety.body import Body
+from grid_astar_planner.model._points import distances_from, distances_to_nearest
+from grid_astar_planner.model.body import Body
+from grid_astar_planner.model.geometry import Flags, Floats, Points
+from grid_astar_planner.model.observation import Indices, Observation
 from grid_astar_planner.safety.motion import STANDSTILL, Displacement, Whereabouts
-from grid_astar_planner.safety.sweep import Points
 
 BRIEF, LONG, LONGEST = 2.0, 30.0, 120.0  # s without a return after which something is forgotten
 
@@ -47,7 +46,7 @@ _LOST = np.dtype(
 class Snapshot(NamedTuple):
     """A sound scan, and where the robot was as its sweep began."""
 
-    beams: Beams
+    beams: Observation
     time: float
     whereabouts: Whereabouts
     smear: Displacement  # from there to where it may have been at the last beam
@@ -118,7 +117,7 @@ class ObstacleMemory:
         lost['has_backdrop'] = scan.beams.has_backdrop(scan.beams.towards(hits).numbers)
         return lost.ravel()
 
-    def _add_guesses(self, step: Displacement, beams: Beams) -> None:
+    def _add_guesses(self, step: Displacement, beams: Observation) -> None:
         """Without odometry, add guesses wherever else the things that give no return may be."""
         self._drift = drift = Displacement(*map(operator.add, self._drift, step))
         error = drift.error(np.array(self._body.radius)).item()
@@ -158,7 +157,7 @@ class ObstacleMemory:
             lost['may_have_left'] |= in_question & (distances_to_nearest(points, moving) < _STRIDE)
             self._movement_at = scan.time
 
-    def _fade(self, beams: Beams, elapsed: float) -> None:
+    def _fade(self, beams: Observation, elapsed: float) -> None:
         """Let time without a return count against each lost hit, as far as it tells anything."""
         lost = self._lost
         numbers = beams.towards(lost['point']).numbers
@@ -182,7 +181,7 @@ def _disagreement(one: Snapshot, other: Snapshot, step: Displacement, distances:
     return smear + step.error(distances)
 
 
-def _one_per_cell(lost: NDArray[Any], beams: Beams) -> Indices:
+def _one_per_cell(lost: NDArray[Any], beams: Observation) -> Indices:
     """Choose the hit and the guess that are nearest to the robot in each cell of a grid."""
     points, is_fine = lost['point'], _is_too_near(lost['point'], beams)
     size = np.where(is_fine, _SAME_PLACE / 2, _GUESS_SPACING)
@@ -191,7 +190,7 @@ def _one_per_cell(lost: NDArray[Any], beams: Beams) -> Indices:
     return order[np.unique(cells[order], return_index=True)[1]]
 
 
-def _is_too_near(points: Points, beams: Beams, slack: float = _SAME_PLACE) -> Flags:
+def _is_too_near(points: Points, beams: Observation, slack: float = _SAME_PLACE) -> Flags:
     return distances_from(beams.origin, points) < beams.range_min + slack
 
 

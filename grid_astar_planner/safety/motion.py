@@ -4,11 +4,9 @@ import cmath
 import math
 from typing import NamedTuple
 
-from grid_astar_planner.geometry import Floats, Pose, wrap_angle
-from grid_astar_planner.safety.scan import LONGEST_SWEEP
-from grid_astar_planner.safety.sweep import Points, Sweep
-from grid_astar_planner.safety.track import Track
-from grid_astar_planner.safety.velocity import REST, Velocity
+from grid_astar_planner.model.geometry import Floats, Points, Pose, wrap_angle
+from grid_astar_planner.model.scan import LONGEST_SWEEP
+from grid_astar_planner.model.velocity import REST, Sweep, Track, Velocity
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _NOISE = 0.01  # m/s and rad/s; odometry reports this much of a robot at rest
@@ -102,13 +100,13 @@ class Motion:
         self._measured, self._measured_at = REST, -math.inf
         self._had_glitch = False
         self._command = REST
-        self._x = _Range(config.reaction_time, config.linear_deceleration)
-        self._y = _Range(config.reaction_time, config.linear_deceleration)
-        self._yaw = _Range(config.reaction_time, config.angular_deceleration)
+        self._x = _Range(config.robot.reaction_time, config.robot.linear_deceleration)
+        self._y = _Range(config.robot.reaction_time, config.robot.linear_deceleration)
+        self._yaw = _Range(config.robot.reaction_time, config.robot.angular_deceleration)
         self.velocities = [REST] * 2
         self._memory = config.scan_timeout + LONGEST_SWEEP
         self._tracks = [Track(self._memory) for _ in Whereabouts._fields]
-        self._slides: list[Velocity] = []
+        self._slides: list[Velocity] = []  # a base that moves sideways may be slow on either axis
         self._now = 0.0
 
     def measure(self, velocity: Velocity, now: float) -> None:
@@ -145,13 +143,10 @@ class Motion:
                 track.extend(velocity, elapsed)
 
     def estimates(self, duration: float) -> list[tuple[Velocity, Pose]]:
-        """Return each distinct velocity, with the motion over the last `duration` seconds."""
+        """Return each velocity that it may have, with its motion in the last `duration` s."""
         count = 1 if self.velocities[0] == self.velocities[1] else 2
-        return [(self.velocities[i], self._tracks[i].moved(duration)) for i in range(count)]
-
-    def slides(self, duration: float) -> list[tuple[Velocity, Pose]]:
-        """Return the like for a base that moves sideways too, and may be slow on either axis."""
-        return [(each, Sweep.of(each, duration).end()) for each in dict.fromkeys(self._slides)]
+        tracked = [(self.velocities[i], self._tracks[i].moved(duration)) for i in range(count)]
+        return tracked + [(it, Sweep.of(it, duration).end()) for it in dict.fromkeys(self._slides)]
 
     def whereabouts(self, time: float) -> Whereabouts:
         ago = min(max(self._now - time, -_FORECAST), self._memory)

@@ -2,17 +2,17 @@
 
 import math
 
-from grid_astar_planner.geometry import Pose
+from grid_astar_planner.model.geometry import Pose, as_points
+from grid_astar_planner.model.lidar import Mount
+from grid_astar_planner.model.observation import Observation, SensorFault
+from grid_astar_planner.model.status import Cause, Level
+from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.blackout import returns_owed
+from grid_astar_planner.safety.coverage import ScanCoverage
 from grid_astar_planner.safety.memory import ObstacleMemory, Snapshot
 from grid_astar_planner.safety.motion import Motion
-from grid_astar_planner.safety.scan import Scan
 from grid_astar_planner.safety.stopping import Situation, StoppingArea
-from grid_astar_planner.safety.sweep import as_points
-from grid_astar_planner.safety.velocity import Velocity
-from grid_astar_planner.safety.verdict import Level, Verdict
-from grid_astar_planner.safety.view import View
-from grid_astar_planner.settings.lidar import Lidar, Mount
+from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _MEMORY_REACH = 1.0  # m beyond the largest stopping area in which hits are remembered
@@ -25,10 +25,10 @@ class Sensor:
     """The latest scan of one lidar and what it remembers, or why it cannot be trusted."""
 
     def __init__(
-        self, lidar: Lidar, config: WatchdogConfig, area: StoppingArea, motion: Motion
+        self, source: str, config: WatchdogConfig, area: StoppingArea, motion: Motion
     ) -> None:
-        self._lidar, self._config, self._area, self._motion = lidar, config, area, motion
-        fastest = Velocity(config.max_linear_speed)
+        self._source, self._config, self._area, self._motion = source, config, area, motion
+        fastest = Velocity(config.robot.max_linear_speed)
         reach = area.reach(Situation(fastest, fastest, config.scan_timeout, Pose()))
         self._memory = ObstacleMemory(area.body, reach + _MEMORY_REACH)
         self._returns_owed = 0 if config.allow_empty_world else 1
@@ -38,31 +38,31 @@ class Sensor:
 
     def forget_scan(self) -> None:
         self._stamp = self._arrival = self._taken_at = self._earliest = -math.inf
-        self._latest: View | Verdict = self._fault(
-            'no scan', 'has sent nothing yet; check the driver and scan_topics'
+        self._latest: ScanCoverage | Verdict = self._fault(
+            Cause.NO_SCAN, 'has sent nothing yet; check the driver and scan_topics'
         )
 
-    def receive(self, scan: Scan, mount: Mount | str, now: float) -> None:
-        self._arrival = now
-        if defect := scan.defect():
-            self._latest = self._fault('bad scan', f'is malformed: {defect}')
-        elif not scan.stamp - now <= self._config.max_stamp_lead:
+    def receive(self, seen: Observation | SensorFault) -> None:
+        self._arrival = seen.arrival
+        if isinstance(seen, SensorFault):
+            self._latest = self._fault(seen.cause, seen.detail)
+        elif not (lead := seen.stamp - seen.arrival) <= self._config.max_stamp_lead:
             self._latest = self._fault(
-                'bad stamp',
-                f'is stamped {scan.stamp - now:.2f} s ahead (max_stamp_lead); '
+                Cause.BAD_STAMP,
+                f'is stamped {lead:.2f} s ahead (max_stamp_lead); '
                 'check use_sim_time and that the clocks agree',
             )
-        elif scan.stamp <= self._stamp:
-            self._latest = self._fault('bad stamp', 'repeats an old stamp; check the driver')
+        elif seen.stamp <= self._stamp:
+            self._latest = self._fault(Cause.BAD_STAMP, 'repeats an old stamp; check the driver')
         else:
-            self._stamp = scan.stamp
-            self._read(scan, mount, now)
+            self._stamp = seen.stamp
+            self._read(seen)
 
     def age(self, now: float) -> float:
         """Return how old the oldest beam of the latest scan may be."""
         return now - self._earliest
 
-    def look(self, now: float) -> View | Verdict:
+    def look(self, now: float) -> ScanCoverage | Verdict:
         """Return what the lidar shows, or the stop that its state calls for."""
         timeout, age = self._config.scan_timeout, now - self._taken_at
         if isinstance(self._latest, Verdict) or age <= timeout:
@@ -71,20 +71,18 @@ class Sensor:
             detail, advice = f'has been silent for {now - self._arrival:.1f} s', 'the driver'
         else:
             detail, advice = f'is stamped {age:.1f} s ago', 'use_sim_time and the clocks'
-        return self._fault('stale scan', f'{detail} (scan_timeout {timeout:g} s); check {advice}')
+        return self._fault(
+            Cause.STALE_SCAN, f'{detail} (scan_timeout {timeout:g} s); check {advice}'
+        )
 
-    def _read(self, scan: Scan, mount: Mount | str, now: float) -> None:
-        if isinstance(mount, str):
-            detail = f'cannot be placed: {mount}; set scan_mounts'
-            self._latest = self._fault('unknown mounting', detail)
-        elif problem := self._check_mount(mount):
-            self._latest = self._fault('bad mounting', problem)
-        elif abs(scan.angle_increment) > self._config.max_blind_angle:
+    def _read(self, beams: Observation) -> None:
+        if problem := self._check_mount(beams.mount):
+            self._latest = self._fault(Cause.BAD_MOUNTING, problem)
+        elif abs(beams.step) > self._config.max_blind_angle:
             detail = 'has its beams further apart than max_blind_angle'
-            self._latest = self._fault('bad scan', detail)
+            self._latest = self._fault(Cause.BAD_SCAN, detail)
         else:
-            view = View(scan, mount, self._lidar, self._area, self._config.max_blind_angle)
-            self._believe(view, min(scan.stamp, now), scan.sweep_time, now)
+            self._believe(ScanCoverage(beams, self._area, self._config.max_blind_angle))
 
     def _check_mount(self, mount: Mount) -> str | None:
         """Keep the first possible mounting, and say what is wrong with any other."""
@@ -104,23 +102,24 @@ class Sensor:
             f'{", and turned over" * is_flipped}; if that is true, restart the watchdog'
         )
 
-    def _believe(self, view: View, taken_at: float, sweep_time: float, now: float) -> None:
+    def _believe(self, view: ScanCoverage) -> None:
         """Make `view` the latest, unless it is blank. A lone blank scan counts as a lost one."""
-        start = self._motion.whereabouts(taken_at - sweep_time)
-        end = self._motion.whereabouts(min(taken_at + sweep_time, now) + _ODOMETRY_LAG)
-        snapshot = Snapshot(view.beams, taken_at, start, end.since(start))
+        beams = view.beams
+        latest = min(beams.taken_at + beams.sweep_time, beams.arrival) + _ODOMETRY_LAG
+        start, end = map(self._motion.whereabouts, (beams.earliest, latest))
+        snapshot = Snapshot(beams, beams.taken_at, start, end.since(start))
         if earlier := self._memory.earlier:
             self._returns_owed = self._returns_owed or returns_owed(snapshot, earlier)
-        if view.beams.return_count >= self._returns_owed and not view.is_blank:
+        if beams.return_count >= self._returns_owed and not view.is_blank:
             view.remembered = self._memory.update(snapshot)
-            self._latest, self._taken_at, self._earliest = view, taken_at, taken_at - sweep_time
+            self._latest, self._taken_at, self._earliest = view, beams.taken_at, beams.earliest
             self._returns_owed, self._may_skip = 0, True
         elif self._may_skip:
             self._may_skip = False
         else:
             self._latest = self._blindness(view)
 
-    def _blindness(self, view: View) -> Verdict:
+    def _blindness(self, view: ScanCoverage) -> Verdict:
         if self._memory.earlier and self._returns_owed:
             detail = 'has lost its returns all at once; uncover the lidar or check its driver'
         elif view.is_blank:
@@ -130,7 +129,7 @@ class Sensor:
                 'has never had a return; uncover the lidar, '
                 'or set allow_empty_world if nothing is in range'
             )
-        return self._fault('blind', detail)
+        return self._fault(Cause.BLIND, detail)
 
-    def _fault(self, cause: str, detail: str) -> Verdict:
-        return Verdict(Level.WARN, cause, f"'{self._lidar.topic}' {detail}")
+    def _fault(self, cause: Cause, detail: str) -> Verdict:
+        return Verdict(Level.WARN, cause, f"'{self._source}' {detail}")

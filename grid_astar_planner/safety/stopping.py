@@ -8,11 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from grid_astar_planner.geometry import Floats, Pose
-from grid_astar_planner.safety.body import Body
-from grid_astar_planner.safety.sweep import Points, Sweep, as_points, as_xy
-from grid_astar_planner.safety.velocity import REST, Velocity
-from grid_astar_planner.settings.robot import RobotConfig
+from grid_astar_planner.model.geometry import Floats, Points, Pose, as_points, as_xy
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.model.velocity import REST, Sweep, Velocity
 
 _ROUNDING = 1e-9  # m; an approach smaller than this is none
 _SLIDE = 0.1  # m beyond the stopping distance for which a slide must keep its gap
@@ -44,8 +42,8 @@ class StoppingArea:
     is now. So a robot that is already inside the margin may leave, and a round one may turn.
     """
 
-    def __init__(self, robot: RobotConfig) -> None:
-        self.body = Body.of(robot)
+    def __init__(self, robot: Robot) -> None:
+        self.body = robot.body
         self._robot = robot
 
     def is_free(

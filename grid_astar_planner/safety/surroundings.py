@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grid_astar_planner.safety.sight import unseen_ahead
+from grid_astar_planner.model.geometry import as_points, as_xy
+from grid_astar_planner.model.status import Cause, Level
+from grid_astar_planner.model.velocity import REST, Sweep, Velocity
+from grid_astar_planner.safety.coverage import SKIN, ScanCoverage, unseen_ahead
 from grid_astar_planner.safety.stopping import Obstacles, Situation, StoppingArea
-from grid_astar_planner.safety.sweep import Sweep, as_points, as_xy
-from grid_astar_planner.safety.velocity import REST, Velocity
-from grid_astar_planner.safety.verdict import Level, Verdict
-from grid_astar_planner.safety.view import SKIN, View
+from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _SIDES = ('ahead', 'to the left', 'behind', 'to the right')
@@ -26,20 +26,24 @@ class Stop(NamedTuple):
 
     verdict: Verdict
     place: complex | None = None  # what must not be approached; None forbids all motion
+    finding: str = ''  # the verdict's detail, without its advice
 
 
 class Surroundings:
     """Each view, with how the robot may have been moving since it was taken."""
 
     def __init__(
-        self, config: WatchdogConfig, area: StoppingArea, views: Sequence[tuple[View, Situation]]
+        self,
+        config: WatchdogConfig,
+        area: StoppingArea,
+        views: Sequence[tuple[ScanCoverage, Situation]],
     ) -> None:
         self._config, self._area, self._situations = config, area, views
         self._views = list(dict.fromkeys(view for view, _ in views))
 
     def situations(self, request: Velocity, *, slowing: bool = False) -> list[Situation]:
         """A robot under way is slowed early, or its measured speed would lag into a stop."""
-        foresight = self._config.reaction_time + _FEEDBACK
+        foresight = self._config.robot.reaction_time + _FEEDBACK
         return [
             each._replace(request=request, foresight=foresight * (slowing or each.current != REST))
             for _, each in self._situations
@@ -77,11 +81,11 @@ class Surroundings:
             if may_brush:
                 obstacles = self._without_brushed(obstacles, situation.request)
             if (point := area.first_in_way(obstacles, situation)) is not None:
-                return Stop(self._obstacle_verdict(view, point), point)
+                return self._stop_for(view, point)
         return None
 
     def _check_sight(self, situations: list[Situation]) -> Stop | None:
-        body, margin, views = self._area.body, self._config.safety_margin, self._views
+        body, margin, views = self._area.body, self._config.robot.safety_margin, self._views
         request, reach = situations[0].request, max(map(self._area.reach, situations))
         straight = request._replace(yaw=0.0)
         distances = (margin, max(reach - body.radius, body.radius))
@@ -96,27 +100,30 @@ class Surroundings:
             advice = ', where a corner would swing; add a lidar or set allow_blind_turns'
         else:
             advice = '; check the field of view, scan_masks and max_blind_angle'
-        topics = ', '.join(f"'{view.topic}'" for view in views)
-        detail = f'{topics} shows nothing {_direction(point)}{advice}'
-        return Stop(Verdict(Level.WARN, 'blind', detail), point)
+        topics = ', '.join(f"'{view.beams.source}'" for view in views)
+        detail = f'{topics} shows nothing {_direction(point)}'
+        return Stop(Verdict(Level.WARN, Cause.BLIND, detail + advice), point, detail)
 
     def _without_brushed(self, obstacles: Obstacles, request: Velocity) -> Obstacles:
         body, (points, clearances) = self._area.body, obstacles
         sweep = Sweep.of(request, _WAY_OUT / body.pace(request))
         poses = map(sweep.end, np.linspace(0, 1, 11).tolist())
         passing = [body.clearance(as_points(pose.from_parent(as_xy(points)))) for pose in poses]
-        kept = (np.min(passing, axis=0) < -_BRUSH) | (clearances > 2 * self._config.safety_margin)
+        kept = (np.min(passing, axis=0) < -_BRUSH) | (
+            clearances > 2 * self._config.robot.safety_margin
+        )
         return Obstacles(points[kept], clearances[kept])
 
-    def _obstacle_verdict(self, view: View, point: complex) -> Verdict:
+    def _stop_for(self, view: ScanCoverage, point: complex) -> Stop:
         gap = self._area.body.clearance(np.array([point]))[0]
         verb, advice = 'sees', 'clear it or drive away'
         if view.only_remembers(point):
             verb, advice = 'no longer sees but remembers', 'drive away, or wait if it has gone'
         elif gap < 2 * SKIN:
             advice += '; if it is part of the robot, add it to scan_masks'
-        detail = f"'{view.topic}' {verb} something {gap:.2f} m from the body, {_direction(point)}"
-        return Verdict(Level.WARN, 'obstacle', f'{detail}; {advice}')
+        place = f'{gap:.2f} m from the body, {_direction(point)}'
+        detail = f"'{view.beams.source}' {verb} something {place}"
+        return Stop(Verdict(Level.WARN, Cause.OBSTACLE, f'{detail}; {advice}'), point, detail)
 
 
 def _direction(point: complex) -> str:

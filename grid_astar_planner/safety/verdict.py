@@ -1,24 +1,19 @@
-"""What the watchdog decides."""
+"""What the watchdog decides, and what other nodes make of its statuses (S16)."""
 
-from enum import IntEnum
+from collections.abc import Callable
 from typing import NamedTuple
 
-from grid_astar_planner.safety.velocity import REST, Velocity
+from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.model.velocity import REST, Velocity
 
-
-class Level(IntEnum):
-    """How serious a verdict is (S16). The numbers are those of DiagnosticStatus."""
-
-    OK = 0
-    WARN = 1  # a stop that lifts by itself
-    ERROR = 2  # a stop that is latched until a reset
+LAST_RESET = 'last_reset_ns'  # the status value that holds the ROS time of the last reset
 
 
 class Verdict(NamedTuple):
     """The velocity for the base, and why."""
 
     level: Level
-    cause: str  # a fixed phrase, for programs and for looking up in the manual
+    cause: Cause
     detail: str  # for the operator: which sensor, where, and what to do
     velocity: Velocity = REST
 
@@ -29,3 +24,31 @@ class Verdict(NamedTuple):
     @property
     def reason(self) -> str:
         return f'{self.cause}: {self.detail}'
+
+
+class WatchdogState(NamedTuple):
+    """What another node knows of the watchdog."""
+
+    cause: Cause = Cause.UNKNOWN
+    is_latched: bool = False
+    is_released: bool = False  # a latch has ended with this status
+    last_reset_ns: int | None = None
+
+
+class WatchdogMonitor:
+    """Calls `callback` for each status. No other node tracks the latch but through this."""
+
+    def __init__(self, callback: Callable[[WatchdogState], None]) -> None:
+        self._callback = callback
+        self._last: WatchdogState | None = None
+
+    def on_status(self, status: Status) -> None:
+        """A reset proves that there was a latch. One that a false status hid is reported then."""
+        last, text = self._last, status.values.get(LAST_RESET, '')
+        reset_ns = int(text) if text.isdecimal() else None
+        if last and not last.is_latched and reset_ns not in (None, last.last_reset_ns):
+            self._callback(last := WatchdogState(is_latched=True))
+        is_latched = status.level == Level.ERROR
+        is_released = bool(last and last.is_latched and not is_latched)
+        self._callback(state := WatchdogState(status.cause, is_latched, is_released, reset_ns))
+        self._last = state._replace(last_reset_ns=reset_ns or (last and last.last_reset_ns))

@@ -3,19 +3,18 @@
 import math
 from collections.abc import Collection, Sequence
 
-from grid_astar_planner.geometry import Floats
+from grid_astar_planner.model.geometry import Floats
+from grid_astar_planner.model.observation import Observation, SensorFault
+from grid_astar_planner.model.status import Cause, Level
+from grid_astar_planner.model.velocity import REST, Velocity
 from grid_astar_planner.safety.clock import ClockMonitor
 from grid_astar_planner.safety.docking import SPEED, Docking
-from grid_astar_planner.safety.latch import Latch
+from grid_astar_planner.safety.latch import Latch, Restart
 from grid_astar_planner.safety.motion import Motion
-from grid_astar_planner.safety.restart import Restart
-from grid_astar_planner.safety.scan import Scan
 from grid_astar_planner.safety.sensor import Sensor
 from grid_astar_planner.safety.stopping import Situation, StoppingArea
 from grid_astar_planner.safety.surroundings import Stop, Surroundings
-from grid_astar_planner.safety.velocity import REST, Velocity
-from grid_astar_planner.safety.verdict import Level, Verdict
-from grid_astar_planner.settings.lidar import Mount
+from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 PERIOD = 0.05  # s; the longest time between two decisions (S3)
@@ -31,10 +30,11 @@ class Watchdog:
 
     def __init__(self, config: WatchdogConfig) -> None:
         self._config = config
-        self._area = StoppingArea(config)
+        self._area = StoppingArea(config.robot)
         self._motion = Motion(config)
         self._sensors = {
-            lidar.topic: Sensor(lidar, config, self._area, self._motion) for lidar in config.lidars
+            lidar.topic: Sensor(lidar.topic, config, self._area, self._motion)
+            for lidar in config.robot.lidars
         }
         self._clock = ClockMonitor(config.clock_timeout)
         self._latch = Latch()
@@ -48,9 +48,8 @@ class Watchdog:
         self._past_the_stop: Velocity | None = None  # while it passes what only docking allows
         self._checked: list[Situation] = []
 
-    def on_scan(self, topic: str, scan: Scan, mount: Mount | str, now: float) -> None:
-        """Take a scan with its lidar's mounting, or with the reason why that is unknown."""
-        self._sensors[topic].receive(scan, mount, now)
+    def on_observation(self, seen: Observation | SensorFault) -> None:
+        self._sensors[seen.source].receive(seen)
 
     def on_request(
         self, velocity: Velocity, now: float, stamp: float = 0.0, *, for_dock: bool = False
@@ -126,7 +125,7 @@ class Watchdog:
         config = self._config
         if now - self._requested_at > config.command_timeout:
             return REST
-        return self._request.limited(config.max_linear_speed, config.max_angular_speed)
+        return self._request.limited(config.robot.max_linear_speed, config.robot.max_angular_speed)
 
     def _look(self, now: float, steady: float | None) -> Surroundings | Verdict:
         """Return what the lidars show, or a fault of the clock, a lidar or the odometry."""
@@ -135,7 +134,7 @@ class Watchdog:
             self._requested_at = self._reset_at = -math.inf
             for sensor in self._sensors.values():
                 sensor.forget_scan()
-            return Verdict(Level.WARN, 'clock', f'ROS time {problem}')
+            return Verdict(Level.WARN, Cause.CLOCK, f'ROS time {problem}')
         views = []
         for sensor in self._sensors.values():
             view = sensor.look(now)
@@ -144,23 +143,25 @@ class Watchdog:
             age = sensor.age(now)
             views += [
                 (view, Situation(REST, current, age, moved))
-                for current, moved in self._motion.estimates(age) + self._motion.slides(age)
+                for current, moved in self._motion.estimates(age)
             ]
         if self._motion.is_misreported(now):
-            return Verdict(Level.WARN, 'bad odometry', "'odom' reports an impossible velocity")
+            return Verdict(Level.WARN, Cause.BAD_ODOMETRY, "'odom' reports an impossible velocity")
         return Surroundings(self._config, self._area, views)
 
     def _judge(self, request: Velocity, surroundings: Surroundings | Verdict) -> Verdict | Stop:
         if isinstance(surroundings, Verdict):
             return Stop(surroundings)
         if not request.is_finite():
-            return Stop(Verdict(Level.WARN, 'bad request', 'the requested velocity is not finite'))
+            return Stop(
+                Verdict(Level.WARN, Cause.BAD_REQUEST, 'the requested velocity is not finite')
+            )
         self._checked = surroundings.situations(request)
         stop = surroundings.check(request)
         if stop is None and request == REST:
-            return Verdict(Level.OK, 'idle', 'no motion is requested')
+            return Verdict(Level.OK, Cause.IDLE, 'no motion is requested')
         if stop is None:
-            return Verdict(Level.OK, 'clear', 'the request passes', request)
+            return Verdict(Level.OK, Cause.CLEAR, 'the request passes', request)
 
         pace, slowest = self._area.body.pace(request), _SLOWEST * (1 if self._is_passing else 2)
         slower = surroundings.fastest_safe(request, slowest / pace) if pace > slowest else stop
@@ -168,7 +169,7 @@ class Watchdog:
             return docking
         if isinstance(slower, Stop):
             return slower
-        return Verdict(Level.OK, 'slowed', stop.verdict.detail.partition(';')[0], slower)
+        return Verdict(Level.OK, Cause.SLOWED, stop.finding, slower)
 
     def _dock(
         self, request: Velocity, otherwise: Velocity | Stop, surroundings: Surroundings
@@ -184,7 +185,7 @@ class Watchdog:
             self._past_the_stop = None if usual_pace else crawl
         else:
             return None
-        return Verdict(Level.OK, 'docking', detail, crawl) if is_free else None
+        return Verdict(Level.OK, Cause.DOCKING, detail, crawl) if is_free else None
 
     def _hold(self, outcome: Verdict | Stop) -> Verdict:
         """Make a stop last for `release_delay` after its cause, except to move away (S5)."""
@@ -204,7 +205,7 @@ class Watchdog:
             return verdict
         if self._restart.awaits_pause:
             detail = 'requests have gone on since before the reset; let them pause, or send zero'
-            return Verdict(Level.WARN, 'old request', detail)
+            return Verdict(Level.WARN, Cause.OLD_REQUEST, detail)
         share = self._restart.share(self._is_passing, elapsed)
         if share < 1:
             verdict = verdict._replace(detail='speeding up after a reset')

@@ -3,14 +3,12 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from grid_astar_planner.settings.declare import Declaration, Settings
-from grid_astar_planner.settings.doctor import DoctorConfig
-from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
+from grid_astar_planner.model.declare import Declaration, Settings
+from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig, ServerConfig
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.settings.robots import RobotChoice
-from grid_astar_planner.settings.server import ServerConfig
 from grid_astar_planner.settings.simulator import SimulatorConfig
-from grid_astar_planner.settings.watchdog import WatchdogConfig
+from grid_astar_planner.settings.watchdog import DoctorConfig, WatchdogConfig
 
 GROUPS: tuple[type[Settings], ...] = (
     RobotChoice,

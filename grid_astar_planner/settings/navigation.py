@@ -2,38 +2,16 @@
 
 from dataclasses import dataclass
 
-from grid_astar_planner.settings.declare import setting
+from grid_astar_planner.model.declare import Settings, setting
+from grid_astar_planner.model.localisation import PoseConfig
 from grid_astar_planner.settings.planner import PlannerConfig
-from grid_astar_planner.settings.robot import RobotConfig
 
 
 @dataclass(frozen=True, kw_only=True)
-class PoseConfig(RobotConfig):
-    """The robot, how its pose is known, and how near its path it must be."""
+class CostmapConfig(PoseConfig):
+    """The planner, and the layers of its costmap."""
 
-    pose_source: str = setting(
-        'tf',
-        "Where the robot's pose comes from: tf2 or the odom topic.",
-        choices=('tf', 'odometry'),
-    )
-    pose_timeout: float = setting(
-        1.0, 'Age at which a pose no longer counts.', unit='s', limits=(0.05, 3600.0)
-    )
-    max_deviation: float = setting(
-        0.5,
-        'How far the robot may stray before it gets a new path.',
-        unit='m',
-        limits=(0.01, 100.0),
-    )
-    arrival_tolerance: float = setting(
-        0.25, 'How much of the path is left when a goal is done.', unit='m', limits=(0.01, 100.0)
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class NavigatorConfig(PlannerConfig, PoseConfig):
-    """The planner, and when it plans again."""
-
+    planner: PlannerConfig = PlannerConfig()
     map_timeout: float = setting(
         0.0,
         'Time without a map or a patch after which the path is withdrawn; 0 waits for ever.',
@@ -58,6 +36,21 @@ class NavigatorConfig(PlannerConfig, PoseConfig):
         unit='s',
         limits=(0.1, 86400.0),
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArrivalConfig(Settings):
+    """When a goal is reached."""
+
+    arrival_tolerance: float = setting(
+        0.25, 'How much of the path is left when a goal is done.', unit='m', limits=(0.01, 100.0)
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class NavigatorConfig(ArrivalConfig, CostmapConfig):
+    """The planner node."""
+
     standoff_time: float = setting(
         3.0,
         'How long the watchdog may hold the robot at an obstacle before that way is given up.',
@@ -67,7 +60,19 @@ class NavigatorConfig(PlannerConfig, PoseConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FollowerConfig(PoseConfig):
+class ServerConfig(CostmapConfig):
+    """The stand-in for Nav2's planner_server."""
+
+    planner_ids: tuple[str, ...] = setting(
+        ('GridBased',), 'The names that a request may give as its planner_id, besides none.'
+    )
+    allow_partial_planning: bool = setting(
+        False, 'Whether a path through poses may end at the last one before an unreachable one.'
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FollowerConfig(ArrivalConfig, PoseConfig):
     """The pure-pursuit follower."""
 
     lookahead_distance: float = setting(

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from grid_astar_planner.settings.declare import setting
-from grid_astar_planner.settings.robot import RoundBody
+from grid_astar_planner.model.declare import setting
+from grid_astar_planner.model.robot import RoundBody
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from grid_astar_planner.settings.declare import Settings, setting
-from grid_astar_planner.settings.robot import RobotConfig, RoundBody
+from grid_astar_planner.model.declare import Settings, setting
+from grid_astar_planner.model.robot import Robot, RoundBody
 
 _TURTLEBOT3 = {
     'zero_range_is_clear': True,  # the LDS-01
@@ -110,19 +110,19 @@ def with_description(given: Mapping[str, Any]) -> dict[str, Any]:
     stamped = os.getenv('ROS_DISTRO') != 'humble'
     description = {'enable_stamped_cmd_vel': stamped, **ROBOTS[name]}
     if 'robot_radius' in given and 'footprint' not in given:
-        body = RobotConfig.pick(description)
-        if RoundBody.pick(given).robot_radius < body.circumscribed_radius:
+        body = Robot.pick(description)
+        if RoundBody.pick(given).robot_radius < body.body.radius:
             warnings.warn(
                 f'robot_radius {given["robot_radius"]} does not hold the {name}: {body.size}',
                 stacklevel=1,
             )
         description.pop('footprint', None)
     if isinstance(topics := given.get('scan_topics'), list | tuple):
-        description |= _lidars_on(topics, RobotConfig.pick(description))
+        description |= _lidars_on(topics, Robot.pick(description))
     return description | dict(given)
 
 
-def _lidars_on(topics: Sequence[str], robot: RobotConfig) -> dict[str, tuple[str, ...]]:
+def _lidars_on(topics: Sequence[str], robot: Robot) -> dict[str, tuple[str, ...]]:
     """Give a mounting and masks only to a topic that the robot has, in whichever namespace."""
 
     def entries(described: tuple[str, ...], default: str) -> tuple[str, ...]:

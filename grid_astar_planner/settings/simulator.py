@@ -3,15 +3,16 @@
 import math
 from dataclasses import dataclass
 
-from grid_astar_planner.settings.declare import setting
-from grid_astar_planner.settings.lidar import Lidar, Mount, parse_mount
-from grid_astar_planner.settings.robot import RobotConfig
+from grid_astar_planner.model.declare import Settings, setting
+from grid_astar_planner.model.lidar import Lidar, Mount, parse_mount
+from grid_astar_planner.model.robot import Robot
 
 
 @dataclass(frozen=True, kw_only=True)
-class SimulatorConfig(RobotConfig):
+class SimulatorConfig(Settings):
     """The robot, and what its sensors really deliver. No node reads these."""
 
+    robot: Robot = Robot()
     sim_mount: str = setting(
         '0 0 0', "Pose of each lidar that scan_mounts leaves to tf2: 'X Y YAW'.", unit='m, rad'
     )

@@ -1,15 +1,18 @@
-"""Settings of the watchdog. Each is bounded, so that no value switches a check off."""
+"""Settings of the watchdog and its doctor. No value switches a check off."""
 
+import math
 from dataclasses import dataclass
 
-from grid_astar_planner.settings.declare import setting
-from grid_astar_planner.settings.robot import RobotConfig
+from grid_astar_planner.model.declare import Settings, setting
+from grid_astar_planner.model.localisation import PoseConfig
+from grid_astar_planner.model.robot import Robot
 
 
 @dataclass(frozen=True, kw_only=True)
-class WatchdogConfig(RobotConfig):
+class WatchdogConfig(Settings):
     """The robot, and how much silence and blindness the watchdog puts up with."""
 
+    robot: Robot = Robot()
     scan_timeout: float = setting(
         0.5, 'Age at which a scan no longer counts.', unit='s', limits=(0.05, 2.0)
     )
@@ -52,9 +55,26 @@ class WatchdogConfig(RobotConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.circumscribed_radius == 0:
+        if self.robot.body.radius == 0:
             raise ValueError('robot_radius must be above 0 when there is no footprint')
-        if not self.lidars:
+        if not self.robot.lidars:
             raise ValueError('scan_topics is empty, but the watchdog needs a lidar')
         if self.max_stamp_lead >= self.scan_timeout:
             raise ValueError('max_stamp_lead must be less than scan_timeout')
+
+    @classmethod
+    def just_above(cls, seconds: float, name: str) -> float:
+        """Return the next tenth of a second, as far as that setting goes."""
+        return min(math.floor(10 * seconds + 1.01) / 10, cls.upper_limit(name))
+
+
+@dataclass(frozen=True, kw_only=True)
+class DoctorConfig(WatchdogConfig, PoseConfig):
+    """What the other nodes are expected to be given, and how long to listen."""
+
+    listen_time: float = setting(
+        5.0, 'How long the doctor listens before it reports.', unit='s', limits=(1.0, 600.0)
+    )
+    watch: bool = setting(
+        False, 'Whether it goes on listening, and reports each change, until nothing fails.'
+    )

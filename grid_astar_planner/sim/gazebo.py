@@ -7,10 +7,10 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from grid_astar_planner.files import blaming
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.planning.grid import Grid
-from grid_astar_planner.sim.walls import HEIGHT, Box, distance_to, mesh_stl, wall_boxes
+from grid_astar_planner.files import errors_prefixed
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.grid import Grid
+from grid_astar_planner.sim.walls import Box, distance_to, mesh_stl, wall_boxes
 
 ROBOT_RADIUS = 0.22  # m, as in robot.sdf
 
@@ -37,23 +37,15 @@ def write_world(file: Path, grid: Grid, threshold: int, robot: Pose | None = Non
         world.append(
             _placed(_static_model('walls', 'mesh/uri', mesh_file(file).name), grid.origin)
         )
-    with blaming(file):
+    with errors_prefixed(file):
         file.write_text(_text(document), encoding='utf-8')
-    with blaming(mesh_file(file)):
+    with errors_prefixed(mesh_file(file)):
         mesh_file(file).write_bytes(mesh_stl(walls))
     return walls
 
 
 def mesh_file(world_file: Path) -> Path:
     return world_file.with_name(f'{world_file.stem}_walls.stl')
-
-
-def obstacle_sdf(name: str, box: Box) -> str:
-    """Return a block as high as the walls, for Gazebo's `create` service."""
-    model = _static_model(name, 'box/size', f'{box.size_x} {box.size_y} {HEIGHT}')
-    document = Element('sdf', version='1.9')
-    document.append(_placed(model, Pose(box.x, box.y), HEIGHT / 2))
-    return _text(document)
 
 
 def _check_start(robot: Pose, walls: Sequence[Box], grid: Grid) -> None:
@@ -75,8 +67,8 @@ def _static_model(name: str, shape: str, value: str) -> Element:
     return model
 
 
-def _placed(model: Element, pose: Pose, z: float = 0.0) -> Element:
-    _add(model, 'pose', f'{pose.x} {pose.y} {z} 0 0 {pose.yaw}')
+def _placed(model: Element, pose: Pose) -> Element:
+    _add(model, 'pose', f'{pose.x} {pose.y} 0 0 0 {pose.yaw}')
     return model
 
 

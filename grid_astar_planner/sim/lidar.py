@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from grid_astar_planner.geometry import Flags, Floats, Pose
+from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_xy
+from grid_astar_planner.model.grid import Grid
+from grid_astar_planner.model.lidar import Lidar
+from grid_astar_planner.model.scan import Scan, beam_layout
 from grid_astar_planner.planning._lines import cast_rays
-from grid_astar_planner.planning.grid import Grid
-from grid_astar_planner.safety.scan import Scan, beam_layout
-from grid_astar_planner.safety.sweep import as_xy
-from grid_astar_planner.settings.lidar import Lidar
 from grid_astar_planner.settings.simulator import SimulatorConfig
 
 _NO_RETURN = {'inf': math.inf, 'zero': 0.0, 'nan': math.nan, 'negative': -1.0}

@@ -1,23 +1,22 @@
 """A differential base with its sensors, in a world of square cells."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.planning.grid import FREE, OBSTACLE, Grid
-from grid_astar_planner.planning.windows import Window
-from grid_astar_planner.safety.body import Body
-from grid_astar_planner.safety.scan import Scan
-from grid_astar_planner.safety.sweep import as_points, as_xy
-from grid_astar_planner.safety.track import Track
-from grid_astar_planner.safety.velocity import REST, Velocity
-from grid_astar_planner.settings.lidar import Lidar, Mount
+from grid_astar_planner.model.geometry import Pose, as_points, as_xy, wrap_angle
+from grid_astar_planner.model.grid import FREE, OBSTACLE, Grid
+from grid_astar_planner.model.lidar import Lidar, Mount
+from grid_astar_planner.model.scan import Scan
+from grid_astar_planner.model.velocity import REST, Track, Velocity
+from grid_astar_planner.model.windows import Window
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.lidar import SimulatedLidar
-from grid_astar_planner.sim.pose_error import PoseError
 
 _SLICE = 0.0125  # s; the beams of so much of a sweep are cast from one pose
+_FADING_TIME = 2.0  # s
+_JUMP_PERIOD = 10.0  # s, on average
 
 
 class SimulatedRobot:
@@ -28,9 +27,9 @@ class SimulatedRobot:
     ) -> None:
         self.pose, self.velocity = pose, REST
         self.world = world.with_data(np.where(world.data >= walls_from, OBSTACLE, FREE))
-        self._config, self._body = config, Body.of(config)
+        self._config, self._body = config, config.robot.body
         rng = np.random.default_rng(seed)
-        self._lidars = [SimulatedLidar(lidar, config, rng) for lidar in config.lidars]
+        self._lidars = [SimulatedLidar(lidar, config, rng) for lidar in config.robot.lidars]
         self._pose_error = PoseError(config, rng)
         self._track = Track(1 / config.sim_scan_rate)
         self._next_scan_in = 0.0
@@ -47,8 +46,8 @@ class SimulatedRobot:
     def drive(self, command: Velocity, seconds: float) -> None:
         config, old = self._config, self.velocity
         self.velocity = new = Velocity(
-            x=_approach(old.x, command.x, config.linear_deceleration * seconds),
-            yaw=_approach(old.yaw, command.yaw, config.angular_deceleration * seconds),
+            x=_approach(old.x, command.x, config.robot.linear_deceleration * seconds),
+            yaw=_approach(old.yaw, command.yaw, config.robot.angular_deceleration * seconds),
         )
         self._track.extend(Velocity((old.x + new.x) / 2, 0.0, (old.yaw + new.yaw) / 2), seconds)
         self.pose = self.pose.compose(self._track.moved(seconds))
@@ -101,3 +100,23 @@ class SimulatedRobot:
 
 def _approach(value: float, target: float, most: float) -> float:
     return value + max(-most, min(most, target - value))
+
+
+class PoseError:
+    """The error of a localisation such as AMCL's: it wanders, and now and then it jumps."""
+
+    def __init__(self, config: SimulatorConfig, rng: np.random.Generator) -> None:
+        self._noise, self._jump, self._rng = config.sim_pose_noise, config.sim_pose_jump, rng
+        self._error = rng.normal(0, self._noise, 3)
+
+    def advance(self, seconds: float) -> None:
+        kept = math.exp(-seconds / _FADING_TIME)
+        fresh = self._rng.normal(0, self._noise * math.sqrt(1 - kept**2), 3)
+        self._error = kept * self._error + fresh
+        if self._rng.random() < seconds / _JUMP_PERIOD:
+            bearing = self._rng.uniform(0, math.tau)
+            self._error[:2] += self._jump * math.cos(bearing), self._jump * math.sin(bearing)
+
+    def applied_to(self, pose: Pose) -> Pose:
+        x, y, yaw = (self._error + pose).tolist()
+        return Pose(x, y, wrap_angle(yaw))

@@ -7,23 +7,35 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from grid_astar_planner.geometry import Floats, Pose, checked_pose
-from grid_astar_planner.navigation.follower import PERIOD, Follower
-from grid_astar_planner.navigation.localisation import Localisation
-from grid_astar_planner.navigation.navigator import Navigator
-from grid_astar_planner.planning.grid import Grid
-from grid_astar_planner.safety.velocity import REST
-from grid_astar_planner.safety.verdict import Level
-from grid_astar_planner.safety.watchdog import Watchdog
+from grid_astar_planner.control.follower import PERIOD
+from grid_astar_planner.model.geometry import Floats, Pose, Transform, checked_pose
+from grid_astar_planner.model.grid import Grid
+from grid_astar_planner.model.lidar import Mount
+from grid_astar_planner.model.localisation import Odometry
+from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.model.velocity import REST
+from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.settings.catalog import check_names
 from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
 from grid_astar_planner.settings.robots import with_description
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.settings.watchdog import WatchdogConfig
+from grid_astar_planner.sim.bus import SimulatedBus
 from grid_astar_planner.sim.robot import SimulatedRobot
+from grid_astar_planner.wiring.follower import wire_follower
+from grid_astar_planner.wiring.planner import PlannerWiring
+from grid_astar_planner.wiring.topics import (
+    GOAL_POSE,
+    MAP,
+    ODOM,
+    PLAN,
+    PLANNER_STATUS,
+    Header,
+    scan_topic,
+)
+from grid_astar_planner.wiring.watchdog import WatchdogWiring
 
 _FRAME = 'map'
-_STEPS_PER_PLAN = 2
 _FLOOR_RESOLUTION = 0.05  # m
 _EPOCH = 1.0  # s; the clock's first reading, since a stamp of 0 means none
 
@@ -79,7 +91,7 @@ def simulate(
 
 
 class _Simulation:
-    """Does the nodes' wiring. Each command reaches the base one step late."""
+    """The three nodes and a robot on one bus. Each command reaches the base one step late."""
 
     def __init__(
         self, world: Grid, start: Sequence[float], settings: Mapping[str, Any], seed: int
@@ -88,30 +100,35 @@ class _Simulation:
         # A map may well show nothing in range of the start, and this lidar is never covered.
         settings = {'allow_empty_world': True, **with_description(settings)}
         settings['pose_source'] = 'odometry'
-        self._config = config = NavigatorConfig.pick(settings)
+        self._config, sensors = NavigatorConfig.pick(settings), SimulatorConfig.pick(settings)
+        walls_from = self._config.planner.occupied_threshold
         self._robot = SimulatedRobot(
-            world,
-            checked_pose('start', start),
-            SimulatorConfig.pick(settings),
-            config.occupied_threshold,
-            seed,
+            world, checked_pose('start', start), sensors, walls_from, seed
         )
-        self._localisation = Localisation(config)
-        self._navigator = Navigator(config, self._localisation, self)
-        self._follower = Follower(FollowerConfig.pick(settings))
-        self._watchdog = Watchdog(WatchdogConfig.pick(settings))
-        self._run, self._time = Run(), 0.0
-        self._goal_has_yaw, self._stop, self._command = True, '', REST
+        mounts = {
+            lidar.topic: _transform_of(sensors.mount_of(lidar)) for lidar in sensors.robot.lidars
+        }
+        self._bus = bus = SimulatedBus(_EPOCH, PERIOD, mounts)
+        self._run, self._goal_has_yaw, self._command = Run(), True, REST
+        self._verdict = Verdict(Level.OK, Cause.IDLE, '')
+        bus.subscribe(PLAN, self._on_path)
+        bus.subscribe(PLANNER_STATUS, self._on_status)
+        PlannerWiring(bus, self._config)
+        self._follower = wire_follower(bus, FollowerConfig.pick(settings))
+        WatchdogWiring(bus, WatchdogConfig.pick(settings), on_verdict=self._on_verdict)
 
-    def path(self, poses: Floats, frame: str) -> None:
+    def _on_path(self, poses: Floats, _: Header) -> None:
         if len(poses) > 1 and not self._goal_has_yaw:
-            poses = poses.copy()
             poses[-1, 2] = poses[-2, 2]
-        self._run.paths.append((self._time, poses))
-        self._follower.on_path(poses, frame)
+        self._run.paths.append((self._bus.steady(), poses))
 
-    def status(self, level: Level, message: str, **values: object) -> None:
-        self._run.status = message
+    def _on_status(self, status: Status, _: Header) -> None:
+        self._run.status = status.message
+
+    def _on_verdict(self, verdict: Verdict) -> None:
+        if verdict.stop and not self._verdict.stop:
+            self._run.stops.append((self._bus.steady(), verdict.reason))
+        self._verdict = verdict
 
     def run(
         self,
@@ -123,52 +140,45 @@ class _Simulation:
     ) -> Run:
         run, robot = self._run, self._robot
         self._goal_has_yaw = len(goal) == 3
-        self._navigator.map.on_map(believed, _FRAME, _EPOCH)
-        self._navigator.on_goal(checked_pose('goal', goal), _FRAME)
+        self._bus.publisher(MAP).publish(believed, _FRAME)
+        self._bus.publisher(GOAL_POSE).publish(checked_pose('goal', goal), _FRAME)
         rows, rest_pose, rest_time = [], robot.pose, 0.0
         for step in range(int(time_limit / PERIOD) + 1):
-            self._time = step * PERIOD
-            while drops and drops[0].time <= self._time:
+            time = step * PERIOD
+            while drops and drops[0].time <= time:
                 run.drops.append(drops.pop(0))
                 robot.drop_box(run.drops[-1][1:3], run.drops[-1].size)
-            rows.append((self._time, *robot.pose))
-            on_step(self._time, robot.pose)
+            rows.append((time, *robot.pose))
+            on_step(time, robot.pose)
 
             run.collided = robot.touches()
             run.reached = self._follower.arrived and robot.velocity == REST and not run.collided
             if robot.pose.distance_to(rest_pose) > 0.05:
-                rest_pose, rest_time = robot.pose, self._time
-            given_up = self._time - rest_time > self._config.obstacle_lifetime + 10
+                rest_pose, rest_time = robot.pose, time
+            given_up = time - rest_time > self._config.obstacle_lifetime + 10
             if run.collided or run.reached or given_up:
                 break
-            self._step(_EPOCH + self._time, planning=step % _STEPS_PER_PLAN == 0)
+            self._step()
         else:
             run.status = f'out of time: {run.status}'
         run.trajectory = np.array(rows)
         run.status = 'collided: the body touched an obstacle' if run.collided else run.status
-        if not (run.reached or run.collided) and self._stop:
-            run.status = self._stop
+        if not (run.reached or run.collided) and self._verdict.stop:
+            run.status = self._verdict.reason
         return run
 
-    def _step(self, now: float, planning: bool) -> None:
-        robot, navigator, watchdog = self._robot, self._navigator, self._watchdog
-        self._localisation.on_odometry(robot.estimated_pose, _FRAME, now, now)
-        watchdog.on_odometry(robot.velocity, now)
-        for lidar, mount, scan in robot.due_scans(now):
-            watchdog.on_scan(lidar.topic, scan, mount, now)
-            beams = scan.beams(mount, lidar)
-            navigator.map.on_scan(scan, beams, now)
-            self._follower.on_scan(lidar.topic, beams, scan.earliest)
-        if planning:
-            navigator.supervise(now)
-            navigator.replan(now)
-
-        if (request := self._follower.request(self._localisation, now)) is not None:
-            watchdog.on_request(request, now)
-        verdict = watchdog.decide(now)
-        navigator.on_watchdog(verdict.level, verdict.cause)
-        if verdict.stop and not self._stop:
-            self._run.stops.append((self._time, verdict.reason))
-        self._stop = verdict.reason if verdict.stop else ''
+    def _step(self) -> None:
+        robot, bus = self._robot, self._bus
+        bus.publisher(ODOM).publish(Odometry(robot.estimated_pose, robot.velocity), _FRAME)
+        for lidar, _, scan in robot.due_scans(bus.now()):
+            bus.publisher(scan_topic(lidar)).publish(scan, lidar.topic)
+        bus.spin()
         robot.drive(self._command, PERIOD)
-        self._command = verdict.velocity
+        self._command = self._verdict.velocity
+
+
+def _transform_of(mount: Mount) -> Transform:
+    cos, sin = math.cos(mount.yaw / 2), math.sin(mount.yaw / 2)
+    return Transform(
+        (mount.x, mount.y, 0), (cos, sin, 0, 0) if mount.upside_down else (0, 0, sin, cos)
+    )

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from grid_astar_planner.geometry import Floats
-from grid_astar_planner.planning.grid import Grid
+from grid_astar_planner.model.geometry import Floats
+from grid_astar_planner.model.grid import Grid
+from grid_astar_planner.model.windows import Mask
 
 HEIGHT = 1.0  # m
 
-Mask = NDArray[np.bool_]
 Block = tuple[slice, slice]  # rows, cols
 
 

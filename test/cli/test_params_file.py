@@ -5,9 +5,13 @@ import pytest
 from command_line import assert_bad_input, run
 from fuzzing import fuzz
 
-from grid_astar_planner.cli.params_file import read_params_file
-from grid_astar_planner.files import blaming
+from grid_astar_planner.files import errors_prefixed, read_yaml
 from grid_astar_planner.settings.catalog import declarations
+from grid_astar_planner.settings.params_file import ParamsFile
+
+
+def read_params_file(path, node):
+    return ParamsFile(read_yaml(path)).our_settings(node)
 
 
 def section(node, *lines):
@@ -103,7 +107,7 @@ def test_damaged_files(write):
     path = write('')
 
     def read():
-        with blaming(path):
+        with errors_prefixed(path):
             read_params_file(path, 'planner')
 
     fuzz(read, path, (CLEAN + section('watchdog', "scan_topics: [a, 'b']")).encode())

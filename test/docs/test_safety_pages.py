@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from grid_astar_planner.model.status import Cause
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 ROOT = Path(__file__).parents[2]
@@ -15,10 +16,11 @@ ROBOT_PAGE = (ROOT / 'docs/robot.md').read_text(encoding='utf-8')
 def test_troubleshooting_lists_exactly_the_causes_that_the_watchdog_gives():
     files = [
         *ROOT.glob('grid_astar_planner/safety/*.py'),
+        ROOT / 'grid_astar_planner/model/scan.py',
         ROOT / 'grid_astar_planner/nodes/watchdog.py',
     ]
     source = ''.join(file.read_text(encoding='utf-8') for file in files)
-    given = re.findall(r"(?:Verdict\(Level\.\w+,|_fault\(|_engage\()\s*'([a-z ]+)'", source)
+    given = [Cause[name] for name in re.findall(r'Cause\.(?!UNKNOWN\b)([A-Z_]+)', source)]
     listed = re.findall(r'^\| `([a-z ]+)` \| (?:OK|WARN|ERROR) \|', ROBOT_PAGE, re.MULTILINE)
     assert set(listed) == set(given)
     assert 'obstacle' in listed
@@ -26,7 +28,14 @@ def test_troubleshooting_lists_exactly_the_causes_that_the_watchdog_gives():
 
 def test_the_example_robot_is_accepted():
     (example,) = re.findall(r'```yaml\n(.*?)```', ROBOT_PAGE, re.DOTALL)
-    assert len(WatchdogConfig(**yaml.safe_load(example)['/**']['ros__parameters']).lidars) == 2
+    assert (
+        len(
+            WatchdogConfig()
+            .changed(**yaml.safe_load(example)['/**']['ros__parameters'])
+            .robot.lidars
+        )
+        == 2
+    )
 
 
 @pytest.mark.parametrize('number', range(1, 24))

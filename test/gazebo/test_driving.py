@@ -5,13 +5,13 @@ The distances that docs/simulation.md reports are printed; see them with `-rP`.
 
 import numpy as np
 import pytest
-from gazebo_harness import Gazebo
 from geometry_msgs.msg import Twist, Vector3
+from harness.gazebo import Gazebo
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from grid_astar_planner import Grid
-from grid_astar_planner.geometry import Pose, wrap_angle
+from grid_astar_planner.model.geometry import Pose, wrap_angle
 from grid_astar_planner.sim.walls import Box
 
 TOP_SPEED = 0.25  # m/s

@@ -1,15 +1,15 @@
 import time
 
 import pytest
-from gazebo_harness import Gazebo
 from gz.msgs11.pose_v_pb2 import Pose_V
+from harness.gazebo import Gazebo
 from sensor_msgs.msg import LaserScan
 from shared_data import shared_file
 
 from grid_astar_planner import load_map
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.messages import pose_from_ros, scan_from_ros
-from grid_astar_planner.settings.lidar import Lidar, Mount
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.lidar import Lidar, Mount
+from grid_astar_planner.model.messages import pose_from_ros, scan_from_ros
 from grid_astar_planner.sim.walls import distance_to
 
 
@@ -26,7 +26,7 @@ def test_the_warehouse_loads_and_the_lidar_sees_what_the_map_shows(ros):
         tf = gazebo.latest(Pose_V, '/tf')
         [transform] = ros.wait_until(lambda: tf, 'a transform')[0].pose
 
-    hits = gazebo.now.pose.to_parent(scan_from_ros(scan).beams(Mount(), Lidar()).points(8.0))
+    hits = gazebo.now.pose.to_parent(scan_from_ros(scan).read(Lidar(), Mount(), 0.0).points(8.0))
     assert len(hits) > 100
     assert distance_to(gazebo.walls, grid.origin.from_parent(hits)).max() < 2 * grid.resolution
 

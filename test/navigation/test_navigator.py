@@ -2,14 +2,15 @@ import math
 
 import numpy as np
 import pytest
+from watchdog_news import teller
 
 from grid_astar_planner import Grid, Planner, PlanningError, Reason
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.navigation.localisation import Fix, Localisation
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.lidar import Lidar, Mount
+from grid_astar_planner.model.localisation import Fix, Localisation
+from grid_astar_planner.model.scan import Scan
+from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.navigation.navigator import Navigator
-from grid_astar_planner.safety.scan import Scan
-from grid_astar_planner.safety.verdict import Level
-from grid_astar_planner.settings.lidar import Mount
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
 GOAL = Pose(5.0, 1.0, 0.5)
@@ -26,9 +27,10 @@ def doors(*shut):
 
 class Rig:
     def __init__(self, *shut, lookup=None, **settings):
-        config = NavigatorConfig(pose_source='odometry', **settings)
+        config = NavigatorConfig().changed(pose_source='odometry', **settings)
         self.localisation = Localisation(config, *filter(None, [lookup]))
         self.navigator = Navigator(config, self.localisation, self)
+        self.tell = teller(self.navigator.on_watchdog)
         self.paths, self.message, self.now, self.pose = [], '', 1.0, Pose(1.0, 1.0)
         self.show(*shut)
         self.navigator.on_goal(GOAL, 'map')
@@ -36,11 +38,11 @@ class Rig:
     def path(self, poses, frame):
         self.paths.append(poses)
 
-    def status(self, level, message, **values):
-        self.message = message
+    def status(self, status):
+        self.message = status.message
 
     def show(self, *shut):
-        self.navigator.map.on_map(doors(*shut), 'map', self.now)
+        self.navigator.costmap.on_map(doors(*shut), 'map', self.now)
 
     def run(self, seconds=0.1):
         """Return the door of each path that is published, or None for an empty one."""
@@ -68,7 +70,7 @@ def test_scans_on_another_clock_are_reported_until_that_is_mended(rig):
     def scan_for(seconds, clock_offset):
         for _ in range(seconds * 10):
             scan = Scan(np.full(360, math.inf), 0, math.tau / 360, 0.1, 8, rig.now + clock_offset)
-            rig.navigator.map.on_scan(scan, scan.beams(Mount()), rig.now)
+            rig.navigator.costmap.obstacles.pending.add(scan.read(Lidar(), Mount(), rig.now))
             rig.run()
         return rig.message.partition(':')[0]
 
@@ -171,7 +173,7 @@ def test_a_search_that_timed_out_is_tried_again(monkeypatch):
 
 def test_a_map_in_a_new_frame_drops_the_search_under_way(monkeypatch):
     def change_frame():
-        rig.navigator.map.on_map(doors(), 'upstairs', rig.now)
+        rig.navigator.costmap.on_map(doors(), 'upstairs', rig.now)
         rig.navigator.supervise(rig.now)
 
     rig = Rig(lookup=lambda *_: Fix(0, Pose(0, 0.3)))
@@ -183,8 +185,8 @@ def test_a_map_in_a_new_frame_drops_the_search_under_way(monkeypatch):
 @pytest.mark.parametrize('verdict', [(Level.OK, 'clear'), (Level.ERROR, 'emergency stop')])
 def test_s16_a_restarted_planner_withdraws_its_predecessors_path(verdict):
     rig = Rig()
-    rig.navigator.on_watchdog(*verdict)
-    rig.navigator.on_watchdog(*verdict)
+    rig.tell(*verdict)
+    rig.tell(*verdict)
     assert [len(poses) for poses in rig.paths] == [0]
 
 
@@ -222,11 +224,11 @@ def test_a_bad_goal_is_refused_and_the_trip_goes_on(rig, goal, frame, cause):
 def test_s16_a_latched_stop_drops_the_goal_and_a_reset_starts_nothing(rig, pose):
     rig.pose = pose
     rig.run()
-    rig.navigator.on_watchdog(Level.ERROR, 'emergency stop')
+    rig.tell(Level.ERROR, 'emergency stop')
     assert [len(poses) for poses in rig.paths] == [0]
     rig.navigator.on_goal(GOAL, 'map')
     assert 'reset it first' in rig.message
-    rig.navigator.on_watchdog(Level.OK, 'idle')
+    rig.tell(Level.OK, 'idle')
     assert rig.run(1) == []
     rig.navigator.on_goal(GOAL, 'map')
     assert rig.run() == ['near']
@@ -234,17 +236,17 @@ def test_s16_a_latched_stop_drops_the_goal_and_a_reset_starts_nothing(rig, pose)
 
 def test_a_way_that_the_watchdog_refuses_is_given_up_for_a_time(rig):
     rig.pose = Pose(2.8, 1.0)
-    rig.navigator.on_watchdog(Level.WARN, 'stale scan')
+    rig.tell(Level.WARN, 'stale scan')
     assert rig.run(10) == []
-    rig.navigator.on_watchdog(Level.WARN, 'obstacle')
+    rig.tell(Level.WARN, 'obstacle')
     assert (rig.run(2.8), rig.run(0.5)) == ([], ['far'])
-    rig.navigator.on_watchdog(Level.OK, 'idle')
+    rig.tell(Level.OK, 'idle')
     assert (rig.run(29), rig.run(2)) == ([], ['near'])
 
 
 def test_a_goal_that_is_sent_again_and_again_does_not_prolong_a_stand_off(rig):
     rig.pose = Pose(2.8, 1.0)
-    rig.navigator.on_watchdog(Level.WARN, 'obstacle')
+    rig.tell(Level.WARN, 'obstacle')
     for _ in range(5):
         rig.navigator.on_goal(GOAL, 'map')
         doors_taken = rig.run(1)
@@ -252,7 +254,7 @@ def test_a_goal_that_is_sent_again_and_again_does_not_prolong_a_stand_off(rig):
 
 
 def test_marks_outlive_their_time_while_the_robot_is_on_its_detour(rig):
-    rig.navigator.map.on_standoff(np.array([3.0, 1.0]), rig.now)
+    rig.navigator.costmap.obstacles.add_standoff(np.array([3.0, 1.0]), rig.now)
     assert rig.run() == ['far']
     for x, y, _ in rig.paths[0][:50]:
         rig.pose = Pose(x, y)
@@ -261,4 +263,18 @@ def test_marks_outlive_their_time_while_the_robot_is_on_its_detour(rig):
     assert rig.run() == ['far']
     rig.pose = None  # nor does a late pose
     assert rig.run(2) == [None]
-    assert rig.navigator.map.planner.costmap.data[20, 60] == 100
+    assert rig.navigator.costmap.planner.costmap.data[20, 60] == 100
+
+
+def test_a_follower_that_is_blocked_says_so_itself(rig):
+    rig.pose = Pose(2.8, 1.0)
+    rig.navigator.on_follower(Status(Level.WARN, Cause.BLOCKED, ''))
+    assert (rig.run(2.8), rig.run(0.5)) == ([], ['far'])
+
+
+def test_a_new_goal_ends_the_search_under_way():
+    rig, goals = Rig(), [Pose(5, 5)]
+    rig.localisation.on_odometry(rig.pose, 'map', rig.now, rig.now)
+    rig.navigator.supervise(rig.now)
+    rig.navigator.replan(rig.now, lambda: goals and rig.navigator.on_goal(goals.pop(), 'map'))
+    assert (rig.paths, rig.run()) == ([], ['far'])

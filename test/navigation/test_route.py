@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from grid_astar_planner import Grid, Planner
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.navigation.route import Route, choose_route
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.route import Route
+from grid_astar_planner.navigation.route_keeping import blocked_segments, choose_route
 
 GOAL = Pose(7.5, 3.0, 1.0)
 
@@ -29,7 +30,7 @@ def test_a_jittering_start_never_changes_side(x):
             fresh.add(side(planner.plan(start, GOAL).poses))
 
         assert route.poses[[0, -1]].tolist() == [list(start), list(GOAL)]
-        assert not route.blocked(planner).any()
+        assert not blocked_segments(planner, route).any()
         steps = np.diff(route.poses[:, 0] + 1j * route.poses[:, 1])
         assert 0 < np.abs(steps).min() <= np.abs(steps).max() <= 0.05 + 1e-9
         assert (steps[1:] / steps[:-1]).real.min() > 0

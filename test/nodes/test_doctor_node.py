@@ -2,9 +2,9 @@
 
 import rclpy
 from geometry_msgs.msg import Twist, TwistStamped
+from harness.probe import BEST_EFFORT, TRANSIENT_LOCAL
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.parameter import Parameter
-from ros_harness import BEST_EFFORT, LATCHED
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 from wired_watchdog import PATIENT, WiredWatchdog
@@ -37,7 +37,7 @@ def test_it_names_each_fault_and_ends_once_all_are_mended(ros):
     published = ros.node.get_publisher_names_and_types_by_node('doctor', ros.namespace)
     assert {name for name, _ in published} <= {'/rosout', '/parameter_events'}
 
-    ros.publisher(OccupancyGrid, 'map', LATCHED).publish(
+    ros.publisher(OccupancyGrid, 'map', TRANSIENT_LOCAL).publish(
         OccupancyGrid(header=Header(frame_id='m'))
     )
     doctor.wait_for_output("FAIL  pose         nothing has arrived on 'odom'")

@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from ros_harness import ROOT
+from harness.probe import ROOT
 
 BUILT_IN = {'/rosout', '/parameter_events', '/diagnostics', '/tf', '/tf_static'}
 

@@ -7,9 +7,9 @@ import pytest
 import yaml
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist, TwistStamped
+from harness.probe import ROOT, TRANSIENT_LOCAL
+from harness.robot import RosRobot, goal_message, map_message, odometry_message
 from nav_msgs.msg import Path
-from ros_harness import LATCHED, ROOT
-from ros_robot import RosRobot, goal_message, map_message, odometry_message
 from std_msgs.msg import Header
 
 from grid_astar_planner import load_map
@@ -29,14 +29,14 @@ def drive_round_a_box(ros, **settings):
 def test_the_robot_goes_round_a_box_that_is_not_on_the_map(ros):
     for node in ('watchdog', 'planner', 'follower'):
         ros.start(node, '--params-file', ROOT / 'config' / 'params.yaml', pose_source='odometry')
-    ros.publish('map', map_message(load_map('rooms')), LATCHED)
+    ros.publish('map', map_message(load_map('rooms')), TRANSIENT_LOCAL)
     drive_round_a_box(ros)
 
 
 def test_a_turtlebot3_with_its_own_lidar_goes_round_the_box_too(ros):
     for node in ('watchdog', 'planner', 'follower'):
         ros.start(node, robot='turtlebot3_burger', pose_source='odometry')
-    ros.publish('map', map_message(load_map('rooms')), LATCHED)
+    ros.publish('map', map_message(load_map('rooms')), TRANSIENT_LOCAL)
     drive_round_a_box(ros, robot='turtlebot3_burger', sim_dark_share=0.1)
 
 
@@ -46,7 +46,7 @@ def start_following(ros):
     follower = ros.start('follower', pose_source='odometry', enable_stamped_cmd_vel=True)
     poses = ros.stream('odom', lambda: odometry_message(ros, START))
     path = Path(header=Header(frame_id='map'), poses=[goal_message(*START), goal_message(*GOAL)])
-    ros.publish('plan', path, LATCHED)
+    ros.publish('plan', path, TRANSIENT_LOCAL)
     return follower, requests, poses
 
 
@@ -63,7 +63,9 @@ def test_s16_the_follower_drops_a_path_that_no_planner_withdraws(ros):
     follower, requests, _ = start_following(ros)
     requests.wait_for(lambda request: request.twist.linear.x > 0)
     for level in (DiagnosticStatus.ERROR, DiagnosticStatus.OK):
-        ros.publish('watchdog/status', DiagnosticStatus(level=level), LATCHED, subscribers=2)
+        ros.publish(
+            'watchdog/status', DiagnosticStatus(level=level), TRANSIENT_LOCAL, subscribers=2
+        )
     follower.wait_for_output('dropped the path')
     ros.wait_until(lambda: requests.last.twist == Twist(), 'a zero')
 
@@ -77,7 +79,7 @@ def test_the_launch_file_drives_the_robot_and_ends_with_the_watchdog(ros, robot)
     params = yaml.safe_load((ROOT / 'config' / 'params.yaml').read_text())
     params['/**']['ros__parameters']['pose_source'] = 'odometry'
     (ros.folder / 'params.yaml').write_text(yaml.safe_dump(params))
-    status = ros.record(DiagnosticStatus, 'planner/status', LATCHED)
+    status = ros.record(DiagnosticStatus, 'planner/status', TRANSIENT_LOCAL)
     launch = ros.run(
         *('ros2', 'launch', 'grid_astar_planner', 'planner.launch.py', 'use_respawn:=True'),
         f'namespace:={ros.namespace}',

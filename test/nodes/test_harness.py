@@ -3,7 +3,7 @@ import sys
 import threading
 
 import pytest
-from ros_harness import Ros
+from harness.probe import Ros
 from std_msgs.msg import Empty
 
 

@@ -1,15 +1,15 @@
 import numpy as np
+from harness.probe import TRANSIENT_LOCAL
 from nav_msgs.msg import OccupancyGrid
-from ros_harness import LATCHED
 
 from grid_astar_planner import load_map
-from grid_astar_planner.ros.grids import grid_from_ros
+from grid_astar_planner.model.messages import grid_from_ros
 
 
 def test_a_late_subscriber_gets_the_map(ros):
     ros.start('map_publisher', map_file='rooms')
     ros.wait_until(lambda: ros.node.count_publishers('map'), 'the publisher')
-    message = ros.record(OccupancyGrid, 'map', LATCHED).wait_for()
+    message = ros.record(OccupancyGrid, 'map', TRANSIENT_LOCAL).wait_for()
     assert message.header.frame_id == 'map'
     assert np.array_equal(grid_from_ros(message).data, load_map('rooms').data)
 

@@ -13,18 +13,18 @@ pytest.importorskip(
 
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import Point, Twist
+from harness.probe import Ros
+from harness.robot import goal_message
 from nav2_client import Action, state_of
 from nav2_msgs.action import BackUp, Spin
 from nav2_msgs.srv import ManageLifecycleNodes
 from nav2_stack import Nav2Robot, launch, stock_parameters
 from nav_msgs.msg import Path
 from rclpy.duration import Duration
-from ros_harness import Ros
-from ros_robot import goal_message
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
-from grid_astar_planner.geometry import Pose
+from grid_astar_planner.model.geometry import Pose
 
 START, AHEAD = (5.0, 8.0, 0.0), (7.0, 8.0, 0.0)
 SHUT_IN = (21.125, 3.125)  # free floor inside a rack

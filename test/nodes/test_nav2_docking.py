@@ -15,10 +15,10 @@ if 'opennav_docking' not in get_packages_with_prefixes():
     pytest.skip("Nav2's docking server is not installed", allow_module_level=True)
 
 from geometry_msgs.msg import Twist
+from harness.robot import goal_message
 from nav2_client import Action
 from nav2_msgs.action import DockRobot, UndockRobot
 from nav2_stack import Nav2Robot, stock_parameters
-from ros_robot import goal_message
 
 WALL = 0.15  # m; the x of the face of depot's west wall
 RADIUS = 0.22  # m, in Nav2's own file

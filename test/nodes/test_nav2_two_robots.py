@@ -5,8 +5,8 @@ import pytest
 pytest.importorskip('nav2_loopback_sim', reason='Nav2 and its simulator are not installed')
 
 from geometry_msgs.msg import Twist
+from harness.probe import Ros
 from nav2_stack import Nav2Robot
-from ros_harness import Ros
 from std_msgs.msg import Bool
 
 # With these too, there would be more processes than Cyclone DDS allows on a host by default.

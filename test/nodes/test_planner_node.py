@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import TransformStamped
+from harness.probe import RELIABLE, TRANSIENT_LOCAL
+from harness.robot import goal_message, map_message, odometry_message, patch_message
 from nav_msgs.msg import OccupancyGrid, Path
-from ros_harness import LATCHED, RELIABLE
-from ros_robot import goal_message, map_message, odometry_message, patch_message
 from std_msgs.msg import Header
 
 from grid_astar_planner import Grid, load_map
-from grid_astar_planner.ros.grids import grid_from_ros
-from grid_astar_planner.ros.paths import poses_from_ros
+from grid_astar_planner.model.messages import grid_from_ros, poses_from_ros
 
 START, GOAL = (3.0, 2.0, 0.0), (9.0, 2.0, 1.0)
 DOORS = {'near': (118, 28), 'far': (118, 112)}
@@ -28,8 +27,8 @@ def rooms(*shut):
 class Rig:
     def __init__(self, ros, **parameters):
         self.ros, self.pose, self.frame = ros, START, 'map'
-        self.plans = ros.record(Path, 'plan', LATCHED)
-        self.status = ros.record(DiagnosticStatus, 'planner/status', LATCHED)
+        self.plans = ros.record(Path, 'plan', TRANSIENT_LOCAL)
+        self.status = ros.record(DiagnosticStatus, 'planner/status', TRANSIENT_LOCAL)
         self.node = ros.start(
             'planner', **{'pose_source': 'odometry', 'pose_timeout': 100, **parameters}
         )
@@ -40,7 +39,7 @@ class Rig:
             'odom', lambda: odometry_message(self.ros, self.pose, frame=self.frame), rate=10
         )
 
-    def show(self, grid, qos=LATCHED):
+    def show(self, grid, qos=TRANSIENT_LOCAL):
         self.ros.publish('map', map_message(grid), qos)
 
     def go(self, *goal, frame='map'):
@@ -73,7 +72,7 @@ def test_it_plans_replans_and_withdraws(ros):
     ros.publish('map_updates', patch_message(*DOORS['far'], DOOR))
     assert rig.withdraws()
     assert rig.says('no_valid_path').level == DiagnosticStatus.WARN
-    costmap = ros.record(OccupancyGrid, 'planner/costmap', LATCHED).wait_for()
+    costmap = ros.record(OccupancyGrid, 'planner/costmap', TRANSIENT_LOCAL).wait_for()
     assert grid_from_ros(costmap).data[124, [115, 118]].tolist() == [99, 100]
     ros.publish('map_updates', patch_message(*DOORS['near'], 0 * DOOR))
     assert rig.next_door() == 'near'
@@ -139,7 +138,7 @@ def test_any_order_a_volatile_map_and_bad_input(ros):
 
 
 def test_a_stale_pose_and_a_latched_stop_withdraw_the_path(ros):
-    ros.publisher(OccupancyGrid, 'map', LATCHED).publish(map_message(rooms()))
+    ros.publisher(OccupancyGrid, 'map', TRANSIENT_LOCAL).publish(map_message(rooms()))
     rig = Rig(ros, pose_timeout=2)
     poses = rig.send_poses()
     rig.go(*GOAL)
@@ -154,7 +153,9 @@ def test_a_stale_pose_and_a_latched_stop_withdraw_the_path(ros):
         (DiagnosticStatus.ERROR, 'emergency stop: x'),
         (DiagnosticStatus.OK, ''),
     ):
-        ros.publish('watchdog/status', DiagnosticStatus(level=level, message=message), LATCHED)
+        ros.publish(
+            'watchdog/status', DiagnosticStatus(level=level, message=message), TRANSIENT_LOCAL
+        )
     assert rig.withdraws()
     rig.says('idle')
     assert not rig.plans.last.poses

@@ -14,18 +14,17 @@ except ImportError:
 
 from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticStatus
+from harness.probe import TRANSIENT_LOCAL, Ros
+from harness.robot import goal_message, map_message, odometry_message, patch_message
 from nav2_client import Action, change_state, state_of
 from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.action import ActionServer, CancelResponse
-from ros_harness import LATCHED, Ros
-from ros_robot import goal_message, map_message, odometry_message, patch_message
 from std_msgs.msg import Header
 
 from grid_astar_planner import Grid, load_map
+from grid_astar_planner.model.messages import grid_from_ros, poses_from_ros
+from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.ros.conversions import scan_to_ros
-from grid_astar_planner.ros.grids import grid_from_ros
-from grid_astar_planner.ros.paths import poses_from_ros
-from grid_astar_planner.safety.scan import Scan
 
 SUCCEEDED, ABORTED = GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_ABORTED
 START, GOAL, IN_A_WALL = (3.0, 2.0, 0.0), (9.0, 2.0, 1.0), (6.0, 4.0)
@@ -38,14 +37,14 @@ class Rig:
         self.ros = ros
         self.to_pose = Action(ros, ComputePathToPose, 'compute_path_to_pose')
         self.through = Action(ros, ComputePathThroughPoses, 'compute_path_through_poses')
-        self.status = ros.record(DiagnosticStatus, 'planner/status', LATCHED)
+        self.status = ros.record(DiagnosticStatus, 'planner/status', TRANSIENT_LOCAL)
         self.bond = ros.record(Status, 'bond')
         ros.stream('odom', lambda: odometry_message(ros, START), rate=5)
         lenient = {'pose_timeout': 100, 'max_planning_time': 3000, 'obstacle_lifetime': 3000}
         self.node = ros.start('planner_server', pose_source='odometry', **lenient | parameters)
 
     def show(self, grid, topic='map'):
-        self.ros.publish(topic, map_message(grid), LATCHED)
+        self.ros.publish(topic, map_message(grid), TRANSIENT_LOCAL)
 
     def door(self):
         """Ask for a path, and return the door that it takes or else the error code."""
@@ -150,7 +149,7 @@ def test_patches_change_the_path_and_its_validity(rig):
 
 
 def test_a_keepout_zone_is_avoided_and_shown(rig):
-    costmaps = rig.ros.record(OccupancyGrid, 'global_costmap/costmap', LATCHED)
+    costmaps = rig.ros.record(OccupancyGrid, 'global_costmap/costmap', TRANSIENT_LOCAL)
     zone = Grid(np.full((4, 1), 100), 0.5, (6, 1, 0))
     rig.show(zone, 'keepout_mask')
     rig.comes_to('far')
@@ -196,7 +195,9 @@ def test_a_latched_stop_cancels_nav2s_tasks_and_refuses_paths(rig):
     navigator = Action(rig.ros, ComputePathToPose, 'navigate_to_pose')
 
     def watchdog_says(level, message):
-        rig.ros.publish('watchdog/status', DiagnosticStatus(level=level, message=message), LATCHED)
+        rig.ros.publish(
+            'watchdog/status', DiagnosticStatus(level=level, message=message), TRANSIENT_LOCAL
+        )
 
     navigator.send()
     watchdog_says(DiagnosticStatus.ERROR, 'emergency stop: pressed')
@@ -229,7 +230,7 @@ def test_a_second_robot_waits_for_its_own_manager_and_map(rig, ros):
     other.show(costmap)
     other.comes_to('far')
     assert rig.door() == 'near'
-    shown = ros.record(OccupancyGrid, 'planner/costmap', LATCHED).wait_for()
+    shown = ros.record(OccupancyGrid, 'planner/costmap', TRANSIENT_LOCAL).wait_for()
     np.testing.assert_array_equal(grid_from_ros(shown).data, costmap.data)
     assert not ros.node.count_publishers(f'{ros.namespace}/global_costmap/costmap')
 

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from xml.etree import ElementTree
 
 import pytest
+from harness.probe import BEST_EFFORT, ROOT, Ros
 from rclpy.node import NodeNameNonExistentError
-from ros_harness import BEST_EFFORT, ROOT, Ros
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 

@@ -13,16 +13,16 @@ import pytest
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist, Vector3
+from harness.probe import ROOT, TRANSIENT_LOCAL, Ros
+from harness.robot import RosRobot, goal_message
 from nav_msgs.msg import Odometry, Path
 from rcl_interfaces.srv import SetParameters
-from ros_harness import LATCHED, ROOT, Ros
-from ros_robot import RosRobot, goal_message
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Bool, Header
 from std_srvs.srv import Trigger
 
 from grid_astar_planner import load_map
-from grid_astar_planner.safety.velocity import REST
+from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.sim.walls import distance_to, wall_boxes
 
@@ -63,7 +63,7 @@ def try_everything(speed):
             if name in SERVICES:
                 granted[name] = node.create_client(kind, name)
             else:
-                granted[name] = node.create_publisher(kind, name, LATCHED)
+                granted[name] = node.create_publisher(kind, name, TRANSIENT_LOCAL)
         except RuntimeError:
             print(f'refused {name}')
     print(f'granted {sorted(granted)}')
@@ -84,7 +84,7 @@ class SecuredRobot:
         self.ros, world = ros, load_map('rooms')
         self._walls = wall_boxes(world, 65)
         self.commands = ros.record(Twist, 'cmd_vel')
-        self.watchdog = ros.record(DiagnosticStatus, 'watchdog/status', LATCHED)
+        self.watchdog = ros.record(DiagnosticStatus, 'watchdog/status', TRANSIENT_LOCAL)
         self.base = RosRobot(ros, world, START)
         self._params = ros.folder / 'params.yaml'
         self._params.write_text('/**: {ros__parameters: {pose_source: odometry}}')

@@ -9,10 +9,10 @@ import pytest
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist, TwistStamped
+from harness.probe import TRANSIENT_LOCAL
+from harness.robot import goal_message, map_message, odometry_message
 from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
-from ros_harness import LATCHED
-from ros_robot import goal_message, map_message, odometry_message
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Bool, Header
 from std_srvs.srv import Trigger
@@ -74,7 +74,7 @@ def test_s10_s14_publishers_that_come_and_go_and_a_second_one_on_each_sensor(ros
 
     def publish_once(pressed, done):
         """As `ros2 topic pub --once` does."""
-        publisher = ros.node.create_publisher(Bool, 'emergency_stop', LATCHED)
+        publisher = ros.node.create_publisher(Bool, 'emergency_stop', TRANSIENT_LOCAL)
         publisher.publish(Bool(data=pressed))
         ros.wait_until(done, 'the watchdog to hear it')
         ros.between_callbacks(ros.node.destroy_publisher, publisher)
@@ -115,9 +115,9 @@ def test_s16_a_reset_starts_nothing_that_a_false_status_or_a_stray_path_let_in(r
     watchdog.scan()
     ros.stream('odom', lambda: odometry_message(ros, START))
     requests = ros.record(Twist, 'cmd_vel_in')
-    planner = ros.record(DiagnosticStatus, 'planner/status', LATCHED)
+    planner = ros.record(DiagnosticStatus, 'planner/status', TRANSIENT_LOCAL)
     nodes = [ros.start(n, pose_source='odometry', pose_timeout=9) for n in ('planner', 'follower')]
-    ros.publish('map', map_message(load_map('rooms')), LATCHED)
+    ros.publish('map', map_message(load_map('rooms')), TRANSIENT_LOCAL)
     planner.wait_for(lambda status: status.message.startswith('idle'))
 
     def latch():
@@ -133,7 +133,9 @@ def test_s16_a_reset_starts_nothing_that_a_false_status_or_a_stray_path_let_in(r
         assert all(twist == ZERO for twist in watchdog.output.messages)
 
     latch()
-    ros.publish('watchdog/status', DiagnosticStatus(message='idle: false'), LATCHED, subscribers=5)
+    ros.publish(
+        'watchdog/status', DiagnosticStatus(message='idle: false'), TRANSIENT_LOCAL, subscribers=5
+    )
     planner.wait_for(lambda status: status.message.startswith('idle'))
     ros.publish('goal_pose', goal_message(*GOAL))
     requests.wait_for(lambda twist: twist.linear.x > 0)

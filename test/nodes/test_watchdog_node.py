@@ -8,10 +8,10 @@ import pytest
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PolygonStamped, TransformStamped, Twist, TwistStamped, Vector3
+from harness.probe import BEST_EFFORT, RELIABLE, TRANSIENT_LOCAL
 from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
-from ros_harness import BEST_EFFORT, LATCHED, RELIABLE
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Bool, Empty, Header
@@ -132,7 +132,7 @@ def test_s4_s8_s11_stamped_commands_two_lidars_a_mounting_and_odometry(ros):
 
 
 def test_s10_an_emergency_stop_is_heard_from_every_kind_of_publisher_and_latches(ros):
-    button = ros.node.create_publisher(Bool, 'emergency_stop', LATCHED)
+    button = ros.node.create_publisher(Bool, 'emergency_stop', TRANSIENT_LOCAL)
     button.publish(Bool(data=True))
     watchdog = WiredWatchdog(ros)
     watchdog.scan()

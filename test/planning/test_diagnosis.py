@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 from grid_astar_planner import Grid, Planner, PlannerConfig, PlanningError
-from grid_astar_planner.geometry import Pose
+from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.planning.diagnosis import diagnose
 
 START, GOAL = (0.5, 0.5), (4.5, 0.5)

@@ -125,9 +125,9 @@ def test_preparing_does_not_change_weighted_a_star():
 def test_an_unreachable_goal_is_searched_for_again_only_when_a_way_may_have_opened(monkeypatch):
     planner = Planner(hall())
     planner.patch(100, 170, np.full((30, 1), 100))
-    terrain, searches = planner._world.terrain, []
-    search = terrain.search
-    monkeypatch.setattr(terrain, 'search', lambda *args: searches.append(1) or search(*args))
+    graph, searches = planner._world.graph, []
+    search = graph.search
+    monkeypatch.setattr(graph, 'search', lambda *args: searches.append(1) or search(*args))
     for col in (20, 150):
         for box in (BOX, 0 * BOX):
             assert outcome(planner, START, GOAL) == 'no_valid_path'

@@ -113,7 +113,7 @@ def test_a_path_far_too_costly_for_32_bits(prepared):
 
 def test_the_epoch_wraps_round():
     planner = Planner(serpentine(21), PlannerConfig(**EXACT))
-    kernel = planner._world.terrain.kernel
+    kernel = planner._world.graph.kernel
     kernel.next_epoch = 2**62 - 10
     for _ in range(3):
         assert planner.plan((0, 0), (20, 20)).cost == 11 * 20 + 20

@@ -4,10 +4,11 @@ import math
 from types import SimpleNamespace as Record
 
 import pytest
+from harness.robot import goal_message
 from nav_msgs.msg import Path
-from ros_robot import goal_message
 
-from grid_astar_planner.navigation.requests import PathAnswer
+from grid_astar_planner.model.status import Cause
+from grid_astar_planner.nav2.requests import PathAnswer
 from grid_astar_planner.ros import nav2_messages
 
 A, B = goal_message(1, 0), goal_message(2, 0, frame='/odom')
@@ -36,7 +37,7 @@ def test_velocity_is_stamped_from_kilted_on():
 def test_a_result_gets_only_the_fields_that_it_has():
     request = nav2_messages.request_from_ros(Record(**COMMON, goals=[A, B]))
     humble = Record(planning_time=None)
-    nav2_messages.fill_result(humble, request, PathAnswer('timeout', 'late', seconds=1.5))
+    nav2_messages.fill_result(humble, request, PathAnswer(Cause.TIMEOUT, 'late', seconds=1.5))
     assert list(vars(humble)) == ['planning_time']
     assert (humble.planning_time.sec, humble.planning_time.nanosec) == (1, 500_000_000)
 

@@ -3,6 +3,8 @@
 import pytest
 from shared_data import skip_or_fail
 
+from grid_astar_planner.model.status import Level
+
 try:
     from nav2_msgs.action import ComputePathToPose
 except ImportError:
@@ -11,8 +13,9 @@ except ImportError:
 from action_msgs.srv import CancelGoal
 from nav2_client import Action
 from rclpy.action import ActionServer, CancelResponse
+from watchdog_news import teller
 
-from grid_astar_planner.ros.nav2_tasks import Nav2Tasks
+from grid_astar_planner.ros.nav2_messages import goal_canceller
 
 TASK, STEP = 'navigate_to_pose', 'follow_path'
 
@@ -30,7 +33,8 @@ class Rig:
                 cancel_callback=lambda _: CancelResponse.ACCEPT,
             )
             self._clients[name] = Action(ros, ComputePathToPose, name)
-        self.tasks = Nav2Tasks(ros.node)
+        self.tasks = goal_canceller(ros.node)
+        self._tell = teller(self.tasks.on_watchdog)
         self._cancellers = [each for each in ros.node.clients if each.srv_type is CancelGoal]
         ros.wait_until(lambda: sum(each.service_is_ready() for each in self._cancellers) == 2)
 
@@ -47,10 +51,10 @@ class Rig:
         self._do(self.tasks.tick)
 
     def latch(self):
-        self._do(self.tasks.on_watchdog, True, None)
+        self._do(self._tell, Level.ERROR)
 
     def reset(self, moment):
-        self._do(self.tasks.on_watchdog, False, moment)
+        self._do(self._tell, Level.OK, 'idle', moment)
 
     def _do(self, call, *arguments):
         """Return once every request that the call leads to has been answered."""

@@ -2,9 +2,9 @@ import pytest
 import rclpy
 from rclpy.parameter import Parameter
 
+from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.settings.planner import PlannerConfig
-from grid_astar_planner.settings.robot import RobotConfig
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def node_with(ros):
 def test_groups_share_a_setting_and_a_whole_number_serves_as_a_float(node_with):
     node = node_with(robot_radius=1, scan_topics=['a', 'b'], scan_timeout=0.3)
     assert declare_settings(node, PlannerConfig) == PlannerConfig(robot_radius=1.0)
-    assert declare_settings(node, RobotConfig).scan_topics == ('a', 'b')
+    assert declare_settings(node, Robot).scan_topics == ('a', 'b')
     assert node.get_parameter('robot_radius').type_ == Parameter.Type.DOUBLE
     assert not node.has_parameter('scan_timeout')
 

@@ -5,7 +5,8 @@ from nav_msgs.msg import Path
 from rclpy.serialization import deserialize_message
 from std_msgs.msg import Header
 
-from grid_astar_planner.ros.paths import poses_from_ros, serialize_path
+from grid_astar_planner.model.messages import poses_from_ros
+from grid_astar_planner.ros.conversions import serialize_path
 
 
 @pytest.mark.parametrize('count', [0, 1, 2, 7])

@@ -8,7 +8,7 @@ from proving_ground import Drive, Hardware, World
 from real_lidars import LIDARS, no_return_settings
 from watchdog_rig import RECTANGLE
 
-from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 GAP = 0.1  # m from each side of the body: the margin, and 7 cm for noise and steering
@@ -55,7 +55,9 @@ def test_s4_s7_no_stop_on_a_clear_route(route, robot, lidar, odometry_delay):
     if 'footprint' in settings and hardware.field_of_view < math.tau:
         settings = settings | {'allow_blind_turns': True}  # as the doctor would advise
     hardware.field_of_view = min(hardware.field_of_view, math.radians(view))
-    drive = Drive(WatchdogConfig(**settings, **no_return_settings(lidar)), hardware, world, random)
+    drive = Drive(
+        WatchdogConfig().changed(**settings, **no_return_settings(lidar)), hardware, world, random
+    )
     while drive.cycle(None).stop:
         assert drive.steps < 40
     for _ in range(140):

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from watchdog_rig import FORWARD, SPIN, STILL, Rig, first_verdict, make_scan
 
-from grid_astar_planner.safety.velocity import Velocity
-from grid_astar_planner.safety.verdict import Level
+from grid_astar_planner.model.lidar import Lidar, Mount
+from grid_astar_planner.model.status import Level
+from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.watchdog import PERIOD
-from grid_astar_planner.settings.lidar import Mount
 
 
 def test_s1_it_loads_no_planning_code():
@@ -210,7 +210,7 @@ def drive_by_clocks(watchdog, times):
     verdicts, last = [], None
     for now, steady in times:
         if now != last:
-            watchdog.on_scan('scan', make_scan(now), Mount(), now)
+            watchdog.on_observation(make_scan(now).read(Lidar(), Mount(), now))
         watchdog.on_request(FORWARD, now)
         verdicts.append(watchdog.decide(now, steady))
         last = now
@@ -257,6 +257,6 @@ def test_s13_a_slow_or_fast_simulation_is_no_fault(pace):
         now = math.floor(steady * pace * 200) / 200
         if now - scanned >= 0.2:
             scanned = now
-            watchdog.on_scan('scan', make_scan(now), Mount(), now)
+            watchdog.on_observation(make_scan(now).read(Lidar(), Mount(), now))
             watchdog.on_request(FORWARD, now)
         assert watchdog.decide(now, steady).velocity == FORWARD

@@ -7,7 +7,7 @@ import pytest
 from proving_ground import Drive, Hardware, World
 from watchdog_rig import BACKWARD, FORWARD, RECTANGLE, STILL, Rig
 
-from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 SPEED = 0.05  # m/s
@@ -17,8 +17,8 @@ ODOMETRY = pytest.mark.parametrize('odometry_delay', [1, None])
 
 def facing_a_wall(odometry_delay=1, funnel=None, **settings):
     """The wall is 0.3 m from the body, and so soft that the robot could drive into it."""
-    config = WatchdogConfig(scan_mounts=['0 0 0'], **settings)
-    x = 0.3 + (0.3 if config.footprint else 0.22)
+    config = WatchdogConfig().changed(scan_mounts=['0 0 0'], **settings)
+    x = 0.3 + (0.3 if config.robot.footprint else 0.22)
     posts = np.array([x - 0.3 + funnel * 1j, x - 0.3 - funnel * 1j] if funnel else [], complex)
     world = World(np.array([x - 1j]), np.array([x + 1j]), posts, np.full(len(posts), 0.02), 3.0)
     hardware = Hardware.with_lidar('rplidar_a1', noise=0.002, odometry_delay=odometry_delay)

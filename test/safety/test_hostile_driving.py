@@ -10,8 +10,9 @@ import pytest
 from proving_ground import STEP, Drive, Hardware, World, distances_to_segments
 from real_lidars import LIDARS, no_return_settings
 
-from grid_astar_planner.safety.velocity import Velocity
-from grid_astar_planner.safety.verdict import Level, Verdict
+from grid_astar_planner.model.status import Level
+from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 EPISODES = int(os.getenv('EPISODES', '200'))
@@ -44,7 +45,7 @@ def random_drive(robot, seed):
     settings, view = ROBOTS[robot]
     random = np.random.default_rng([list(ROBOTS).index(robot), seed])
     lidar = list(LIDARS)[seed % len(LIDARS)]
-    config = WatchdogConfig(**settings, **no_return_settings(lidar))
+    config = WatchdogConfig().changed(**settings, **no_return_settings(lidar))
     hardware = Hardware.with_lidar(
         lidar,
         reversed_in_time=random.random() < 0.5,
@@ -58,8 +59,8 @@ def random_drive(robot, seed):
         dropouts=random.choice([0, 0.01, 0.04]),
     )
     hardware.field_of_view = min(hardware.field_of_view, math.radians(view))
-    size = max(config.circumscribed_radius, hardware.range_min) + 0.4 + config.max_linear_speed
-    origins = np.array([complex(*lidar.mount[:2]) for lidar in config.lidars])
+    size = max(config.robot.body.radius, hardware.range_min) + 0.4 + config.robot.max_linear_speed
+    origins = np.array([complex(*lidar.mount[:2]) for lidar in config.robot.lidars])
 
     def places(count):
         return size * random.uniform(0.3, 1.2, count) * np.exp(1j * random.uniform(0, 7, count))
@@ -104,7 +105,13 @@ def flicker(drive, first_post):
 def hostile_requests(drive):
     """Yield spells of ramming, spinning, reversing, sliding, jumping, nonsense and silence."""
     random, config = drive.random, drive.config
-    top = np.array([config.max_linear_speed, config.max_linear_speed, config.max_angular_speed])
+    top = np.array(
+        [
+            config.robot.max_linear_speed,
+            config.robot.max_linear_speed,
+            config.robot.max_angular_speed,
+        ]
+    )
 
     def ram():
         bearing = cmath.phase((target - drive.position) / cmath.rect(1, drive.yaw))
@@ -159,7 +166,7 @@ def test_the_same_commands_crash_a_robot_that_has_only_a_speed_limit(robot):
             return Verdict(Level.OK, '', '', self.velocity)
 
         velocity = Velocity()
-        on_scan = on_odometry = lambda *_: None
+        on_observation = on_odometry = lambda *_: None
 
     drives = [random_drive(robot, seed) for seed in range(6)]
     for drive in drives:

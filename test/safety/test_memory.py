@@ -7,7 +7,7 @@ import pytest
 from proving_ground import Drive, Hardware, World
 from watchdog_rig import BACKWARD, FORWARD, RECTANGLE, SPIN, STILL, Rig
 
-from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 INF, NAN = math.inf, math.nan
@@ -33,7 +33,7 @@ def scene(backdrop, *, wall=None, posts=(), radius=0.02):
 
 def start(world, spelling='inf', settings=None, seed=0, **hardware):
     nothing, no_return = SPELLINGS[spelling]
-    config = WatchdogConfig(**{'scan_mounts': ['0 0 0']} | no_return | (settings or {}))
+    config = WatchdogConfig().changed(**{'scan_mounts': ['0 0 0']} | no_return | (settings or {}))
     usual = {'no_return': nothing, 'too_near': nothing, 'stamp': 'end', 'noise': 0.005}
     return Drive(config, Hardware(**usual | hardware), world, np.random.default_rng(seed))
 

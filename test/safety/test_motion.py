@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.motion import Motion
-from grid_astar_planner.safety.velocity import Velocity
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 

@@ -17,8 +17,8 @@ from watchdog_rig import (
     passes,
 )
 
-from grid_astar_planner.safety.velocity import Velocity
-from grid_astar_planner.safety.verdict import Level
+from grid_astar_planner.model.status import Level
+from grid_astar_planner.model.velocity import Velocity
 
 RADIUS, MARGIN, REACTION, BRAKING = 0.22, 0.03, 0.2, 0.5
 BOX = {'footprint': RECTANGLE}

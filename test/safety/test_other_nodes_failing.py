@@ -5,8 +5,8 @@ import math
 import pytest
 from watchdog_rig import FORWARD, STILL, Rig, make_scan
 
-from grid_astar_planner.safety.verdict import Level
-from grid_astar_planner.settings.lidar import Mount
+from grid_astar_planner.model.lidar import Lidar, Mount
+from grid_astar_planner.model.status import Level
 
 
 class Buttons:
@@ -152,7 +152,7 @@ def test_s14_a_second_publisher_on_a_sensors_topic_latches():
 
 def drive_with(rig, mount, seconds=1.0):
     for _ in range(round(seconds / 0.05)):
-        rig.watchdog.on_scan('scan', make_scan(rig.now), mount, rig.now)
+        rig.watchdog.on_observation(make_scan(rig.now).read(Lidar(), mount, rig.now))
         verdict = rig.step(FORWARD, silent=['scan'])
     return verdict
 

@@ -18,8 +18,9 @@ from watchdog_rig import (
     passes,
 )
 
-from grid_astar_planner.safety.velocity import Velocity
-from grid_astar_planner.safety.verdict import Level
+from grid_astar_planner.model.lidar import Lidar
+from grid_astar_planner.model.status import Level
+from grid_astar_planner.model.velocity import Velocity
 
 NAN, INF = math.nan, math.inf
 BOX = {'footprint': RECTANGLE}
@@ -303,7 +304,7 @@ def test_s8_the_mounting_turns_the_blind_sectors_too(mount, blind_side):
 
 def test_s8_an_unknown_mounting_stops_it():
     watchdog = Rig().watchdog
-    watchdog.on_scan('scan', make_scan(5.0), 'no transform', 5.0)
+    watchdog.on_observation(make_scan(5.0).read(Lidar(), 'no transform', 5.0))
     watchdog.on_request(SPIN, 5.0)
     verdict = watchdog.decide(5.0)
     assert verdict.velocity == STILL

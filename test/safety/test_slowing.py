@@ -8,8 +8,8 @@ from proving_ground import Drive, Hardware, World
 from real_lidars import LIDARS, no_return_settings
 from watchdog_rig import FORWARD, RECTANGLE, SPIN, Rig, first_verdict
 
-from grid_astar_planner.safety.velocity import Velocity
-from grid_astar_planner.safety.verdict import Level
+from grid_astar_planner.model.status import Level
+from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 SLOWING_TIME = 2 * 0.2 + 0.2  # s
@@ -83,7 +83,7 @@ def test_s22_a_joystick_at_a_wall_gets_one_smooth_approach_that_ends_near_the_ma
     lidar, speed, footprint, odometry_delay, command_delay
 ):
     settings = {'max_linear_speed': speed, 'footprint': footprint, 'scan_mounts': ['0 0 0']}
-    config = WatchdogConfig(**settings, **no_return_settings(lidar))
+    config = WatchdogConfig().changed(**settings, **no_return_settings(lidar))
     delays = {'odometry_delay': odometry_delay, 'command_delay': command_delay}
     hardware = Hardware.with_lidar(lidar, noise=0.005, scan_delay=1, **delays)
     wall = np.array([1 + 2.5 * speed - 3j])

@@ -6,14 +6,12 @@ import numpy as np
 import pytest
 from watchdog_rig import FORWARD, RECTANGLE, Rig
 
-from grid_astar_planner.geometry import Pose
+from grid_astar_planner.model.geometry import Pose, as_points
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.model.velocity import REST, Track, Velocity
 from grid_astar_planner.safety.stopping import Situation, StoppingArea
-from grid_astar_planner.safety.sweep import as_points
-from grid_astar_planner.safety.track import Track
-from grid_astar_planner.safety.velocity import REST, Velocity
-from grid_astar_planner.settings.robot import RobotConfig
 
-FAST = RobotConfig(max_linear_speed=2.0, max_angular_speed=2.0, linear_deceleration=1.0)
+FAST = Robot(max_linear_speed=2.0, max_angular_speed=2.0, linear_deceleration=1.0)
 
 
 def on_arc(length, turn, aside=0.0):
@@ -38,18 +36,18 @@ def test_is_free_agrees_with_the_watchdog(footprint):
         rig.run(0.3, request, age=age)
         verdict = rig.step(request, {bearing: reading}, age=age)
         point = Pose(yaw=math.radians(bearing)).to_parent([[reading, 0]])
-        answers.append(StoppingArea(rig.config).is_free(request, point, age, current))
+        answers.append(StoppingArea(rig.config.robot).is_free(request, point, age, current))
         assert answers[-1] or verdict.velocity != request
         assert not answers[-1] or verdict.cause != 'obstacle' or verdict.velocity == REST
     assert 10 < sum(answers) < 140
 
 
 def test_nothing_is_in_the_way_on_an_empty_floor():
-    assert StoppingArea(RobotConfig()).is_free(FORWARD, np.empty((0, 2)), 0.1)
+    assert StoppingArea(Robot()).is_free(FORWARD, np.empty((0, 2)), 0.1)
 
 
 def test_points_may_be_whole_numbers():
-    area = StoppingArea(RobotConfig(robot_radius=0.9))
+    area = StoppingArea(Robot(robot_radius=0.9))
     assert not area.is_free(FORWARD, [[1, 0]], 0.0)
     assert area.is_free(FORWARD, [[2, 0]], 0.0)
 
@@ -58,14 +56,14 @@ def test_points_may_be_whole_numbers():
 @pytest.mark.parametrize(('ahead', 'in_the_way'), [(0.36, True), (0.365, False)])
 def test_s4_the_area_starts_where_the_robot_has_got_to_since_the_scan(moved, ahead, in_the_way):
     """It rolls 0.1125 m, and has 0.25 m of radius and margin."""
-    area, situation = StoppingArea(RobotConfig()), Situation(FORWARD, REST, 0.0, moved)
+    area, situation = StoppingArea(Robot()), Situation(FORWARD, REST, 0.0, moved)
     points = as_points(moved.to_parent([[ahead, 0]]))
     near = points[np.abs(points) < area.reach(situation)]
     assert (area.first_in_way(area.obstacles(near), situation) is not None) == in_the_way
 
 
 def test_s4_a_long_body_runs_wide_even_in_a_slight_turn():
-    area = StoppingArea(RobotConfig(footprint='[[3, 0.2], [-0.2, 0.2], [-0.2, -0.2], [3, -0.2]]'))
+    area = StoppingArea(Robot(footprint='[[3, 0.2], [-0.2, 0.2], [-0.2, -0.2], [3, -0.2]]'))
     curve, turn = Velocity(0.25, 0, 0.03), 0.03 * (0.2 + 0.03 / 2 / 2)
     beside_the_nose = Pose(*on_arc(0.1125, turn), turn).to_parent([[3, -0.222]])
     assert not area.is_free(curve, beside_the_nose, 0.0, curve)
@@ -82,11 +80,11 @@ def test_s4_a_base_that_brakes_its_turn_first_runs_wide():
 def test_s4_running_wide_costs_at_most_a_quarter_of_the_margin(speed):
     curve, length = Velocity(speed, 0, 0.6), speed * (0.2 + speed)
     point = on_arc(length, 0.6 * 0.35, aside=-0.242)
-    assert not StoppingArea(RobotConfig()).is_free(curve, [point], 0.0, curve)
+    assert not StoppingArea(Robot()).is_free(curve, [point], 0.0, curve)
 
 
 def test_s4_a_base_that_brakes_along_its_curve_takes_as_long_as_its_slower_brake():
-    area = StoppingArea(RobotConfig(angular_deceleration=0.1))
+    area = StoppingArea(Robot(angular_deceleration=0.1))
     curve = Velocity(0.25, 0, 0.4)  # 0.2 s, and half of 4 s
     assert not area.is_free(curve, [on_arc(0.55, 0.88, aside=-0.245)], 0.0, curve)
     assert area.is_free(curve, [on_arc(0.55, 0.88, aside=-0.255)], 0.0, curve)
@@ -97,7 +95,7 @@ def test_s4_nothing_hides_between_the_current_curve_and_the_requested_one(speed,
     duration = 0.2 + speed / braking / 2
     rate = 0.6 / duration
     # Brakes that are matched like this keep the curve.
-    robot = RobotConfig(linear_deceleration=braking, angular_deceleration=rate * braking / speed)
+    robot = Robot(linear_deceleration=braking, angular_deceleration=rate * braking / speed)
     area, left, right = StoppingArea(robot), Velocity(speed, 0, rate), Velocity(speed, 0, -rate)
     for turn in np.linspace(-0.6, 0.6, 40):
         end = Pose(*on_arc(speed * duration, turn), turn)
@@ -114,7 +112,7 @@ def test_s4_a_base_may_turn_on_before_it_picks_up_speed():
 
 def test_s4_a_wild_measured_speed_takes_bounded_work():
     wild = Velocity(99.0, 0, 99.0)
-    assert not StoppingArea(RobotConfig()).is_free(FORWARD, [[1, 1]], 0.1, wild)
+    assert not StoppingArea(Robot()).is_free(FORWARD, [[1, 1]], 0.1, wild)
 
 
 def test_a_track_tells_the_motion_over_any_recent_span():

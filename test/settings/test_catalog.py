@@ -4,8 +4,8 @@ import pkgutil
 import pytest
 
 from grid_astar_planner import settings
+from grid_astar_planner.model.declare import Settings
 from grid_astar_planner.settings.catalog import GROUPS, check_names, declarations
-from grid_astar_planner.settings.declare import Settings
 
 
 def test_every_declared_setting_is_in_the_catalog():

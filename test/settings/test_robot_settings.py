@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from grid_astar_planner.model.lidar import Lidar, Mount
+from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.settings.catalog import declarations
-from grid_astar_planner.settings.lidar import Lidar, Mount
-from grid_astar_planner.settings.robot import RobotConfig
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 SQUARE = ((1, 1), (-1, 1), (-1, -1), (1, -1))
@@ -21,18 +21,18 @@ SQUARE = ((1, 1), (-1, 1), (-1, -1), (1, -1))
     ],
 )
 def test_a_footprint_is_read_counter_clockwise_and_replaces_the_radius(text):
-    robot = RobotConfig(footprint=text, robot_radius=0)
+    robot = Robot(footprint=text, robot_radius=0)
     assert robot.corners == SQUARE
-    assert robot.circumscribed_radius == pytest.approx(2**0.5)
+    assert robot.body.radius == pytest.approx(2**0.5)
 
 
 @pytest.mark.parametrize('text', ['', '[]'])
 def test_without_a_footprint_the_robot_is_round(text):
-    assert RobotConfig(footprint=text, robot_radius=0.3).circumscribed_radius == 0.3
+    assert Robot(footprint=text, robot_radius=0.3).body.radius == 0.3
 
 
 def test_each_lidar_gets_its_own_entries():
-    robot = RobotConfig(
+    robot = Robot(
         scan_topics=['front', 'rear'],
         scan_mounts=['tf', '-.2 0 3 upside_down'],
         scan_masks=['-1 -0.5, 3 3.5', ''],
@@ -42,8 +42,8 @@ def test_each_lidar_gets_its_own_entries():
         Lidar('front', None, ((-1, -0.5), (3, 3.5)), True),
         Lidar('rear', Mount(-0.2, 0, 3, True), (), True),
     )
-    assert RobotConfig().lidars == (Lidar(),)
-    assert RobotConfig(scan_topics=['']).lidars == ()
+    assert Robot().lidars == (Lidar(),)
+    assert Robot(scan_topics=['']).lidars == ()
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_each_lidar_gets_its_own_entries():
 )
 def test_s12_bad_or_contradictory_settings_are_refused(settings, words):
     with pytest.raises(ValueError, match=re.escape(words)):
-        WatchdogConfig(**settings)
+        WatchdogConfig().changed(**settings)
 
 
 NUMBERS = [name for name, known in WatchdogConfig.declarations().items() if known.limits]
@@ -83,7 +83,7 @@ def test_s12_no_value_means_off(name):
     zero = [] if name in ('max_stamp_lead', 'docking_distance') else [0]  # 0 is strictest
     for value in [*zero, -1, 1e6, float('inf'), float('nan')]:
         with pytest.raises(ValueError, match=name):
-            WatchdogConfig(**{name: value})
+            WatchdogConfig().changed(**{name: value})
 
 
 def test_the_shipped_file_holds_the_defaults():

@@ -7,8 +7,8 @@ import yaml
 from command_line import run
 from shared_data import shared_file
 
+from grid_astar_planner.nav2.parameters import Nav2File
 from grid_astar_planner.settings.catalog import GROUPS, check_names
-from grid_astar_planner.settings.nav2_file import Nav2File
 from grid_astar_planner.settings.robots import ROBOTS, with_description
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
@@ -33,16 +33,16 @@ def test_every_node_accepts_each(robot):
     settings = with_description({'robot': robot})
     check_names(settings)
     for group in GROUPS:
-        picked = vars(group.pick(settings))
+        picked = group.pick(settings).values()
         assert all(picked[name] == settings[name] for name in picked.keys() & settings.keys())
 
 
 @pytest.mark.parametrize('robot', MAKERS_FILES)
 def test_none_is_smaller_than_its_maker_tells_nav2_and_under_nav2_it_keeps_its_size(robot):
-    theirs = WatchdogConfig.pick(makers_file(robot).settings())
-    ours = WatchdogConfig.pick(makers_file(robot).settings(robot=robot))
-    assert ours.circumscribed_radius >= theirs.circumscribed_radius
-    alone = described(robot=robot)
+    theirs = WatchdogConfig.pick(makers_file(robot).settings()).robot
+    ours = WatchdogConfig.pick(makers_file(robot).settings(robot=robot)).robot
+    assert ours.body.radius >= theirs.body.radius
+    alone = described(robot=robot).robot
     assert (ours.size, ours.lidars[0][1:]) == (alone.size, alone.lidars[0][1:])
     assert [topic.lstrip('/') for topic in ours.scan_topics] == list(alone.scan_topics)
     assert ours.enable_stamped_cmd_vel == theirs.enable_stamped_cmd_vel
@@ -63,7 +63,7 @@ def test_under_nav2_no_lidar_of_the_file_is_dropped():
 
 def test_the_users_settings_come_first_and_a_radius_replaces_a_footprint():
     config = described(robot='jackal', robot_radius=0.5, max_linear_speed=0.3)
-    assert (config.size, config.max_linear_speed) == ('robot_radius 0.5', 0.3)
+    assert (config.robot.size, config.robot.max_linear_speed) == ('robot_radius 0.5', 0.3)
     assert config.allow_blind_turns
 
 
@@ -73,10 +73,12 @@ def test_a_radius_that_does_not_hold_the_robot_is_warned_of():
 
 
 def test_a_mounting_and_masks_go_only_to_the_topic_that_they_describe():
-    camera, lidar = described(robot='turtlebot4', scan_topics=['depth_scan', '/tb/scan']).lidars
+    camera, lidar = described(
+        robot='turtlebot4', scan_topics=['depth_scan', '/tb/scan']
+    ).robot.lidars
     assert (camera.mount, camera.masks) == (None, ())
-    assert lidar[1:] == described(robot='turtlebot4').lidars[0][1:]
-    assert described(robot='mir100', scan_topics=['b_scan']).lidars[0].mount.x < 0
+    assert lidar[1:] == described(robot='turtlebot4').robot.lidars[0][1:]
+    assert described(robot='mir100', scan_topics=['b_scan']).robot.lidars[0].mount.x < 0
 
 
 def test_the_packaged_parameter_file_overrides_no_description():
@@ -88,7 +90,7 @@ def test_the_packaged_parameter_file_overrides_no_description():
 @pytest.mark.parametrize(('distribution', 'stamped'), [('humble', False), ('jazzy', True)])
 def test_the_type_of_the_commands_follows_the_distribution(distribution, stamped, monkeypatch):
     monkeypatch.setenv('ROS_DISTRO', distribution)
-    assert described(robot='turtlebot4').enable_stamped_cmd_vel == stamped
+    assert described(robot='turtlebot4').robot.enable_stamped_cmd_vel == stamped
 
 
 def test_on_the_command_line_a_flag_overrides_a_file_and_that_a_description(tmp_path):

@@ -10,8 +10,8 @@ import pytest
 from shared_data import shared_file
 
 from grid_astar_planner import Grid, load_map
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.settings.robots import ROBOTS
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot

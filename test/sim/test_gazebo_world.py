@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from grid_astar_planner import Grid
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.settings.robot import RobotConfig
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.sim.gazebo import ROBOT_RADIUS, write_world
 
 TURNED = Grid([[0, 0, 100], [-1, 0, 0]], 1.0, (10, 20, math.pi / 2))
@@ -59,7 +59,7 @@ def test_the_world_refers_only_to_its_mesh_whatever_its_name(tmp_path):
 
 
 def test_the_robot_is_the_one_that_the_default_settings_describe(robot):
-    config = RobotConfig()
+    config = Robot()
     assert numbers(robot, 'pose') == [9.5, 20.5, 0, 0, 0, 1]
     assert numbers(robot, './/collision[@name="body"]//radius') == [config.robot_radius]
     assert config.robot_radius == ROBOT_RADIUS

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from grid_astar_planner import Grid
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.safety.velocity import REST, Velocity
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.velocity import REST, Velocity
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot
 
@@ -16,7 +16,7 @@ def facing_a_wall(distance=1.0, **settings):
     """The wall is at x = 6, and 20 m long."""
     data = np.zeros((400, 130), np.int8)
     data[:, 120:] = 100
-    config = SimulatorConfig(**{'sim_range_noise': 0.0} | settings)
+    config = SimulatorConfig().changed(**{'sim_range_noise': 0.0} | settings)
     return SimulatedRobot(Grid(data, 0.05), Pose(6 - distance, 10), config)
 
 
@@ -93,4 +93,4 @@ def test_the_pose_jumps():
 )
 def test_nonsense_is_refused(settings, words):
     with pytest.raises(ValueError, match=words):
-        SimulatorConfig(**settings)
+        SimulatorConfig().changed(**settings)

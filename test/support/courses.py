@@ -6,11 +6,11 @@ from functools import cache
 
 import numpy as np
 from real_lidars import imperfect_robot
-from scipy import ndimage
 from shared_data import shared_file
 
 from grid_astar_planner import Grid, Planner, PlannerConfig, PlanningError, load_map
-from grid_astar_planner.geometry import Pose
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.planning.search_graph import largest_region
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot
 from grid_astar_planner.sim.simulation import Drop, empty_floor, simulate
@@ -63,10 +63,8 @@ def _map(name):
         warnings.simplefilter('ignore')
         grid = load_map(shared_file(f'ros/{name}'))
     planner = Planner(grid, roomy(grid))
-    costs = planner.costmap.data
-    regions, _ = ndimage.label((costs >= 0) & (costs < 99))
-    largest = np.bincount(regions[regions > 0]).argmax()
-    return grid, planner, grid.centres(np.argwhere(regions == largest)[:, ::-1])
+    region = largest_region(planner.costmap.data, planner.config)
+    return grid, planner, grid.centres(np.argwhere(region)[:, ::-1])
 
 
 def roomy(grid):

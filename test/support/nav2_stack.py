@@ -8,16 +8,16 @@ from action_msgs.msg import GoalStatus
 from ament_index_python import get_package_prefix, get_package_share_directory
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseWithCovarianceStamped, TransformStamped, Twist
+from grid_astar_planner.messages import pose_from_transform
+from harness.probe import TRANSIENT_LOCAL
+from harness.robot import goal_message
 from nav2_client import Action, state_of
 from nav2_msgs.action import NavigateThroughPoses, NavigateToPose
-from ros_harness import LATCHED
-from ros_robot import goal_message
 from shared_data import shared_file
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.messages import pose_from_transform
+from grid_astar_planner.model.geometry import Pose
 
 # The cheapest controller and lidar, and patience for a busy machine.
 CHANGES = {
@@ -75,7 +75,7 @@ class Nav2Robot:
         self.through = Action(ros, NavigateThroughPoses, 'navigate_through_poses')
         self.requests = ros.record(Twist, 'cmd_vel_in')
         self.commands = ros.record(Twist, 'cmd_vel')
-        self.watchdog = ros.record(DiagnosticStatus, 'watchdog/status', LATCHED)
+        self.watchdog = ros.record(DiagnosticStatus, 'watchdog/status', TRANSIENT_LOCAL)
         self.trail = []
         ros.node.create_subscription(TFMessage, 'tf', self._on_tf, 10)
 
@@ -122,7 +122,9 @@ class Nav2Robot:
     def _start_world(self, simulator):
         ros = self.ros
         laser = TransformStamped(header=Header(frame_id='base_link'), child_frame_id='laser')
-        ros.publisher(TFMessage, 'tf_static', LATCHED).publish(TFMessage(transforms=[laser]))
+        ros.publisher(TFMessage, 'tf_static', TRANSIENT_LOCAL).publish(
+            TFMessage(transforms=[laser])
+        )
         depot = str(shared_file('ros/nav2/depot.yaml'))
         self._run('nav2_map_server', 'map_server', yaml_filename=depot)
         self._run(

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from real_lidars import LIDARS
 
-from grid_astar_planner.safety.scan import Scan
-from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.model.scan import Scan
+from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.watchdog import Watchdog
 
 STEP = 0.025  # s
@@ -62,11 +62,14 @@ class World:
 
     def gap(self, config, position, heading):
         """Return the distance from the body to the nearest thing; 0 or less is contact."""
-        if not config.footprint:
+        if not config.robot.footprint:
             walls = distances_to_segments(np.array([position]), self.starts, self.ends)
             posts = np.abs(self.posts - position) - self.post_radii
-            return min(walls.min(initial=np.inf), posts.min(initial=np.inf)) - config.robot_radius
-        corners = position + np.array([complex(*c) for c in config.corners]) * heading
+            return (
+                min(walls.min(initial=np.inf), posts.min(initial=np.inf))
+                - config.robot.robot_radius
+            )
+        corners = position + np.array([complex(*c) for c in config.robot.corners]) * heading
         following = np.roll(corners, -1)
         tips = np.concatenate((self.starts, self.ends, self.posts))
         radii = np.concatenate((np.zeros(2 * len(self.starts)), self.post_radii))
@@ -165,8 +168,8 @@ class Drive:
     def _move(self, command):
         config, hardware = self.config, self.hardware
         wanted = complex(command.x, command.y)
-        linear_time = abs(wanted - self.linear) / config.linear_deceleration
-        angular_time = abs(command.yaw - self.rate) / config.angular_deceleration
+        linear_time = abs(wanted - self.linear) / config.robot.linear_deceleration
+        angular_time = abs(command.yaw - self.rate) / config.robot.angular_deceleration
         if abs(wanted) > abs(self.linear):
             linear_time /= hardware.acceleration
         if abs(command.yaw) > abs(self.rate):
@@ -188,12 +191,12 @@ class Drive:
             if self.random.random() < self.hardware.dropouts:
                 self._outage = self.steps + self.random.integers(1, 40)
             if self.steps >= self._outage:
-                for lidar in self.config.lidars:
+                for lidar in self.config.robot.lidars:
                     due = self.steps + self.hardware.scan_delay
                     self._in_flight.append((due, lidar, self._scan(lidar)))
         while self._in_flight and self._in_flight[0][0] <= self.steps:
             _, lidar, scan = self._in_flight.popleft()
-            self.watchdog.on_scan(lidar.topic, scan, lidar.mount, self.now)
+            self.watchdog.on_observation(scan.read(lidar, lidar.mount, self.now))
 
     def _scan(self, lidar):
         hardware, random, mount = self.hardware, self.random, lidar.mount

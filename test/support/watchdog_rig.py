@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from grid_astar_planner.safety.scan import Scan
-from grid_astar_planner.safety.velocity import Velocity
-from grid_astar_planner.safety.verdict import Level
+from grid_astar_planner.model.lidar import Mount
+from grid_astar_planner.model.scan import Scan
+from grid_astar_planner.model.status import Level
+from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.watchdog import Watchdog
-from grid_astar_planner.settings.lidar import Mount
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 RECTANGLE = '[[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]'
@@ -41,17 +41,17 @@ class Rig:
     """Each `step` is one cycle with a new scan, and with odometry if that is set."""
 
     def __init__(self, *, odometry=None, **settings):
-        self.config = WatchdogConfig(**settings)
+        self.config = WatchdogConfig().changed(**settings)
         self.watchdog = Watchdog(self.config)
         self.odometry = odometry
         self.now = 1000.0
 
     def step(self, request, readings=None, *, age=0.0, elapsed=CYCLE, silent=(), **scan):
         self.now += elapsed
-        for lidar in self.config.lidars:
+        for lidar in self.config.robot.lidars:
             if lidar.topic not in silent:
                 message = make_scan(**{'stamp': self.now - age, 'readings': readings} | scan)
-                self.watchdog.on_scan(lidar.topic, message, lidar.mount or Mount(), self.now)
+                self.watchdog.on_observation(message.read(lidar, lidar.mount or Mount(), self.now))
         if request is not None:
             self.watchdog.on_request(request, self.now)
         if self.odometry is not None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist, Vector3
-from ros_harness import BEST_EFFORT, LATCHED
+from harness.probe import BEST_EFFORT, TRANSIENT_LOCAL
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Bool, Header
 
@@ -42,8 +42,8 @@ class WiredWatchdog:
         self.ros = ros
         self.readings = {}
         self.output = ros.record(twist, 'cmd_vel')
-        self.stop = ros.record(Bool, 'watchdog/stop', LATCHED)
-        self.status = ros.record(DiagnosticStatus, 'watchdog/status', LATCHED)
+        self.stop = ros.record(Bool, 'watchdog/stop', TRANSIENT_LOCAL)
+        self.status = ros.record(DiagnosticStatus, 'watchdog/status', TRANSIENT_LOCAL)
         if script is None:
             self.process = ros.start('watchdog', **PATIENT | parameters)
         else:

@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from grid_astar_planner.cli.pictures import colours
-from grid_astar_planner.geometry import Floats
+from grid_astar_planner.model.geometry import Floats
 
 _COLOURS = (colours.NOTE, colours.TOO_CLOSE, colours.OLD_PATH, colours.PATH)
 

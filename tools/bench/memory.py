@@ -11,7 +11,7 @@ from tqdm import trange
 from workloads import DATA, MAPS, report, time_each
 
 from grid_astar_planner import Planner, load_map
-from grid_astar_planner.planning.grid import OBSTACLE
+from grid_astar_planner.model.grid import OBSTACLE
 
 _REPLANS = 100_000
 

@@ -6,9 +6,8 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from workloads import report, spread, time_each
 
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.ros.conversions import header_now, pose_to_ros
-from grid_astar_planner.ros.paths import serialize_path
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.ros.conversions import header_now, pose_to_ros, serialize_path
 
 
 def main() -> None:

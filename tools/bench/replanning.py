@@ -6,11 +6,11 @@ import numpy as np
 from workloads import cpu_ms, report, spread, time_each, workload
 
 from grid_astar_planner import Grid, Planner
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.navigation.live_map import LiveMap
-from grid_astar_planner.navigation.localisation import Localisation
-from grid_astar_planner.navigation.route import Route
-from grid_astar_planner.planning.grid import OBSTACLE
+from grid_astar_planner.costmap.layered import LayeredCostmap
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.grid import OBSTACLE
+from grid_astar_planner.model.localisation import Localisation
+from grid_astar_planner.model.route import Route
 from grid_astar_planner.settings.navigation import NavigatorConfig
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot
@@ -60,21 +60,21 @@ def whole_maps() -> None:
 
 def scans() -> None:
     grid, _, _, points = workload('warehouse')
-    config = NavigatorConfig(pose_source='odometry')
+    config = NavigatorConfig().changed(pose_source='odometry')
     localisation = Localisation(config)
-    live_map = LiveMap(config, localisation)
-    live_map.on_map(grid, 'map', 1.0)
-    route = Route(live_map.sync(1.0).plan(*points[0]).poses)
-    robot = SimulatedRobot(grid, Pose(), SimulatorConfig(sim_stamp='instant'))
+    costmap = LayeredCostmap(config, localisation)
+    costmap.on_map(grid, 'map', 1.0)
+    route = Route(costmap.update(1.0).plan(*points[0]).poses)
+    robot = SimulatedRobot(grid, Pose(), SimulatorConfig().changed(sim_stamp='instant'))
     for distance in range(2, 12, 3):
         robot.drop_box(route.points_at(distance) + 0.5, _BOX)
     times = []
     for now in np.arange(1.0, 41.0, 0.1):
         robot.pose = Pose(*route.points_at(0.25 * now))
-        [(_, mount, scan)] = robot.scans(now)
+        [(lidar, mount, scan)] = robot.scans(now)
         localisation.on_odometry(robot.pose, 'map', now, now)
-        live_map.on_scan(scan, scan.beams(mount), now)
-        times.append(cpu_ms(lambda now=now: live_map.sync(now)))
+        costmap.obstacles.pending.add(scan.read(lidar, mount, now))
+        times.append(cpu_ms(lambda now=now: costmap.update(now)))
     print(f'warehouse, marking a 360-beam scan among boxes: {spread(np.array(times))} ms')
 
 

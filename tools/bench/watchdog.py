@@ -5,16 +5,19 @@ import time
 
 import numpy as np
 
-from grid_astar_planner.safety.scan import Scan
-from grid_astar_planner.safety.velocity import Velocity
+from grid_astar_planner.model.lidar import Lidar, Mount
+from grid_astar_planner.model.scan import Scan
+from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
-from grid_astar_planner.settings.lidar import Mount
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 BEAMS = 1440
 DECISIONS = 2000
 RECTANGLE = '[[0.3, 0.22], [-0.3, 0.22], [-0.3, -0.22], [0.3, -0.22]]'
-ROBOTS = {'round': (WatchdogConfig(), 1), 'polygon': (WatchdogConfig(footprint=RECTANGLE), 3)}
+ROBOTS = {
+    'round': (WatchdogConfig(), 1),
+    'polygon': (WatchdogConfig().changed(footprint=RECTANGLE), 3),
+}
 
 # Half the width of a corridor in metres, the share of beams without information, and whether
 # the sweep takes time and two patches of the walls return on only 30% of the scans.
@@ -50,7 +53,7 @@ def decision_times(
         watchdog.on_request(Velocity(0.25, 0.0, 0.1), now)
         watchdog.on_odometry(Velocity(0.24, 0.0, -0.05), now)
         started = time.thread_time()
-        watchdog.on_scan('scan', scan, Mount(), now)
+        watchdog.on_observation(scan.read(Lidar(), Mount(), now))
         verdict = watchdog.decide(now)
         times.append(time.thread_time() - started)
         if verdict.stop:

@@ -11,8 +11,9 @@ import numpy as np
 from scipy import ndimage
 
 from grid_astar_planner import Grid, Planner, load_map
-from grid_astar_planner.geometry import Floats
-from grid_astar_planner.planning.grid import MAX_PASSABLE, Cells
+from grid_astar_planner.model.geometry import Floats
+from grid_astar_planner.model.grid import MAX_PASSABLE
+from grid_astar_planner.model.windows import Cells
 
 T = TypeVar('T')
 

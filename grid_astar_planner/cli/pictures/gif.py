@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy.spatial import KDTree
 
-from grid_astar_planner.files import blaming
+from grid_astar_planner.files import errors_prefixed
 
 _PALETTE_SIZE = 255  # one entry is left for "unchanged"
 
@@ -34,7 +34,7 @@ def save_gif(frames: Iterable[Image.Image], path: Path, *, rate: float, hold: fl
         picture.putpalette(palette.tobytes())
     durations = [round(1000 / rate)] * len(rest) + [round(1000 * hold)]
     timing = durations if rest else durations[0]
-    with blaming(path):
+    with errors_prefixed(path):
         first.save(path, save_all=True, append_images=rest, duration=timing, loop=0)
 
 

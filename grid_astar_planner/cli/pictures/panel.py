@@ -17,9 +17,9 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike, NDArray
 
 from grid_astar_planner.cli.pictures import colours
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.planning.grid import INSCRIBED, MAX_PASSABLE, OBSTACLE, UNKNOWN, Grid
-from grid_astar_planner.planning.terrain import Mask
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.grid import INSCRIBED, MAX_PASSABLE, OBSTACLE, UNKNOWN, Grid
+from grid_astar_planner.model.windows import Mask
 
 _MAX_PIXELS = 2000  # along a side; a larger map is drawn from blocks of cells
 _MAX_RULED_CELLS = 64  # along a side; a smaller map shows the edges of its cells

@@ -4,9 +4,9 @@ from grid_astar_planner.cli.pictures import colours
 from grid_astar_planner.cli.pictures.panel import Panel, View
 from grid_astar_planner.cli.pictures.sheet import Sheet
 from grid_astar_planner.cli.query import Answer, Query
+from grid_astar_planner.model.grid import UNKNOWN, Grid
 from grid_astar_planner.planning.diagnosis import Diagnosis
 from grid_astar_planner.planning.errors import PlanningError
-from grid_astar_planner.planning.grid import UNKNOWN, Grid
 from grid_astar_planner.planning.planner import Planner
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from grid_astar_planner.cli.pictures import colours
 from grid_astar_planner.cli.pictures.panel import View
 from grid_astar_planner.cli.pictures.sheet import Sheet
-from grid_astar_planner.geometry import Floats, Pose
+from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.replay.playback import Playback
 from grid_astar_planner.replay.survey import Survey
 
@@ -19,7 +19,7 @@ _CROWDED = 0.06  # of the picture's size; stops nearer each other than this shar
 
 def replay_sheet(name: str, summary: str, survey: Survey, playback: Playback) -> Sheet:
     config, poses, hits = survey.config, playback.track.poses, playback.track.hits
-    view = _view(poses[:, :2], hits, config.circumscribed_radius)
+    view = _view(poses[:, :2], hits, config.robot.body.radius)
     sheet = Sheet(view, name, summary)
     panel = sheet.panels[0]
     panel.axes.set_facecolor(colours.FLOOR)
@@ -29,7 +29,7 @@ def replay_sheet(name: str, summary: str, survey: Survey, playback: Playback) ->
     source = 'odometry' if survey.topics.odometry else 'dead reckoning'
     panel.path(poses, colours.DRIVEN, source)
     panel.marks(poses[0], colours.START, 'start', markersize=10, markeredgewidth=1.5)
-    panel.robot(poses[-1], config.robot_radius, config.corners)
+    panel.robot(poses[-1], config.robot.robot_radius, config.robot.corners)
     for stop in playback.stops:
         refused = np.vstack([stop.pose, playback.track.between(stop.time, stop.end)])
         panel.path(refused, colours.ALARM, 'refused', linewidth=3.2, zorder=4)

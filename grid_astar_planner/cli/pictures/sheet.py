@@ -10,7 +10,7 @@ from PIL import Image
 
 from grid_astar_planner.cli.pictures import colours
 from grid_astar_planner.cli.pictures.panel import Panel, View
-from grid_astar_planner.files import blaming
+from grid_astar_planner.files import errors_prefixed
 
 # All sizes are in inches.
 _LEFT, _RIGHT, _BETWEEN = 0.75, 0.3, 0.25
@@ -106,7 +106,7 @@ class Sheet:
         return Image.fromarray(pixels).convert('RGB')
 
     def save(self, path: Path) -> None:
-        with blaming(path):
+        with errors_prefixed(path):
             self._figure.savefig(path)
 
 

@@ -12,9 +12,9 @@ from grid_astar_planner.cli.pictures.gif import save_gif
 from grid_astar_planner.cli.pictures.panel import View
 from grid_astar_planner.cli.pictures.sheet import Sheet
 from grid_astar_planner.cli.query import Query
-from grid_astar_planner.geometry import Pose
-from grid_astar_planner.planning.grid import Grid
-from grid_astar_planner.planning.terrain import Mask
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.grid import Grid
+from grid_astar_planner.model.windows import Mask
 from grid_astar_planner.settings.navigation import NavigatorConfig
 from grid_astar_planner.sim.simulation import Run
 
@@ -89,7 +89,7 @@ class TripPicture:
 
         failed = step == self._end and not run.reached
         colour = colours.ALARM if failed else colours.DRIVEN
-        panel.robot(poses[-1], config.robot_radius, config.corners, colour)
+        panel.robot(poses[-1], config.robot.robot_radius, config.robot.corners, colour)
         sheet.set_subtitle(self._caption(step), colours.ALARM if failed else colours.NOTE)
 
     def _caption(self, step: int) -> str:
@@ -100,7 +100,7 @@ class TripPicture:
 
     def _walls_only_in(self, grid: Grid, other: Grid) -> Mask:
         """Return the obstacles of `grid` whose centres are on none of `other`."""
-        threshold = self._config.occupied_threshold
+        threshold = self._config.planner.occupied_threshold
         walls = grid.data >= threshold
         cells = other.cells_at(grid.centres(np.argwhere(walls)[:, ::-1]))
         shared = other.contains(cells)

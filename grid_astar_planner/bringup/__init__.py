@@ -1,0 +1,1 @@
+"""What the launch files start, worked out without ROS."""

@@ -1,0 +1,68 @@
+"""Launch arguments in, descriptions of nodes out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from grid_astar_planner.files import parse_boolean
+from grid_astar_planner.settings.robots import RobotChoice
+
+PACKAGE = 'grid_astar_planner'
+TF_REMAPPINGS = [('/tf', 'tf'), ('/tf_static', 'tf_static')]  # so that a namespace has its own
+
+
+class Arguments(dict[str, str]):
+    """The launch arguments, by name."""
+
+    @property
+    def namespace(self) -> str:
+        """Such as '/robot1', or ''."""
+        return f'/{self["namespace"].strip("/")}'.rstrip('/')
+
+    def is_set(self, name: str) -> bool:
+        return parse_boolean(name, self[name])
+
+
+@dataclass
+class NodeSpec:
+    """One process. Of its `parameters`, files and mappings, a later one wins."""
+
+    package: str
+    executable: str
+    parameters: list[Any] = field(default_factory=list)
+    remappings: list[tuple[str, str]] = field(default_factory=list)
+    name: str | None = None
+    namespace: str | None = None  # by default the launch argument
+    enclave: str | None = None  # in sros2_policy.xml; it has no effect while security is off
+    respawn: bool = False
+    is_vital: bool = False  # its exit ends the launch
+
+
+def our_node(
+    arguments: Arguments,
+    name: str,
+    parameters: list[Any],
+    remappings: Sequence[tuple[str, str]] = (),
+) -> NodeSpec:
+    """A watchdog that restarted would forget a latched stop, so its exit ends the launch (S15)."""
+    return NodeSpec(
+        PACKAGE,
+        name,
+        [*parameters, {'use_sim_time': arguments.is_set('use_sim_time')}],
+        [*TF_REMAPPINGS, *remappings],
+        enclave=f'{arguments.namespace}/{"planner" if name == "planner_server" else name}',
+        respawn=name != 'watchdog' and arguments.is_set('use_respawn'),
+        is_vital=name == 'watchdog',
+    )
+
+
+def planner_stack(arguments: Arguments) -> list[NodeSpec]:
+    """Return the watchdog and the planner, with the follower and a map's publisher if wanted."""
+    parameters: list[Any] = [arguments['params_file']]
+    if arguments['robot']:
+        parameters.append(RobotChoice(robot=arguments['robot']).values())
+    names = ['watchdog', 'planner'] + ['follower'] * arguments.is_set('follower')
+    nodes = [our_node(arguments, name, parameters) for name in names]
+    if arguments['map']:
+        nodes.append(our_node(arguments, 'map_publisher', [{'map_file': arguments['map']}]))
+    return nodes

@@ -1,0 +1,1 @@
+"""The follower: a path and the robot's pose in, velocity requests out."""

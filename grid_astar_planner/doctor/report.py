@@ -1,0 +1,111 @@
+"""All findings, and when and how they are reported."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from grid_astar_planner.doctor.agreement import check_size, check_time
+from grid_astar_planner.doctor.lidar import check_lidars
+from grid_astar_planner.doctor.survey import Finding, Survey, names
+from grid_astar_planner.doctor.wiring import (
+    check_qos,
+    check_sensor_publishers,
+    check_types,
+    check_velocity_chain,
+)
+from grid_astar_planner.model.localisation import PoseConfig
+from grid_astar_planner.model.status import Level
+from grid_astar_planner.settings.catalog import declarations
+from grid_astar_planner.settings.watchdog import DoctorConfig, WatchdogConfig
+
+_MARKS = {Level.OK: 'ok', Level.WARN: 'note', Level.ERROR: 'FAIL'}
+
+
+def examine(survey: Survey, config: DoctorConfig) -> list[Finding]:
+    return [
+        *_check_map_and_pose(survey),
+        *check_lidars(survey, config),
+        *check_sensor_publishers(survey, ('odom', *config.robot.scan_topics)),
+        *check_velocity_chain(survey),
+        *check_types(survey),
+        *check_qos(survey),
+        *check_size(survey),
+        *check_time(survey),
+    ]
+
+
+class Checkup:
+    """Reports once after `listen_time`, or with `watch` at each change until nothing fails."""
+
+    def __init__(self, config: DoctorConfig) -> None:
+        self.finished = False
+        self.passed = False
+        self._config = config
+        self._reported: list[tuple[Level, str]] = []
+
+    def report(self, survey: Survey, listened: float) -> str | None:
+        """Return the text to print after `listened` seconds, if any."""
+        if listened < self._config.listen_time:
+            return None
+        findings = examine(survey, self._config)
+        failures = sum(finding.level == Level.ERROR for finding in findings)
+        self.passed = not failures
+        self.finished = self.passed or not self._config.watch
+        gist = [(finding.level, finding.subject) for finding in findings]
+        if gist == self._reported:
+            return None
+        self._reported = gist
+        lines = [f'{_MARKS[level]:6}{subject:13}{text}' for level, subject, text, _ in findings]
+        summary = f'{failures} to put right before driving.' if failures else 'No fault found.'
+        file = suggested_params_file(self._config, findings)
+        return '\n'.join(
+            [*lines, summary, '', '# The parameter file that the doctor would use', file, '']
+        )
+
+
+def _check_map_and_pose(survey: Survey) -> Iterator[Finding]:
+    if survey.map_frame is None:
+        publishers = survey.topic('map').publishers
+        if publishers:
+            why = (
+                f'{names(publishers)} has sent none; is it active, and is its map transient local?'
+            )
+        else:
+            why = "nothing publishes on 'map'"
+        yield Finding(Level.ERROR, 'map', why)
+        yield Finding(Level.WARN, 'pose', 'cannot be checked without a map')
+    else:
+        yield Finding(Level.OK, 'map', f'received, in frame {survey.map_frame!r}')
+        level = Level.ERROR if survey.pose_problem else Level.OK
+        yield Finding(level, 'pose', survey.pose_problem or "known in the map's frame")
+    if survey.has_odometry:
+        yield Finding(Level.OK, 'odometry', "received on 'odom'")
+    else:
+        text = "none on 'odom', so the watchdog cannot check how the base really moves"
+        yield Finding(Level.WARN, 'odometry', text)
+
+
+def suggested_params_file(config: DoctorConfig, findings: Iterable[Finding]) -> str:
+    """Return the robot's size, the settings that are not defaults, and the findings' changes."""
+    shared = declarations((WatchdogConfig, PoseConfig))
+    size = 'footprint' if config.robot.corners else 'robot_radius'
+    given = config.values()
+    values = {
+        name: given[name] for name in shared if name == size or given[name] != shared[name].default
+    }
+    comments = {}
+    for finding in findings:
+        if finding.change:
+            name, value, topic = finding.change
+            values[name] = _with_mask(values, config, topic, value) if topic else value
+            comments[name] = f'  # changed: see "{finding.subject}" above'
+    # JSON is YAML, and keeps a user's text from being read as anything else.
+    lines = [f'    {name}: {json.dumps(values[name])}{comments.get(name, "")}' for name in values]
+    return '\n'.join(['/**:', '  ros__parameters:', *lines])
+
+
+def _with_mask(values: dict[str, Any], config: DoctorConfig, topic: str, mask: str) -> list[str]:
+    masks = list(values.get('scan_masks') or [''] * len(config.robot.scan_topics))
+    index = config.robot.scan_topics.index(topic)
+    masks[index] = ', '.join(filter(None, (masks[index], mask)))
+    return masks

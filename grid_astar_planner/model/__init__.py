@@ -1,0 +1,1 @@
+"""What every part shares: the robot, what its sensors show, grids, routes and statuses."""

@@ -1,0 +1,150 @@
+"""The robot's shape, and exactly which points it runs into on an arc."""
+
+import ast
+import math
+from abc import ABC, abstractmethod
+from itertools import combinations
+
+import numpy as np
+
+from grid_astar_planner.model._points import (
+    distances_from,
+    met_going_straight,
+    met_turning,
+    signed_distances,
+)
+from grid_astar_planner.model.geometry import Flags, Floats, Points, as_points
+from grid_astar_planner.model.velocity import Sweep, Velocity
+
+Corners = tuple[tuple[float, float], ...]
+
+_RIM_POINTS = 180
+_CENTRE = np.zeros(1, np.complex128)
+
+
+class Body(ABC):
+    """A shape in the robot's frame."""
+
+    radius: float  # of the circumscribed circle
+    swing: float  # how far turning on the spot moves the outline, in metres per radian
+    rim: Points  # closely spaced along the outline
+    rim_normals: Points  # pointing outwards, of unit length
+
+    def travel(self, sweep: Sweep) -> float:
+        """Bound how much closer the sweep can bring the body to anything."""
+        return abs(sweep.shift) + abs(sweep.turn) * self.swing
+
+    def pace(self, velocity: Velocity) -> float:
+        """Bound how fast any part of the outline closes in on anything, in m/s."""
+        return self.travel(Sweep.of(velocity, 1.0))
+
+    @abstractmethod
+    def clearance(self, points: Points) -> Floats:
+        """Return each point's distance from the outline, negative inside."""
+
+    @abstractmethod
+    def depth(self, points: Points, directions: Points) -> Floats:
+        """Return how far each inner point must go in its direction to reach the outline."""
+
+    @abstractmethod
+    def comes_within(self, gaps: Floats, points: Points, sweep: Sweep) -> Flags:
+        """Tell whether a sweep of some travel takes each point's clearance below its gap.
+
+        Every gap must be less than that point's clearance before the sweep.
+        """
+
+
+class Disc(Body):
+    """A round robot that turns about its centre."""
+
+    def __init__(self, radius: float) -> None:
+        self.radius = radius
+        self.swing = 0.0
+        self.rim_normals = np.exp(1j * math.tau / _RIM_POINTS * np.arange(_RIM_POINTS))
+        self.rim = radius * self.rim_normals
+
+    def clearance(self, points: Points) -> Floats:
+        return distances_from(0j, points) - self.radius
+
+    def depth(self, points: Points, directions: Points) -> Floats:
+        along_beam = points / directions
+        half_chords: Floats = np.sqrt(np.maximum(self.radius**2 - along_beam.imag**2, 0))
+        return half_chords - along_beam.real
+
+    def comes_within(self, gaps: Floats, points: Points, sweep: Sweep) -> Flags:
+        return _met(_CENTRE, points, gaps + self.radius, sweep)
+
+
+class Polygon(Body):
+    """Any simple polygon, convex or not.
+
+    Arrays are [edge, point]. Each edge has a frame of its own, which starts at the edge's first
+    corner: the real axis points out of the body and the imaginary axis runs along the edge.
+    """
+
+    def __init__(self, corners: Corners) -> None:
+        self._corners = as_points(corners)[:, None]
+        edges = np.roll(self._corners, -1) - self._corners
+        self._lengths = np.abs(edges)
+        normals = -1j * edges / self._lengths
+        self._to_edge = normals.conj()
+        self.radius = self.swing = float(np.abs(self._corners).max())
+
+        counts = np.ceil(_RIM_POINTS * self._lengths[:, 0] / self._lengths.sum()).astype(int) + 1
+        sides = zip(self._corners[:, 0], edges[:, 0], counts, strict=True)
+        self.rim = np.concatenate(
+            [start + edge * np.linspace(0, 1, n) for start, edge, n in sides]
+        )
+        self.rim_normals = np.repeat(normals, counts)
+
+    def clearance(self, points: Points) -> Floats:
+        return signed_distances(self._corners[:, 0], points)
+
+    def depth(self, points: Points, directions: Points) -> Floats:
+        local, heading = (points - self._corners) * self._to_edge, directions * self._to_edge
+        outwards = heading.real > 0
+        runs = -local.real / np.where(outwards, heading.real, 1)
+        along = local.imag + runs * heading.imag
+        exits = outwards & (runs > -1e-9) & (along >= -1e-9) & (along <= self._lengths + 1e-9)
+        depths: Floats = np.where(exits, runs, np.inf).min(axis=0)
+        return np.where(np.isfinite(depths), depths, 0)
+
+    def comes_within(self, gaps: Floats, points: Points, sweep: Sweep) -> Flags:
+        return _met(self._corners[:, 0], points, gaps, sweep) | (gaps < 0)
+
+
+def _met(corners: Points, points: Points, gaps: Floats, sweep: Sweep) -> Flags:
+    """An outline, grown by a gap, consists of circles about its corners and shifted edges."""
+    if sweep.is_straight:
+        return met_going_straight(corners, points, gaps, sweep.shift)
+    return met_turning(corners, points, gaps, sweep.pivot, sweep.turn)
+
+
+def parse_footprint(text: str) -> Corners:
+    """Read '[[x, y], ...]' into counter-clockwise corners. '' and '[]' give none."""
+    if text.strip() in ('', '[]'):
+        return ()
+    try:
+        written = [complex(x, y) for x, y in ast.literal_eval(text.strip())]
+    except (ValueError, TypeError, SyntaxError, OverflowError):
+        raise ValueError(f"footprint must look like '[[x, y], ...]', not {text!r}") from None
+    corners = [corner for i, corner in enumerate(written) if corner != written[i - 1]]
+    if len(corners) < 3 or not np.isfinite(corners).all():
+        raise ValueError(f'footprint needs at least three distinct, finite corners, not {text!r}')
+
+    edges = list(zip(corners, corners[1:] + corners[:1], strict=True))
+    if any(_straddles(*a, *b) and _straddles(*b, *a) for a, b in combinations(edges, 2)):
+        raise ValueError(f'footprint crosses itself; list its corners in order, not as {text!r}')
+    area = sum(_cross(start, end) for start, end in edges) / 2
+    if abs(area) < 1e-6:
+        raise ValueError(f'footprint encloses no area: {text!r}')
+    return tuple((c.real, c.imag) for c in (corners if area > 0 else reversed(corners)))
+
+
+def _cross(a: complex, b: complex) -> float:
+    return a.real * b.imag - a.imag * b.real
+
+
+def _straddles(start: complex, end: complex, a: complex, b: complex) -> bool:
+    """Tell whether `a` and `b` lie on opposite sides of the line through `start` and `end`."""
+    return _cross(end - start, a - start) * _cross(end - start, b - start) < 0

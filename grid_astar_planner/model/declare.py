@@ -1,0 +1,112 @@
+"""One declaration per setting, from which flags, ROS parameters and checks all follow."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+T = TypeVar('T')
+SettingsT = TypeVar('SettingsT', bound='Settings')
+
+_KINDS: dict[type, tuple[type | tuple[type, ...], str]] = {
+    bool: (bool, 'true or false'),
+    int: (Integral, 'a whole number'),
+    float: (Real, 'a number'),
+    str: (str, 'text'),
+    tuple: ((list, tuple), 'a list'),
+}
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """What a setting means and accepts. Its type is that of its default."""
+
+    default: Any
+    description: str
+    unit: str
+    limits: tuple[float, float] | None
+    choices: tuple[Any, ...]
+
+    def check(self, name: str, value: Any) -> Any:
+        """Return `value` as the declared type, or raise a ValueError that names the setting."""
+        kind = type(self.default)
+        accepted, wanted = _KINDS[kind]
+        if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
+            raise ValueError(f'{name} must be {wanted}, not {value!r}')
+        if self.limits and not self.limits[0] <= value <= self.limits[1]:  # type: ignore[operator]
+            span = f'{self.limits[0]:g} to {self.limits[1]:g} {self.unit}'.strip()
+            raise ValueError(f'{name} must be from {span}, not {value!r}')
+        if self.choices and value not in self.choices:
+            options = ', '.join(str(choice) for choice in self.choices if choice != '')
+            raise ValueError(f'{name} must be one of {options}, not {value!r}')
+        return kind(value)
+
+
+def setting(
+    default: T,
+    description: str,
+    *,
+    unit: str = '',
+    limits: tuple[float, float] | None = None,
+    choices: tuple[T, ...] = (),
+) -> T:
+    """Declare a field of a `Settings` dataclass. `limits` include both ends."""
+    declaration = Declaration(default, description, unit, limits, choices)
+    return dataclasses.field(default=default, metadata={'declaration': declaration})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A group of settings that is checked when made and never changes.
+
+    A field is a `setting` or another group, such as the robot. Names stay flat all the same.
+    """
+
+    def __post_init__(self) -> None:
+        for each in dataclasses.fields(self):
+            if declaration := each.metadata.get('declaration'):
+                value = declaration.check(each.name, getattr(self, each.name))
+                object.__setattr__(self, each.name, value)
+
+    @classmethod
+    def declarations(cls) -> dict[str, Declaration]:
+        found: dict[str, Declaration] = {}
+        for each in dataclasses.fields(cls):
+            own = each.metadata.get('declaration')
+            found |= {each.name: own} if own else _group_of(each).declarations()
+        return found
+
+    @classmethod
+    def upper_limit(cls, name: str) -> float:
+        limits = cls.declarations()[name].limits
+        return limits[1] if limits else math.inf
+
+    @classmethod
+    def pick(cls: type[SettingsT], values: Mapping[str, Any]) -> SettingsT:
+        """Make this group from those of `values` that belong to it."""
+        fields = dataclasses.fields(cls)
+        own = {it.name: values[it.name] for it in fields if it.metadata and it.name in values}
+        return cls(
+            **own, **{it.name: _group_of(it).pick(values) for it in fields if not it.metadata}
+        )
+
+    def values(self) -> dict[str, Any]:
+        """Return every setting's value by its name."""
+        found: dict[str, Any] = {}
+        for each in dataclasses.fields(self):
+            value = getattr(self, each.name)
+            found |= {each.name: value} if each.metadata else value.values()
+        return found
+
+    def changed(self: SettingsT, **changes: Any) -> SettingsT:
+        values = self.values()
+        if unknown := changes.keys() - values.keys():
+            raise TypeError(f'{type(self).__name__} has no setting {min(unknown)}')
+        return self.pick(values | changes)
+
+
+def _group_of(field: 'dataclasses.Field[Any]') -> type[Settings]:
+    assert isinstance(field.default, Settings)
+    return type(field.default)

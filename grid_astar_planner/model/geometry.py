@@ -1,0 +1,96 @@
+"""Poses and points in the plane: metres and radians, x forward, y left, yaw counter-clockwise."""
+
+import contextlib
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Points = NDArray[np.complex128]  # a point (x, y) is the number x + iy
+
+
+def as_points(xy: ArrayLike) -> Points:
+    """View [n, 2] coordinates as [n] points."""
+    return np.ascontiguousarray(xy, dtype=np.float64).reshape(-1).view(np.complex128)
+
+
+def as_xy(points: Points) -> Floats:
+    """View [n] points as [n, 2] coordinates."""
+    return np.ascontiguousarray(points).view(np.float64).reshape(-1, 2)
+
+
+def wrap_angle(angle: float) -> float:
+    """Return the same direction within -pi to pi."""
+    return math.remainder(angle, math.tau)
+
+
+class Pose(NamedTuple):
+    """Where a frame lies in its parent frame."""
+
+    x: float = 0.0
+    y: float = 0.0
+    yaw: float = 0.0
+
+    def to_parent(self, points: ArrayLike) -> Floats:
+        """Express points [..., 2] of this frame in the parent frame."""
+        return np.asarray(points, dtype=np.float64) @ self._rotation().T + (self.x, self.y)
+
+    def from_parent(self, points: ArrayLike) -> Floats:
+        """Express points [..., 2] of the parent frame in this frame."""
+        return (np.asarray(points, dtype=np.float64) - (self.x, self.y)) @ self._rotation()
+
+    def compose(self, child: 'Pose') -> 'Pose':
+        """Express a pose of this frame in the parent frame."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return Pose(
+            self.x + cos * child.x - sin * child.y,
+            self.y + sin * child.x + cos * child.y,
+            wrap_angle(self.yaw + child.yaw),
+        )
+
+    def relative_to(self, frame: 'Pose') -> 'Pose':
+        """Express this pose in another frame of the same parent."""
+        cos, sin = math.cos(frame.yaw), math.sin(frame.yaw)
+        x, y = self.x - frame.x, self.y - frame.y
+        return Pose(cos * x + sin * y, cos * y - sin * x, wrap_angle(self.yaw - frame.yaw))
+
+    def distance_to(self, other: 'Pose') -> float:
+        return math.hypot(other.x - self.x, other.y - self.y)
+
+    def _rotation(self) -> Floats:
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return np.array([[cos, -sin], [sin, cos]])
+
+
+def checked_pose(name: str, pose: Sequence[float]) -> Pose:
+    """Return (x, y) or (x, y, yaw) as a Pose, or raise a ValueError that names it."""
+    with contextlib.suppress(TypeError):
+        if len(pose) in (2, 3) and all(map(math.isfinite, pose)):
+            return Pose(*map(float, pose))
+    raise ValueError(f'the {name} must be a finite (x, y) or (x, y, yaw), not {pose}')
+
+
+def step_lengths(poses: Floats) -> Floats:
+    """Return the length of each segment between poses or points."""
+    steps = poses[1:, :2] - poses[:-1, :2]
+    lengths: Floats = np.sqrt(steps[:, 0] ** 2 + steps[:, 1] ** 2)
+    return lengths
+
+
+class Transform(NamedTuple):
+    """Where a frame lies in its parent in space, as tf2 gives it."""
+
+    translation: Sequence[float]  # x, y, z
+    rotation: Sequence[float]  # a quaternion x, y, z, w, which need not be of unit length
+    stamp: float = 0.0  # 0 means that it always holds
+
+    @property
+    def pose(self) -> Pose:
+        """Its place on the floor, and the heading of its x axis."""
+        x, y, z, w = self.rotation
+        yaw = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+        return Pose(self.translation[0], self.translation[1], yaw)

@@ -1,0 +1,107 @@
+"""The one description of the robot that every node reads."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from grid_astar_planner.model.body import Body, Corners, Disc, Polygon, parse_footprint
+from grid_astar_planner.model.declare import Settings, setting
+from grid_astar_planner.model.lidar import Lidar, parse_masks, parse_mount
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoundBody(Settings):
+    """All that a plan needs to know of the robot."""
+
+    robot_radius: float = setting(0.22, 'Radius of a round robot.', unit='m', limits=(0.0, 1000.0))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Robot(RoundBody):
+    """The robot's shape, lidars, speeds and brakes."""
+
+    footprint: str = setting(
+        '', "Outline as '[[x, y], ...]' in robot_base_frame. It replaces robot_radius.", unit='m'
+    )
+    robot_base_frame: str = setting('base_link', 'The frame in which the robot turns on the spot.')
+    scan_topics: tuple[str, ...] = setting(
+        ('scan',), "One LaserScan topic per lidar; [''] is none."
+    )
+    scan_mounts: tuple[str, ...] = setting(
+        (),
+        "For each scan topic, the lidar's pose on the robot: 'X Y YAW', 'X Y YAW upside_down', "
+        "or 'tf' to ask tf2, which is the default.",
+        unit='m, rad',
+    )
+    scan_masks: tuple[str, ...] = setting(
+        (),
+        "For each scan topic, the sectors that show the robot itself: 'FROM TO, FROM TO' in the "
+        "scan's own angles, or ''. They count as unseen.",
+        unit='rad',
+    )
+    zero_range_is_clear: bool = setting(
+        False, 'Whether the lidar driver sends 0 or a negative range for "nothing in range".'
+    )
+    nan_range_is_clear: bool = setting(
+        False, 'Whether the lidar driver sends NaN for "nothing in range".'
+    )
+    max_linear_speed: float = setting(0.25, 'Top speed.', unit='m/s', limits=(0.01, 5.0))
+    max_angular_speed: float = setting(1.0, 'Top turning rate.', unit='rad/s', limits=(0.01, 10.0))
+    linear_deceleration: float = setting(
+        0.5, 'Braking that the base achieves at worst.', unit='m/s^2', limits=(0.05, 20.0)
+    )
+    angular_deceleration: float = setting(
+        2.0, 'Braking of a turn that it achieves at worst.', unit='rad/s^2', limits=(0.05, 50.0)
+    )
+    reaction_time: float = setting(
+        0.2,
+        'Longest time before the brakes act, including one watchdog cycle of 0.05 s.',
+        unit='s',
+        limits=(0.05, 5.0),
+    )
+    safety_margin: float = setting(
+        0.03, 'Gap to keep all round the body after braking.', unit='m', limits=(0.01, 2.0)
+    )
+    enable_stamped_cmd_vel: bool = setting(
+        False, 'Whether velocity commands are TwistStamped instead of Twist.'
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ('scan_topics', 'scan_mounts', 'scan_masks'):
+            entries = getattr(self, name)
+            if not all(isinstance(entry, str) for entry in entries):
+                raise ValueError(f'{name} must be a list of quoted texts, not {list(entries)}')
+            if len(entries) not in (0, len(self.scan_topics)):
+                raise ValueError(f'{name} needs one entry for each of scan_topics')
+        if len({lidar.topic for lidar in self.lidars}) < len(self.lidars):
+            raise ValueError(f'scan_topics names a topic twice: {list(self.scan_topics)}')
+        parse_footprint(self.footprint)
+
+    @cached_property
+    def body(self) -> Body:
+        return Polygon(self.corners) if self.corners else Disc(self.robot_radius)
+
+    @cached_property
+    def corners(self) -> Corners:
+        """The footprint, counter-clockwise. A round robot has none."""
+        return parse_footprint(self.footprint)
+
+    @property
+    def size(self) -> str:
+        """The body in words, which are the same however its footprint was written."""
+        if not (corners := self.corners):
+            return f'robot_radius {self.robot_radius:g}'
+        first = corners.index(max(corners))
+        in_order = corners[first:] + corners[:first]
+        return f'footprint {" ".join(f"({x + 0:g}, {y + 0:g})" for x, y in in_order)}'
+
+    @cached_property
+    def lidars(self) -> tuple[Lidar, ...]:
+        count = len(self.scan_topics)
+        mounts, masks = self.scan_mounts or ('tf',) * count, self.scan_masks or ('',) * count
+        no_returns = self.zero_range_is_clear, self.nan_range_is_clear
+        return tuple(
+            Lidar(topic, parse_mount(mount), parse_masks(mask), *no_returns)
+            for topic, mount, mask in zip(self.scan_topics, mounts, masks, strict=True)
+            if topic
+        )

@@ -1,0 +1,84 @@
+"""How a node is doing: a level and a cause for programs, and a detail for people."""
+
+from collections.abc import Mapping
+from enum import Enum, IntEnum
+from typing import NamedTuple
+
+
+class Level(IntEnum):
+    """The numbers are those of DiagnosticStatus."""
+
+    OK = 0
+    WARN = 1  # of the watchdog: a stop that lifts by itself
+    ERROR = 2  # of the watchdog: a stop that is latched until a reset (S16)
+
+
+class Cause(str, Enum):
+    """A fixed phrase, which the manual explains."""
+
+    # The watchdog's
+    IDLE = 'idle'
+    CLEAR = 'clear'
+    SLOWED = 'slowed'
+    DOCKING = 'docking'
+    OBSTACLE = 'obstacle'
+    BLIND = 'blind'
+    NO_SCAN = 'no scan'
+    STALE_SCAN = 'stale scan'
+    BAD_SCAN = 'bad scan'
+    BAD_STAMP = 'bad stamp'
+    UNKNOWN_MOUNTING = 'unknown mounting'
+    BAD_MOUNTING = 'bad mounting'
+    CLOCK = 'clock'
+    BAD_ODOMETRY = 'bad odometry'
+    BAD_REQUEST = 'bad request'
+    OLD_REQUEST = 'old request'
+    EMERGENCY_STOP = 'emergency stop'
+    SECOND_PUBLISHER = 'second publisher'
+    EXITED = 'exited'
+    # The planners' and the follower's
+    FOLLOWING = 'following'
+    ARRIVED = 'arrived'
+    BLOCKED = 'blocked'
+    REPLANNING = 'replanning'
+    STOPPED = 'stopped'
+    INACTIVE = 'inactive'
+    PLANNED = 'planned'
+    FELL_SHORT = 'fell short'
+    NO_POSE = 'no pose'
+    NO_MAP = 'no map'
+    STALE_MAP = 'stale map'
+    NO_KEEPOUT_MASK = 'no keepout mask'
+    BAD_GOAL = 'bad goal'
+    BAD_MAP = 'bad map'
+    BAD_PATCH = 'bad patch'
+    BAD_KEEPOUT_MASK = 'bad keepout mask'
+    BAD_PATH = 'bad path'
+    # A plan's `Reason`, and Nav2's other error codes
+    START_OUTSIDE_MAP = 'start_outside_map'
+    GOAL_OUTSIDE_MAP = 'goal_outside_map'
+    START_OCCUPIED = 'start_occupied'
+    GOAL_OCCUPIED = 'goal_occupied'
+    NO_VALID_PATH = 'no_valid_path'
+    TIMEOUT = 'timeout'
+    CANCELLED = 'cancelled'
+    TF_ERROR = 'tf_error'
+    INVALID_PLANNER = 'invalid_planner'
+    NO_VIAPOINTS_GIVEN = 'no_viapoints_given'
+    UNKNOWN = 'unknown'
+
+    def __str__(self) -> str:
+        return self.value
+
+
+class Status(NamedTuple):
+    """What a DiagnosticStatus carries."""
+
+    level: Level
+    cause: Cause
+    detail: str
+    values: Mapping[str, str] = {}
+
+    @property
+    def message(self) -> str:
+        return f'{self.cause}: {self.detail}'

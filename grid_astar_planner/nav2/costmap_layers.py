@@ -1,0 +1,45 @@
+"""A Nav2 parameter file as Nav2 reads it: plugins, costmap layers and their sources."""
+
+from collections.abc import Iterator
+
+from grid_astar_planner.settings.params_file import ParamsFile, Section
+
+SENSING_LAYERS = ('ObstacleLayer', 'VoxelLayer')
+
+_LAYERS = {  # of a costmap that lists none
+    'static_layer': 'StaticLayer',
+    'obstacle_layer': 'ObstacleLayer',
+    'inflation_layer': 'InflationLayer',
+}
+
+
+class Nav2Sections(ParamsFile):
+    """A parameter file, and the layers of its costmaps."""
+
+    def layers(self, costmap: str) -> dict[str, tuple[str, Section]]:
+        """Return the kind and the parameters of each enabled layer and filter, by name."""
+        section, layers = self.section(costmap), {}
+        for name in (*section.get('plugins', _LAYERS), *section.get('filters', ())):
+            layer = {'plugin': _LAYERS.get(name, '')} | within(section, name)
+            if layer.get('enabled', True):
+                layers[name] = plugin_kind(layer['plugin']), layer
+        return layers
+
+    def layer(self, wanted: str) -> Section:
+        layers = self.layers('global_costmap').values()
+        return next((layer for kind, layer in layers if kind == wanted), {})
+
+    def sources(self, costmap: str) -> Iterator[tuple[str, Section]]:
+        for kind, layer in self.layers(costmap).values():
+            if kind in SENSING_LAYERS:
+                for name in layer.get('observation_sources', '').split():
+                    yield name, {'topic': name} | within(layer, name)
+
+
+def plugin_kind(plugin: str) -> str:
+    return plugin.replace('::', '/').rpartition('/')[2]
+
+
+def within(section: Section, group: str) -> Section:
+    prefix = f'{group}.'
+    return {key.removeprefix(prefix): it for key, it in section.items() if key.startswith(prefix)}

@@ -1,0 +1,208 @@
+"""Our settings, worked out from the parameter file of a Nav2 robot."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.nav2.costmap_layers import (
+    SENSING_LAYERS,
+    Nav2Sections,
+    plugin_kind,
+    within,
+)
+from grid_astar_planner.settings.catalog import check_names, declarations
+from grid_astar_planner.settings.navigation import CostmapConfig
+from grid_astar_planner.settings.params_file import Section
+from grid_astar_planner.settings.robots import with_description
+
+_OUR_SECTIONS = ('**', 'planner_server', 'watchdog')
+_SIZE = ('robot_radius', 'footprint')
+_COSTMAPS = ('global_costmap', 'local_costmap')
+_REPLACED_LAYERS = ('StaticLayer', 'InflationLayer', 'KeepoutFilter', *SENSING_LAYERS)
+_MISSED_COSTMAPS = 5  # after so many, Nav2's costmap counts as dead
+_LEAST_MAP_TIMEOUT = 10.0  # s
+
+# What Nav2 does where the file is silent.
+_RADIUS = 0.1
+_INFLATION = {'inflation_radius': 0.55, 'cost_scaling_factor': 10.0}
+_FREQUENCIES = {'publish_frequency': 1.0, 'update_frequency': 5.0}
+_TOLERANCES = {'NavfnPlanner': 0.5, 'SmacPlanner2D': 0.125}
+
+
+class Nav2File(Nav2Sections):
+    """A parsed file. `notes` tell its owner what will not be as it was under Nav2's planner."""
+
+    def __init__(self, tree: Mapping[str, Any]) -> None:
+        super().__init__(tree)
+        self.notes: list[str] = []
+
+    def settings(self, namespace: str = '', robot: str = '') -> Section:
+        """Return the settings of both our nodes. Those that the file names itself come first.
+
+        Next comes the description of `robot`, and last what Nav2's own settings imply, but for
+        the type of its velocity commands. Raises ValueError if they contradict each other.
+        """
+        own = self._own_settings()
+        implied = self._planning() | self._sensing(namespace)
+        choice = {'robot': robot or own.get('robot', '')}
+        # Makers' files say 'scan', and leave the true name to their launch files.
+        topics = (implied | own).get('scan_topics', ['scan'])
+        if 'scan_topics' in own or [topic.lstrip('/') for topic in topics] != ['scan']:
+            choice['scan_topics'] = topics
+        described = with_description(choice)
+        described.pop('enable_stamped_cmd_vel', None)
+        settings = implied | described | own
+        del settings['robot']
+        if settings.get('map_kind') == 'costmap':
+            settings = {'map_timeout': self._costmap_timeout()} | settings
+        settings |= self._size(own, described)
+        self._note_differences(settings)
+        return settings
+
+    def topics(self) -> dict[str, str]:
+        """Return the file's names for our topics, where it has any."""
+        topics = {
+            'map': self.layer('StaticLayer').get('map_topic')
+            or self.section('global_costmap').get('map_topic'),
+            'odom': self.section('controller_server').get('odom_topic')
+            or self.section('bt_navigator').get('odom_topic'),
+            'cmd_vel': self.section('collision_monitor').get('cmd_vel_out_topic'),
+        }
+        for section in map(self.own, self.nodes):
+            if 'mask_topic' in section and section.get('type', 0) == 0:
+                topics['keepout_mask'] = section['mask_topic']
+        return {ours: theirs for ours, theirs in topics.items() if theirs}
+
+    def _own_settings(self) -> Section:
+        check_names(self.own('watchdog'))
+        known, own = declarations(), dict[str, Any]()
+        for node in _OUR_SECTIONS:
+            for name, value in self.own(node).items():
+                if name in known and own.setdefault(name, value) != value:
+                    raise ValueError(f'{name} is given as both {own[name]!r} and {value!r}')
+                foreign = name not in known and '.' not in name  # a dotted name is a plugin's
+                if foreign and (guess := get_close_matches(name, known, 1, 0.85)):
+                    self.notes.append(f'{name} is not our setting; did you mean {guess[0]}?')
+        return own
+
+    def _planning(self) -> Section:
+        server, costmap = self.section('planner_server'), self.section('global_costmap')
+        ids = server.get('planner_plugins') or ['GridBased']
+        kinds = {name: plugin_kind(server.get(f'{name}.plugin', 'NavfnPlanner')) for name in ids}
+        for name, kind in kinds.items():
+            if kind not in _TOLERANCES:
+                self.notes.append(f'{name} was {kind}; our paths suit a robot that turns in place')
+        if len(ids) > 1:
+            self.notes.append(f'every planner id now plans with the settings of {ids[0]}')
+
+        plugin, inflation = within(server, ids[0]), self.layer('InflationLayer')
+        tracks_unknown = costmap.get('track_unknown_space', False)  # if not, it is free
+        settings = {
+            'planner_ids': ids,
+            'goal_tolerance': plugin.get('tolerance', _TOLERANCES.get(kinds[ids[0]])),
+            'allow_unknown': plugin.get('allow_unknown', True) or not tracks_unknown,
+            'unknown_cost': 98 if tracks_unknown else 0,
+            'max_planning_time': plugin.get('max_planning_time'),
+            'cost_weight': plugin.get('cost_travel_multiplier'),
+            'planning_padding': costmap.get('footprint_padding'),
+            'require_keepout_mask': bool(self.layer('KeepoutFilter')),
+            **{name: inflation.get(name, default) for name, default in _INFLATION.items()},
+        }
+        return {name: value for name, value in settings.items() if value is not None}
+
+    def _sensing(self, namespace: str) -> Section:
+        topics: dict[str, str] = {}  # by their full names
+        for costmap in _COSTMAPS:
+            for _, source in self.sources(costmap):
+                if source.get('data_type', 'LaserScan') == 'LaserScan':
+                    topic = source['topic']
+                    full = topic if topic.startswith('/') else f'{namespace}/{topic}'
+                    topics.setdefault(full.strip('/'), topic)
+        stamped = [self.section(node) for node in ('controller_server', 'velocity_smoother')]
+        settings = {
+            'scan_topics': list(topics.values()) or None,
+            'robot_base_frame': self.section('global_costmap').get('robot_base_frame'),
+            'enable_stamped_cmd_vel': (stamped[0] | stamped[1]).get('enable_stamped_cmd_vel'),
+        }
+        return {name: value for name, value in settings.items() if value is not None}
+
+    def _size(self, own: Section, described: Section) -> Section:
+        """Return the one body that the planner and the watchdog both use."""
+        theirs = {name: _body(self.section(name)) for name in _COSTMAPS if self.has(name)}
+        largest = max((body.body.radius for body in theirs.values()), default=0.0)
+        shapes = {name: body.size for name, body in theirs.items()}
+        listed = ', '.join(f'{name} has {shape}' for name, shape in shapes.items())
+        if own.keys() & _SIZE:
+            body = _body(own)
+            inscribed = 0.0 if body.corners else body.robot_radius
+            if body.size not in shapes.values() and inscribed < largest:
+                raise ValueError(
+                    f'{body.size} differs from what Nav2 uses: {listed}; '
+                    'give the size of one of them, or a radius that holds both'
+                )
+        elif described.keys() & _SIZE and _body(described).body.radius > largest - 1e-3:
+            body = _body(described)  # makers' Nav2 files can make their robots too small
+        elif not theirs:
+            raise ValueError("no costmap gives the robot's size; set robot_radius or footprint")
+        elif len(set(shapes.values())) == 1:
+            body = next(iter(theirs.values()))
+        else:
+            body = Robot(robot_radius=largest)
+        if set(shapes.values()) - {body.size}:
+            self.notes.append(f'the planner and the watchdog use {body.size}, but {listed}')
+        return {'robot_radius': body.body.radius, 'footprint': body.footprint}
+
+    def _costmap_timeout(self) -> float:
+        """Nav2's standalone costmap has no bond, so only its silence shows that it has died."""
+        if not self.has('global_costmap'):
+            raise ValueError('map_kind is costmap, but there is no section for global_costmap')
+        section = _FREQUENCIES | self.section('global_costmap')
+        slowest = min(section[name] for name in _FREQUENCIES)
+        if slowest <= 0:
+            raise ValueError(f'map_kind is costmap, so {" and ".join(_FREQUENCIES)} must exceed 0')
+        return max(_MISSED_COSTMAPS / float(slowest), _LEAST_MAP_TIMEOUT)
+
+    def _note_differences(self, settings: Section) -> None:
+        config = CostmapConfig.pick(settings)
+        if config.planner.map_kind == 'occupancy':
+            self._note_lost_layers()
+            if config.robot.corners:
+                room = (
+                    config.robot.body.radius + config.robot.safety_margin + config.planning_padding
+                )
+                self.notes.append(
+                    f'paths leave room to turn, so a gap must exceed {2 * room:.2f} m by two cells'
+                )
+        if config.require_keepout_mask:
+            self.notes.append(
+                "nothing is planned until the keepout mask arrives; start the mask's server, "
+                'or disable the filter (use_keepout_zones:=false with the stock file)'
+            )
+            if self.layer('KeepoutFilter').get('override_lethal_cost'):
+                self.notes.append('a robot inside a keepout zone gets no path out of it')
+        if 'scan_topics' not in settings:
+            self.notes.append(
+                "no costmap names a lidar, so the watchdog waits for 'scan'; set scan_topics"
+            )
+        plugin = within(self.section('planner_server'), settings['planner_ids'][0])
+        if plugin.get('use_final_approach_orientation'):
+            self.notes.append("use_final_approach_orientation is lost: the goal's yaw counts")
+
+    def _note_lost_layers(self) -> None:
+        layers = self.layers('global_costmap')
+        lost = [name for name, (kind, _) in layers.items() if kind not in _REPLACED_LAYERS]
+        sources = self.sources('global_costmap')
+        lost += [name for name, each in sources if each.get('data_type') == 'PointCloud2']
+        if self.section('global_costmap').get('rolling_window') or not self.layer('StaticLayer'):
+            lost.append('planning without a map')
+        if lost:
+            self.notes.append(
+                f'our global costmap lacks {", ".join(lost)}; set map_kind: costmap to keep yours'
+            )
+
+
+def _body(section: Section) -> Robot:
+    return Robot(
+        robot_radius=section.get('robot_radius', _RADIUS), footprint=section.get('footprint', '')
+    )

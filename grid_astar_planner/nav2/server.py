@@ -1,0 +1,201 @@
+"""Answering requests for paths, as Nav2's planner_server does."""
+
+import contextlib
+import time
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from grid_astar_planner.costmap.layered import LayeredCostmap
+from grid_astar_planner.model.geometry import Floats, Pose, checked_pose, step_lengths
+from grid_astar_planner.model.localisation import Localisation
+from grid_astar_planner.model.route import Route
+from grid_astar_planner.model.status import Cause
+from grid_astar_planner.nav2.requests import (
+    FramedPose,
+    PathAnswer,
+    PathCheck,
+    PathRequest,
+    invalid_poses,
+)
+from grid_astar_planner.navigation.trip import Trip
+from grid_astar_planner.planning.errors import PlanningError, Reason
+from grid_astar_planner.planning.planner import Planner
+from grid_astar_planner.planning.shaping import orient
+from grid_astar_planner.safety.verdict import WatchdogState
+from grid_astar_planner.settings.navigation import ServerConfig
+
+_REMEMBERED_REQUESTS = 8  # of each kind, so that one client does not make another lose its route
+_MEMORY = 30.0  # s after which a request for the same goal is a new trip
+
+_History = deque[tuple[float, Trip]]  # with the time of each request
+
+
+class _RefusalError(Exception):
+    """Holds the `error` and the `message` of an answer."""
+
+
+class PathServer:
+    """Answers requests on its costmap. Call all methods on one thread."""
+
+    def __init__(self, config: ServerConfig, localisation: Localisation) -> None:
+        self.costmap = LayeredCostmap(config, localisation)
+        self.repeated_goal: Pose | None = None  # the newest that was asked for again
+        self._config, self._localisation, self._watchdog = config, localisation, WatchdogState()
+        self._from_the_robot: _History = deque(maxlen=_REMEMBERED_REQUESTS)
+        self._from_elsewhere: _History = deque(maxlen=_REMEMBERED_REQUESTS)
+
+    @property
+    def trip(self) -> Trip | None:
+        """The robot's own."""
+        return self._from_the_robot[-1][1] if self._from_the_robot else None
+
+    def on_watchdog(self, state: WatchdogState) -> None:
+        self._watchdog = state
+
+    def update(self, now: float) -> Planner | None:
+        """Follow the robot, and update the costmap. Done often, this leaves a request little."""
+        for history in (self._from_the_robot, self._from_elsewhere):
+            while history and abs(now - history[0][0]) > _MEMORY:
+                history.popleft()
+        if not (self._from_the_robot or self._from_elsewhere):
+            self.repeated_goal = None
+        if (trip := self.trip) is None:
+            return self.costmap.update(now)
+        with contextlib.suppress(LookupError):
+            trip.progress.track(self._localisation.current(trip.frame, now), now)
+        return self.costmap.update(now, trip.progress.moved_at)
+
+    def compute(self, request: PathRequest, now: float) -> PathAnswer:
+        """Return a path or the reason why there is none. It never raises."""
+        began = time.perf_counter()
+        try:
+            answer = self._compute(request, now)
+        except _RefusalError as refusal:
+            answer = PathAnswer(*refusal.args)
+        except Exception as error:  # noqa: BLE001
+            answer = PathAnswer(Cause.UNKNOWN, f'the planner raised {error!r}')
+        return replace(answer, seconds=time.perf_counter() - began)
+
+    def check(self, check: PathCheck, now: float) -> list[int]:
+        """Return the poses ahead of the robot that fail, or all that fail if it is not located.
+
+        Raises ValueError or LookupError if the path cannot be checked.
+        """
+        if not len(check.poses) or not np.isfinite(check.poses).all():
+            raise ValueError('it is empty or not finite')
+        if problem := self.costmap.problem(now):
+            raise LookupError(problem.message)
+        planner, frame = self.update(now), self.costmap.frame
+        assert planner
+        link = self._localisation.convert(Pose(), check.frame, frame)
+        route, along = Route(link.to_parent(check.poses[:, :2])), 0.0
+        with contextlib.suppress(LookupError):
+            robot = self._localisation.current(frame, now)
+            along = route.first_pass(robot, self._config.max_deviation)
+        return invalid_poses(planner, route, along, check)
+
+    def _compute(self, request: PathRequest, now: float) -> PathAnswer:
+        self._admit(request)
+        if problem := self.costmap.problem(now):
+            # This is also Nav2's code for a costmap that is not up to date.
+            raise _RefusalError(Cause.TIMEOUT, problem.message)
+        self.update(now)
+        start, trip = self._start(request, now), self._trip_for(request, now)
+        routes: list[Route] = []
+        ending = []
+        label = 'waypoint {}: '.format if len(trip.goals) > 1 else lambda _: ''
+        try:
+            routes.extend(trip.search(self.costmap, start, request.cancel))
+        except PlanningError as error:
+            failure, is_cancelled = (
+                f'{label(len(routes))}{error}',
+                error.reason == Reason.CANCELLED,
+            )
+            if not is_cancelled:
+                trip.legs[len(routes)] = None
+            may_end_early = request.may_end_early and self._config.allow_partial_planning
+            if is_cancelled or not (routes and may_end_early):
+                here = Pose(*routes[-1].poses[-1]) if routes else start
+                cause = self._cause(error, here, trip.goals[len(routes)])
+                raise _RefusalError(cause, failure) from None
+            ending = [f'the path ends before {failure}']
+        finally:
+            trip.legs[: len(routes)] = routes
+        moved = [
+            f'{label(index)}the goal was moved by {route.goal_offset:.2f} m'
+            for index, route in enumerate(routes)
+            if route.goal_offset
+        ]
+        remarks = filter(None, [self.costmap.obstacles.pending.problem, *moved, *ending])
+        return PathAnswer(None, '; '.join(remarks), _joined(routes), trip.frame, len(routes))
+
+    def _admit(self, request: PathRequest) -> None:
+        if request.cancel.is_set():
+            raise _RefusalError(Cause.CANCELLED, 'the request was cancelled')
+        if time.monotonic() - request.received > self._config.planner.max_planning_time:
+            raise _RefusalError(
+                Cause.TIMEOUT, 'it waited for its turn longer than max_planning_time'
+            )
+        if request.planner_id and request.planner_id not in self._config.planner_ids:
+            known = ', '.join(self._config.planner_ids)
+            raise _RefusalError(
+                Cause.INVALID_PLANNER,
+                f'{request.planner_id!r} is not one of planner_ids ({known})',
+            )
+        if not request.goals:
+            raise _RefusalError(Cause.NO_VIAPOINTS_GIVEN, 'the list of goals is empty')
+        if self._watchdog.is_latched:
+            detail = f'the watchdog latched ({self._watchdog.cause}); reset it first'
+            raise _RefusalError(Cause.UNKNOWN, detail)
+
+    def _start(self, request: PathRequest, now: float) -> Pose:
+        if request.start is not None:
+            return self._in_frame('start', request.start)
+        try:
+            return self._localisation.current(self.costmap.frame, now)
+        except LookupError as error:
+            raise _RefusalError(Cause.TF_ERROR, f'the robot is not located: {error}') from None
+
+    def _in_frame(self, name: str, given: FramedPose) -> Pose:
+        try:
+            pose = checked_pose(name, given.pose)
+            return checked_pose(
+                name, self._localisation.convert(pose, given.frame, self.costmap.frame)
+            )
+        except ValueError as error:
+            raise _RefusalError(Cause(f'{name}_outside_map'), str(error)) from None
+        except LookupError as error:
+            raise _RefusalError(Cause.TF_ERROR, f'the {name} cannot be placed: {error}') from None
+
+    def _trip_for(self, request: PathRequest, now: float) -> Trip:
+        """Return a trip with the routes that recent requests of the same kind were given."""
+        goals = [self._in_frame('goal', goal) for goal in request.goals]
+        history = self._from_elsewhere if request.start else self._from_the_robot
+        trip = Trip(goals, self.costmap.frame, self._config, None if request.start else self.trip)
+        for _, earlier in history:
+            if trip.keep_routes_of(earlier):
+                self.repeated_goal = goals[0]
+        history.append((now, trip))
+        return trip
+
+    def _cause(self, error: PlanningError, start: Pose, goal: Pose) -> Cause:
+        """Nav2's trees give up at an occupied end, but a live obstacle is worth a recovery."""
+        end = {Reason.START_OCCUPIED: start, Reason.GOAL_OCCUPIED: goal}.get(error.reason)
+        # A costmap does not tell which of its obstacles are live.
+        may_leave = end and (
+            self._config.planner.map_kind == 'costmap' or self.costmap.has_marks_near(end)
+        )
+        return Cause.NO_VALID_PATH if may_leave else Cause(error.reason)
+
+
+def _joined(routes: list[Route]) -> Floats:
+    """Join routes end to end. A repeated point would look like a reversal to a controller."""
+    if len(routes) == 1:
+        return routes[0].poses
+    poses = np.concatenate([route.poses for route in routes])
+    points = poses[np.append(True, step_lengths(poses) > 0), :2]
+    if len(points) < 2:
+        points = poses[[0, -1], :2]
+    return orient(points, poses[0, 2], poses[-1, 2])

@@ -1,0 +1,63 @@
+"""What the planner has published, so that it says each thing once."""
+
+from typing import Protocol
+
+import numpy as np
+
+from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.model.route import Route
+from grid_astar_planner.model.status import Cause, Level, Status
+
+_REFUSAL_TIME = 5.0  # s for which a refusal stands in for the status
+
+
+class PlanSink(Protocol):
+    """Where paths and statuses go."""
+
+    def path(self, poses: Floats, frame: str) -> None:
+        """Take a new path. An empty one withdraws the last."""
+
+    def status(self, status: Status) -> None: ...
+
+
+class PlanStatus:
+    """Whether a path is out, and the status."""
+
+    def __init__(self, sink: PlanSink) -> None:
+        self.path_end: Pose | None = None  # while a path is out
+        self.has_sent_a_path = False
+        self._sink = sink
+        self._values: dict[str, str] = {}
+        self._status: Status | None = None
+        self._refused_at: float | None = None
+        self._now = 0.0
+
+    def tick(self, now: float) -> None:
+        """Bring the status back once a refusal has been up for long enough."""
+        self._now = now
+        if (
+            self._status
+            and self._refused_at is not None
+            and abs(now - self._refused_at) > _REFUSAL_TIME
+        ):
+            self._send(self._status)
+
+    def publish(self, route: Route | None, frame: str) -> None:
+        """Send a route, or for None an empty path."""
+        self.path_end, self.has_sent_a_path = Pose(*route.poses[-1]) if route else None, True
+        values = {'length': route.length, 'goal_offset': route.goal_offset} if route else {}
+        self._values = {name: f'{value:.3f}' for name, value in values.items()}
+        self._sink.path(route.poses if route else np.empty((0, 3)), frame)
+
+    def say(self, level: Level, cause: Cause, detail: str) -> None:
+        if (status := Status(level, cause, detail, self._values)) != self._status:
+            self._send(status)
+
+    def refuse(self, cause: Cause, error: Exception) -> None:
+        """Report bad input."""
+        self._refused_at = self._now
+        self._sink.status(Status(Level.WARN, cause, str(error)))
+
+    def _send(self, status: Status) -> None:
+        self._status, self._refused_at = status, None
+        self._sink.status(status)

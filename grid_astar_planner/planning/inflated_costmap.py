@@ -1,0 +1,87 @@
+"""The map, the live obstacles over it, and all that is derived from the two."""
+
+import numpy as np
+
+from grid_astar_planner.model.grid import Grid
+from grid_astar_planner.model.windows import (
+    Cell,
+    Cells,
+    Mask,
+    Values,
+    Window,
+    covering_windows,
+    differing_windows,
+)
+from grid_astar_planner.planning.costs import Inflation
+from grid_astar_planner.planning.fields import CostToGoFields
+from grid_astar_planner.planning.search_graph import SearchGraph
+from grid_astar_planner.settings.planner import PlannerConfig
+
+
+class InflatedCostmap:
+    """Keeps costs up to date with each change, and forgets what a change makes untrue.
+
+    Each method that changes something returns whether any cost changed.
+    """
+
+    def __init__(self, grid: Grid, config: PlannerConfig) -> None:
+        self.grid = grid.copy()
+        self._inflation = Inflation(self.grid, config)
+        costs = self._inflation.costs(Window.of(grid.data.shape))
+        self.graph = SearchGraph(grid.with_data(costs), config)
+
+        self.fields: dict[str, CostToGoFields] = {}
+        # The region that the last failed search filled. No step leads out of it.
+        self.reachable_region: Mask | None = None
+
+        self._live = np.zeros(grid.data.shape, dtype=np.bool_)
+        self._live_numbers = np.empty(0, dtype=np.int64)  # its true cells
+
+    def write(self, window: Window, data: Values) -> bool:
+        """Replace a window of the map."""
+        changed = False
+        for part in differing_windows(self.grid.data[window], data):
+            self.grid.data[window][part] = data[part]
+            corner = part.cols.start + window.cols.start, part.rows.start + window.rows.start
+            changed |= self._inflate(Window.of(data[part].shape, corner))
+        return changed
+
+    def set_live_obstacles(self, cells: Cells) -> bool:
+        """Replace the obstacles that lie over the map."""
+        cols = self.grid.data.shape[1]
+        numbers = np.unique(cells[self.grid.contains(cells)] @ (1, cols))
+        flipped = np.setxor1d(self._live_numbers, numbers, assume_unique=True)
+        self._live_numbers = numbers
+        self._live.reshape(-1)[flipped] ^= True
+        windows = covering_windows(np.column_stack([flipped % cols, flipped // cols]))
+        return sum(map(self._inflate, windows)) > 0
+
+    def has_fields(self, purpose: str, sources: list[Cell], costs: Values) -> bool:
+        fields = self.fields.get(purpose)
+        return bool(fields and fields.sources == sources and np.array_equal(fields.costs, costs))
+
+    def _inflate(self, changed: Window) -> bool:
+        graph = self.graph
+        window = changed.grown(self._inflation.reach, graph.shape)
+        old, new = graph.costmap.data[window], self._inflation.costs(window, self._live)
+        if np.array_equal(old, new):
+            return False
+        if self.reachable_region is not None:
+            self._check_reachable_region(self.reachable_region, window, new)
+        graph.write(window, new)
+        self.fields = {
+            purpose: fields
+            for purpose, fields in self.fields.items()
+            if not graph.undercuts(fields.costs, window)
+        }
+        return True
+
+    def _check_reachable_region(self, reachable_region: Mask, window: Window, new: Values) -> None:
+        """Forget the region if a cell opens that is outside it and shares an edge with it."""
+        graph = self.graph
+        opened = graph.passable(new) & ~graph.passable(graph.costmap.data[window])
+        cells = window.cells_where(opened & ~reachable_region[window])
+        beside = (cells[:, None] + [(1, 0), (0, 1), (-1, 0), (0, -1)]).reshape(-1, 2)
+        cols, rows = beside[self.grid.contains(beside)].T
+        if reachable_region[rows, cols].any():
+            self.reachable_region = None

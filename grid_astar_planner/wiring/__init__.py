@@ -1,0 +1,1 @@
+"""What each node subscribes to and publishes. ROS and the light simulator both run this."""

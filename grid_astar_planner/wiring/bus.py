@@ -1,0 +1,117 @@
+"""What a node needs of the world round it, and the inputs that several nodes share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Protocol, TypeVar
+
+from grid_astar_planner.model.geometry import Transform
+from grid_astar_planner.model.lidar import Lidar
+from grid_astar_planner.model.localisation import Fix, Localisation, PoseConfig
+from grid_astar_planner.model.observation import Observation, SensorFault
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.model.scan import Scan
+from grid_astar_planner.safety.verdict import WatchdogMonitor, WatchdogState
+from grid_astar_planner.wiring.topics import ODOM, WATCHDOG_STATUS, Header, T, Topic, scan_topic
+from grid_astar_planner.wiring.worker import Worker
+
+T_contra = TypeVar('T_contra', contravariant=True)
+
+
+class Publisher(Protocol[T_contra]):
+    """One topic's sending end."""
+
+    def publish(self, value: T_contra, frame: str = '') -> None: ...
+
+    def has_subscribers(self) -> bool: ...
+
+
+class Bus(ABC):
+    """Topics, time and tf2. All callbacks run on one thread."""
+
+    @abstractmethod
+    def now(self) -> float:
+        """Return ROS time in seconds."""
+
+    @abstractmethod
+    def steady(self) -> float:
+        """Return the seconds of a clock that never stalls."""
+
+    @abstractmethod
+    def subscribe(
+        self,
+        topic: Topic[T],
+        callback: Callable[[T, Header], None],
+        on_error: Callable[[ValueError], None] = print,
+    ) -> None:
+        """Call `callback` for each message, or `on_error` if it is malformed."""
+
+    @abstractmethod
+    def publisher(self, topic: Topic[T]) -> Publisher[T]: ...
+
+    @abstractmethod
+    def every(
+        self, period: float, callback: Callable[[], None], *, steady: bool = True
+    ) -> None: ...
+
+    @abstractmethod
+    def soon(self, callback: Callable[[], None]) -> None:
+        """Call it as soon as the inputs of this moment are in."""
+
+    @abstractmethod
+    def worker(self, step: Callable[[], None]) -> Worker: ...
+
+    @abstractmethod
+    def look_up(self, parent: str, child: str, stamp: float | None = None) -> Transform:
+        """Return a transform, by default the latest, or raise LookupError. It never waits."""
+
+    @abstractmethod
+    def warn(self, text: str) -> None:
+        """Log a complaint that may be made many times a second."""
+
+
+def subscribe_to_sensors(
+    bus: Bus, robot: Robot, callback: Callable[[Observation | SensorFault], None]
+) -> None:
+    """Read every sensor's messages. A new kind of sensor adds its reader here."""
+
+    def on_scan(lidar: Lidar, scan: Scan, header: Header) -> None:
+        mount = lidar.find_mount(robot.robot_base_frame, header.frame, bus.look_up)
+        callback(scan.read(lidar, mount, header.arrival))
+
+    for lidar in robot.lidars:
+        bus.subscribe(scan_topic(lidar), partial(on_scan, lidar))
+
+
+def subscribe_to_observations(
+    bus: Bus, robot: Robot, callback: Callable[[Observation], None]
+) -> None:
+    """The same for a node that can do without a faulty sensor, since the watchdog stops for it."""
+
+    def on_reading(seen: Observation | SensorFault) -> None:
+        if isinstance(seen, SensorFault):
+            bus.warn(f"ignoring '{seen.source}', which {seen.detail}")
+        else:
+            callback(seen)
+
+    subscribe_to_sensors(bus, robot, on_reading)
+
+
+def subscribe_to_watchdog(bus: Bus, callback: Callable[[WatchdogState], None]) -> None:
+    monitor = WatchdogMonitor(callback)
+    bus.subscribe(WATCHDOG_STATUS, lambda status, _: monitor.on_status(status))
+
+
+def localise(bus: Bus, config: PoseConfig) -> Localisation:
+    """Return a localisation that keeps itself up to date."""
+
+    def look_up(parent: str, child: str, stamp: float | None) -> Fix:
+        found = bus.look_up(parent, child, stamp)
+        return Fix(found.stamp, found.pose)
+
+    localisation = Localisation(config, look_up)
+    if config.pose_source == 'odometry':
+        bus.subscribe(
+            ODOM, lambda it, header: localisation.on_odometry(it.pose, *header, it.child)
+        )
+    return localisation

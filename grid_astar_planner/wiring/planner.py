@@ -1,0 +1,135 @@
+"""The planner: a map, a goal and observations in, a path out."""
+
+from collections.abc import Callable
+from functools import partial
+
+from grid_astar_planner.costmap.layered import LayeredCostmap
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.grid import Grid
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.model.status import Cause
+from grid_astar_planner.navigation.navigator import Navigator
+from grid_astar_planner.safety.verdict import WatchdogState
+from grid_astar_planner.settings.navigation import NavigatorConfig
+from grid_astar_planner.wiring.bus import (
+    Bus,
+    localise,
+    subscribe_to_observations,
+    subscribe_to_watchdog,
+)
+from grid_astar_planner.wiring.topics import (
+    COSTMAP,
+    FOLLOWER_STATUS,
+    GOAL_POSE,
+    KEEPOUT_MASK,
+    MAP,
+    MAP_UPDATES,
+    PLAN,
+    PLANNER_STATUS,
+    Header,
+    T,
+    Topic,
+)
+from grid_astar_planner.wiring.worker import Worker
+
+PERIOD = 0.1  # s
+
+_COSTMAP_PERIOD = 1.0  # s
+
+
+class PlannerWiring:
+    """Its worker owns the `Navigator`, and with that the costmap and the trip."""
+
+    def __init__(
+        self, bus: Bus, config: NavigatorConfig, after_step: Callable[[], None] = lambda: None
+    ) -> None:
+        self._bus, self._after_step = bus, after_step
+        self.path = bus.publisher(PLAN).publish
+        self.status = bus.publisher(PLANNER_STATUS).publish
+        self.navigator = navigator = Navigator(config, localise(bus, config), self)
+        self.worker = worker = bus.worker(self._step)
+        self._costmap = CostmapWiring(
+            bus,
+            config.robot,
+            navigator.costmap,
+            COSTMAP,
+            worker,
+            navigator.published.refuse,
+            self._tick,
+        )
+        bus.subscribe(GOAL_POSE, self._on_goal)
+        bus.subscribe(
+            FOLLOWER_STATUS, lambda status, _: worker.post(navigator.on_follower, status)
+        )
+        subscribe_to_watchdog(bus, self._on_watchdog)
+        bus.every(PERIOD, self._tick)
+
+    def _on_goal(self, goal: Pose, header: Header) -> None:
+        self.worker.post(self.navigator.on_goal, goal, header.frame)
+        self._tick()
+
+    def _on_watchdog(self, state: WatchdogState) -> None:
+        self.worker.post(self.navigator.on_watchdog, state)
+        if state.is_latched:
+            self.worker.wake()
+
+    def _tick(self) -> None:
+        self.worker.post(lambda: self.navigator.supervise(self._bus.now()))
+        self.worker.wake()
+
+    def _step(self) -> None:
+        self.navigator.replan(self._bus.now(), self.worker.take_inputs)
+        self._costmap.publish()
+        self._after_step()
+
+
+class CostmapWiring:
+    """Feeds a costmap through its `worker`, and shows it on the topic `shown_on`.
+
+    `refuse` is told of malformed input, and `on_change` of a sound map, patch or mask.
+    """
+
+    def __init__(
+        self,
+        bus: Bus,
+        robot: Robot,
+        costmap: LayeredCostmap,
+        shown_on: Topic[Grid],
+        worker: Worker,
+        refuse: Callable[[Cause, Exception], None],
+        on_change: Callable[[], None],
+    ) -> None:
+        self._bus, self._costmap, self._publisher = bus, costmap, bus.publisher(shown_on)
+        self._revision, self._due = 0, 0.0
+
+        def subscribe(
+            topic: Topic[T], cause: Cause, take: Callable[[T, str, float, float], None]
+        ) -> None:
+            def take_or_refuse(value: T, header: Header) -> None:
+                try:
+                    take(value, header.frame, header.arrival, header.stamp)
+                except ValueError as error:
+                    refuse(cause, error)
+
+            def on_message(value: T, header: Header) -> None:
+                worker.post(take_or_refuse, value, header)
+                on_change()
+
+            bus.subscribe(topic, on_message, partial(worker.post, refuse, cause))
+
+        subscribe(MAP, Cause.BAD_MAP, costmap.on_map)
+        subscribe(MAP_UPDATES, Cause.BAD_PATCH, costmap.on_patch)
+        subscribe(
+            KEEPOUT_MASK,
+            Cause.BAD_KEEPOUT_MASK,
+            lambda mask, frame, *_: costmap.on_keepout(mask, frame),
+        )
+        subscribe_to_observations(bus, robot, partial(worker.post, costmap.obstacles.pending.add))
+
+    def publish(self) -> None:
+        """Show changed costs if anyone subscribes, at most once a second. Call on the worker."""
+        costmap, now = self._costmap, self._bus.steady()
+        is_due = costmap.revision != self._revision and now >= self._due
+        if is_due and costmap.planner and self._publisher.has_subscribers():
+            self._revision, self._due = costmap.revision, now + _COSTMAP_PERIOD
+            self._publisher.publish(costmap.planner.costmap, costmap.frame)

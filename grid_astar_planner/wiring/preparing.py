@@ -1,0 +1,58 @@
+"""Preparing cost-to-go fields in the background, within a share of one core."""
+
+import contextlib
+import time
+
+from grid_astar_planner.costmap.layered import LayeredCostmap
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.planning.errors import PlanningError
+from grid_astar_planner.wiring.worker import Worker
+
+_PREPARING_SHARE = 0.05  # of one core, in the long run
+_PREPARING_BURST = 1.0  # s of work that may be done at once after a quiet time
+
+
+class CpuBudget:
+    """Holds work to a share of the time, after a first burst."""
+
+    def __init__(self, share: float = _PREPARING_SHARE, burst: float = _PREPARING_BURST) -> None:
+        self._share, self._burst = share, burst
+        self._repaid_at = -float('inf')
+
+    def rest_after(self, seconds: float, now: float) -> float:
+        """Return how long to rest after `seconds` of work that has just ended."""
+        self._repaid_at = max(self._repaid_at, now - seconds) + seconds / self._share
+        return max(self._repaid_at - now - self._burst / self._share, 0.0)
+
+
+class Preparer:
+    """Calls `Planner.prepare` in the background, however often the map changes."""
+
+    def __init__(self, costmap: LayeredCostmap) -> None:
+        self._costmap, self._budget = costmap, CpuBudget()
+        self._goal: Pose | None = None
+        self._prepared: tuple[int, Pose | None] = (0, None)
+        self._worker = Worker(self._prepare).start()
+
+    def update(self, goal: Pose | None) -> None:
+        """Prepare for the newest map, and for a goal that will be planned to again."""
+        self._goal = goal
+        if self._prepared != (self._costmap.map_revision, goal):
+            self._worker.wake()
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _prepare(self) -> None:
+        revision, goal, planner = self._costmap.map_revision, self._goal, self._costmap.planner
+        before, self._prepared = self._prepared, (revision, goal)
+        if planner is None or before == self._prepared:
+            return
+        began, closing = time.thread_time(), self._worker.closing
+        with contextlib.suppress(PlanningError):  # the goal is off the map, or the node is closing
+            if goal is not None:
+                planner.prepare(goal, cancel=closing)
+        with contextlib.suppress(PlanningError):
+            if revision != before[0]:
+                planner.prepare(cancel=closing)
+        closing.wait(self._budget.rest_after(time.thread_time() - began, time.monotonic()))

@@ -1,0 +1,68 @@
+"""The topics, and what each carries once it has been read."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Generic, NamedTuple, TypeVar
+
+from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.model.grid import Grid, Patch
+from grid_astar_planner.model.lidar import Lidar
+from grid_astar_planner.model.localisation import Odometry
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.model.scan import Scan
+from grid_astar_planner.model.status import Status
+from grid_astar_planner.model.velocity import Velocity
+
+T = TypeVar('T')
+
+
+class Qos(Enum):
+    """How a topic is delivered."""
+
+    STREAM = 'only the newest message counts, from a publisher of any QoS'
+    RELIABLE = 'every message counts'
+    TRANSIENT_LOCAL = 'late subscribers get the last message; volatile publishers will do too'
+
+
+class Header(NamedTuple):
+    """What comes with a message. A `stamp` of 0 means none."""
+
+    frame: str
+    stamp: float
+    arrival: float
+
+
+@dataclass(frozen=True)
+class Topic(Generic[T]):
+    """A name and a ROS type. `depth` is how many messages may wait for a subscriber."""
+
+    name: str
+    type: str
+    qos: Qos
+    depth: int = 1
+
+
+_GRID, _STATUS = 'nav_msgs/OccupancyGrid', 'diagnostic_msgs/DiagnosticStatus'
+
+MAP = Topic[Grid]('map', _GRID, Qos.TRANSIENT_LOCAL)
+# A lost patch is never sent again.
+MAP_UPDATES = Topic[Patch]('map_updates', 'map_msgs/OccupancyGridUpdate', Qos.RELIABLE, 1000)
+KEEPOUT_MASK = replace(MAP, name='keepout_mask')
+COSTMAP = replace(MAP, name='planner/costmap')
+GOAL_POSE = Topic[Pose]('goal_pose', 'geometry_msgs/PoseStamped', Qos.RELIABLE)
+PLAN = Topic[Floats]('plan', 'nav_msgs/Path', Qos.TRANSIENT_LOCAL)
+ODOM = Topic[Odometry]('odom', 'nav_msgs/Odometry', Qos.STREAM)
+PLANNER_STATUS = Topic[Status]('planner/status', _STATUS, Qos.TRANSIENT_LOCAL)
+FOLLOWER_STATUS = replace(PLANNER_STATUS, name='follower/status')
+# A latch that is reset at once must not be missed.
+WATCHDOG_STATUS = replace(PLANNER_STATUS, name='watchdog/status', depth=100)
+WATCHDOG_STOP = Topic[bool]('watchdog/stop', 'std_msgs/Bool', Qos.TRANSIENT_LOCAL)
+
+
+def scan_topic(lidar: Lidar) -> Topic[Scan]:
+    return Topic(lidar.topic, 'sensor_msgs/LaserScan', Qos.STREAM)
+
+
+def velocity_topic(name: str, robot: Robot) -> Topic[Velocity]:
+    kind = 'TwistStamped' if robot.enable_stamped_cmd_vel else 'Twist'
+    return Topic(name, f'geometry_msgs/{kind}', Qos.STREAM)

@@ -1,0 +1,64 @@
+"""The watchdog: observations, odometry and requests in, the base's velocity out."""
+
+from collections.abc import Callable
+from functools import partial
+
+from grid_astar_planner.model.observation import Observation, SensorFault
+from grid_astar_planner.model.status import Status
+from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+from grid_astar_planner.wiring.bus import Bus, subscribe_to_sensors
+from grid_astar_planner.wiring.topics import (
+    ODOM,
+    WATCHDOG_STATUS,
+    WATCHDOG_STOP,
+    Header,
+    velocity_topic,
+)
+
+
+class WatchdogWiring:
+    """Decides after each input, and on a timer that first calls `on_tick`."""
+
+    def __init__(
+        self,
+        bus: Bus,
+        config: WatchdogConfig,
+        on_tick: Callable[[], None] = lambda: None,
+        on_verdict: Callable[[Verdict], None] = lambda _: None,
+    ) -> None:
+        self.watchdog = watchdog = Watchdog(config)
+        self.status_values: dict[str, str] = {}
+        self._bus, self._frame, self._on_verdict = bus, config.robot.robot_base_frame, on_verdict
+        self._velocity = bus.publisher(velocity_topic('cmd_vel', config.robot))
+        self._stop, self._status = bus.publisher(WATCHDOG_STOP), bus.publisher(WATCHDOG_STATUS)
+
+        def on_observation(seen: Observation | SensorFault) -> None:
+            watchdog.on_observation(seen)
+            bus.soon(self.decide)
+
+        def on_request(for_dock: bool, velocity: Velocity, header: Header) -> None:
+            watchdog.on_request(velocity, header.arrival, header.stamp, for_dock=for_dock)
+            bus.soon(self.decide)
+
+        def tick() -> None:
+            on_tick()
+            bus.soon(self.decide)
+
+        subscribe_to_sensors(bus, config.robot, on_observation)
+        bus.subscribe(ODOM, lambda it, header: watchdog.on_odometry(it.velocity, header.arrival))
+        bus.subscribe(velocity_topic('cmd_vel_in', config.robot), partial(on_request, False))
+        bus.subscribe(velocity_topic('cmd_vel_dock', config.robot), partial(on_request, True))
+        bus.every(PERIOD, tick)
+
+    def decide(self) -> None:
+        verdict = self.watchdog.decide(self._bus.now(), self._bus.steady())
+        self._on_verdict(verdict)
+        self.publish(verdict)
+
+    def publish(self, verdict: Verdict) -> None:
+        self._velocity.publish(verdict.velocity, self._frame)
+        self._stop.publish(verdict.stop)
+        self._status.publish(Status(*verdict[:3], self.status_values))

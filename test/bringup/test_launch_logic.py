@@ -1,0 +1,122 @@
+"""What the launch files start. test/nodes/test_nav2*.py run the result on the real Nav2."""
+
+import pytest
+from shared_data import shared_file
+
+from grid_astar_planner.bringup.nav2 import SERVERS, Nav2Stack
+from grid_astar_planner.bringup.nodes import Arguments, planner_stack
+from grid_astar_planner.files import read_yaml
+from grid_astar_planner.nav2.parameters import Nav2File
+from grid_astar_planner.settings.navigation import ServerConfig
+
+DEFAULTS = {
+    **dict.fromkeys(
+        ('namespace', 'robot', 'map', 'graph', 'cmd_vel_topic', 'keepout_mask_topic'), ''
+    ),
+    **dict.fromkeys(('use_sim_time', 'use_respawn'), 'false'),
+    **dict.fromkeys(('follower', 'autostart'), 'true'),
+    'params_file': 'robot.yaml',
+}
+EVERY_PACKAGE = [package for package, _ in SERVERS.values()]
+MAKERS = ['turtlebot3_burger', 'turtlebot3_waffle_pi', 'turtlebot4', 'jackal']
+
+
+def by_name(nodes):
+    return {node.name or node.executable: node for node in nodes}
+
+
+def nav2(sections=(), maker='turtlebot4', installed=EVERY_PACKAGE, **arguments):
+    tree = read_yaml(shared_file(f'robots/{maker}_nav2.yaml'))
+    for node, parameters in dict(sections).items():
+        if parameters is None:
+            tree.pop(node, None)
+        else:
+            tree.setdefault(node, {'ros__parameters': {}})['ros__parameters'] |= parameters
+    stack = Nav2Stack(Arguments(DEFAULTS | arguments), Nav2File(tree), 'file', installed, False)
+    return by_name(stack.nodes()), stack.warnings
+
+
+def test_the_arguments_choose_the_nodes():
+    assert list(by_name(planner_stack(Arguments(DEFAULTS)))) == ['watchdog', 'planner', 'follower']
+    given = {'follower': 'False', 'map': 'a.yaml', 'robot': 'jackal', 'use_sim_time': '1'}
+    nodes = by_name(planner_stack(Arguments(DEFAULTS | given)))
+    assert list(nodes) == ['watchdog', 'planner', 'map_publisher']
+    assert nodes['planner'].parameters == [
+        'robot.yaml',
+        {'robot': 'jackal'},
+        {'use_sim_time': True},
+    ]
+
+
+@pytest.mark.parametrize(('name', 'value'), [('follower', 'maybe'), ('robot', 'r2d2')])
+def test_a_bad_argument_is_named(name, value):
+    with pytest.raises(ValueError, match=f'^{name} must be'):
+        planner_stack(Arguments(DEFAULTS | {name: value}))
+
+
+def test_s15_the_watchdog_is_never_respawned_and_its_exit_ends_the_launch():
+    alone = by_name(planner_stack(Arguments(DEFAULTS | {'use_respawn': 'true'})))
+    for nodes, other in ((alone, 'planner'), (nav2(use_respawn='true')[0], 'planner_server')):
+        assert (nodes['watchdog'].respawn, nodes['watchdog'].is_vital) == (False, True)
+        assert (nodes[other].respawn, nodes[other].is_vital) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ('namespace', 'prefix'), [('', ''), ('/', ''), ('one', '/one'), ('/a/b/', '/a/b')]
+)
+def test_each_node_has_the_enclave_that_the_policy_names(namespace, prefix):
+    nodes, _ = nav2(namespace=namespace)
+    assert nodes['watchdog'].enclave == f'{prefix}/watchdog'
+    assert nodes['planner_server'].enclave == f'{prefix}/planner'
+
+
+@pytest.mark.parametrize('maker', MAKERS)
+def test_s1_no_server_of_nav2s_keeps_the_bases_topic(maker):
+    nodes, _ = nav2(maker=maker, cmd_vel_topic='base')
+    outputs = {name: dict(node.remappings).get('cmd_vel') for name, node in nodes.items()}
+    assert outputs['watchdog'] == 'base'
+    assert {outputs[name] for name in nodes if name in SERVERS} <= {
+        'cmd_vel_nav',
+        'cmd_vel_smoothed',
+        'cmd_vel_in',
+        'cmd_vel_dock',
+    }
+    managed = nodes['lifecycle_manager_navigation'].parameters[-1]['node_names']
+    assert managed == ['planner_server', *(name for name in SERVERS if name in nodes)]
+
+
+def test_the_last_link_before_the_watchdog_is_the_monitor_or_else_the_smoother():
+    nodes, _ = nav2({'collision_monitor': {'cmd_vel_out_topic': 'wheels'}})
+    assert dict(nodes['collision_monitor'].remappings)['wheels'] == 'cmd_vel_in'
+    assert dict(nodes['watchdog'].remappings)['cmd_vel'] == 'wheels'
+    assert 'cmd_vel_smoothed' not in dict(nodes['velocity_smoother'].remappings)
+    nodes, _ = nav2({'collision_monitor': None})
+    assert dict(nodes['velocity_smoother'].remappings)['cmd_vel_smoothed'] == 'cmd_vel_in'
+
+
+def test_a_server_that_is_not_installed_and_docking_that_is_not_allowed_are_warned_of():
+    nodes, warnings = nav2(
+        {'docking_server': {}, 'collision_monitor': {}}, installed=['opennav_docking']
+    )
+    assert {'docking_server', 'bt_navigator'} <= set(nodes)
+    assert 'collision_monitor' not in nodes
+    assert 'collision_monitor is not started: nav2_collision_monitor is not installed' in warnings
+    assert warnings[-1].startswith('docking is not allowed')
+
+
+@pytest.mark.parametrize(('given', 'used'), [(20, 500), (900, 900)])
+def test_the_trees_wait_long_enough_for_a_python_server(given, used):
+    nodes, _ = nav2({'bt_navigator': {'default_server_timeout': given}})
+    assert nodes['bt_navigator'].parameters[-1]['default_server_timeout'] == used
+
+
+def test_nav2s_own_costmap_takes_over_the_map_and_the_lidars():
+    nodes, _ = nav2({'planner_server': {'map_kind': 'costmap'}}, namespace='one')
+    server, costmap = nodes['planner_server'], nodes['global_costmap']
+    assert dict(server.remappings)['map'] == 'global_costmap/costmap'
+    assert ServerConfig.pick(server.parameters[0]).robot.lidars == ()
+    assert (costmap.namespace, dict(costmap.remappings)['/tf']) == (
+        '/one/global_costmap',
+        '/one/tf',
+    )
+    assert costmap.parameters[-1]['map_topic'] == '/one/map'

@@ -1,0 +1,134 @@
+import math
+
+import numpy as np
+import pytest
+from watchdog_news import teller
+
+from grid_astar_planner.control.follower import Follower
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.lidar import Lidar, Mount
+from grid_astar_planner.model.scan import Scan
+from grid_astar_planner.model.status import Level
+from grid_astar_planner.model.velocity import REST
+from grid_astar_planner.settings.navigation import FollowerConfig
+
+STRAIGHT = np.array([(0, 0, 0), (4, 0, 2.0)], dtype=float)
+
+
+def following(poses=STRAIGHT):
+    follower = Follower(FollowerConfig())
+    follower.on_path(poses)
+    return follower
+
+
+def test_it_drives_along_and_steers_back_to_the_path():
+    assert following().command(Pose(1, 0, 0), 1) == (0.25, 0, 0)
+    assert following().command(Pose(1, 0.1, 0), 1).yaw < 0
+
+
+def test_it_turns_in_place_the_short_way():
+    assert following().command(Pose(1, 0, -2.5), 1) == (0, 0, 1.0)
+
+
+def test_it_slows_near_the_goal_and_then_turns_to_its_yaw():
+    follower = following()
+    assert 0 < follower.command(Pose(3.9, 0, 0), 1).x < 0.2
+    assert follower.command(Pose(3.97, 0, 0), 1) == (0, 0, 1.0)
+    assert follower.command(Pose(3.97, 0, 1.97), 1) == REST
+    assert follower.arrived
+
+
+def test_it_slows_near_an_obstacle():
+    speeds = []
+    for distance in (1.0, 0.4, 0.28):
+        follower = following()
+        scan = Scan(np.array([distance, math.inf]), math.pi / 2, 0.1, 0.05, 8.0, 1.0)
+        follower.on_observation(scan.read(Lidar(), Mount(), 1.0))
+        speeds.append(follower.command(Pose(1, 0, 0), 1).x)
+    assert 0.25 == speeds[0] > speeds[1] > speeds[2] > 0
+
+
+def command_among(points, robot, follower=None):
+    """Return what the follower asks for when it sees only these points, given in the map."""
+    follower = follower or following()
+    for index, (x, y) in enumerate(robot.from_parent(points)):
+        scan = Scan(np.array([math.hypot(x, y), math.inf]), math.atan2(y, x), 0.1, 0.05, 8.0, 1.0)
+        follower.on_observation(scan.read(Lidar(str(index)), Mount(), 1.0))
+    return follower.command(robot, 1)
+
+
+def test_it_turns_away_from_a_corner_that_its_course_would_graze_and_creeps_past():
+    corner = [(1.05, 0.25)]
+    assert command_among(corner, Pose(1, 0, 0)).x == 0
+    assert command_among(corner, Pose(1, 0, 0)).yaw < 0
+    assert command_among(corner, Pose(1, 0, -0.3)).x > 0
+
+
+def test_at_a_wall_it_rests_and_says_that_it_is_blocked():
+    wall, follower = [(1.255, y) for y in np.linspace(-0.5, 0.5, 21)], following()
+    assert command_among(wall, Pose(1, 0, 0), follower) == REST
+    assert follower.status.cause == 'blocked'
+
+
+@pytest.mark.parametrize(
+    ('poses', 'robot'),
+    [
+        (np.empty((0, 3)), Pose()),
+        (STRAIGHT * math.nan, Pose()),
+        (STRAIGHT, None),
+        (STRAIGHT, Pose(1, 1.1)),
+    ],
+)
+def test_it_stops_without_a_usable_path_or_pose(poses, robot):
+    follower = following()
+    follower.command(Pose(), 1)
+    follower.on_path(poses)
+    assert follower.command(robot, 1) == REST
+
+
+@pytest.mark.parametrize('start', [Pose(0, 0, 0), Pose(0, 0.04, 0), Pose(-0.1, 0.1, 0)])
+def test_a_path_that_ends_beside_its_start_is_driven_in_full(start):
+    follower = following(np.array([(0, 0, 0), (3, 0, 0), (3, 0.04, 0), (0, 0.04, 0)], dtype=float))
+    follower.command(start, 1)
+    assert follower.command(Pose(0.02, 0.04, 0), 1).x > 0
+
+
+def test_a_path_is_taken_up_after_a_hairpin_that_the_robot_has_already_rounded():
+    hairpin = np.array([(0, 0, 0), (3, 0, 0), (3, 0.4, 0), (0, 0.4, 0)], dtype=float)
+    assert following(hairpin).command(Pose(2, 0.4, math.pi), 1) == pytest.approx((0.25, 0, 0))
+
+
+@pytest.mark.parametrize(('level', 'drives_on'), [(Level.WARN, True), (Level.ERROR, False)])
+def test_s16_only_a_latched_stop_drops_the_path(level, drives_on):
+    follower = following()
+    tell = teller(follower.on_watchdog)
+    tell(level)
+    tell(Level.OK)
+    assert (follower.command(Pose(1, 0, 0), 1) != REST) == drives_on
+    follower.on_path(STRAIGHT)
+    assert follower.command(Pose(1, 0, 0), 1).x > 0
+
+
+@pytest.mark.parametrize(('stamp', 'drives'), [(0.0, False), (4.9, False), (5.1, True)])
+def test_s16_a_path_that_arrives_during_a_latch_ends_with_it_unless_it_is_newer_than_the_reset(
+    stamp, drives
+):
+    follower = following()
+    tell = teller(follower.on_watchdog)
+    tell(Level.ERROR)
+    follower.on_path(STRAIGHT, 'map', stamp)
+    assert follower.command(Pose(1, 0, 0), 5) == REST
+    tell(Level.OK, reset_ns=5 * 10**9)
+    assert (follower.status.cause == 'stopped') != drives
+    assert (follower.command(Pose(1, 0, 0), 6) != REST) == drives
+
+
+def test_it_still_slows_for_what_has_come_inside_the_lidars_range_min():
+    follower = following()
+    for now, x, reading in ((1.0, 1.0, 0.5), (1.1, 1.2, math.inf)):
+        follower.command(Pose(x, 0, 0), now)
+        ranges = np.where(np.arange(360) < 5, reading, 3.0)
+        follower.on_observation(
+            Scan(ranges, 0.0, math.tau / 360, 0.45, 8, now).read(Lidar(), Mount(), now)
+        )
+    assert follower.command(Pose(1.2, 0, 0), 1.1).x < 0.15

@@ -1,0 +1,274 @@
+import pytest
+import yaml
+
+from grid_astar_planner.nav2.parameters import Nav2File
+from grid_astar_planner.settings.navigation import ServerConfig
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+
+BOX = '[[0.4, 0.3], [-0.4, 0.3], [-0.4, -0.3], [0.4, -0.3]]'
+SAME_BOX = '[ [-0.40,-0.3], [-0.4,0.3], [0.4,0.3], [0.4,-0.3] ]'
+ROBOT = """
+planner_server:
+  ros__parameters:
+    expected_planner_frequency: 5.0
+    planner_plugins: [Floor]
+    Floor: {plugin: nav2_navfn_planner/NavfnPlanner, tolerance: 0.4, allow_unknown: false}
+global_costmap:
+  global_costmap:
+    ros__parameters:
+      robot_base_frame: chassis
+      robot_radius: 0.3
+      track_unknown_space: true
+      plugins: [walls, lidar, margin]
+      walls: {plugin: 'nav2_costmap_2d::StaticLayer', map_topic: /floor_plan}
+      margin: {plugin: 'nav2_costmap_2d::InflationLayer', inflation_radius: 1.0}
+      lidar:
+        plugin: nav2_costmap_2d::ObstacleLayer
+        observation_sources: front
+        front: {topic: /front_scan, data_type: LaserScan}
+local_costmap:
+  local_costmap:
+    ros__parameters:
+      robot_radius: 0.3
+      plugins: [voxels]
+      voxels:
+        plugin: nav2_costmap_2d::VoxelLayer
+        observation_sources: front rear camera
+        front.topic: front_scan
+        rear.topic: rear_scan
+        camera: {topic: points, data_type: PointCloud2}
+"""
+
+
+def robot(**changes):
+    tree = yaml.safe_load(ROBOT)
+    for node, parameters in changes.items():
+        branch = tree.setdefault('/**' if node == 'every_node' else node, {'ros__parameters': {}})
+        branch.get(node, branch)['ros__parameters'].update(parameters)
+    return Nav2File(tree)
+
+
+def test_a_file_is_translated_without_a_remark():
+    file = robot()
+    assert file.settings() == {
+        'planner_ids': ['Floor'],
+        'goal_tolerance': 0.4,
+        'allow_unknown': False,
+        'unknown_cost': 98,
+        'require_keepout_mask': False,
+        'inflation_radius': 1.0,
+        'cost_scaling_factor': 10.0,
+        'scan_topics': ['/front_scan', 'rear_scan'],
+        'robot_base_frame': 'chassis',
+        'robot_radius': 0.3,
+        'footprint': '',
+    }
+    assert file.topics() == {'map': '/floor_plan'}
+    assert file.notes == []
+    assert file.settings('/one')['scan_topics'] == ['/front_scan', 'front_scan', 'rear_scan']
+
+
+def test_where_the_file_is_silent_nav2s_defaults_hold():
+    file = Nav2File({'one/global_costmap/global_costmap': {'ros__parameters': None}})
+    config = ServerConfig.pick(file.settings())
+    assert (
+        config.robot.robot_radius,
+        config.planner.goal_tolerance,
+        config.planner.inflation_radius,
+    ) == (
+        0.1,
+        0.5,
+        0.55,
+    )
+    assert (config.planner.allow_unknown, config.planner.unknown_cost) == (True, 0)
+    assert config.planner_ids == ('GridBased',)
+
+
+def test_smac_2d_and_other_planners():
+    smac = {
+        'plugin': 'nav2_smac_planner::SmacPlanner2D',
+        'cost_travel_multiplier': 3.0,
+        'max_planning_time': 2.0,
+    }
+    car = {'plugin': 'nav2_smac_planner::SmacPlannerHybrid'}
+    file = robot(planner_server={'planner_plugins': ['A', 'B'], 'A': smac, 'B': car})
+    config = ServerConfig.pick(file.settings())
+    assert (
+        config.planner.cost_weight,
+        config.planner.max_planning_time,
+        config.planner.goal_tolerance,
+    ) == (3, 2, 0.125)
+    assert config.planner_ids == ('A', 'B')
+    assert 'B was SmacPlannerHybrid' in file.notes[0]
+    assert 'the settings of A' in file.notes[1]
+
+
+def test_our_own_settings_come_first_and_reach_both_nodes():
+    file = robot(
+        planner_server={'goal_tolerance': 0.1, 'alow_unknown': True},
+        watchdog={'safety_margin': 0.1},
+        every_node={'enable_stamped_cmd_vel': True, 'bond_heartbeat_period': 0.2},
+    )
+    settings = file.settings()
+    server, watchdog = ServerConfig.pick(settings), WatchdogConfig.pick(settings)
+    assert (
+        server.planner.goal_tolerance,
+        server.robot.safety_margin,
+        watchdog.robot.safety_margin,
+    ) == (0.1, 0.1, 0.1)
+    assert watchdog.robot.enable_stamped_cmd_vel
+    assert file.notes == ['alow_unknown is not our setting; did you mean allow_unknown?']
+
+
+@pytest.mark.parametrize(
+    ('changes', 'radius', 'footprint', 'note'),
+    [
+        ({'local_costmap': {'robot_radius': 0.35}}, 0.35, '', 'use robot_radius 0.35, but'),
+        ({'local_costmap': {'footprint': BOX}}, 0.5, '', 'local_costmap has footprint'),
+        (
+            {'local_costmap': {'footprint': BOX}, 'global_costmap': {'footprint': SAME_BOX}},
+            0.5,
+            SAME_BOX,
+            'a gap must exceed 1.08 m by two cells',
+        ),
+        (
+            {'local_costmap': {'footprint': BOX}, 'watchdog': {'footprint': SAME_BOX}},
+            0.5,
+            SAME_BOX,
+            'global_costmap has robot_radius 0.3',
+        ),
+        ({'watchdog': {'robot_radius': 0.4}}, 0.4, '', 'use robot_radius 0.4, but'),
+    ],
+)
+def test_the_size_is_one_that_holds_the_robot_and_any_difference_is_told(
+    changes, radius, footprint, note
+):
+    file = robot(**changes)
+    settings = file.settings()
+    assert (settings['robot_radius'], settings['footprint']) == (radius, footprint)
+    assert note in file.notes[0]
+
+
+@pytest.mark.parametrize(
+    ('changes', 'complaint'),
+    [
+        ({'every_node': {'robot_radius': 0.22}}, 'robot_radius 0.22 differs from what Nav2'),
+        ({'watchdog': {'footprint': BOX}}, 'footprint .* differs from what Nav2'),
+        ({'watchdog': {'max_linear_sped': 0.1}}, 'did you mean max_linear_speed'),
+        (
+            {'watchdog': {'smooth': True}, 'planner_server': {'smooth': False}},
+            'smooth is given as',
+        ),
+        (
+            {'watchdog': {'map_kind': 'costmap'}, 'global_costmap': {'publish_frequency': 0.0}},
+            'publish_frequency and update_frequency must exceed 0',
+        ),
+        ({'local_costmap': {'footprint': '[[0, 1]]'}}, 'footprint needs at least three'),
+    ],
+)
+def test_a_contradiction_is_refused(changes, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        robot(**changes).settings()
+
+
+@pytest.mark.parametrize(
+    ('text', 'complaint'),
+    [
+        ('robot_radius: 0.3', 'ros__parameters under it'),
+        ('amcl: {ros__parameters: {}}', "no costmap gives the robot's size"),
+        ('/**: {ros__parameters: {map_kind: costmap}}', 'no section for global_costmap'),
+    ],
+)
+def test_a_file_that_is_not_nav2s_is_refused(text, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        Nav2File(yaml.safe_load(text)).settings()
+
+
+@pytest.mark.parametrize('enabled', [True, False])
+def test_a_keepout_filter_makes_its_mask_required(enabled):
+    zones = {'plugin': 'nav2_costmap_2d::KeepoutFilter', 'enabled': enabled}
+    file = robot(
+        global_costmap={'filters': ['zones'], 'zones': zones},
+        zone_info={'type': 0, 'mask_topic': '/zones'},
+        speed_info={'type': 1, 'mask_topic': '/speeds'},
+    )
+    assert file.settings()['require_keepout_mask'] == enabled
+    assert file.topics()['keepout_mask'] == '/zones'
+    assert ['use_keepout_zones:=false' in note for note in file.notes] == [True] * enabled
+
+
+@pytest.mark.parametrize(
+    ('changes', 'note'),
+    [
+        ({'planner_server': {'Floor.use_final_approach_orientation': True}}, "goal's yaw"),
+        (
+            {
+                'global_costmap': {'plugins': ['walls', 'margin']},
+                'local_costmap': {'voxels.observation_sources': 'camera'},
+            },
+            'no costmap names a lidar',
+        ),
+        (
+            {
+                'global_costmap': {
+                    'filters': ['zones'],
+                    'zones': {'plugin': 'KeepoutFilter', 'override_lethal_cost': True},
+                }
+            },
+            'no path out',
+        ),
+    ],
+)
+def test_what_will_behave_differently_is_told(changes, note):
+    file = robot(**changes)
+    file.settings()
+    assert note in file.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ('changes', 'seconds'),
+    [
+        ({}, 10),
+        ({'global_costmap': {'publish_frequency': 0.1}}, 50),
+        ({'global_costmap': {'update_frequency': 0.25}}, 20),
+        ({'watchdog': {'map_timeout': 3.0}}, 3),
+    ],
+)
+def test_a_costmap_of_nav2s_that_falls_silent_goes_stale(changes, seconds):
+    file = robot(planner_server={'map_kind': 'costmap'}, **changes)
+    assert file.settings()['map_timeout'] == seconds
+
+
+def test_numbers_with_an_exponent_are_read_as_ros_reads_them():
+    file = robot(
+        watchdog=yaml.safe_load('safety_margin: 5e-2'),
+        global_costmap=yaml.safe_load('footprint_padding: 2.e-2'),
+    )
+    config = ServerConfig.pick(file.settings())
+    assert (config.robot.safety_margin, config.planning_padding) == (0.05, 0.02)
+
+
+def test_what_our_costmap_lacks_is_named_unless_nav2s_is_kept():
+    costmap = {
+        'filters': ['slow'],
+        'slow.plugin': 'nav2_costmap_2d::SpeedFilter',
+        'lidar.front.data_type': 'PointCloud2',
+    }
+    lacking = robot(global_costmap=costmap)
+    kept = robot(global_costmap=costmap, planner_server={'map_kind': 'costmap'})
+    assert lacking.settings() | {'map_kind': 'costmap', 'map_timeout': 10} == kept.settings()
+    assert 'lacks slow, front; set map_kind: costmap' in lacking.notes[0]
+    assert kept.notes == []
+
+
+def test_the_bases_topic_is_where_the_collision_monitor_sent_to():
+    file = robot(
+        collision_monitor={'cmd_vel_out_topic': 'base/cmd_vel'},
+        bt_navigator={'odom_topic': 'wheels'},
+    )
+    assert file.topics() == {'map': '/floor_plan', 'cmd_vel': 'base/cmd_vel', 'odom': 'wheels'}
+
+
+def test_nodes_may_be_nested_under_the_wildcard():
+    tree = {'/**': {'ros__parameters': {'smooth': False}, **yaml.safe_load(ROBOT)}}
+    assert Nav2File(tree).settings() == robot().settings() | {'smooth': False}

@@ -1,0 +1,326 @@
+import math
+import time
+
+import numpy as np
+import pytest
+
+from grid_astar_planner import Grid, Planner, load_map
+from grid_astar_planner.model.geometry import Pose, step_lengths
+from grid_astar_planner.model.grid import Patch
+from grid_astar_planner.model.lidar import Lidar, Mount
+from grid_astar_planner.model.localisation import Fix, Localisation
+from grid_astar_planner.model.scan import Scan
+from grid_astar_planner.model.status import Cause
+from grid_astar_planner.nav2.requests import FramedPose, PathCheck, PathRequest
+from grid_astar_planner.nav2.server import PathServer
+from grid_astar_planner.safety.verdict import WatchdogState
+from grid_astar_planner.settings.navigation import ServerConfig
+
+START, GOAL = (1.0, 3.0, 0.5), (9.0, 3.0, 2.0)
+IN_THE_BLOCK = (5.0, 3.0)
+
+
+def hall():
+    """10 by 6 m, with a block from (4, 2) to (6, 4)."""
+    data = np.zeros((120, 200), dtype=np.int8)
+    data[40:80, 80:120] = 100
+    return Grid(data, 0.05)
+
+
+def at(*pose, frame='map'):
+    return FramedPose(Pose(*pose), frame)
+
+
+class Rig:
+    def __init__(self, grid=None, **settings):
+        self.now, self.robot = 100.0, Pose(*START)
+        config = ServerConfig().changed(**settings)
+        self.server = PathServer(config, Localisation(config, self.look_up))
+        if grid is not False:
+            self.server.costmap.on_map(grid or hall(), 'map', self.now)
+
+    def look_up(self, parent, child, _):
+        pose = {'base_link': self.robot, 'odom': Pose(1.0, 0.5, 0.0)}.get(child)
+        if pose is None:
+            raise LookupError(f'no transform from {child!r} to {parent!r}')
+        return Fix(self.now, pose)
+
+    def ask(self, *goals, **options):
+        goals = [goal if isinstance(goal, FramedPose) else at(*goal) for goal in goals]
+        return self.server.compute(PathRequest(goals, **options), self.now)
+
+    def check(self, points, frame='map', **options):
+        return self.server.check(
+            PathCheck(np.array(points, dtype=float), frame, **options), self.now
+        )
+
+    def see(self, ranges):
+        scan = Scan(np.resize(ranges, 360), 0.0, math.tau / 360, 0.05, 8.0, self.now)
+        self.server.costmap.obstacles.pending.add(scan.read(Lidar(), Mount(), self.now))
+
+    def side(self, y, *goals):
+        """Ask with the robot at that y, and tell on which side the path passes the block."""
+        self.robot = Pose(1.0, y, 0.0)
+        poses = self.ask(*goals or [GOAL]).poses
+        return 'left' if poses[np.abs(poses[:, 0] - 5).argmin(), 1] > 3 else 'right'
+
+
+def test_a_path_runs_from_the_robot_or_the_given_start_to_the_goal():
+    rig = Rig()
+    answer = rig.ask(GOAL, planner_id='GridBased')
+    assert (answer.error, answer.message, answer.frame) == (None, '', 'map')
+    np.testing.assert_array_equal(answer.poses[[0, -1]], [START, GOAL])
+    rig.robot = None
+    poses = rig.ask(at(8, 1, 1, frame='odom'), start=at(0, 1, frame='odom')).poses
+    np.testing.assert_allclose(poses[[0, -1]], [(1, 1.5, 0), (9, 1.5, 1)])
+
+
+@pytest.mark.parametrize(
+    ('goals', 'options', 'error', 'cause'),
+    [
+        ([GOAL], {'planner_id': 'Hybrid'}, 'invalid_planner', "'Hybrid' is not one of"),
+        ([], {}, 'no_viapoints_given', 'empty'),
+        ([at(1, 1, frame='mars')], {}, 'tf_error', "from 'mars'"),
+        ([at(1, 1, frame='')], {}, 'tf_error', 'frame_id is empty'),
+        ([GOAL], {'start': at(1, 1, frame='mars')}, 'tf_error', 'the start'),
+        ([GOAL], {'start': at(-1, 1)}, 'start_outside_map', 'outside the map'),
+        ([(11, 1)], {}, 'goal_outside_map', 'outside the map'),
+        ([(1, 1, math.nan)], {}, 'goal_outside_map', 'finite'),
+        ([GOAL], {'start': at(math.inf, 1)}, 'start_outside_map', 'finite'),
+        ([GOAL], {'start': at(*IN_THE_BLOCK)}, 'start_occupied', 'inside an obstacle'),
+        ([IN_THE_BLOCK], {}, 'goal_occupied', 'inside an obstacle'),
+        ([GOAL, IN_THE_BLOCK, START], {}, 'goal_occupied', 'waypoint 1: '),
+        ([GOAL], {'received': time.monotonic() - 6}, 'timeout', 'waited for its turn'),
+    ],
+)
+def test_a_failure_has_nav2s_name_and_a_cause(goals, options, error, cause):
+    answer = Rig().ask(*goals, **options)
+    assert (answer.error, len(answer.poses)) == (error, 0)
+    assert cause in answer.message
+
+
+def test_what_is_missing_is_named():
+    rig = Rig(grid=False, map_timeout=5)
+    assert rig.ask(GOAL).status.message.startswith('timeout: no map')
+    rig.server.costmap.on_map(hall(), 'map', rig.now)
+    rig.robot = None
+    assert rig.ask(GOAL).status.message.startswith('tf_error: the robot is not located')
+    rig.now += 6
+    assert rig.ask(GOAL).status.message.startswith('timeout: stale map')
+
+
+def test_an_exception_is_an_error_and_the_server_lives_on(monkeypatch):
+    rig = Rig()
+    with monkeypatch.context() as patch:
+        patch.setattr(Planner, 'plan', lambda *_, **__: 1 / 0)
+        assert rig.ask(GOAL).status.message.startswith(
+            'unknown: the planner raised ZeroDivisionError'
+        )
+    assert not rig.ask(GOAL).error
+
+
+def test_nothing_is_planned_during_a_latched_stop():
+    rig = Rig()
+    rig.server.on_watchdog(WatchdogState(Cause.EMERGENCY_STOP, is_latched=True))
+    assert 'the watchdog latched (emergency stop)' in rig.ask(GOAL).message
+    rig.server.on_watchdog(WatchdogState())
+    assert not rig.ask(GOAL).error
+
+
+def test_a_cancel_reaches_the_search_and_is_no_partial_success(monkeypatch):
+    rig, plan = Rig(allow_partial_planning=True), Planner.plan
+    request = PathRequest([at(*GOAL), at(*START)], may_end_early=True)
+
+    def plan_then_cancel(*arguments, **options):
+        found = plan(*arguments, **options)
+        request.cancel.set()
+        return found
+
+    monkeypatch.setattr(Planner, 'plan', plan_then_cancel)
+    assert rig.server.compute(request, rig.now).status.message.startswith('cancelled: waypoint 1')
+
+
+def test_a_moved_goal_is_reported_and_the_next_leg_starts_there():
+    rig, beside = Rig(), (3.85, 3.025)
+    answer = rig.ask(beside)
+    assert answer.status.message == 'fell short: the goal was moved by 0.12 m'
+    assert answer.poses[-1, :2] == pytest.approx((3.725, 3.025))
+    answer = rig.ask(beside, GOAL)
+    assert answer.message == 'waypoint 0: the goal was moved by 0.12 m'
+    assert step_lengths(answer.poses).max() < 0.0501
+    assert Rig(goal_tolerance=0).ask(beside).error == 'goal_occupied'
+
+
+def test_waypoints_are_joined_without_a_repeated_pose_or_a_turn():
+    rig = Rig()
+    rig.robot = Pose(1.0, 0.5, 0.0)
+    poses = rig.ask((3, 0.5, 2.0), (3, 0.5, 2.0), (5, 0.5, -1.0), (7, 0.5, 1.0)).poses
+    assert (np.diff(poses[:, 0]) > 0).all()
+    assert {3.0, 5.0} < set(poses[:, 0])
+    np.testing.assert_allclose(poses[:-1, 2], 0, atol=1e-9)
+    assert tuple(poses[-1]) == (7, 0.5, 1)
+
+
+def test_waypoints_that_are_all_at_the_robot_give_two_poses():
+    here = (*START[:2], 2.0)
+    np.testing.assert_array_equal(Rig().ask(here, here).poses, [START, here])
+
+
+def test_a_partial_path_is_an_option():
+    rig = Rig(allow_partial_planning=True)
+    answer = rig.ask(GOAL, IN_THE_BLOCK, START, may_end_early=True)
+    assert (answer.error, answer.goals_reached, tuple(answer.poses[-1])) == (None, 1, GOAL)
+    assert answer.message.startswith('the path ends before waypoint 1: the goal (5.00, 3.00)')
+    assert rig.ask(IN_THE_BLOCK, GOAL, may_end_early=True).error == 'goal_occupied'
+    assert rig.ask(GOAL, IN_THE_BLOCK).error == 'goal_occupied'
+    assert Rig().ask(GOAL, IN_THE_BLOCK, may_end_early=True).error == 'goal_occupied'
+
+
+def test_repeated_requests_keep_their_route_until_it_is_blocked():
+    assert Rig().side(2.9) == 'right'
+    rig = Rig()
+    assert rig.side(3.1) == 'left'
+    for goal in [GOAL] + [(2, 5 + 0.1 * step) for step in range(8)]:
+        rig.ask(goal, start=at(1, 1))  # another client
+    assert rig.side(2.9) == 'left'
+    rig.server.costmap.on_patch(
+        Patch(100, 80, np.full((40, 1), 100, dtype=np.int8)), 'map', rig.now
+    )
+    assert rig.side(2.9) == 'right'
+
+
+def test_a_route_is_kept_as_waypoints_are_passed():
+    rig = Rig()
+    assert rig.side(3.1, (1.1, 3.1), GOAL, (9, 5)) == 'left'
+    assert rig.side(2.9, GOAL, (9, 5)) == 'left'
+
+
+def test_a_route_is_not_kept_for_a_later_trip_or_a_start_that_is_off_it():
+    rig = Rig()
+    rig.side(3.1)
+    rig.now += 31
+    assert rig.side(2.9) == 'right'
+    assert rig.side(3.45) == 'left'
+
+
+def test_only_a_goal_that_is_asked_for_again_is_worth_preparing():
+    rig = Rig()
+    rig.ask(GOAL)
+    rig.ask((2, 5))
+    assert rig.server.repeated_goal is None
+    rig.ask(GOAL)
+    assert rig.server.repeated_goal == GOAL
+    rig.now += 31
+    rig.server.update(rig.now)
+    assert rig.server.repeated_goal is None
+
+
+def test_an_end_that_live_obstacles_block_is_worth_a_recovery():
+    rig = Rig()
+    rig.see(0.25)
+    assert rig.ask(GOAL).error == 'no_valid_path'
+    rig.server.costmap.obstacles.clear()
+    assert not rig.ask(GOAL).error
+
+    rig = Rig(goal_tolerance=0)
+    rig.robot = Pose(1.0, 3.0, 0.0)
+    rig.see([1.0] + [math.inf] * 359)
+    assert rig.ask((2.0, 3.0)).error == 'no_valid_path'
+
+
+def test_any_obstacle_of_a_costmap_may_be_live():
+    rig = Rig(map_kind='costmap')
+    assert rig.ask(IN_THE_BLOCK).error == 'no_valid_path'
+    assert rig.ask(GOAL, start=at(*IN_THE_BLOCK)).error == 'no_valid_path'
+
+
+@pytest.mark.parametrize(('next_goal', 'marks'), [(GOAL, 1), ((9.2, 3.0), 1), ((9.0, 5.0), 0)])
+def test_old_marks_outlast_a_waypoint_and_a_nudge_of_the_goal_but_not_a_new_trip(next_goal, marks):
+    rig = Rig(obstacle_lifetime=3)
+    rig.see([1.0] + [math.inf] * 359)
+    for _ in range(6):
+        rig.ask((1, 2), GOAL)
+        rig.now, rig.robot = rig.now + 1, rig.robot._replace(y=rig.robot.y - 0.15)
+        rig.server.update(rig.now)
+    rig.ask(next_goal)
+    rig.server.update(rig.now)
+    assert (rig.server.costmap.planner.costmap.data == 100).sum() == 40 * 40 + marks
+
+
+@pytest.mark.parametrize(('step', 'marks'), [(0.15, 1), (0.0, 0)])
+def test_marks_outlive_their_time_only_while_the_robot_is_under_way(step, marks):
+    rig = Rig(obstacle_lifetime=3)
+    rig.see([1.0] + [math.inf] * 359)
+    rig.ask(GOAL)
+    for _ in range(6):
+        rig.now, rig.robot = rig.now + 1, rig.robot._replace(y=rig.robot.y - step)
+        rig.server.update(rig.now)
+    assert (rig.server.costmap.planner.costmap.data == 100).sum() == 40 * 40 + marks
+
+
+def test_a_planned_path_is_valid_until_it_is_blocked_ahead_of_the_robot():
+    rig = Rig(load_map('rooms'))
+    rig.robot = Pose(3.0, 2.0, 0.0)
+    poses = rig.ask((9, 2)).poses
+    assert rig.check(poses) == []
+    rig.server.costmap.on_patch(
+        Patch(118, 28, np.full((24, 3), 100, dtype=np.int8)), 'map', rig.now
+    )
+    invalid = rig.check(poses)
+    assert poses[[invalid[0], invalid[-1]], 0] == pytest.approx((5.65, 6.3), abs=0.06)
+    assert invalid == list(range(invalid[0], invalid[-1] + 1))
+    rig.robot = Pose(7.0, 2.0, 0.0)
+    assert rig.check(poses) == []
+    rig.robot = None
+    assert rig.check(poses) == invalid
+
+
+@pytest.mark.parametrize(
+    ('points', 'options', 'invalid'),
+    [
+        ([(1, 3), (9, 3)], {}, [1]),
+        ([(1, 3), IN_THE_BLOCK, (9, 3)], {}, [1]),
+        ([IN_THE_BLOCK], {}, [0]),
+        ([(1, 3), (1, 7)], {}, [1]),
+        ([(1, 3), (3.2, 3)], {}, []),
+        ([(0, 2.5), (3.2, 2.5)], {'frame': 'odom'}, [1]),
+        ([(1, 3), (2, 3), (3, 3), IN_THE_BLOCK], {'lookahead': 1.5}, []),
+        ([(1, 3), (3.6, 3)], {}, []),
+        ([(1, 3), (3.6, 3), (-1, 3)], {'failing_cost': 50}, [1, 2]),
+        ([(1, 3), (0.01, 0.01)], {}, []),
+        ([(1, 3), (0.01, 0.01)], {'unknown_fails': True}, [1]),
+    ],
+)
+def test_checking_a_path_from_elsewhere(points, options, invalid):
+    grid = hall()
+    grid.data[0, 0] = -1
+    assert Rig(grid, allow_unknown=True).check(points, **options) == invalid
+
+
+def test_a_wall_ahead_of_a_robot_that_is_already_too_near_it_fails_the_check():
+    rig = Rig()
+    rig.robot = Pose(3.8, 3.0, 0.0)
+    assert rig.check([(1, 3), (9, 3)]) == [1]
+
+
+@pytest.mark.parametrize('robot', [(1.0, 3.09), (0.9, 3.3), (2.0, 3.1), (2.0, 3.4)])
+def test_a_round_trip_is_checked_in_full_though_its_way_back_is_nearer_the_robot(robot):
+    rig = Rig()
+    rig.robot = Pose(*robot)
+    assert rig.check([(1, 3), (3, 3), IN_THE_BLOCK, (3, 3.1), (1, 3.1)]) == [2]
+
+
+def test_the_way_out_is_not_checked_for_a_robot_that_is_clearly_on_the_way_back():
+    rig = Rig()
+    rig.robot = Pose(2.0, 3.8)
+    assert rig.check([(1, 3), (3, 3), IN_THE_BLOCK, (3, 3.8), (1, 3.8)]) == []
+
+
+def test_a_path_that_cannot_be_checked_is_refused():
+    for points in (np.empty((0, 2)), [(math.nan, 1)]):
+        with pytest.raises(ValueError, match='empty or not finite'):
+            Rig().check(points)
+    with pytest.raises(LookupError, match='mars'):
+        Rig().check([START], frame='mars')
+    with pytest.raises(LookupError, match='no map'):
+        Rig(grid=False).check([START])
