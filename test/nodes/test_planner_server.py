@@ -15,7 +15,7 @@ except ImportError:
 from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticStatus
 from harness.probe import TRANSIENT_LOCAL, Ros
-from harness.robot import goal_message, map_message, odometry_message, patch_message
+from harness.robot import goal_message, map_message, odometry_message, patch_message, scan_to_ros
 from nav2_client import Action, change_state, state_of
 from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.action import ActionServer, CancelResponse
@@ -24,7 +24,6 @@ from std_msgs.msg import Header
 from grid_astar_planner import Grid, load_map
 from grid_astar_planner.model.messages import grid_from_ros, poses_from_ros
 from grid_astar_planner.model.scan import Scan
-from grid_astar_planner.ros.conversions import scan_to_ros
 
 SUCCEEDED, ABORTED = GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_ABORTED
 START, GOAL, IN_A_WALL = (3.0, 2.0, 0.0), (9.0, 2.0, 1.0), (6.0, 4.0)

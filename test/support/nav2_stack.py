@@ -8,7 +8,6 @@ from action_msgs.msg import GoalStatus
 from ament_index_python import get_package_prefix, get_package_share_directory
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseWithCovarianceStamped, TransformStamped, Twist
-from grid_astar_planner.messages import pose_from_transform
 from harness.probe import TRANSIENT_LOCAL
 from harness.robot import goal_message
 from nav2_client import Action, state_of
@@ -18,6 +17,7 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.messages import transform_from_ros
 
 # The cheapest controller and lidar, and patience for a busy machine.
 CHANGES = {
@@ -117,7 +117,8 @@ class Nav2Robot:
     def _on_tf(self, message):
         for link in message.transforms:
             if link.child_frame_id == 'base_link':
-                self.trail.append(self._start.compose(pose_from_transform(link.transform)))
+                moved = transform_from_ros(link.transform.translation, link.transform.rotation)
+                self.trail.append(self._start.compose(moved.pose))
 
     def _start_world(self, simulator):
         ros = self.ros
