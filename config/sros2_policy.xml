@@ -63,6 +63,11 @@
             <topic>follower/status</topic>
             <topic>watchdog/status</topic>
           </topics>
+          <services reply="ALLOW"><service>bt_navigator/get_state</service></services>
+          <actions execute="ALLOW">
+            <action>navigate_to_pose</action>
+            <action>navigate_through_poses</action>
+          </actions>
         </profile>
         <profile ns="&ns;/" node="planner_server">
           <!-- Under Nav2. An enclave's profiles add up, so these are only what it needs besides. -->
@@ -157,7 +162,11 @@
             <topic>&ns;/cmd_vel_in</topic>
             <topic>&ns;/emergency_stop</topic>
           </topics>
-          <services request="ALLOW"><service>&ns;/watchdog/reset</service></services>
+          <services request="ALLOW">
+            <service>&ns;/watchdog/reset</service>
+            <service>&ns;/planner/clear_obstacles</service>
+          </services>
+          <actions call="ALLOW"><action>&ns;/navigate_to_pose</action></actions>
         </profile>
       </profiles>
     </enclave>

@@ -39,6 +39,7 @@ class Demo:
         for node in ('watchdog', 'planner', 'follower'):
             params = ROOT / 'config' / 'params.yaml'
             self._ros.start(node, '--params-file', params, pose_source='odometry')
+        self._robot.wait_for_nodes()
         self._plan()
         self._close_the_door()
         self._drop_the_box()

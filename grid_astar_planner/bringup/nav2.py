@@ -9,6 +9,7 @@ from typing import Any
 
 from grid_astar_planner.bringup.nodes import TF_REMAPPINGS, Arguments, NodeSpec, our_node
 from grid_astar_planner.nav2.parameters import Nav2File
+from grid_astar_planner.nav2.requests import CLEAR_SERVICE
 from grid_astar_planner.settings.navigation import ServerConfig
 from grid_astar_planner.settings.params_file import Section
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -30,7 +31,6 @@ ESSENTIAL = ('controller_server', 'behavior_server', 'velocity_smoother', 'bt_na
 ONLY_IF_CONFIGURED = ('route_server', 'collision_monitor', 'docking_server', 'following_server')
 BEFORE_SMOOTHING = ('controller_server', 'behavior_server', 'velocity_smoother')
 SERVER_TIMEOUT = 500  # ms; Nav2's 20 is too short for a Python process to acknowledge in
-CLEAR_SERVICE = 'clear_entirely_global_costmap'
 
 
 class Nav2Stack:

@@ -135,7 +135,7 @@ def _report(result: Run) -> Report:
     driven = float(step_lengths(result.trajectory[:, 1:3]).sum())
     paths = sum(len(poses) > 0 for _, poses in result.paths)
     facts = {
-        'result': 'arrived' if result.reached else f'did not arrive ({result.status})',
+        'result': _arrival(result) if result.reached else f'did not arrive ({result.status})',
         'driven': f'{driven:,.2f} m in {seconds:,.1f} s',
         'paths': f'{paths:,} published',
         'stops': f'{len(result.stops):,} by the watchdog',
@@ -144,6 +144,7 @@ def _report(result: Run) -> Report:
         'reached': result.reached,
         'collided': result.collided,
         'status': result.status,
+        'goal_offset': result.goal_offset,
         'seconds': seconds,
         'driven': driven,
         'paths': paths,
@@ -151,3 +152,7 @@ def _report(result: Run) -> Report:
         'trajectory': result.trajectory.tolist(),
     }
     return Report(format_facts(facts), data, succeeded=result.reached)
+
+
+def _arrival(result: Run) -> str:
+    return result.status if result.goal_offset else 'arrived'

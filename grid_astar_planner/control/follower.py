@@ -9,7 +9,7 @@ from grid_astar_planner.control.nearby import NearbyObstacles
 from grid_astar_planner.model.geometry import Floats, Pose, as_points, wrap_angle
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.observation import Observation
-from grid_astar_planner.model.route import Route
+from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.velocity import REST, Velocity
 from grid_astar_planner.safety.stopping import StoppingArea
@@ -18,7 +18,7 @@ from grid_astar_planner.settings.navigation import FollowerConfig
 
 PERIOD = 0.05  # s between commands
 
-_HORIZON = 1.0  # m of path in which the robot is looked for
+_REPEAT = 3.0  # s within which the same path again is the same drive
 _CORNER_CUT = 0.025  # m; the most that the line to the carrot may leave the path
 _LOOKAHEADS = np.linspace(0, 1, 11)[1:]  # as parts of lookahead_distance
 _SHORTEST_LOOKAHEAD = 2  # index into those
@@ -42,14 +42,22 @@ class Follower:
         self._nearby = NearbyObstacles(robot.body)
         self._robot: Pose | None = None  # at the last command
         self._last, self._watchdog = REST, WatchdogState()
+        self._route: Route | None = None
+        self._frame, self._stamp, self.arrived = '', 0.0, False
+        self._now = self._received_at = 0.0
         self.on_path(np.empty((0, 3)))
 
     def on_path(self, poses: Floats, frame: str = 'map', stamp: float = 0.0) -> None:
         """Follow these poses [n, 3]. None, or any that is not finite, stops the robot."""
+        is_recent, self._received_at = abs(self._now - self._received_at) < _REPEAT, self._now
+        is_same = self._route and frame == self._frame and np.array_equal(poses, self._route.poses)
+        if is_same and (is_recent or not self.arrived):
+            self._stamp = stamp
+            return
         usable = len(poses) and np.isfinite(poses).all()
         self._route = Route(poses) if usable else None
         self._frame, self._stamp = frame, stamp
-        self._progress: float | None = None
+        self._cursor: RouteCursor | None = None
         self._turning = self._at_end = self.arrived = False
         self.status = Status(Level.OK, Cause.IDLE, 'waiting for a path')
 
@@ -87,7 +95,7 @@ class Follower:
 
     def command(self, robot: Pose | None, now: float) -> Velocity:
         """Return the velocity for a robot at `robot`, in the path's frame; None if unknown."""
-        self._robot = robot
+        self._robot, self._now = robot, now
         if robot is None or self._route is None or self.arrived or self._watchdog.is_latched:
             self._last = REST
         else:
@@ -97,17 +105,16 @@ class Follower:
 
     def _pursue(self, route: Route, robot: Pose, now: float) -> Velocity:
         config = self._config
-        if self._progress is None:
-            self._progress = route.first_pass(robot, config.arrival_tolerance)
-        # Looking only just ahead keeps a path that passes itself from being cut short.
-        along, offset = route.project(robot, self._progress, self._progress + _HORIZON)
-        if offset > 2 * config.max_deviation:
-            self._progress = None
+        if self._cursor is None:
+            self._cursor = RouteCursor(route, route.first_pass(robot, config.arrival_tolerance))
+        cursor = self._cursor
+        cursor.advance(robot, config.xy_goal_tolerance)
+        if cursor.offset > 2 * config.max_deviation:
+            self._cursor = None
             self.status = Status(Level.WARN, Cause.STOPPED, 'the robot is too far off the path')
             return REST
-        self._progress = along
-        remaining = math.hypot(route.length - along, offset)
-        self._at_end |= remaining <= config.xy_goal_tolerance
+        remaining = math.hypot(cursor.stretch[1] - cursor.along, cursor.offset)
+        self._at_end |= cursor.remaining <= config.xy_goal_tolerance
         if self._at_end:
             error = wrap_angle(route.poses[-1, 2] - robot.yaw)
             self.arrived = abs(error) <= config.yaw_goal_tolerance
@@ -117,7 +124,7 @@ class Follower:
             return REST
 
         obstacles, scan_age = self._nearby.latest(now)
-        carrot = complex(*robot.from_parent(self._carrot(route, along)))
+        carrot = complex(*robot.from_parent(self._carrot(cursor)))
         if remaining > config.lookahead_distance:
             carrot = self._centre_in_gap(carrot, obstacles)
         bearing = cmath.phase(carrot)
@@ -132,7 +139,7 @@ class Follower:
             Velocity(speed, 0.0, speed * curvature), obstacles, scan_age
         )
         # So near the end the planner is done, and will not look for a way round.
-        self._at_end = not free and remaining <= config.arrival_tolerance
+        self._at_end = not free and cursor.remaining <= config.arrival_tolerance
         if free or self._at_end:
             return request if free else REST
         if swerve := self._edge_past(bearing, obstacles, scan_age):
@@ -169,11 +176,10 @@ class Follower:
         shift = (leftmost + rightmost) / 2 if tight else min(max(0.0, rightmost), leftmost)
         return carrot + 1j * heading * float(min(max(shift, -_BERTH), _BERTH))
 
-    def _carrot(self, route: Route, along: float) -> Floats:
+    def _carrot(self, cursor: RouteCursor) -> Floats:
         """Return the farthest point ahead that can be aimed at without cutting a corner."""
-        points = route.points_at(
-            along + np.append(0, _LOOKAHEADS * self._config.lookahead_distance)
-        )
+        ahead_by = np.append(0, _LOOKAHEADS * self._config.lookahead_distance)
+        points = cursor.route.points_at(np.minimum(cursor.along + ahead_by, cursor.stretch[1]))
         ahead = as_points(points[1:] - points[0])
         # [carrot, point]: how far each point before a carrot lies off the line to that carrot.
         aside = np.tril(np.abs((ahead * ahead[:, None].conj()).imag)).max(axis=1)

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from grid_astar_planner.model.geometry import Pose, wrap_angle
 from grid_astar_planner.model.grid import FREE, MAX_PASSABLE, OBSTACLE, UNKNOWN, Grid
-from grid_astar_planner.model.windows import Values
+from grid_astar_planner.model.windows import Values, Window
 from grid_astar_planner.planning.costs import build_costmap
 from grid_astar_planner.settings.planner import PlannerConfig
 
@@ -42,6 +42,17 @@ class Keepout:
         diagonal = math.hypot(*mask.data.shape) * mask.resolution
         swing = abs(wrap_angle(origin.yaw - mask.origin.yaw)) * diagonal
         return origin.distance_to(mask.origin) + swing > self._least.resolution
+
+    def forbids(self, place: Pose, radius: float) -> bool:
+        """Whether a forbidden cell lies within about `radius`."""
+        least = self._least
+        window = Window.of((1, 1), tuple(least.cells_at(place[:2])))
+        return bool(
+            (
+                least.data[window.grown(int(radius / least.resolution), least.data.shape)]
+                == OBSTACLE
+            ).any()
+        )
 
     def over(self, values: Values, col: int = 0, row: int = 0) -> Values:
         """Return the map's values from (col, row) on, raised to the mask's.

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import CostmapConfig
+
+_BORDER = 1.0  # m of unknown space round a map that a goal lies beyond
 
 
 class LayeredCostmap:
@@ -29,7 +32,7 @@ class LayeredCostmap:
         self._static: StaticLayer | None = None
         self._mask: tuple[Grid, str] | None = None  # and its frame
         self._keepout: Keepout | None = None
-        self._is_whole_map_due = False
+        self._is_whole_map_due = self._has_border = False
 
     @property
     def frame(self) -> str:
@@ -66,13 +69,45 @@ class LayeredCostmap:
 
     def has_marks_near(self, place: Pose) -> bool:
         """Whether a live obstacle lies within two planning radii."""
-        distances = np.linalg.norm(self.obstacles.points - place[:2], axis=1)
-        return bool(self.planner and (distances < 2 * self.planner.config.robot_radius).any())
+        return bool(
+            self.planner
+            and self.obstacles.has_marks_near(place, 2 * self.planner.config.robot_radius)
+        )
 
-    def update(self, now: float, moved_at: float = -math.inf) -> Planner | None:
+    def explore_towards(self, goals: Iterable[Pose]) -> None:
+        """Give the map a border of unknown space while any of `goals` is beyond its edge."""
+        static, may_explore = self._static, self._config.planner.allow_unknown
+        wanted = may_explore and static is not None and not all(map(static.contains, goals))
+        self._is_whole_map_due |= wanted != self._has_border
+        self._has_border = wanted
+
+    def stand_in_for(self, goal: Pose) -> Pose | None:
+        """Return the nearest place in the middle of that border, for a goal beyond the edge."""
+        if not self._has_border or self._static is None or self._static.contains(goal):
+            return None
+        grid, reach = self._static.grid, _BORDER / 2 / self._static.grid.resolution
+        nearest = np.clip(grid.to_grid(goal[:2]), -reach, np.add(grid.data.shape[::-1], reach))
+        x, y = grid.to_world(nearest).tolist()
+        return Pose(x, y, goal.yaw)
+
+    def planner_without_zones(self, robot: Pose) -> Planner | None:
+        """Return a planner that ignores the keepout zones and all costs, for a robot in a zone."""
+        if not (self.planner and self._static and self._keepout):
+            return None
+        config = self.planner.config.changed(cost_weight=0.0)
+        if not self._keepout.forbids(robot, config.robot_radius):
+            return None
+        planner = Planner(self._static.whole(), config)
+        planner.set_obstacle_groups(self.obstacles.groups)
+        return planner
+
+    def update(
+        self, now: float, moved_at: float = -math.inf, paced_at: Sequence[Pose] = ()
+    ) -> Planner | None:
         """Bring the planner up to date, and return it once there is a map with its mask.
 
-        `moved_at` is when the robot last got anywhere on its trip.
+        `moved_at` is when the robot last got anywhere on its trip, and `paced_at` where it has
+        gone back and forth.
         """
         try:
             static, mask = self._static, self._placed_mask()
@@ -80,14 +115,16 @@ class LayeredCostmap:
             return None
         if static is None:
             return None
+        before = self.planner
         has_drifted = mask and self._keepout and self._keepout.has_drifted_from(mask.origin)
         if self._is_whole_map_due or has_drifted:
-            map_changed = self._apply_map(static.take_whole(), mask)
+            map_changed = self._apply_map(static.take_whole(_BORDER * self._has_border), mask)
         else:
             map_changed = sum(map(self._apply_patch, static.take_patches())) > 0
         assert self.planner
-        marks_changed = self.obstacles.update(static, now, moved_at) or map_changed
-        if (marks_changed and self.planner.set_obstacles(self.obstacles.points)) or map_changed:
+        self.obstacles.update(static, now, moved_at, paced_at)
+        groups = self.obstacles.take_changes() if self.planner is before else self.obstacles.groups
+        if (groups and self.planner.set_obstacle_groups(groups)) or map_changed:
             self.revision += 1
             self.map_revision = self.revision if map_changed else self.map_revision
         return self.planner

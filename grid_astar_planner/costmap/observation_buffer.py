@@ -1,5 +1,6 @@
 """Observations that wait for the pose at their stamp, which often arrives after them."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,7 +9,8 @@ from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.observation import Observation
 
-_BACKLOG = 20
+_BACKLOG = 200
+_PERIOD = 0.09  # s; a faster sensor's observations are not all taken
 _PATIENCE = 1.0  # s for which one scan waits
 _OVERDUE = 3.0  # s for which none finds a pose before that is worth telling
 
@@ -29,9 +31,12 @@ class ObservationBuffer:
         self._localisation = localisation
         self._waiting: deque[Observation] = deque(maxlen=_BACKLOG)
         self._failing_since: float | None = None
+        self._taken_at: dict[str, float] = {}  # by source
 
     def add(self, beams: Observation) -> None:
-        self._waiting.append(beams)
+        if abs(beams.arrival - self._taken_at.get(beams.source, -math.inf)) >= _PERIOD:
+            self._taken_at[beams.source] = beams.arrival
+            self._waiting.append(beams)
 
     def take(self, frame: str, now: float) -> Iterator[PlacedObservation]:
         """Yield each scan whose pose in `frame` is known by now."""

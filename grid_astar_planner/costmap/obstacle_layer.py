@@ -1,30 +1,41 @@
-"""What the lidars have seen that is not on the map."""
+"""What the sensors have seen that is not on the map."""
 
 import math
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grid_astar_planner.costmap.observation_buffer import ObservationBuffer, PlacedObservation
-from grid_astar_planner.costmap.static_layer import StaticLayer, parts_per_side
-from grid_astar_planner.model._points import distances_to_nearest
-from grid_astar_planner.model.geometry import Flags, Floats, Points, as_points, as_xy
-from grid_astar_planner.model.grid import OBSTACLE, Grid
-from grid_astar_planner.model.localisation import Localisation
-from grid_astar_planner.model.observation import Observation
-from grid_astar_planner.safety.memory import BRIEF
+from grid_astar_planner.costmap.raytracing import is_gone, marking_range, new_marks
+from grid_astar_planner.costmap.static_layer import StaticLayer
+from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_points, wrap_angle
+from grid_astar_planner.model.grid import OBSTACLE
+from grid_astar_planner.model.localisation import Fix, Localisation
 from grid_astar_planner.settings.navigation import CostmapConfig
 
-_NOISE = 0.035  # m; a hit this near a wall of the map is that wall
-_DEPTH = 0.02  # m
-_POOR_HEADING = 0.1  # rad
-_SMEAR = 0.03  # m; a turning robot's hits count as far out as they are displaced by less
-_NEARBY = _NOISE * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1), (0, 0)])
-_BAND = _NOISE * np.linspace(-1.5, 1.5, 5)  # m to the side of a mark
+_CLEARING_RANGE = 10.0  # m, or twice obstacle_range; marks beyond it cost an observation nothing
+_DISTRUST = 2.0  # m
+_REGROUPING = 2.0  # m that the robot goes before marks are sorted into near and far again
+
+# A pose has jumped if it is further from its course than this, and than a base can accelerate.
+_JUMP, _ACCELERATION = np.array([0.15, 0.1]), np.array([2.0, 6.0])  # m and rad; per s^2
+_JUST_BEFORE = 10.0  # s of marks that a jump voids
+_LEAP = 0.5  # m or rad; such a jump voids all
+
+_MARK = np.dtype([('point', np.float64, 2), ('seen_at', np.float64), ('source', np.int64)])
+_STANDOFF = -1  # the source of a mark that no sensor made
+
+Marks = NDArray[Any]
 
 
 class ObstacleLayer:
-    """Marks, as points in the map's frame, so that they outlast any change of the grid."""
+    """Marks, as points in the map's frame, so that they outlast any change of the grid.
+
+    Each sensor has its own, one a planning cell: another may look over or under what it sees.
+    """
 
     def __init__(self, config: CostmapConfig, localisation: Localisation) -> None:
         self.pending = ObservationBuffer(localisation)
@@ -32,112 +43,114 @@ class ObstacleLayer:
         self._walls_from = (
             planner.occupied_threshold if planner.map_kind == 'occupancy' else OBSTACLE
         )
-        self.points: Floats = np.empty((0, 2))  # as of the last update
+        self._courses: dict[str, deque[Fix]] = {}  # the robot's last poses, by source
+        self._centre = Pose()  # of the near marks
         self.clear()
 
     def clear(self) -> None:
-        self._marks: Floats = np.empty((0, 2))
-        self._seen_at: Floats = np.empty(0)
-        self._standoffs: list[tuple[float, Floats]] = []  # when, where
+        self._near = self._far = np.empty(0, _MARK)
+        self._changed = {'near', 'far'}
 
     def add_standoff(self, point: Floats, now: float) -> None:
         """Mark a place that the robot cannot pass. No beam clears it, but it expires."""
-        self._standoffs.append((now, point))
+        self._near = np.append(self._near, np.array((point, now, _STANDOFF), _MARK))
+        self._changed.add('near')
 
-    def update(self, static: StaticLayer, now: float, moved_at: float) -> bool:
-        """Take in the observations that can be placed, and return whether `points` changed.
+    def has_marks_near(self, place: Pose, radius: float) -> bool:
+        return any((_distances(marks, place) < radius).any() for marks in (self._near, self._far))
+
+    def update(
+        self, static: StaticLayer, now: float, moved_at: float, paced_at: Sequence[Pose]
+    ) -> None:
+        """Take in the observations that can be placed.
 
         Nothing expires while the robot is under way. It would otherwise turn back, halfway round
-        a long detour, to the obstacle that it avoids.
+        a long detour, to the obstacle that it avoids. Nothing is cleared near where it has paced:
+        what sent it back and forth, such as glass, shows only from some places.
         """
-        lifetime = self._config.obstacle_lifetime
-        if not 0 <= now - moved_at < lifetime:
-            self._keep(np.abs(now - self._seen_at) <= lifetime)  # a clock may also jump back
-            self._standoffs = [it for it in self._standoffs if abs(now - it[0]) <= lifetime]
+        if not 0 <= now - moved_at < (lifetime := self._config.obstacle_lifetime):
+            self._keep(lambda ages: ages <= lifetime, now)
         for placed in self.pending.take(static.frame, now):
-            self._observe(placed, static.grid, now)
-        before, self.points = (
-            self.points,
-            np.vstack([self._marks, *(p for _, p in self._standoffs)]),
+            self._notice_jump(placed, now)
+            self._regroup(placed.robot)
+            self._observe(placed, static, now, paced_at)
+
+    @property
+    def groups(self) -> dict[str, Floats]:
+        return {'near': self._near['point'], 'far': self._far['point']}
+
+    def take_changes(self) -> dict[str, Floats]:
+        """Return the groups that have changed since the last call."""
+        changed, self._changed = self._changed, set()
+        return {name: points for name, points in self.groups.items() if name in changed}
+
+    def _observe(
+        self, placed: PlacedObservation, static: StaticLayer, now: float, paced_at: Sequence[Pose]
+    ) -> None:
+        body, beams = self._config.robot.body, placed.beams
+        source = list(self._courses).index(beams.source)
+        reach = marking_range(placed, self._config.obstacle_range)
+        marks = self._near
+        places, is_own = (
+            as_points(placed.robot.from_parent(marks['point'])),
+            marks['source'] == source,
         )
-        return not np.array_equal(before, self.points)
+        gone = (body.clearance(places) < 0) & (marks['source'] != _STANDOFF)
+        may_go = is_own.copy()
+        for place in paced_at:
+            may_go &= _distances(marks, place) > _DISTRUST
+        unseen_for = np.abs(now - marks['seen_at'][may_go])
+        gone[may_go] |= is_gone(beams, places[may_go], unseen_for, static.cell_size, reach)
 
-    def _observe(self, placed: PlacedObservation, grid: Grid, now: float) -> None:
-        """Clear what the beams pass through, and mark what they hit: one mark a planning cell.
+        own = marks[is_own & ~gone]
+        points = new_marks(placed, reach, body, static, self._walls_from, own['point'])
+        if len(points) or gone.any():
+            new = np.empty(len(points), _MARK)
+            new['point'], new['seen_at'], new['source'] = points, now, source
+            own = np.concatenate([new, own])
+            own = own[np.unique(static.cell_numbers(own['point']), return_index=True)[1]]
+            self._near = np.concatenate([own, marks[~(is_own | gone)]])
+            self._changed.add('near')
 
-        Hits on the map's own walls would only thicken them.
-        Noise would thicken other things too, so a mark goes just behind the surface, and twice as
-        far behind where that cell is marked already.
-        """
-        beams, robot, skew = placed
-        reach = min(self._config.obstacle_range, _SMEAR / skew if skew else math.inf)
-        marks = as_points(robot.from_parent(self._marks))
-        cell_size = grid.resolution / parts_per_side(grid)
-        self._keep(~_is_gone(beams, marks, np.abs(now - self._seen_at), cell_size, reach))
+    def _notice_jump(self, placed: PlacedObservation, now: float) -> None:
+        """Forget what was marked from a pose that has just been corrected."""
+        course = self._courses.setdefault(placed.beams.source, deque(maxlen=3))
+        course.append(Fix(placed.beams.middle or now, placed.robot))
+        if len(course) < 3 or not course[0].stamp < course[1].stamp < course[2].stamp:
+            return
+        (first, a), (second, b), (third, c) = course
+        share = (third - second) / (second - first)
+        shift = math.hypot(c.x - b.x - share * (b.x - a.x), c.y - b.y - share * (b.y - a.y))
+        turn = abs(wrap_angle(c.yaw - b.yaw - share * wrap_angle(b.yaw - a.yaw)))
+        excess = (shift, turn) - _ACCELERATION * (third - second) * (third - first) / 2
+        if (excess > _JUMP).any():
+            self._keep(
+                lambda ages: ages > (math.inf if excess.max() > _LEAP else _JUST_BEFORE), now
+            )
+            course.clear()
 
-        hit = (beams.ranges > 0) & (beams.ranges <= reach)
-        directions, ranges = beams.directions[hit], beams.ranges[hit]
-        surfaces, shallow, deep = (
-            robot.to_parent(as_xy(beams.origin + directions * (ranges + depth)))
-            for depth in (0.0, _DEPTH, 2 * _DEPTH)
-        )
-        known = np.isin(_cell_numbers(grid, deep), _cell_numbers(grid, self._marks))
-        hits = np.where(known[:, None], deep, shallow)
-        near = np.floor(grid.to_grid(surfaces)[:, None] + _NEARBY / grid.resolution).astype(
-            np.int64
-        )
-        near = np.minimum(np.maximum(near, 0), np.subtract(grid.data.shape[::-1], 1))
-        hits = hits[(grid.data[near[..., 1], near[..., 0]] < self._walls_from).all(axis=1)]
-        if len(hits):
-            self._marks = np.concatenate([hits, self._marks])
-            self._seen_at = np.concatenate([np.full(len(hits), now), self._seen_at])
-            self._keep(np.unique(_cell_numbers(grid, self._marks), return_index=True)[1])
+    def _regroup(self, robot: Pose) -> None:
+        if robot.distance_to(self._centre) > _REGROUPING:
+            marks, self._centre = np.concatenate([self._near, self._far]), robot
+            reach = max(_CLEARING_RANGE, 2 * self._config.obstacle_range) + _REGROUPING
+            is_near = _distances(marks, robot) < reach
+            if not (is_near.all() and not len(self._far)):
+                self._near, self._far, self._changed = (
+                    marks[is_near],
+                    marks[~is_near],
+                    {'near', 'far'},
+                )
 
-    def _keep(self, chosen: Flags | NDArray[np.intp]) -> None:
-        self._marks, self._seen_at = self._marks[chosen], self._seen_at[chosen]
-
-
-def _cell_numbers(grid: Grid, points: Floats) -> NDArray[np.int64]:
-    cells = np.floor(grid.to_grid(points) * parts_per_side(grid)).astype(np.int64)
-    numbers: NDArray[np.int64] = cells @ (1, 1 << 32)
-    return numbers
+    def _keep(self, is_kept: Callable[[Floats], Flags], now: float) -> None:
+        """Choose marks by their ages. A clock may also jump back."""
+        near, far = (is_kept(np.abs(now - it['seen_at'])) for it in (self._near, self._far))
+        if not near.all():
+            self._near = self._near[near]
+            self._changed.add('near')
+        if not far.all():
+            self._far = self._far[far]
+            self._changed.add('far')
 
 
-def _is_gone(
-    beams: Observation, marks: Points, unseen_for: Floats, resolution: float, reach: float
-) -> Flags:
-    """Tell which marks, in the robot's frame, the beams through and beside them run well past.
-
-    Beams that graze a surface must not clear the noise along it, or a narrow gap would open and
-    shut in turn. One beam must cross the mark's cell, or a thin post could stand between two.
-    """
-    per_turn = math.tau / abs(beams.step)
-    offsets = marks - beams.origin
-    position = np.angle(offsets / beams.directions[0]) / beams.step % per_turn  # in beams
-    distance = np.maximum(np.abs(offsets), _NOISE)
-    beam_gap = abs(beams.step) * distance
-    beside = ((position + np.outer(_BAND, 1 / beam_gap)) % per_turn).astype(np.intp)
-
-    ranges = np.take(beams.full_turn(beams.ranges, np.nan), (beside, beside + 1), mode='wrap')
-    free_up_to = np.minimum(ranges, beams.range_max).min(axis=(0, 1))
-    aside = np.abs(position - np.rint(position)) * beam_gap
-    passed: Flags = (free_up_to > distance + _NOISE) & (aside <= resolution / 2)
-
-    # Beyond `reach` nothing is marked again, so an error of the pose must not clear what is there.
-    is_far = distance * (1 + _POOR_HEADING) > reach
-    if (doubtful := passed & is_far).any():
-        numbers, far, _ = beams.towards(marks[doubtful])
-        is_lit = beams.silence_around(numbers, np.full(len(far), _POOR_HEADING)) == 0
-        to_hits = distances_to_nearest(marks[doubtful], beams.sparse_hits())
-        passed[doubtful] = is_lit & (to_hits > _POOR_HEADING * far)
-
-    # As for the watchdog, a beam without a return is weak evidence. It tells nothing of what was
-    # just seen, is too near or casts a shadow, nor if no beam at all returns.
-    unproved = passed & ~np.isfinite(ranges).all(axis=(0, 1))
-    passed[unproved] = (
-        (unseen_for[unproved] >= BRIEF)
-        & (distance[unproved] > beams.range_min + _NOISE)
-        & ~beams.has_backdrop(beams.towards(marks[unproved]).numbers)
-        & (beams.return_count > 0)
-    )
-    return passed
+def _distances(marks: Marks, place: Pose) -> Floats:
+    return np.asarray(np.hypot(*(marks['point'] - place[:2]).T))

@@ -6,7 +6,11 @@ half a cell more: on a map of 0.1 m, that would shut a gap of 0.7 m to a robot o
 
 import math
 
-from grid_astar_planner.model.grid import Grid, Patch
+import numpy as np
+from numpy.typing import NDArray
+
+from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.model.grid import UNKNOWN, Grid, Patch
 from grid_astar_planner.model.windows import Values
 
 _FINEST, _COARSEST = 0.001, 100.0  # m; beyond these a map is taken to be malformed
@@ -20,27 +24,52 @@ class StaticLayer:
     def __init__(self, grid: Grid, frame: str, now: float, stamp: float) -> None:
         check_grid(grid, frame)
         self.grid, self.frame, self.received_at = grid.copy(), frame, now
+        self._map_received_at = now
         self._stamp, self._parts = stamp, parts_per_side(grid)
+        self.cell_size = grid.resolution / self._parts  # of the split cells
         self._patches: list[Patch] = []
+        self._border = 0  # split cells
 
     def patch(self, patch: Patch, frame: str, now: float, stamp: float) -> None:
         if frame and frame != self.frame:
             raise ValueError(f'its frame is {frame!r}, but the map is in {self.frame!r}')
-        if 0 < stamp < self._stamp:
+        if (
+            0 < stamp < self._stamp and now >= self._map_received_at
+        ):  # or the clock has jumped back
             raise ValueError('it is older than the map')
         self.grid.data[self.grid.window_for(*patch)] = patch.data
         self._patches.append(patch)
         self.received_at = now
 
-    def take_whole(self) -> Grid:
-        """Return the map in split cells, with every patch so far."""
-        grid, self._patches = self.grid, []
-        return Grid(self._split(grid.data), grid.resolution / self._parts, grid.origin)
+    def contains(self, place: Pose) -> bool:
+        return bool(self.grid.contains(self.grid.to_grid(place[:2])))
+
+    def cell_numbers(self, points: Floats) -> NDArray[np.int64]:
+        """Return a number for the split cell of each point, on the map or off it."""
+        numbers: NDArray[np.int64] = np.floor(self.grid.to_grid(points) * self._parts).astype(
+            np.int64
+        ) @ (1, 1 << 32)
+        return numbers
+
+    def take_whole(self, border: float) -> Grid:
+        """Return the map in split cells, with its patches and a `border` of unknown space."""
+        self._patches, self._border = [], math.ceil(border / self.cell_size)
+        return self.whole()
+
+    def whole(self) -> Grid:
+        values, origin = self._split(self.grid.data), self.grid.origin
+        if self._border:
+            values = np.pad(values, self._border, constant_values=UNKNOWN)
+            origin = origin.compose(Pose(*[-self._border * self.cell_size] * 2))
+        return Grid(values, self.cell_size, origin)
 
     def take_patches(self) -> list[Patch]:
-        """Return the patches that have not been taken yet, in split cells."""
-        patches, parts, self._patches = self._patches, self._parts, []
-        return [Patch(col * parts, row * parts, self._split(data)) for col, row, data in patches]
+        """Return the patches that have not been taken yet, in the cells of `take_whole`."""
+        patches, parts, border, self._patches = self._patches, self._parts, self._border, []
+        return [
+            Patch(col * parts + border, row * parts + border, self._split(data))
+            for col, row, data in patches
+        ]
 
     def _split(self, values: Values) -> Values:
         parts = self._parts

@@ -66,12 +66,31 @@ class Pose(NamedTuple):
         return np.array([[cos, -sin], [sin, cos]])
 
 
+class FramedPose(NamedTuple):
+    """A pose and the name of its frame."""
+
+    pose: Pose
+    frame: str
+
+
 def checked_pose(name: str, pose: Sequence[float]) -> Pose:
     """Return (x, y) or (x, y, yaw) as a Pose, or raise a ValueError that names it."""
     with contextlib.suppress(TypeError):
         if len(pose) in (2, 3) and all(map(math.isfinite, pose)):
             return Pose(*map(float, pose))
     raise ValueError(f'the {name} must be a finite (x, y) or (x, y, yaw), not {pose}')
+
+
+def orient(points: Floats, start_yaw: float | None, goal_yaw: float | None) -> Floats:
+    """Return poses [n, 3] that face the next point. An end without a yaw faces along the path."""
+    poses = np.empty((len(points), 3))
+    poses[:, :2] = points
+    steps = points[1:] - points[:-1]
+    np.arctan2(steps[:, 1], steps[:, 0], out=poses[:-1, 2])
+    poses[-1, 2] = poses[-2, 2] if goal_yaw is None else goal_yaw
+    if start_yaw is not None:
+        poses[0, 2] = start_yaw
+    return poses
 
 
 def step_lengths(poses: Floats) -> Floats:

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from grid_astar_planner.model.declare import Settings, setting
 from grid_astar_planner.model.geometry import Pose, wrap_angle
 from grid_astar_planner.model.robot import Robot
-from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.model.velocity import REST, Velocity
 
 _HISTORY = 500  # odometry messages
+_VELOCITY_LIFETIME = 1.0  # s
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +68,7 @@ class Localisation:
         self._odometry: deque[Fix] = deque(maxlen=_HISTORY)
         self._odometry_frame = self._odometry_child = ''
         self._odometry_arrival = -math.inf
+        self._velocity = -math.inf, REST  # and when it arrived
 
     def on_odometry(
         self, pose: Pose, frame: str, stamp: float, now: float, child: str = ''
@@ -78,6 +80,15 @@ class Localisation:
         else:
             self._odometry.append(Fix(stamp, pose))
         self._odometry_frame, self._odometry_arrival = frame, now
+
+    def on_velocity(self, velocity: Velocity, now: float) -> None:
+        self._velocity = now, velocity
+
+    def velocity(self, now: float) -> Velocity | None:
+        """Return what the odometry reports, if it is fresh and makes sense."""
+        arrival, velocity = self._velocity
+        is_fresh = abs(now - arrival) <= min(self._config.pose_timeout, _VELOCITY_LIFETIME)
+        return velocity if is_fresh and velocity.is_finite() else None
 
     def current(self, frame: str, now: float) -> Pose:
         """Return the robot's pose, if it is fresh."""

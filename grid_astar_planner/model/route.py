@@ -1,11 +1,17 @@
 """A path that a robot is on."""
 
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Floats, Pose, step_lengths
+from grid_astar_planner.model.geometry import Floats, Pose, as_points, orient, step_lengths
+
+_REVERSAL = math.cos(math.radians(100))  # a sharper bend is driven up to, not round
+_BEHIND, _AHEAD = 0.3, 1.0  # m of route in which a robot is looked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +21,7 @@ class Route:
     poses: Floats
     goal_offset: float = 0.0
     kept: bool = False  # whether it goes the same way as the route before it
+    remark: str = ''  # what is unusual about it, for the status
 
     @cached_property
     def distances(self) -> Floats:
@@ -24,6 +31,14 @@ class Route:
     @property
     def length(self) -> float:
         return float(self.distances[-1])
+
+    @cached_property
+    def reversals(self) -> list[float]:
+        """How far along it the route turns back."""
+        steps = np.diff(as_points(self.poses[:, :2]))
+        (moving,) = np.nonzero(np.abs(steps) > 1e-6)
+        turns = steps[moving[1:]] / steps[moving[:-1]]
+        return list(self.distances[moving[1:][turns.real < _REVERSAL * np.abs(turns)]])
 
     def index_at(self, distance: float) -> int:
         """Return the first pose that is at least so far along, or else the last."""
@@ -35,8 +50,7 @@ class Route:
 
     def project(self, pose: Pose, first: float = 0.0, last: float = np.inf) -> tuple[float, float]:
         """Return how far along the nearest point lies, between two distances, and how far off."""
-        part = slice(max(self.index_at(first) - 1, 0), self.index_at(last) + 1)
-        distances, offsets = self._approaches(pose, part)
+        distances, offsets = self._approaches(pose, first, last)
         nearest = offsets.argmin()
         return float(distances[nearest]), float(offsets[nearest])
 
@@ -45,16 +59,64 @@ class Route:
 
         The nearest point of a round trip can be on the way back, before the robot has set out.
         """
-        distances, offsets = self._approaches(pose, slice(None))
+        distances, offsets = self._approaches(pose, 0.0, np.inf)
         segment_ends = np.append(self.distances[1:], np.inf)
         passes = (distances < segment_ends - 1e-9) & (offsets <= offsets.min() + slack)
         return float(distances[passes.argmax()])
 
-    def _approaches(self, pose: Pose, part: slice) -> tuple[Floats, Floats]:
+    def _approaches(self, pose: Pose, first: float, last: float) -> tuple[Floats, Floats]:
         """Return for each segment how far along and how far off its point nearest `pose` lies."""
+        part = slice(max(self.index_at(first) - 1, 0), self.index_at(last) + 1)
+        starts = self.distances[part]
         points = self.poses[part, 0] + 1j * self.poses[part, 1] - complex(pose.x, pose.y)
         steps = np.append(points[1:] - points[:-1], 0)
         lengths = np.abs(steps)
-        along = -(points * steps.conj()).real / np.maximum(lengths**2, 1e-18)
-        along = np.minimum(np.maximum(along, 0), 1)
-        return self.distances[part] + along * lengths, np.abs(points + along * steps)
+        directions = steps / np.maximum(lengths, 1e-18)
+        along = np.minimum(
+            np.maximum(-(points * directions.conj()).real, first - starts), last - starts
+        )
+        along = np.minimum(np.maximum(along, 0), lengths)
+        offsets = np.abs(points + along * directions)
+        return starts + along, np.where(starts <= last, offsets, np.inf)
+
+
+class RouteCursor:
+    """A robot's place on a route that may pass itself.
+
+    It leaves a stretch only at its end, which is a reversal or one of `stops`.
+    """
+
+    def __init__(self, route: Route, along: float = 0.0, stops: Iterable[float] = ()) -> None:
+        self.route, self.along, self.offset = route, along, 0.0
+        self._ends = sorted({0.0, *route.reversals, *stops, route.length})
+        self._stretch = min(bisect_left(self._ends, along + 1e-9), len(self._ends) - 1)
+
+    @property
+    def stretch(self) -> tuple[float, float]:
+        """From where to where along the route the robot is looked for."""
+        return self._ends[max(self._stretch - 1, 0)], self._ends[self._stretch]
+
+    @property
+    def remaining(self) -> float:
+        return math.hypot(self.route.length - self.along, self.offset)
+
+    def advance(self, robot: Pose, tolerance: float) -> None:
+        """Follow the robot, and go on to the next stretch within `tolerance` of this one's end."""
+        first, last = self.stretch
+        near = max(first, self.along - _BEHIND), min(last, self.along + _AHEAD)
+        self.along, self.offset = self.route.project(robot, *near)
+        if self.offset > _BEHIND:  # the pose may have jumped
+            self.along, self.offset = self.route.project(robot, first, last)
+        if last - self.along <= tolerance and self.offset <= _AHEAD and last < self.route.length:
+            self.along, self._stretch = last, self._stretch + 1
+
+
+def joined(routes: Sequence[Route]) -> Route:
+    """Join routes end to end. A repeated point would look like a reversal to a controller."""
+    if len(routes) == 1:
+        return routes[0]
+    poses = np.concatenate([route.poses for route in routes])
+    points = poses[np.append(True, step_lengths(poses) > 0), :2]
+    poses = orient(points if len(points) > 1 else poses[[0, -1], :2], poses[0, 2], poses[-1, 2])
+    remark = next(filter(None, (route.remark for route in routes)), '')
+    return Route(poses, routes[-1].goal_offset, all(route.kept for route in routes), remark)

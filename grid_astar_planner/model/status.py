@@ -40,6 +40,8 @@ class Cause(str, Enum):
     FOLLOWING = 'following'
     ARRIVED = 'arrived'
     BLOCKED = 'blocked'
+    HELD = 'held'
+    STUCK = 'stuck'
     REPLANNING = 'replanning'
     STOPPED = 'stopped'
     INACTIVE = 'inactive'

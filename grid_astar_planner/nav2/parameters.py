@@ -179,8 +179,6 @@ class Nav2File(Nav2Sections):
                 "nothing is planned until the keepout mask arrives; start the mask's server, "
                 'or disable the filter (use_keepout_zones:=false with the stock file)'
             )
-            if self.layer('KeepoutFilter').get('override_lethal_cost'):
-                self.notes.append('a robot inside a keepout zone gets no path out of it')
         if 'scan_topics' not in settings:
             self.notes.append(
                 "no costmap names a lidar, so the watchdog waits for 'scan'; set scan_topics"

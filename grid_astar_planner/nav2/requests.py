@@ -4,22 +4,16 @@ import math
 import time
 from dataclasses import dataclass, field
 from threading import Event
-from typing import NamedTuple
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.model.geometry import Floats, FramedPose
 from grid_astar_planner.model.grid import INSCRIBED, UNKNOWN
 from grid_astar_planner.model.route import Route
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.planning.planner import Planner
 
-
-class FramedPose(NamedTuple):
-    """A pose and the name of its frame."""
-
-    pose: Pose
-    frame: str
+CLEAR_SERVICE = 'clear_entirely_global_costmap'
 
 
 @dataclass(frozen=True)

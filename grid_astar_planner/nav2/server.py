@@ -8,21 +8,18 @@ from dataclasses import replace
 import numpy as np
 
 from grid_astar_planner.costmap.layered import LayeredCostmap
-from grid_astar_planner.model.geometry import Floats, Pose, checked_pose, step_lengths
-from grid_astar_planner.model.localisation import Localisation
-from grid_astar_planner.model.route import Route
-from grid_astar_planner.model.status import Cause
-from grid_astar_planner.nav2.requests import (
+from grid_astar_planner.model.geometry import (
     FramedPose,
-    PathAnswer,
-    PathCheck,
-    PathRequest,
-    invalid_poses,
+    Pose,
+    checked_pose,
 )
+from grid_astar_planner.model.localisation import Localisation
+from grid_astar_planner.model.route import Route, joined
+from grid_astar_planner.model.status import Cause
+from grid_astar_planner.nav2.requests import PathAnswer, PathCheck, PathRequest, invalid_poses
 from grid_astar_planner.navigation.trip import Trip
 from grid_astar_planner.planning.errors import PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
-from grid_astar_planner.planning.shaping import orient
 from grid_astar_planner.safety.verdict import WatchdogState
 from grid_astar_planner.settings.navigation import ServerConfig
 
@@ -63,9 +60,10 @@ class PathServer:
             self.repeated_goal = None
         if (trip := self.trip) is None:
             return self.costmap.update(now)
-        with contextlib.suppress(LookupError):
-            trip.progress.track(self._localisation.current(trip.frame, now), now)
-        return self.costmap.update(now, trip.progress.moved_at)
+        if trip.legs[0]:
+            with contextlib.suppress(LookupError):
+                trip.trail.track(self._localisation.current(trip.frame, now), now)
+        return self.costmap.update(now, trip.trail.moved_at)
 
     def compute(self, request: PathRequest, now: float) -> PathAnswer:
         """Return a path or the reason why there is none. It never raises."""
@@ -105,12 +103,11 @@ class PathServer:
         start, trip = self._start(request, now), self._trip_for(request, now)
         routes: list[Route] = []
         ending = []
-        label = 'waypoint {}: '.format if len(trip.goals) > 1 else lambda _: ''
         try:
             routes.extend(trip.search(self.costmap, start, request.cancel))
         except PlanningError as error:
             failure, is_cancelled = (
-                f'{label(len(routes))}{error}',
+                f'{trip.name_of(len(routes))}{error}',
                 error.reason == Reason.CANCELLED,
             )
             if not is_cancelled:
@@ -124,12 +121,14 @@ class PathServer:
         finally:
             trip.legs[: len(routes)] = routes
         moved = [
-            f'{label(index)}the goal was moved by {route.goal_offset:.2f} m'
+            f'{trip.name_of(index)}the goal was moved by {route.goal_offset:.2f} m'
             for index, route in enumerate(routes)
             if route.goal_offset
         ]
-        remarks = filter(None, [self.costmap.obstacles.pending.problem, *moved, *ending])
-        return PathAnswer(None, '; '.join(remarks), _joined(routes), trip.frame, len(routes))
+        remarks = filter(
+            None, [self.costmap.obstacles.pending.problem, routes[0].remark, *moved, *ending]
+        )
+        return PathAnswer(None, '; '.join(remarks), joined(routes).poses, trip.frame, len(routes))
 
     def _admit(self, request: PathRequest) -> None:
         if request.cancel.is_set():
@@ -188,14 +187,3 @@ class PathServer:
             self._config.planner.map_kind == 'costmap' or self.costmap.has_marks_near(end)
         )
         return Cause.NO_VALID_PATH if may_leave else Cause(error.reason)
-
-
-def _joined(routes: list[Route]) -> Floats:
-    """Join routes end to end. A repeated point would look like a reversal to a controller."""
-    if len(routes) == 1:
-        return routes[0].poses
-    poses = np.concatenate([route.poses for route in routes])
-    points = poses[np.append(True, step_lengths(poses) > 0), :2]
-    if len(points) < 2:
-        points = poses[[0, -1], :2]
-    return orient(points, poses[0, 2], poses[-1, 2])

@@ -1,41 +1,71 @@
-"""The re-planning state machine: when to search, what to publish and when to withdraw it."""
+"""A trip from its goal to its end, which is a true success or a failure with its cause."""
 
-import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 from grid_astar_planner.costmap.layered import LayeredCostmap
-from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.geometry import FramedPose, Pose, wrap_angle
 from grid_astar_planner.model.localisation import Localisation
-from grid_astar_planner.model.route import Route
+from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.navigation.plan_status import PlanSink, PlanStatus
-from grid_astar_planner.navigation.route_keeping import blocked_segments
+from grid_astar_planner.navigation.progress import Headway, explain_stall
+from grid_astar_planner.navigation.replanner import Replanner
 from grid_astar_planner.navigation.trip import Trip
-from grid_astar_planner.planning.errors import PlanningError, Reason
-from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.safety.verdict import WatchdogState
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
-_REVIEW_PERIOD = 0.5  # s; how often changing marks may bring a search for a better route
-_GRACE = 0.2  # s for which a blocked path stays published while its successor is searched for
+_SETTLING = 0.3  # s at rest that show a robot to have stopped
+_HANDOVER = 0.5  # s that a local planner is given to take up a new path
+_WORTH_TELLING = 1.0  # s for which the robot is held before the status says so
+_MOST_STANDOFFS = 3  # at one place
+_CRUISING = 0.85  # of the top speed, on average
+
+
+class Feedback(NamedTuple):
+    """How a trip stands. Times are in seconds."""
+
+    robot: FramedPose
+    elapsed: float
+    distance_left: float
+    time_left: float
+    goals_left: int
+    recoveries: int
+
+
+@dataclass(frozen=True, eq=False)
+class TripRequest:
+    """Goals to pass in turn. `on_end` is called once, with the cause ARRIVED on success."""
+
+    goals: Sequence[FramedPose]
+    any_yaw: bool = False
+    on_feedback: Callable[[Feedback], None] = lambda _: None
+    on_end: Callable[[Status], None] = lambda _: None
 
 
 @dataclass
-class _Attempt:
-    """One search: what it was given, and what is left to do about it. It is its own `Cancel`."""
+class _Task:
+    """A request that is under way. Times are in seconds."""
 
-    robot: Pose
-    time: float
-    revision: int
-    urgent: bool  # it is still running, and the published path is no good
-    is_set: Callable[[], bool]
-    failure: Reason | None = None
+    request: TripRequest
+    replanner: Replanner
+    headway: Headway
+    robot: Pose | None = None  # its last known pose
+    elapsed: float = 0.0
+    route_age: float = 0.0
+    stopped_for: float = 0.0  # by the watchdog or the follower
+    recoveries: int = 0
+
+    @property
+    def trip(self) -> Trip:
+        return self.replanner.trip
 
 
 class Navigator:
-    """Keeps a path to the newest goal published, or says why there is none.
+    """Takes the robot to the newest goal, and keeps the status true.
 
     Call `supervise` and `replan` after each input and about ten times a second, all on one thread.
     """
@@ -45,184 +75,269 @@ class Navigator:
     ) -> None:
         self.costmap = LayeredCostmap(config, localisation)
         self.published = PlanStatus(sink)
-        self.trip: Trip | None = None
         self._config, self._localisation = config, localisation
-        self._robot: Pose | None = None  # set while the trip can be planned
-        self._attempt: _Attempt | None = None
-        self._is_answered = False  # whether a path, be it empty, has gone out for the trip
-        self._watchdog, self._follower = WatchdogState(), Cause.UNKNOWN
+        self._task: _Task | None = None
+        self._ending: Status | None = None  # of the last trip
+        self._watchdog = WatchdogState()
+        self._follower: Status | None = None
+        self._now = math.inf
 
-    def on_goal(self, goal: Pose, frame: str) -> None:
-        """Start a new trip. A goal that is refused leaves the current trip as it is."""
+    @property
+    def trip(self) -> Trip | None:
+        return self._task.trip if self._task else None
+
+    def start(self, request: TripRequest) -> None:
+        """Replace the trip. A request that is refused leaves the current one as it is."""
         try:
             if self._watchdog.is_latched:
                 raise ValueError('the watchdog holds a latched stop; reset it first')
-            if not all(map(math.isfinite, goal)):
-                raise ValueError(f'it is not finite: {tuple(goal)}')
-            self._begin(self._trip_to(goal, frame))
+            trip = self._trip_through(request.goals, request.any_yaw)
         except (ValueError, LookupError) as error:
             self.published.refuse(Cause.BAD_GOAL, error)
+            request.on_end(Status(Level.ERROR, Cause.BAD_GOAL, str(error)))
+            return
+        last = self._task
+        headway = last.headway if last and last.trip.trail is trip.trail else Headway(self._config)
+        self._close(Status(Level.WARN, Cause.CANCELLED, 'another goal has replaced it'))
+        self._task = _Task(request, self._replanner_for(trip), headway)
+        if not self.published.is_path_out:
+            self.published.say(Level.OK, Cause.REPLANNING, 'searching for a route')
+
+    def cancel(self, request: TripRequest) -> None:
+        if self._task and self._task.request is request:
+            self.end(Level.WARN, Cause.CANCELLED, 'waiting for a goal')
+
+    def end(self, level: Level, cause: Cause, detail: str, **values: str) -> None:
+        """Drop the trip, withdraw the path, and keep saying why."""
+        self.published.withdraw(self.costmap.frame)
+        self.published.say(level, cause, detail, **values)
+        self._ending = Status(level, cause, detail, values)
+        self._close(self._ending)
 
     def on_watchdog(self, state: WatchdogState) -> None:
         """Drop the goal at a latched stop, so that a reset alone starts nothing (S16)."""
         self._watchdog = state
-        is_driving = state.cause in (Cause.CLEAR, Cause.SLOWED)
-        if (state.is_latched or is_driving) and not self.published.has_sent_a_path:
+        if (state.is_latched or self._is_driven) and not self.published.has_sent_a_path:
             # The robot may be on the path of a planner that died before this one started.
             self.published.publish(None, self.costmap.frame)
         if state.is_latched:
             detail = f'the watchdog latched ({state.cause}); reset it, then send a goal'
-            self.abandon(Cause.STOPPED, detail)
+            self.end(Level.WARN, Cause.STOPPED, detail)
+        elif state.is_released:
+            self._ending = None
 
     def on_follower(self, status: Status) -> None:
-        self._follower = status.cause
-
-    def abandon(self, cause: Cause, detail: str) -> None:
-        """Drop the goal and withdraw the path."""
-        self._begin(None)
-        self._withdraw(cause, detail)
+        self._follower = status
 
     def supervise(self, now: float) -> None:
-        """Check that map and pose are usable, and notice arrival and a stand-off. It is quick."""
+        """Check map, pose and progress. It is quick, and leaves the planner alone."""
+        elapsed, self._now = min(max(now - self._now, 0.0), 1.0), now  # the clock may jump
         self.published.tick(now)
-        self._robot = None
-        if problem := self.costmap.problem(now):
-            self._suspend(problem.cause, problem.detail)
-        elif self.trip is not None:
-            self._supervise_trip(self.trip, now)
-        elif not self._watchdog.is_latched:
-            self._supervise_rest(now)
+        problem = self.costmap.problem(now)
+        if (task := self._task) is None:
+            idle = Status(Level.OK, Cause.IDLE, 'waiting for a goal')
+            level, cause, detail, values = self._ending or problem or idle
+            self.published.say(level, cause, detail, **values)
+            return
+        task.elapsed += elapsed
+        robot = problem or self._locate(task, now)
+        if isinstance(robot, Status):
+            task.replanner.suspend(robot.cause, robot.detail)
+            self._wait(task, elapsed)
+            return
+        if scan_problem := self.costmap.obstacles.pending.problem:
+            self.published.refuse(Cause.BAD_SCAN, LookupError(scan_problem))
+        task.robot, gain = robot, task.replanner.follow(robot, now)
+        task.headway.track_motion(robot, self._localisation.velocity(now), elapsed)
+        if task.headway.is_pose_frozen:
+            advice = 'check the localisation, and that the wheels grip'
+            self._fail(task, Cause.STUCK, f'the pose is frozen, though the wheels turn; {advice}')
+        elif cursor := task.replanner.cursor:
+            self._track(task, robot, gain, elapsed)
+            self._judge(task, robot, cursor, elapsed)
+        else:
+            self._wait(task, elapsed)
+        if self._task is task:
+            self._give_feedback(task, robot)
 
     def replan(self, now: float, take_inputs: Callable[[], None] = lambda: None) -> None:
-        """Update the costmap, and search if that or the robot's place calls for it.
+        """Update the costmap and the route.
 
         During a long search it calls `take_inputs`, which may call any other method.
         """
-        planner, trip, robot = self._update_costmap(now), self.trip, self._robot
-        if not (planner and trip and robot and self._is_search_due(planner, trip, robot, now)):
+        if (task := self._task) is None:
+            self.costmap.explore_towards([])
+            self.costmap.update(now)
             return
+        before = task.replanner.cursor
+        task.replanner.replan(now, take_inputs)
+        if self._task is task and (cursor := task.replanner.cursor) and cursor is not before:
+            task.route_age = 0.0
+            self._say_how_it_goes(task, cursor.route)
 
-        def is_obsolete() -> bool:
-            take_inputs()
-            return attempt is not self._attempt or trip.frame != self.costmap.frame
+    @property
+    def _is_driven(self) -> bool:
+        return self._watchdog.cause in (Cause.CLEAR, Cause.SLOWED)
 
-        urgent = bool(self.published.path_end) and not self._holds(planner, trip, robot)
-        self._attempt = attempt = _Attempt(robot, now, self.costmap.revision, urgent, is_obsolete)
-        outcome: Route | PlanningError
-        try:
-            (outcome,) = trip.search(self.costmap, robot, attempt)
-            blocked_before = blocked_segments(planner, outcome)  # the way out of a blocked start
-        except PlanningError as error:
-            outcome, attempt.failure = error, error.reason
-        if is_obsolete():
-            return
-
-        # The result is judged on what has arrived meanwhile. To cancel the search at each new
-        # map would be simpler, but a stream of maps could then starve the robot of a path.
-        planner, attempt.urgent = self._update_costmap(now) or planner, False
-        if isinstance(outcome, Route):
-            is_stale = bool((blocked_segments(planner, outcome) & ~blocked_before).any())
-        else:
-            is_stale = self.costmap.map_revision > attempt.revision
-        is_better = isinstance(outcome, Route) and not (outcome.kept or is_stale)
-        if is_better or not self._holds(planner, trip, robot):
-            self._conclude(trip, None if is_stale else outcome)
-
-    def _update_costmap(self, now: float) -> Planner | None:
-        return self.costmap.update(now, self.trip.progress.moved_at if self.trip else -math.inf)
-
-    def _is_search_due(self, planner: Planner, trip: Trip, robot: Pose, now: float) -> bool:
-        last = self._attempt
-        if last is None or self.costmap.map_revision > last.revision:
-            return True
-        changed = self.costmap.revision > last.revision
-        rested = abs(now - last.time) >= _REVIEW_PERIOD
-        if self._holds(planner, trip, robot):
-            return changed and rested
-        retry = robot.distance_to(last.robot) > 0.01 or last.failure == Reason.TIMEOUT
-        return changed or (retry and rested)
-
-    def _holds(self, planner: Planner, trip: Trip, robot: Pose) -> bool:
-        """Whether the robot is on its route, and the rest of that is free."""
-        if (route := trip.legs[0]) is None:
-            return False
-        along, offset = route.project(robot)
-        is_on_route = offset <= self._config.max_deviation
-        return is_on_route and not blocked_segments(planner, route, along).any()
-
-    def _conclude(self, trip: Trip, outcome: Route | PlanningError | None) -> None:
-        if isinstance(outcome, Route):
-            trip.legs, self._is_answered = [outcome], True
-            self.published.publish(outcome, trip.frame)
-            self.published.say(Level.OK, Cause.FOLLOWING, 'the route is clear')
-        elif outcome is None:
-            self._withdraw(Cause.REPLANNING, 'the map changed during the search')
-        else:
-            if not self._is_answered:
-                self.published.publish(None, trip.frame)
-            self._is_answered = True
-            self._withdraw(Cause(outcome.reason), str(outcome))
-
-    def _supervise_trip(self, trip: Trip, now: float) -> None:
-        cause, config = Cause.BAD_GOAL, self._config
+    def _locate(self, task: _Task, now: float) -> Pose | Status:
+        cause, trip = Cause.BAD_GOAL, task.trip
         try:
             if trip.frame != self.costmap.frame:
-                self._begin(trip := self._trip_to(trip.goals[0], trip.frame))
+                moved = self._trip_through(
+                    [FramedPose(it, trip.frame) for it in trip.goals], trip.any_yaw
+                )
+                task.replanner.close()
+                task.replanner, moved.passed = self._replanner_for(moved), trip.passed
             cause = Cause.NO_POSE
-            self._robot = robot = self._localisation.current(trip.frame, now)
+            return self._localisation.current(self.costmap.frame, now)
         except LookupError as error:
-            self._suspend(cause, str(error))
-            return
+            return Status(Level.WARN, cause, str(error))
 
-        if problem := self.costmap.obstacles.pending.problem:
-            self.published.refuse(Cause.BAD_SCAN, LookupError(problem))
-        if self._attempt and self._attempt.urgent and now - self._attempt.time > _GRACE:
-            self._withdraw(
-                Cause.REPLANNING, 'the old path is no good, and the search takes a while'
+    def _wait(self, task: _Task, elapsed: float) -> None:
+        """Count time without a route. After a stall, there is nothing to wait for."""
+        task.trip.trail.waited_for += elapsed
+        if task.headway.trouble and task.replanner.failure:
+            self._fail(task, Cause.STUCK, f'{task.headway.trouble}; there is no other way')
+        elif task.trip.trail.waited_for > self._config.route_timeout and self.published.status:
+            _, cause, detail, _ = self.published.status
+            self._fail(task, cause, detail)
+
+    def _track(self, task: _Task, robot: Pose, gain: float, elapsed: float) -> None:
+        is_blocked = self._follower is not None and self._follower.cause == Cause.BLOCKED
+        is_held = is_blocked or self._watchdog.cause in (Cause.OBSTACLE, Cause.SLOWED)
+        task.trip.trail.track(robot, self._now)
+        if step := task.headway.track_gain(gain, elapsed, is_held):
+            task.trip.trail.count(robot, step)
+        task.route_age += elapsed
+        task.stopped_for = (task.stopped_for + elapsed) * (is_blocked or bool(self._watchdog.stop))
+
+    def _judge(self, task: _Task, robot: Pose, cursor: RouteCursor, elapsed: float) -> None:
+        """End the trip, or try another way, if it is time to."""
+        config, headway, trip = self._config, task.headway, task.trip
+        is_stalled = headway.stalled_for > config.progress_timeout
+        is_at_end = cursor.remaining <= config.arrival_tolerance and not headway.trouble
+        if is_at_end and self.costmap.stand_in_for(trip.goals[0]):
+            headway.stalled_for = 0.0
+            detail = 'the robot is at the edge of the map, which does not grow towards the goal'
+            self.published.say(Level.WARN, Cause.GOAL_OUTSIDE_MAP, trip.name_of(0) + detail)
+            self._wait(task, elapsed)
+        elif is_at_end and self._has_finished(task, robot, is_stalled):
+            self._arrive(trip, robot, cursor.route)
+        elif trip.trail.is_hopeless:
+            self._fail(
+                task, Cause.STUCK, 'the robot goes back and forth, as each way shuts in turn'
             )
-        is_held = self._watchdog.cause in (Cause.OBSTACLE, Cause.SLOWED)
-        is_held |= self._follower == Cause.BLOCKED
-        trip.progress.track(robot, now, is_held and bool(trip.legs[0]))
-        if (route := trip.legs[0]) is None:
-            return
-        along, offset = route.project(robot)
-        if math.hypot(route.length - along, offset) <= config.arrival_tolerance:
-            self._begin(None)  # the path stays: the robot has its last steps and its turn to make
-            self.published.say(Level.OK, Cause.ARRIVED, 'waiting for a goal')
-        elif trip.progress.held_for >= config.standoff_time:
-            ahead = along + config.robot.body.radius + config.robot.safety_margin
-            self.costmap.obstacles.add_standoff(route.points_at(ahead), now)
-            trip.progress.held_for = 0.0
+        elif is_stalled:
+            why, may_go_round = self._explain_stall()
+            if headway.trouble or not may_go_round:
+                self._fail(task, Cause.STUCK, why)
+            else:
+                headway.trouble, headway.stalled_for = why, 0.0
+                self._give_up_way(task, cursor)
+        else:
+            if headway.held_for >= config.standoff_time and headway.standoffs < _MOST_STANDOFFS:
+                headway.stalled_for = headway.held_for = 0.0
+                self._give_up_way(task, cursor)
+            self._say_how_it_goes(task, cursor.route)
+            if self._has_follower_ended(task):  # and the pose has changed since
+                task.replanner.suspend(Cause.REPLANNING, 'the follower ended short of the goal')
 
-    def _supervise_rest(self, now: float) -> None:
-        """Nothing checks a finished path, so it stays only while the robot is at its end."""
-        if end := self.published.path_end:
-            reach = self._config.arrival_tolerance + self._config.max_deviation
-            with contextlib.suppress(LookupError):
-                if self._localisation.current(self.costmap.frame, now).distance_to(end) <= reach:
-                    return
-            self.published.publish(None, self.costmap.frame)
-        self.published.say(Level.OK, Cause.IDLE, 'waiting for a goal')
+    def _has_finished(self, task: _Task, robot: Pose, is_stalled: bool) -> bool:
+        """Whether the robot rests on the goal's heading. If nothing moves it any more, it does."""
+        error = abs(wrap_angle(robot.yaw - task.trip.goals[-1].yaw))
+        if self._is_driven or not (
+            task.trip.any_yaw or error <= self._config.arrival_yaw_tolerance
+        ):
+            return False
+        is_following = self._follower and self._follower.cause in (Cause.FOLLOWING, Cause.BLOCKED)
+        is_at_rest = task.headway.at_rest_for >= _SETTLING and task.route_age >= _HANDOVER
+        return is_stalled or (is_at_rest and not is_following)
 
-    def _trip_to(self, goal: Pose, frame: str) -> Trip:
-        """Before the first map, the goal stays in its own frame."""
-        target = self.costmap.frame or frame
-        return Trip(
-            [self._localisation.convert(goal, frame, target)], target, self._config, self.trip
+    def _has_follower_ended(self, task: _Task) -> bool:
+        has_ended = self._follower is not None and self._follower.cause == Cause.ARRIVED
+        return has_ended and min(task.route_age, task.headway.at_rest_for) > 2 * _HANDOVER
+
+    def _give_up_way(self, task: _Task, cursor: RouteCursor) -> None:
+        """Mark the place just ahead, so that the next route goes round it."""
+        robot = self._config.robot
+        ahead = cursor.along + robot.body.radius + robot.safety_margin
+        self.costmap.obstacles.add_standoff(cursor.route.points_at(ahead), self._now)
+        task.headway.standoffs += 1
+        task.recoveries += 1
+
+    def _say_how_it_goes(self, task: _Task, route: Route) -> None:
+        if task.headway.trouble:
+            self.published.say(
+                Level.WARN, Cause.STUCK, f'{task.headway.trouble}; trying another way'
+            )
+        elif task.stopped_for >= _WORTH_TELLING:
+            self.published.say(Level.WARN, Cause.HELD, self._explain_stall()[0])
+        elif task.headway.stalled_for >= self._config.progress_timeout / 2:
+            self.published.say(Level.WARN, Cause.STUCK, self._explain_stall()[0])
+        else:
+            moved = route.goal_offset and f'the goal was moved by {route.goal_offset:.2f} m'
+            self.published.say(
+                Level.OK, Cause.FOLLOWING, route.remark or moved or 'the route is clear'
+            )
+
+    def _explain_stall(self) -> tuple[str, bool]:
+        return explain_stall(
+            self._watchdog, self._follower, self._localisation.velocity(self._now)
         )
 
-    def _begin(self, trip: Trip | None) -> None:
-        """Replace the trip. A search for the old one ends, and its result is dropped."""
-        self.trip, self._robot, self._attempt, self._is_answered = trip, None, None, False
+    def _give_feedback(self, task: _Task, robot: Pose) -> None:
+        goals, cursor = task.trip.goals, task.replanner.cursor
+        planned_to = Pose(*cursor.route.poses[-1]) if cursor else robot
+        unplanned = [
+            goal
+            for goal, leg in zip(goals, task.trip.legs, strict=True)
+            if not leg or self.costmap.stand_in_for(goal)
+        ]
+        distance = sum(a.distance_to(b) for a, b in pairwise([planned_to, *unplanned])) + (
+            cursor.remaining if cursor else 0.0
+        )
+        seconds = distance / (_CRUISING * self._config.robot.max_linear_speed)
+        where = FramedPose(robot, task.trip.frame)
+        task.request.on_feedback(
+            Feedback(where, task.elapsed, distance, seconds, len(goals), task.recoveries)
+        )
 
-    def _suspend(self, cause: Cause, detail: str) -> None:
-        """Withdraw the path, and drop a search under way, but keep the goal."""
-        self._attempt = None
-        self._withdraw(cause, detail)
+    def _arrive(self, trip: Trip, robot: Pose, route: Route) -> None:
+        miss = robot.distance_to(trip.goals[-1])
+        is_short = route.goal_offset or miss > self._config.arrival_tolerance / 2
+        offset = route.goal_offset or miss * bool(is_short)
+        why = (
+            'as the goal itself is blocked'
+            if route.goal_offset
+            else 'where the local planner ended'
+        )
+        detail = f'{offset:.2f} m from the goal, {why}' if is_short else 'at the goal'
+        self.end(Level.OK, Cause.ARRIVED, detail, goal_offset=f'{offset:.3f}')
 
-    def _withdraw(self, cause: Cause, detail: str) -> None:
-        if self.trip is not None:
-            self.trip.legs = [None]
-        if self.published.path_end:
-            self.published.publish(None, self.costmap.frame)
-        self.published.say(Level.WARN, cause, detail)
+    def _fail(self, task: _Task, cause: Cause, why: str) -> None:
+        goal, robot = task.trip.goals[-1], task.robot
+        place = f'at ({robot.x:.2f}, {robot.y:.2f})' if robot else 'not located'
+        leg = '' if why.startswith('waypoint') else task.trip.name_of(0)
+        summary = f'gave up on the goal ({goal.x:.2f}, {goal.y:.2f}) with the robot {place}'
+        self.end(Level.ERROR, cause, f'{summary}: {leg}{why}')
+
+    def _trip_through(self, goals: Sequence[FramedPose], any_yaw: bool) -> Trip:
+        """Before the first map, the goals stay in the frame of the first."""
+        if not goals:
+            raise ValueError('the list of goals is empty')
+        frame, poses = self.costmap.frame or goals[0].frame, []
+        for index, (pose, source) in enumerate(goals):
+            if not all(map(math.isfinite, pose)):
+                name = f'waypoint {index}' if len(goals) > 1 else 'it'
+                raise ValueError(f'{name} is not finite: {tuple(pose)}')
+            poses.append(self._localisation.convert(pose, source, frame))
+        return Trip(poses, frame, self._config, self.trip, any_yaw=any_yaw)
+
+    def _replanner_for(self, trip: Trip) -> Replanner:
+        return Replanner(trip, self.costmap, self.published, self._config)
+
+    def _close(self, ending: Status) -> None:
+        task, self._task = self._task, None
+        if task:
+            task.replanner.close()
+            task.request.on_end(ending)

@@ -4,11 +4,11 @@ from typing import Protocol
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.model.route import Route
 from grid_astar_planner.model.status import Cause, Level, Status
 
-_REFUSAL_TIME = 5.0  # s for which a refusal stands in for the status
+_REFUSAL_TIME = 2.0  # s for which a refusal stands in for the status
 
 
 class PlanSink(Protocol):
@@ -24,11 +24,11 @@ class PlanStatus:
     """Whether a path is out, and the status."""
 
     def __init__(self, sink: PlanSink) -> None:
-        self.path_end: Pose | None = None  # while a path is out
+        self.is_path_out = False
         self.has_sent_a_path = False
         self._sink = sink
         self._values: dict[str, str] = {}
-        self._status: Status | None = None
+        self.status: Status | None = None
         self._refused_at: float | None = None
         self._now = 0.0
 
@@ -36,21 +36,25 @@ class PlanStatus:
         """Bring the status back once a refusal has been up for long enough."""
         self._now = now
         if (
-            self._status
+            self.status
             and self._refused_at is not None
             and abs(now - self._refused_at) > _REFUSAL_TIME
         ):
-            self._send(self._status)
+            self._send(self.status)
 
     def publish(self, route: Route | None, frame: str) -> None:
         """Send a route, or for None an empty path."""
-        self.path_end, self.has_sent_a_path = Pose(*route.poses[-1]) if route else None, True
+        self.is_path_out, self.has_sent_a_path = route is not None, True
         values = {'length': route.length, 'goal_offset': route.goal_offset} if route else {}
         self._values = {name: f'{value:.3f}' for name, value in values.items()}
         self._sink.path(route.poses if route else np.empty((0, 3)), frame)
 
-    def say(self, level: Level, cause: Cause, detail: str) -> None:
-        if (status := Status(level, cause, detail, self._values)) != self._status:
+    def withdraw(self, frame: str) -> None:
+        if self.is_path_out:
+            self.publish(None, frame)
+
+    def say(self, level: Level, cause: Cause, detail: str, **values: str) -> None:
+        if (status := Status(level, cause, detail, self._values | values)) != self.status:
             self._send(status)
 
     def refuse(self, cause: Cause, error: Exception) -> None:
@@ -59,5 +63,5 @@ class PlanStatus:
         self._sink.status(Status(Level.WARN, cause, str(error)))
 
     def _send(self, status: Status) -> None:
-        self._status, self._refused_at = status, None
+        self.status, self._refused_at = status, None
         self._sink.status(status)

@@ -1,17 +1,14 @@
-"""When a route is kept, when it is changed for another, and the way back from a dead end."""
+"""When a route is kept, and when it is changed for another."""
 
 import contextlib
+from collections.abc import Sequence
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Flags, Floats, Pose
-from grid_astar_planner.model.grid import OBSTACLE, Grid
+from grid_astar_planner.model.geometry import Flags, Pose
 from grid_astar_planner.model.route import Route
-from grid_astar_planner.model.windows import Window
-from grid_astar_planner.planning._lines import subdivide
 from grid_astar_planner.planning.errors import Cancel, PlanningError
 from grid_astar_planner.planning.planner import Planner
-from grid_astar_planner.planning.shaping import orient
 
 CLEARLY_CHEAPER = 0.9  # of the cost of the route that the robot is on
 _REJOIN_DISTANCE = 0.5  # m; and twice as far as the robot is off the route
@@ -23,7 +20,11 @@ def blocked_segments(planner: Planner, route: Route, first: float = 0.0) -> Flag
 
 
 def choose_route(
-    planner: Planner, start: Pose, goal: Pose, old: Route | None, cancel: Cancel | None = None
+    planner: Planner,
+    start: Pose,
+    goal: Sequence[float],
+    old: Route | None,
+    cancel: Cancel | None = None,
 ) -> Route:
     """Return a route from `start`: along `old`, unless that is blocked or clearly worse.
 
@@ -54,34 +55,3 @@ def _cost(planner: Planner, route: Route) -> float:
     """Leave out the way out of a blocked start, which the routes that are compared share."""
     costs = planner.segment_costs(route.poses)
     return float(costs[np.isfinite(costs)].sum())
-
-
-def back_out(
-    planner: Planner, robot: Pose, trail: list[Pose], goal: Pose, radius: float, cancel: Cancel
-) -> Route | None:
-    """Return a route that goes back along `trail`, newest last, to where there is a plan.
-
-    A gap that looked just wide enough from afar can look just too narrow from inside. The robot
-    still fits where it has just been, as far as a body of `radius` is clear of every obstacle.
-    """
-    costmap, way_back = planner.costmap, [robot[:2]]
-    for place in reversed(trail):
-        step = subdivide(np.array([way_back[-1], place[:2]]), costmap.resolution)
-        if not all(_fits(costmap, point, radius) for point in step[1:]):
-            break
-        with contextlib.suppress(PlanningError):
-            plan = planner.plan(place[:2], goal, cancel=cancel)
-            points = subdivide(np.vstack([way_back, plan.poses[:, :2]]), costmap.resolution)
-            return Route(orient(points, robot.yaw, goal.yaw), plan.goal_offset)
-        way_back.append(place[:2])
-    return None
-
-
-def _fits(costmap: Grid, point: Floats, radius: float) -> bool:
-    cell = costmap.cells_at(point)
-    if not costmap.contains(cell):
-        return False
-    reach = int(radius / costmap.resolution) + 1
-    window = Window.of((1, 1), tuple(cell)).grown(reach, costmap.data.shape)
-    obstacles = costmap.centres(window.cells_where(costmap.data[window] == OBSTACLE))
-    return bool((np.linalg.norm(obstacles - point, axis=1) > radius).all())

@@ -1,8 +1,11 @@
 """The planner node."""
 
-from rclpy.node import Node
+import contextlib
 
-from grid_astar_planner.model.status import Cause
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.ros.bus import RosBus
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.running import run_node
@@ -12,20 +15,32 @@ from grid_astar_planner.wiring.preparing import Preparer
 
 
 class PlannerNode(Node):
-    """The planner's wiring, and fields that are prepared in the background."""
+    """The planner's wiring, its actions and services, and fields prepared in the background."""
 
     def __init__(self) -> None:
         super().__init__('planner')
         config = declare_settings(self, NavigatorConfig)
         self._wiring = PlannerWiring(RosBus(self).listen_to_tf(), config, self._prepare)
         self._preparer = Preparer(self._wiring.navigator.costmap)
+        self._actions = None
+        with contextlib.suppress(ImportError):  # nav2_msgs is optional
+            from grid_astar_planner.ros.navigate_actions import NavigateActions
+
+            self._actions = NavigateActions(self, self._wiring)
+        self.create_service(Trigger, 'planner/clear_obstacles', self._on_clear)
 
     def destroy_node(self) -> None:
         navigator, worker = self._wiring.navigator, self._wiring.worker
-        worker.post(navigator.abandon, Cause.EXITED, 'the planner is not running')
+        worker.post(navigator.end, Level.WARN, Cause.EXITED, 'the planner is not running')
         worker.close()
         self._preparer.close()
+        if self._actions:
+            self._actions.finish()
         super().destroy_node()
+
+    def _on_clear(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._wiring.clear_obstacles()
+        return Trigger.Response(success=True)
 
     def _prepare(self) -> None:
         trip = self._wiring.navigator.trip

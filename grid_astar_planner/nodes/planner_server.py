@@ -14,6 +14,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
 
 from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.nav2.requests import CLEAR_SERVICE
 from grid_astar_planner.nav2.server import PathServer
 from grid_astar_planner.ros import nav2_messages
 from grid_astar_planner.ros.bus import RosBus
@@ -64,9 +65,7 @@ class PlannerServerNode(ManagedNode):
         subscribe_to_watchdog(bus, self._on_watchdog)
         bus.every(PERIOD, worker.wake)
         bus.every(PERIOD, self._canceller.tick)
-        self.create_service(
-            ClearEntireCostmap, 'global_costmap/clear_entirely_global_costmap', self._on_clear
-        )
+        self.create_service(ClearEntireCostmap, f'global_costmap/{CLEAR_SERVICE}', self._on_clear)
         self.create_service(
             IsPathValid, 'is_path_valid', self._on_check, callback_group=ReentrantCallbackGroup()
         )

@@ -24,8 +24,8 @@ class Inflation:
         self.reach = int(min(radius / grid.resolution, max(grid.data.shape)))  # cells
         self._stamp = self._costs_round_an_obstacle()
 
-    def costs(self, window: Window, live: NDArray[np.bool_] | None = None) -> Values:
-        """Return the costs in `window`, with the whole-grid mask `live` as further obstacles."""
+    def costs(self, window: Window, live: NDArray[np.uint8] | None = None) -> Values:
+        """Return the costs in `window`, with obstacles where the whole-grid `live` is not 0."""
         around = window.grown(self.reach, self._grid.data.shape)
         inner = window.within(around)
         values = self._grid.data[around]
@@ -34,7 +34,7 @@ class Inflation:
         else:
             obstacles = np.zeros(values.shape, dtype=np.bool_)
         if live is not None:
-            obstacles |= live[around]
+            obstacles |= live[around] > 0
 
         costs = values[inner].copy()
         stamp_obstacles(obstacles.view(np.uint8), self._stamp, costs, *inner.corner[::-1])

@@ -1,11 +1,14 @@
 """The map, the live obstacles over it, and all that is derived from the two."""
 
-import numpy as np
+from collections.abc import Mapping
 
+import numpy as np
+from numpy.typing import NDArray
+
+from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.windows import (
     Cell,
-    Cells,
     Mask,
     Values,
     Window,
@@ -34,8 +37,8 @@ class InflatedCostmap:
         # The region that the last failed search filled. No step leads out of it.
         self.reachable_region: Mask | None = None
 
-        self._live = np.zeros(grid.data.shape, dtype=np.bool_)
-        self._live_numbers = np.empty(0, dtype=np.int64)  # its true cells
+        self._live = np.zeros(grid.data.shape, dtype=np.uint8)  # how many groups hold each cell
+        self._groups: dict[str, NDArray[np.int64]] = {}  # the numbers of each one's cells
 
     def write(self, window: Window, data: Values) -> bool:
         """Replace a window of the map."""
@@ -46,13 +49,21 @@ class InflatedCostmap:
             changed |= self._inflate(Window.of(data[part].shape, corner))
         return changed
 
-    def set_live_obstacles(self, cells: Cells) -> bool:
-        """Replace the obstacles that lie over the map."""
-        cols = self.grid.data.shape[1]
-        numbers = np.unique(cells[self.grid.contains(cells)] @ (1, cols))
-        flipped = np.setxor1d(self._live_numbers, numbers, assume_unique=True)
-        self._live_numbers = numbers
-        self._live.reshape(-1)[flipped] ^= True
+    def set_live_obstacles(self, groups: Mapping[str, Floats]) -> bool:
+        """Replace some groups of the points that lie over the map."""
+        cols, counts = self.grid.data.shape[1], self._live.reshape(-1)
+        before = {name: self._groups.get(name, np.empty(0, np.int64)) for name in groups}
+        for name, points in groups.items():
+            cells = self.grid.cells_at(points)
+            self._groups[name] = np.unique(cells[self.grid.contains(cells)] @ (1, cols))
+        touched = np.concatenate(
+            [np.empty(0, np.int64), *before.values(), *(self._groups[name] for name in groups)]
+        )
+        was_live = counts[touched] > 0
+        for name, numbers in before.items():
+            counts[numbers] -= 1
+            counts[self._groups[name]] += 1
+        flipped = touched[was_live != (counts[touched] > 0)]
         windows = covering_windows(np.column_stack([flipped % cols, flipped // cols]))
         return sum(map(self._inflate, windows)) > 0
 

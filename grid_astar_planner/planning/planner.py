@@ -2,14 +2,14 @@
 
 import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from threading import Lock
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grid_astar_planner.model.geometry import Floats, checked_pose, step_lengths
+from grid_astar_planner.model.geometry import Floats, checked_pose, orient, step_lengths
 from grid_astar_planner.model.grid import Grid, checked_values
 from grid_astar_planner.model.windows import Cell, Cells, Mask, Window
 from grid_astar_planner.planning import shaping
@@ -46,7 +46,7 @@ class Planner:
     def __init__(self, grid: Grid, config: PlannerConfig | None = None) -> None:
         self.config = config or PlannerConfig()
         self._costmap = InflatedCostmap(grid, self.config)
-        self._obstacles = np.empty((0, 2))
+        self._obstacles: dict[str, Floats] = {}
         self._lock = Lock()
 
     @property
@@ -85,7 +85,7 @@ class Planner:
             if not goal_moved:
                 points[-1] = goal[0], goal[1]
             return Plan(
-                poses=shaping.orient(points, _yaw_of(start), _yaw_of(goal)),
+                poses=orient(points, _yaw_of(start), _yaw_of(goal)),
                 cells=cells,
                 cost=graph.cost_of(cells),
                 length=float(step_lengths(points).sum()),
@@ -99,7 +99,7 @@ class Planner:
             if grid.is_aligned_with(self._costmap.grid):
                 return self._costmap.write(Window.of(grid.data.shape), grid.data)
             self._costmap = InflatedCostmap(grid, self.config)
-            self._costmap.set_live_obstacles(grid.cells_at(self._obstacles))
+            self._costmap.set_live_obstacles(self._obstacles)
             return True
 
     def patch(self, col: int, row: int, data: ArrayLike) -> bool:
@@ -113,10 +113,14 @@ class Planner:
 
         They are inflated like the map's own, outlast a new map, and are left out of `prepare`.
         """
-        points = _checked_points('obstacle points', points)
+        return self.set_obstacle_groups({'': points})
+
+    def set_obstacle_groups(self, groups: Mapping[str, ArrayLike]) -> bool:
+        """Do the same for some named groups of points. The other groups cost no time."""
+        checked = {name: _checked_points('obstacle points', each) for name, each in groups.items()}
         with self._lock:
-            self._obstacles = points
-            return self._costmap.set_live_obstacles(self._costmap.grid.cells_at(points))
+            self._obstacles |= checked
+            return self._costmap.set_live_obstacles(checked)
 
     def segment_costs(self, poses: ArrayLike) -> Floats:
         """Return what each segment of a path costs now; infinite if it meets a blocked cell."""

@@ -76,15 +76,3 @@ def _blunt_cusps(points: Floats, lines: LineTracer, lead_in: int) -> Floats:
 def _may_cut(bend: Floats, lines: LineTracer) -> bool:
     """Whether the line from the first of three points to the last is as good as the bend."""
     return len(lines.pull_taut(bend.copy(), berth=False)) == 2
-
-
-def orient(points: Floats, start_yaw: float | None, goal_yaw: float | None) -> Floats:
-    """Return poses [n, 3] that face the next point. An end without a yaw faces along the path."""
-    poses = np.empty((len(points), 3))
-    poses[:, :2] = points
-    steps = points[1:] - points[:-1]
-    np.arctan2(steps[:, 1], steps[:, 0], out=poses[:-1, 2])
-    poses[-1, 2] = poses[-2, 2] if goal_yaw is None else goal_yaw
-    if start_yaw is not None:
-        poses[0, 2] = start_yaw
-    return poses

@@ -1,6 +1,8 @@
 """The bus of a real node: rclpy's topics and timers, and tf2."""
 
+import contextlib
 import time
+from collections import deque
 from collections.abc import Callable
 from functools import cached_property
 from importlib import import_module
@@ -39,6 +41,7 @@ from grid_astar_planner.wiring.topics import PLANNER_STATUS, Header, Qos, T, Top
 from grid_astar_planner.wiring.worker import Worker
 
 _COMPLAINT_PERIOD = 10.0  # s
+_JUMP_BACK = 0.5  # s; also how long transforms from before such a jump may still arrive
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     'diagnostic_msgs/DiagnosticStatus': status_from_ros,
@@ -71,9 +74,20 @@ class RosBus(Bus):
     def __init__(self, node: Node) -> None:
         self._node = node
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self._latest = 0.0
+        self._tf_clearings: deque[float] = deque()  # steady times
 
     def now(self) -> float:
-        return float(self._node.get_clock().now().nanoseconds * 1e-9)
+        """tf2 would refuse every transform after the time has jumped back, so it is cleared."""
+        now = float(self._node.get_clock().now().nanoseconds * 1e-9)
+        if now < self._latest - _JUMP_BACK and self._listener:
+            self._tf_clearings = deque([0.0, self.steady() + _JUMP_BACK])
+        self._latest = now
+        with contextlib.suppress(IndexError):  # there is none, or another thread took it
+            if self._tf_clearings[0] <= self.steady():
+                self._tf_clearings.popleft()
+                self._listener.buffer.clear()
+        return now
 
     def steady(self) -> float:
         return time.monotonic()

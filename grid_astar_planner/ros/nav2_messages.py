@@ -10,16 +10,65 @@ from typing import Any
 
 from action_msgs.msg import GoalInfo
 from action_msgs.srv import CancelGoal
+from geometry_msgs.msg import PoseStamped
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.time import Time
 
+from grid_astar_planner.model.geometry import FramedPose
 from grid_astar_planner.model.messages import frame_of, pose_from_ros, poses_from_ros
-from grid_astar_planner.nav2.requests import FramedPose, PathAnswer, PathCheck, PathRequest
+from grid_astar_planner.model.status import Cause, Status
+from grid_astar_planner.nav2.requests import PathAnswer, PathCheck, PathRequest
+from grid_astar_planner.navigation.navigator import Feedback
+from grid_astar_planner.ros.conversions import pose_to_ros
 from grid_astar_planner.safety.goal_cancelling import STEPS, TASKS, GoalCanceller
 
 _ALL_GOALS = -1
 _RAW_INSCRIBED = 253  # on the costmap's inner scale of 0 to 255
+
+# A trip ends with the code that Nav2's planner or controller would give; else with UNKNOWN.
+_UNKNOWN, _THROUGH_POSES = 200, 100
+_TRIP_CODES = {
+    Cause.ARRIVED: 0,
+    Cause.CANCELLED: 0,
+    Cause.STUCK: 105,  # FAILED_TO_MAKE_PROGRESS
+    Cause.NO_POSE: 202,  # TF_ERROR
+    Cause.START_OUTSIDE_MAP: 203,
+    Cause.GOAL_OUTSIDE_MAP: 204,
+    Cause.START_OCCUPIED: 205,
+    Cause.GOAL_OCCUPIED: 206,
+    **dict.fromkeys((Cause.TIMEOUT, Cause.NO_MAP, Cause.STALE_MAP, Cause.NO_KEEPOUT_MASK), 207),
+    Cause.NO_VALID_PATH: 208,
+}
+
+
+def goals_from_ros(message: Any) -> list[FramedPose]:
+    """Read the goal of NavigateToPose or NavigateThroughPoses."""
+    poses = message.poses if hasattr(message, 'poses') else [message.pose]
+    return [_framed(pose) for pose in getattr(poses, 'goals', poses)]
+
+
+def feedback_to_ros(message: Any, feedback: Feedback, header: Any) -> Any:
+    message.current_pose = PoseStamped(header=header, pose=pose_to_ros(feedback.robot.pose))
+    message.navigation_time = Duration(seconds=feedback.elapsed).to_msg()
+    message.estimated_time_remaining = Duration(
+        seconds=min(feedback.time_left, 2**31 - 1)
+    ).to_msg()
+    message.distance_remaining = min(feedback.distance_left, 1e38)
+    message.number_of_recoveries = min(feedback.recoveries, 2**15 - 1)
+    _set_if_present(message, 'number_of_poses_remaining', min(feedback.goals_left, 2**15 - 1))
+    return message
+
+
+def ending_to_ros(result: Any, status: Status, through_poses: bool) -> Any:
+    """A success has a message only if the robot is not at the goal itself."""
+    code = _TRIP_CODES.get(status.cause, _UNKNOWN)
+    _set_if_present(
+        result, 'error_code', code + _THROUGH_POSES * (through_poses and code >= _UNKNOWN)
+    )
+    is_exact = status.cause == Cause.ARRIVED and not float(status.values['goal_offset'])
+    _set_if_present(result, 'error_msg', '' if is_exact else status.message)
+    return result
 
 
 def request_from_ros(message: Any) -> PathRequest:

@@ -33,6 +33,7 @@ class WatchdogState(NamedTuple):
     is_latched: bool = False
     is_released: bool = False  # a latch has ended with this status
     last_reset_ns: int | None = None
+    stop: str = ''  # its status, while it stops the robot
 
 
 class WatchdogMonitor:
@@ -50,5 +51,8 @@ class WatchdogMonitor:
             self._callback(last := WatchdogState(is_latched=True))
         is_latched = status.level == Level.ERROR
         is_released = bool(last and last.is_latched and not is_latched)
-        self._callback(state := WatchdogState(status.cause, is_latched, is_released, reset_ns))
+        stop = status.message if status.level != Level.OK else ''
+        self._callback(
+            state := WatchdogState(status.cause, is_latched, is_released, reset_ns, stop)
+        )
         self._last = state._replace(last_reset_ns=reset_ns or (last and last.last_reset_ns))

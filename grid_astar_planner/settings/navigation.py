@@ -43,7 +43,10 @@ class ArrivalConfig(Settings):
     """When a goal is reached."""
 
     arrival_tolerance: float = setting(
-        0.25, 'How much of the path is left when a goal is done.', unit='m', limits=(0.01, 100.0)
+        0.25,
+        'How near its goal the robot must rest for a success, or pass a waypoint.',
+        unit='m',
+        limits=(0.01, 100.0),
     )
 
 
@@ -51,6 +54,18 @@ class ArrivalConfig(Settings):
 class NavigatorConfig(ArrivalConfig, CostmapConfig):
     """The planner node."""
 
+    arrival_yaw_tolerance: float = setting(
+        0.25, "How near the goal's yaw it must rest for a success.", unit='rad', limits=(0.01, 3.2)
+    )
+    progress_timeout: float = setting(
+        8.0, 'How long the robot may get nowhere on its route.', unit='s', limits=(1.0, 86400.0)
+    )
+    route_timeout: float = setting(
+        60.0,
+        'How long a trip waits for a route, a map or a pose before it fails.',
+        unit='s',
+        limits=(0.1, 86400.0),
+    )
     standoff_time: float = setting(
         3.0,
         'How long the watchdog may hold the robot at an obstacle before that way is given up.',

@@ -8,6 +8,7 @@ import numpy as np
 from grid_astar_planner.model.geometry import Pose, as_points, as_xy, wrap_angle
 from grid_astar_planner.model.grid import FREE, OBSTACLE, Grid
 from grid_astar_planner.model.lidar import Lidar, Mount
+from grid_astar_planner.model.localisation import Odometry
 from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.velocity import REST, Track, Velocity
 from grid_astar_planner.model.windows import Window
@@ -34,10 +35,9 @@ class SimulatedRobot:
         self._track = Track(1 / config.sim_scan_rate)
         self._next_scan_in = 0.0
 
-    @property
-    def estimated_pose(self) -> Pose:
-        """Where its localisation believes it to be."""
-        return self._pose_error.applied_to(self.pose)
+    def odometry(self) -> Odometry:
+        """Return where its localisation believes it to be, and its velocity."""
+        return Odometry(self._pose_error.applied_to(self.pose), self.velocity)
 
     def drop_box(self, centre: Sequence[float], size: float) -> None:
         """Fill the cells under a square that is aligned with the grid."""

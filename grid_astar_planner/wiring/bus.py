@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 from grid_astar_planner.model.geometry import Transform
 from grid_astar_planner.model.lidar import Lidar
-from grid_astar_planner.model.localisation import Fix, Localisation, PoseConfig
+from grid_astar_planner.model.localisation import Fix, Localisation, Odometry, PoseConfig
 from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.scan import Scan
@@ -102,16 +102,18 @@ def subscribe_to_watchdog(bus: Bus, callback: Callable[[WatchdogState], None]) -
     bus.subscribe(WATCHDOG_STATUS, lambda status, _: monitor.on_status(status))
 
 
-def localise(bus: Bus, config: PoseConfig) -> Localisation:
+def localise(bus: Bus, config: PoseConfig, *, with_velocity: bool = False) -> Localisation:
     """Return a localisation that keeps itself up to date."""
 
     def look_up(parent: str, child: str, stamp: float | None) -> Fix:
         found = bus.look_up(parent, child, stamp)
         return Fix(found.stamp, found.pose)
 
+    def on_odometry(odometry: Odometry, header: Header) -> None:
+        localisation.on_velocity(odometry.velocity, header.arrival)
+        localisation.on_odometry(odometry.pose, *header, odometry.child)
+
     localisation = Localisation(config, look_up)
-    if config.pose_source == 'odometry':
-        bus.subscribe(
-            ODOM, lambda it, header: localisation.on_odometry(it.pose, *header, it.child)
-        )
+    if with_velocity or config.pose_source == 'odometry':
+        bus.subscribe(ODOM, on_odometry)
     return localisation

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from grid_astar_planner.costmap.layered import LayeredCostmap
-from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.geometry import FramedPose, Pose
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Cause
-from grid_astar_planner.navigation.navigator import Navigator
+from grid_astar_planner.navigation.navigator import Navigator, TripRequest
 from grid_astar_planner.safety.verdict import WatchdogState
 from grid_astar_planner.settings.navigation import NavigatorConfig
 from grid_astar_planner.wiring.bus import (
@@ -46,7 +46,9 @@ class PlannerWiring:
         self._bus, self._after_step = bus, after_step
         self.path = bus.publisher(PLAN).publish
         self.status = bus.publisher(PLANNER_STATUS).publish
-        self.navigator = navigator = Navigator(config, localise(bus, config), self)
+        self.navigator = navigator = Navigator(
+            config, localise(bus, config, with_velocity=True), self
+        )
         self.worker = worker = bus.worker(self._step)
         self._costmap = CostmapWiring(
             bus,
@@ -64,9 +66,20 @@ class PlannerWiring:
         subscribe_to_watchdog(bus, self._on_watchdog)
         bus.every(PERIOD, self._tick)
 
-    def _on_goal(self, goal: Pose, header: Header) -> None:
-        self.worker.post(self.navigator.on_goal, goal, header.frame)
+    def start(self, request: TripRequest) -> None:
+        self.worker.post(self.navigator.start, request)
         self._tick()
+
+    def cancel(self, request: TripRequest) -> None:
+        self.worker.post(self.navigator.cancel, request)
+        self._tick()
+
+    def clear_obstacles(self) -> None:
+        self.worker.post(self.navigator.costmap.obstacles.clear)
+        self._tick()
+
+    def _on_goal(self, goal: Pose, header: Header) -> None:
+        self.start(TripRequest([FramedPose(goal, header.frame)]))
 
     def _on_watchdog(self, state: WatchdogState) -> None:
         self.worker.post(self.navigator.on_watchdog, state)

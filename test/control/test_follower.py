@@ -4,13 +4,17 @@ import numpy as np
 import pytest
 from watchdog_news import teller
 
+from grid_astar_planner import Grid
 from grid_astar_planner.control.follower import Follower
-from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.geometry import Pose, as_xy, orient, step_lengths
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.velocity import REST
+from grid_astar_planner.planning._lines import subdivide
 from grid_astar_planner.settings.navigation import FollowerConfig
+from grid_astar_planner.settings.simulator import SimulatorConfig
+from grid_astar_planner.sim.robot import SimulatedRobot
 
 STRAIGHT = np.array([(0, 0, 0), (4, 0, 2.0)], dtype=float)
 
@@ -132,3 +136,21 @@ def test_it_still_slows_for_what_has_come_inside_the_lidars_range_min():
             Scan(ranges, 0.0, math.tau / 360, 0.45, 8, now).read(Lidar(), Mount(), now)
         )
     assert follower.command(Pose(1.2, 0, 0), 1.1).x < 0.15
+
+
+@pytest.mark.parametrize('resend', [False, True])
+@pytest.mark.parametrize(
+    'corners', [[0, 3, 3 + 1j, 2 + 1j, 2 - 1j], [0, 3, 0], [0, 2, 2 + 1j, 1j, 0]]
+)
+def test_a_path_that_meets_itself_is_followed_to_its_end_even_if_it_is_sent_again(corners, resend):
+    path = orient(subdivide(as_xy(np.array(corners, complex)), 0.05), None, None)
+    follower, track = following(path), []
+    robot = SimulatedRobot(Grid([[0]], 1.0), Pose(*path[0]), SimulatorConfig())
+    for tick in range(1600):
+        if resend and tick % 20 == 0:
+            follower.on_path(path.copy())
+        robot.drive(follower.command(robot.pose, tick * 0.05), 0.05)
+        track.append(robot.pose[:2])
+    assert (follower.arrived, robot.velocity) == (True, REST)
+    assert np.linalg.norm(path[:, None, :2] - track, axis=2).min(axis=1).max() < 0.1
+    assert step_lengths(np.array(track)).sum() < 1.05 * step_lengths(path).sum()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from grid_astar_planner import Grid
+from grid_astar_planner.costmap import obstacle_layer
 from grid_astar_planner.costmap.layered import LayeredCostmap
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.grid import Patch
@@ -227,3 +228,69 @@ def test_a_patch_from_before_the_map_is_refused():
     rig.map.on_patch(Patch(5, 5, block), 'map', 3, stamp=2.5)
     rig.map.on_patch(Patch(6, 5, block), 'map', 3, stamp=0.0)
     assert len(rig.marks(3)) == 2
+
+
+def test_nothing_inside_the_body_is_marked_and_a_mark_that_it_stands_on_goes():
+    rig = Rig()
+    assert rig.scan(2, 0.13) == []
+    assert len(rig.scan(3, 1.0)) == 1
+    assert rig.scan(9, math.nan, pose=HERE._replace(x=2.0)) == []
+
+
+def observe(rig, topic, now, ahead, pose=HERE):
+    scan = Scan(np.where(np.arange(360) == 0, ahead, 6.0), 0.0, math.tau / 360, 0.05, 8.0, now)
+    if pose:
+        rig.localisation.on_odometry(pose, 'map', now, now)
+    rig.map.obstacles.pending.add(scan.read(Lidar(topic), Mount(), now))
+
+
+@pytest.mark.parametrize('order', [('high', 'low'), ('low', 'high')])
+def test_a_high_lidar_does_not_clear_what_a_low_one_sees(order):
+    rig = Rig()
+    for topic in order:
+        observe(rig, topic, 2, 1.0 if topic == 'low' else 6.0)
+    observe(rig, 'high', 3, 6.0)
+    assert rig.marks(3) == [[2.025, 2.525]]
+    observe(rig, 'low', 4, 6.0)
+    assert rig.marks(4) == []
+
+
+def test_two_fast_lidars_are_marked_though_the_pose_comes_late():
+    rig = Rig()
+    for now in np.arange(2, 3, 0.025):
+        observe(rig, 'front', now, 1.0, pose=None)
+        observe(rig, 'rear', now, 0.5, pose=None)
+        rig.localisation.on_odometry(HERE, 'map', now - 0.3, now)
+        marks = rig.marks(now)
+    assert marks == [[1.525, 2.525], [2.025, 2.525]]
+
+
+@pytest.mark.parametrize(('jump', 'left'), [(0.1, 2), (0.3, 1), (0.8, 0)])
+def test_a_jump_of_the_pose_voids_the_latest_marks_and_a_leap_all(jump, left):
+    rig = Rig()
+    for now, ahead in ((2, 2.0), (20, 1.0), (20.1, math.nan), (20.2, math.nan)):
+        rig.scan(now, ahead, elsewhere=math.nan)
+    assert len(rig.scan(20.3, math.nan, math.nan, HERE._replace(y=HERE.y + jump))) == left
+
+
+def test_a_scan_is_held_against_no_more_marks_after_a_kilometre_and_none_is_lost(monkeypatch):
+    rig, counts, is_gone = Rig(), [], obstacle_layer.is_gone
+    rig.map.on_map(Grid(np.zeros((40, 20_100), np.int8), 0.05), 'map', 1.0)
+    monkeypatch.setattr(
+        obstacle_layer, 'is_gone', lambda *it: counts.append(len(it[1])) or is_gone(*it)
+    )
+    for metre in range(1000):
+        now = 2.0 + metre
+        rig.localisation.on_odometry(Pose(1.02 + metre, 0.5, math.pi / 2), 'map', now, now)
+        scan = Scan(np.array([1.0, math.nan]), 0.0, 0.01, 0.05, 8.0, now)
+        rig.map.obstacles.pending.add(scan.read(Lidar(), Mount(), now))
+        planner = rig.map.update(now, moved_at=now)
+    assert max(counts) == max(counts[:30]) < 20
+    assert (planner.costmap.data == 100).sum() == 1000
+
+
+def test_patches_are_taken_after_the_clock_has_jumped_back():
+    rig = Rig()
+    rig.map.on_map(room(), 'map', 100, stamp=100)
+    rig.map.on_patch(Patch(5, 5, np.full((1, 1), 100, dtype=np.int8)), 'map', 40, stamp=40)
+    assert len(rig.marks(40)) == 1

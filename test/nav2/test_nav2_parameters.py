@@ -208,15 +208,6 @@ def test_a_keepout_filter_makes_its_mask_required(enabled):
             },
             'no costmap names a lidar',
         ),
-        (
-            {
-                'global_costmap': {
-                    'filters': ['zones'],
-                    'zones': {'plugin': 'KeepoutFilter', 'override_lethal_cost': True},
-                }
-            },
-            'no path out',
-        ),
     ],
 )
 def test_what_will_behave_differently_is_told(changes, note):

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from grid_astar_planner import Grid, Planner, load_map
-from grid_astar_planner.model.geometry import Pose, step_lengths
+from grid_astar_planner.model.geometry import FramedPose, Pose, step_lengths
 from grid_astar_planner.model.grid import Patch
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.localisation import Fix, Localisation
 from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.status import Cause
-from grid_astar_planner.nav2.requests import FramedPose, PathCheck, PathRequest
+from grid_astar_planner.nav2.requests import PathCheck, PathRequest
 from grid_astar_planner.nav2.server import PathServer
 from grid_astar_planner.safety.verdict import WatchdogState
 from grid_astar_planner.settings.navigation import ServerConfig
@@ -324,3 +324,20 @@ def test_a_path_that_cannot_be_checked_is_refused():
         Rig().check([START], frame='mars')
     with pytest.raises(LookupError, match='no map'):
         Rig(grid=False).check([START])
+
+
+def test_marks_expire_while_the_robot_is_driven_by_hand_after_one_request():
+    rig = Rig()
+    rig.see([1.0] + [math.inf] * 359)
+    rig.ask(GOAL)
+    for step in range(60):
+        rig.now, rig.robot = rig.now + 1, Pose(1.0, 1.0 + step % 2)
+        rig.server.update(rig.now)
+    assert (rig.server.costmap.planner.costmap.data == 100).sum() == 40 * 40
+
+
+def test_a_robot_in_a_keepout_zone_gets_a_path_out_of_it():
+    rig = Rig()
+    rig.server.costmap.on_keepout(Grid(np.full((20, 20), 100), 0.1, (0, 2, 0)), 'map')
+    answer = rig.ask(GOAL)
+    assert (answer.error, answer.message) == (None, 'leaving a keepout zone')

@@ -5,12 +5,12 @@ import pytest
 from watchdog_news import teller
 
 from grid_astar_planner import Grid, Planner, PlanningError, Reason
-from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.geometry import FramedPose, Pose
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.localisation import Fix, Localisation
 from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.status import Cause, Level, Status
-from grid_astar_planner.navigation.navigator import Navigator
+from grid_astar_planner.navigation.navigator import Navigator, TripRequest
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
 GOAL = Pose(5.0, 1.0, 0.5)
@@ -27,13 +27,18 @@ def doors(*shut):
 
 class Rig:
     def __init__(self, *shut, lookup=None, **settings):
-        config = NavigatorConfig().changed(pose_source='odometry', **settings)
+        config = NavigatorConfig().changed(
+            pose_source='odometry', **{'progress_timeout': 1000} | settings
+        )
         self.localisation = Localisation(config, *filter(None, [lookup]))
         self.navigator = Navigator(config, self.localisation, self)
         self.tell = teller(self.navigator.on_watchdog)
         self.paths, self.message, self.now, self.pose = [], '', 1.0, Pose(1.0, 1.0)
         self.show(*shut)
-        self.navigator.on_goal(GOAL, 'map')
+        self.go(GOAL, 'map')
+
+    def go(self, goal, frame):
+        self.navigator.start(TripRequest([FramedPose(goal, frame)]))
 
     def path(self, poses, frame):
         self.paths.append(poses)
@@ -110,7 +115,7 @@ def test_doors_that_close_and_open(rig):
 def test_each_unreachable_goal_is_answered_once():
     rig = Rig('near', 'far')
     assert rig.run(2) == [None]
-    rig.navigator.on_goal(GOAL, 'map')
+    rig.go(GOAL, 'map')
     assert rig.run(2) == [None]
 
 
@@ -134,7 +139,7 @@ def test_a_failure_that_a_newer_map_mends_is_never_published(monkeypatch):
 
 def test_a_path_to_a_replaced_goal_is_never_published(monkeypatch):
     rig = Rig()
-    during_the_next_search(monkeypatch, lambda: rig.navigator.on_goal(Pose(5, 5), 'map'))
+    during_the_next_search(monkeypatch, lambda: rig.go(Pose(5, 5), 'map'))
     assert rig.run(1) == ['far']
 
 
@@ -146,14 +151,16 @@ def test_a_robot_that_strays_gets_a_new_path(rig):
     assert rig.paths[0][0].tolist() == list(rig.pose)
 
 
-def test_arrival_ends_the_goal_and_the_path_stays_until_the_robot_leaves(rig):
+def test_arrival_is_at_rest_on_the_goals_heading_and_ends_the_goal(rig):
     rig.pose = Pose(4.8, 1.0)
-    assert rig.run() == []
+    assert (rig.run(2), rig.message) == ([], 'following: the route is clear')
+    for yaw in np.linspace(0.1, 0.5, 9):
+        rig.pose = Pose(4.9, 1.0, yaw)
+        assert rig.run() == []
+    assert (rig.run(0.5), rig.message) == ([None], 'arrived: at the goal')
     rig.show('near')
-    assert rig.run(1) == []
-    assert rig.message.startswith('arrived')
     rig.pose = Pose(1.0, 3.0)
-    assert rig.run(1) == [None]
+    assert (rig.run(1), rig.message) == ([], 'arrived: at the goal')
 
 
 def test_a_blocked_path_does_not_stay_out_during_a_long_search(rig, monkeypatch):
@@ -211,7 +218,7 @@ def test_a_stale_map_withdraws_the_path_until_the_next():
     [(Pose(math.nan), 'map', 'finite'), (GOAL, 'odom', "from 'odom'"), (GOAL, '', 'empty')],
 )
 def test_a_bad_goal_is_refused_and_the_trip_goes_on(rig, goal, frame, cause):
-    rig.navigator.on_goal(goal, frame)
+    rig.go(goal, frame)
     assert rig.run(1) == []
     assert rig.message.startswith('bad goal')
     assert cause in rig.message
@@ -226,11 +233,11 @@ def test_s16_a_latched_stop_drops_the_goal_and_a_reset_starts_nothing(rig, pose)
     rig.run()
     rig.tell(Level.ERROR, 'emergency stop')
     assert [len(poses) for poses in rig.paths] == [0]
-    rig.navigator.on_goal(GOAL, 'map')
+    rig.go(GOAL, 'map')
     assert 'reset it first' in rig.message
     rig.tell(Level.OK, 'idle')
     assert rig.run(1) == []
-    rig.navigator.on_goal(GOAL, 'map')
+    rig.go(GOAL, 'map')
     assert rig.run() == ['near']
 
 
@@ -248,7 +255,7 @@ def test_a_goal_that_is_sent_again_and_again_does_not_prolong_a_stand_off(rig):
     rig.pose = Pose(2.8, 1.0)
     rig.tell(Level.WARN, 'obstacle')
     for _ in range(5):
-        rig.navigator.on_goal(GOAL, 'map')
+        rig.go(GOAL, 'map')
         doors_taken = rig.run(1)
     assert doors_taken == ['far']
 
@@ -259,7 +266,7 @@ def test_marks_outlive_their_time_while_the_robot_is_on_its_detour(rig):
     for x, y, _ in rig.paths[0][:50]:
         rig.pose = Pose(x, y)
         assert rig.run(1) == []
-    rig.navigator.on_goal(GOAL._replace(y=1.2), 'map')  # a goal that shifts does not end that
+    rig.go(GOAL._replace(y=1.2), 'map')  # a goal that shifts does not end that
     assert rig.run() == ['far']
     rig.pose = None  # nor does a late pose
     assert rig.run(2) == [None]
@@ -276,5 +283,5 @@ def test_a_new_goal_ends_the_search_under_way():
     rig, goals = Rig(), [Pose(5, 5)]
     rig.localisation.on_odometry(rig.pose, 'map', rig.now, rig.now)
     rig.navigator.supervise(rig.now)
-    rig.navigator.replan(rig.now, lambda: goals and rig.navigator.on_goal(goals.pop(), 'map'))
+    rig.navigator.replan(rig.now, lambda: goals and rig.go(goals.pop(), 'map'))
     assert (rig.paths, rig.run()) == ([], ['far'])

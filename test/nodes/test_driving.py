@@ -21,6 +21,7 @@ DRIVE_TIME = 400  # s
 def drive_round_a_box(ros, **settings):
     robot = RosRobot(ros, load_map('rooms'), START, **settings)
     robot.body.drop_box((9.0, 2.5), 0.3)
+    robot.wait_for_nodes()
     ros.publish('goal_pose', goal_message(*GOAL))
     ros.wait_until(lambda: robot.collided or robot.rests_at(GOAL), 'arrival', DRIVE_TIME)
     assert not robot.collided

@@ -7,6 +7,8 @@ from geometry_msgs.msg import TransformStamped
 from harness.probe import RELIABLE, TRANSIENT_LOCAL
 from harness.robot import goal_message, map_message, odometry_message, patch_message
 from nav_msgs.msg import OccupancyGrid, Path
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 
 from grid_astar_planner import Grid, load_map
@@ -29,9 +31,8 @@ class Rig:
         self.ros, self.pose, self.frame = ros, START, 'map'
         self.plans = ros.record(Path, 'plan', TRANSIENT_LOCAL)
         self.status = ros.record(DiagnosticStatus, 'planner/status', TRANSIENT_LOCAL)
-        self.node = ros.start(
-            'planner', **{'pose_source': 'odometry', 'pose_timeout': 100, **parameters}
-        )
+        patient = {'pose_timeout': 100, 'progress_timeout': 1e4, 'route_timeout': 1e4}
+        self.node = ros.start('planner', **{'pose_source': 'odometry'} | patient | parameters)
         self.says('')
 
     def send_poses(self):
@@ -185,3 +186,36 @@ def test_the_pose_and_a_goal_come_through_tf2(ros):
     assert rig.poses[-1] == pytest.approx((9, 5, 0))
     timer.cancel()
     assert rig.withdraws()
+
+
+def test_it_plans_again_soon_after_the_simulation_time_jumps_back(ros):
+    pytest.importorskip('tf2_ros')
+    from tf2_ros import TransformBroadcaster
+
+    broadcaster, clock, seconds = (
+        TransformBroadcaster(ros.node),
+        ros.publisher(Clock, '/clock'),
+        [100.0],
+    )
+
+    def tick():
+        seconds[0] += 0.05
+        link = TransformStamped(child_frame_id='base_link')
+        link.header = Header(stamp=Time(seconds=seconds[0]).to_msg(), frame_id='map')
+        link.transform.translation.x, link.transform.translation.y = rig.pose[:2]
+        clock.publish(Clock(clock=link.header.stamp))
+        broadcaster.sendTransform(link)
+
+    def jump_back():
+        seconds[0], rig.pose = 40.0, (3.0, 0.8, 0.0)
+
+    rig = Rig(ros, pose_source='tf', pose_timeout=1, use_sim_time=True)
+    ros.every(0.05, tick)
+    rig.show(rooms())
+    rig.go(*GOAL)
+    rig.next_door()
+    ros.between_callbacks(jump_back)
+    rig.plans.wait_for(lambda plan: plan.poses and plan.poses[0].pose.position.y < 1)
+    print(f'a path after {seconds[0] - 40:.2f} s')
+    assert seconds[0] < 50  # and not at 100, where the time had been
+    assert len(rig.node.output().splitlines()) < 100

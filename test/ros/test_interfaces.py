@@ -13,11 +13,13 @@ TYPES = sorted(str(file.relative_to(SOURCES).with_suffix('')) for file in SOURCE
 
 
 def jazzy_hashes():
-    return json.loads(shared_file('nav2/type_hashes.json').read_text())
+    first, more = (shared_file(f'nav2/{name}type_hashes.json') for name in ('', 'more_'))
+    return json.loads(first.read_text()) | json.loads(more.read_text())
 
 
-def test_every_type_with_a_known_hash_is_generated():
-    assert sorted(jazzy_hashes()) == TYPES
+def test_every_generated_type_has_a_known_hash():
+    assert 'nav2_msgs/action/NavigateToPose' in TYPES
+    assert set(TYPES) <= set(jazzy_hashes())
 
 
 @pytest.mark.skipif(os.getenv('ROS_DISTRO') != 'jazzy', reason="the known hashes are Jazzy's")

@@ -10,10 +10,10 @@ class Action:
         self._ros, self._type, self._name = ros, action_type, name
         self._client = ActionClient(ros.node, action_type, name)
 
-    def send(self, **fields):
+    def send(self, on_feedback=None, **fields):
         """Return the goal's handle, once the server has accepted or rejected it."""
         self._ros.wait_until(self._client.server_is_ready, f'the action {self._name}')
-        return self._reply(self._client.send_goal_async, self._type.Goal(**fields))
+        return self._reply(self._client.send_goal_async, self._type.Goal(**fields), on_feedback)
 
     def outcome(self, handle):
         """Return the goal's final status and its result."""

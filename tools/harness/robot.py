@@ -4,6 +4,7 @@ import array
 import time
 
 from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import Odometry
@@ -24,7 +25,7 @@ from grid_astar_planner.settings.robots import with_description
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot
 from grid_astar_planner.wiring.topics import velocity_topic
-from harness.probe import BEST_EFFORT
+from harness.probe import BEST_EFFORT, TRANSIENT_LOCAL
 
 STEP = 0.05  # s
 
@@ -86,6 +87,12 @@ class RosRobot:
         )
         ros.every(STEP, self._step)
 
+    def wait_for_nodes(self):
+        """A trip fails if nothing drives the robot, so wait for the follower and the watchdog."""
+        for node in ('follower', 'watchdog'):
+            status = self._ros.record(DiagnosticStatus, f'{node}/status', TRANSIENT_LOCAL)
+            status.wait_for(lambda message: message.level == DiagnosticStatus.OK)
+
     def rests_at(self, goal):
         pose = self.body.pose
         turned = abs(Pose(yaw=-goal[2]).compose(pose).yaw) < 0.1
@@ -99,6 +106,6 @@ class RosRobot:
         body.drive(self._command, STEP)
         self.collided |= body.touches()
         self.trajectory.append((time.monotonic(), *body.pose))
-        self._odometry.publish(odometry_message(self._ros, body.estimated_pose, body.velocity))
+        self._odometry.publish(odometry_message(self._ros, *body.odometry()[:2]))
         for _, mount, scan in body.due_scans(now):
             self._scans.publish(scan_to_ros(scan, 'laser' if any(mount) else 'base_link'))

@@ -79,6 +79,8 @@ class TripPicture:
                     box.to_parent(drop.size * _UNIT_SQUARE), colours.UNMAPPED, 'not on the map'
                 )
         paths = [path for time, path in run.paths if time <= now]
+        if run.reached and step == self._end:
+            paths.pop()  # the empty one that ends the trip
         for path in paths[:-1]:
             panel.path(path, colours.OLD_PATH, 'earlier path', linewidth=1.0, zorder=2)
         for path in paths[-1:]:
@@ -96,7 +98,7 @@ class TripPicture:
         clock = f'{self._run.trajectory[step, 0]:.1f} s'
         if step < self._end:
             return clock
-        return f'{clock}  ·  {"arrived" if self._run.reached else self._run.status}'
+        return f'{clock}  ·  {self._run.status}'
 
     def _walls_only_in(self, grid: Grid, other: Grid) -> Mask:
         """Return the obstacles of `grid` whose centres are on none of `other`."""

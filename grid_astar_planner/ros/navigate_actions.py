@@ -1,0 +1,82 @@
+"""Nav2's actions for a whole trip, served by the planner node. This needs nav2_msgs."""
+
+import time
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+from lifecycle_msgs.msg import State
+from lifecycle_msgs.srv import GetState
+from nav2_msgs.action import NavigateThroughPoses, NavigateToPose
+from nav2_msgs.srv import ClearEntireCostmap
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.action.server import ServerGoalHandle
+from rclpy.node import Node
+
+from grid_astar_planner.model.status import Cause, Status
+from grid_astar_planner.nav2.requests import CLEAR_SERVICE
+from grid_astar_planner.navigation.navigator import Feedback, TripRequest
+from grid_astar_planner.ros import nav2_messages
+from grid_astar_planner.ros.conversions import header_now
+from grid_astar_planner.ros.running import result_of
+from grid_astar_planner.wiring.planner import PlannerWiring
+
+_ACTIONS = {'navigate_to_pose': NavigateToPose, 'navigate_through_poses': NavigateThroughPoses}
+_FAREWELL = 1.0  # s for which a node that ends goes on answering
+
+
+class NavigateActions:
+    """The two actions, and the services that Nav2's clients call round them."""
+
+    def __init__(self, node: Node, wiring: PlannerWiring) -> None:
+        self._node, self._wiring = node, wiring
+        self._requests: dict[bytes, TripRequest] = {}  # those under way, by their id
+        for name, action in _ACTIONS.items():
+            ActionServer(
+                node, action, name, partial(self._execute, action), cancel_callback=self._on_cancel
+            )
+        node.create_service(ClearEntireCostmap, f'global_costmap/{CLEAR_SERVICE}', self._on_clear)
+        # BasicNavigator.waitUntilNav2Active asks this.
+        active = GetState.Response(
+            current_state=State(id=State.PRIMARY_STATE_ACTIVE, label='active')
+        )
+        node.create_service(GetState, 'bt_navigator/get_state', lambda *_: active)
+
+    def finish(self) -> None:
+        """Let the results of trips that have ended go out."""
+        deadline = time.monotonic() + _FAREWELL * bool(self._requests)
+        while time.monotonic() < deadline:
+            self._node.executor.spin_once(timeout_sec=0.05)
+
+    async def _execute(self, action: Any, handle: ServerGoalHandle) -> Any:
+        def on_feedback(feedback: Feedback) -> None:
+            header = header_now(self._node, feedback.robot.frame)
+            handle.publish_feedback(
+                nav2_messages.feedback_to_ros(action.Feedback(), feedback, header)
+            )
+
+        ending: Future[Status] = Future()
+        goals, key = nav2_messages.goals_from_ros(handle.request), bytes(handle.goal_id.uuid)
+        self._requests[key] = TripRequest(goals, on_feedback=on_feedback, on_end=ending.set_result)
+        self._wiring.start(self._requests[key])
+        if handle.is_cancel_requested:
+            self._wiring.cancel(self._requests[key])
+        status = await result_of(ending, self._node)
+        del self._requests[key]
+        if status.cause == Cause.ARRIVED:
+            handle.succeed()
+        elif handle.is_cancel_requested:
+            handle.canceled()
+        else:
+            handle.abort()
+        return nav2_messages.ending_to_ros(action.Result(), status, action is NavigateThroughPoses)
+
+    def _on_cancel(self, handle: ServerGoalHandle) -> CancelResponse:
+        if request := self._requests.get(bytes(handle.goal_id.uuid)):
+            self._wiring.cancel(request)
+        return CancelResponse.ACCEPT
+
+    def _on_clear(self, _: object, response: Any) -> Any:
+        self._wiring.clear_obstacles()
+        nav2_messages.confirm(response)
+        return response
