@@ -144,4 +144,4 @@ def test_the_lifecycle_manager_pauses_resumes_and_resets_it(robot):
 def test_a_size_that_differs_from_nav2s_stops_the_launch(ros):
     process = launch(ros, stock_parameters(robot_radius=0.1))
     assert process.wait_for_exit() != 0
-    assert 'robot_radius 0.1 differs from what Nav2 reckons with' in process.output()
+    assert 'robot_radius 0.1 differs from what Nav2 uses' in process.output()

@@ -13,7 +13,7 @@ except ImportError:
     skip_or_fail('planner_server needs nav2_msgs and bond')
 
 from action_msgs.msg import GoalStatus
-from diagnostic_msgs.msg import DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from harness.probe import TRANSIENT_LOCAL, Ros
 from harness.robot import goal_message, map_message, odometry_message, patch_message, scan_to_ros
 from nav2_client import Action, change_state, state_of
@@ -194,9 +194,9 @@ def test_a_latched_stop_cancels_nav2s_tasks_and_refuses_paths(rig):
     navigator = Action(rig.ros, ComputePathToPose, 'navigate_to_pose')
 
     def watchdog_says(level, message):
-        rig.ros.publish(
-            'watchdog/status', DiagnosticStatus(level=level, message=message), TRANSIENT_LOCAL
-        )
+        cause = KeyValue(key='cause', value=message.partition(':')[0])
+        status = DiagnosticStatus(level=level, message=message, values=[cause])
+        rig.ros.publish('watchdog/status', status, TRANSIENT_LOCAL)
 
     navigator.send()
     watchdog_says(DiagnosticStatus.ERROR, 'emergency stop: pressed')

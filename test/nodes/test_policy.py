@@ -11,6 +11,8 @@ from rclpy.node import NodeNameNonExistentError
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
+from grid_astar_planner.bringup.nodes import Arguments, our_node
+
 POLICY = (ROOT / 'config' / 'sros2_policy.xml').read_text()
 NS = '/robot1'
 HAS_TF = find_spec('tf2_ros') is not None
@@ -19,7 +21,7 @@ HAS_TF = find_spec('tf2_ros') is not None
 NODES = {
     'watchdog': ('watchdog', ('reply', f'{NS}/watchdog/reset')),
     'backstop': ('watchdog', ('publish', f'{NS}/cmd_vel')),
-    'planner': ('planner', ('subscribe', f'{NS}/watchdog/status')),
+    'planner': ('planner', ('reply', f'{NS}/planner/clear_obstacles')),
     'planner_server': ('planner', ('publish', f'{NS}/compute_path_through_poses/_action/status')),
     'follower': ('follower', ('subscribe', f'{NS}/plan')),
     'map_publisher': ('map_publisher', ('publish', f'{NS}/map')),
@@ -183,13 +185,7 @@ def test_a_wrong_policy_fails_both_checks(uses, old, new):
 
 @pytest.mark.parametrize('namespace', ['', '/', 'robot1', '/robot1/'])
 def test_the_launch_files_use_these_enclaves(namespace):
-    pytest.importorskip('launch_ros')
-    from launch import LaunchContext
-
-    from grid_astar_planner.ros.launching import enclave
-
-    context = LaunchContext()
-    context.launch_configurations['namespace'] = namespace
+    arguments = Arguments(namespace=namespace, use_sim_time='false', use_respawn='false')
     prefix = NS if namespace.strip('/') else ''
     for node in NODES.keys() - {'backstop'}:
-        assert enclave(context, node) == f'{prefix}/{NODES[node][0]}'
+        assert our_node(arguments, node, []).enclave == f'{prefix}/{NODES[node][0]}'

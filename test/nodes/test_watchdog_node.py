@@ -151,7 +151,8 @@ def test_s10_an_emergency_stop_is_heard_from_every_kind_of_publisher_and_latches
         watchdog.wait_for_status('old request')
         watchdog.assert_held()
         watchdog.start_afresh(requests)
-        (reset,) = watchdog.wait_for_status('clear').values
+        cause, reset = watchdog.wait_for_status('clear').values
+        assert (cause.key, cause.value) == ('cause', 'clear')
         assert (reset.key, before < int(reset.value) < after) == ('last_reset_ns', True)
 
         if next_qos:

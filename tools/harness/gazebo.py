@@ -92,6 +92,8 @@ class Gazebo:
             self.ros.start(node, *PARAMETERS, pose_source='odometry')
         self.let_pass(1.0)  # Gazebo's first velocities count the jump from (0, 0) to the start
         self.wait_for_status(self.watchdog_status, 'idle')
+        if 'follower' in navigation:  # a trip fails if nothing drives the robot
+            self.ros.record(DiagnosticStatus, 'follower/status', TRANSIENT_LOCAL).wait_for()
 
     def navigate_to(self, goal):
         """Send the map and a goal, and return the first path."""
