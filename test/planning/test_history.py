@@ -105,6 +105,7 @@ def test_fields_are_not_adopted_if_a_cost_fell_while_they_were_built():
             return False
 
     planner.prepare(GOAL, cancel=OpensADoor())
+    assert (planner.grid.data != hall().data).any(), 'preparing never looked at the event'
     assert planner.plan(START, GOAL).cost == Planner(planner.grid).plan(START, GOAL).cost
 
 

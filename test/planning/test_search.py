@@ -1,5 +1,8 @@
+import itertools
 import math
+import sys
 import threading
+import time
 
 import numpy as np
 import oracle
@@ -129,6 +132,26 @@ def test_a_search_has_a_time_limit():
     assert failure.value.reason == 'timeout'
 
 
+def test_a_search_under_way_ends_at_its_time_limit(monkeypatch):
+    planner = Planner(floor(300), PlannerConfig(max_planning_time=1, heuristic='none'))
+    readings = itertools.chain([0.0, 0.0], itertools.repeat(1.0))  # in time only to begin
+    with monkeypatch.context() as patch:
+        patch.setattr(time, 'monotonic', lambda: next(readings))
+        with pytest.raises(PlanningError, match='max_planning_time'):
+            planner.plan((0, 0), (299, 299))
+    assert 0 < planner._world.terrain.kernel.expansions < 2000
+
+
+@pytest.fixture
+def no_preemption():
+    """A thread keeps the GIL until it lets go. Python would otherwise take it away after 5 ms."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    yield
+    sys.setswitchinterval(usual)
+
+
+@pytest.mark.usefixtures('no_preemption')
 def test_another_thread_runs_during_a_search_and_cancels_it():
     planner = Planner(floor(4000), PlannerConfig(heuristic='none', max_planning_time=600))
     searching = threading.Event()
@@ -145,6 +168,15 @@ def test_another_thread_runs_during_a_search_and_cancels_it():
         planner.plan((0, 0), (3999, 3999), cancel=cancel)
     assert failure.value.reason == 'cancelled'
     assert planner.plan((0, 0), (3, 0)).cost == 3
+
+
+@pytest.mark.parametrize('goal', [None, (9, 9)])
+def test_preparing_can_be_cancelled(goal):
+    cancel = threading.Event()
+    cancel.set()
+    with pytest.raises(PlanningError) as failure:
+        Planner(floor(10)).prepare(goal, cancel=cancel)
+    assert failure.value.reason == 'cancelled'
 
 
 def test_a_short_trip_on_a_huge_map_expands_no_more_than_on_a_small_one():
