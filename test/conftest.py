@@ -9,6 +9,8 @@ from devenv.extensions import build_extensions
 from devenv.network import isolate
 from shared_data import skip_or_fail
 
+pytest_plugins = ['pinned_skips', 'pytester', 'quick_run']
+
 TESTS = Path(__file__).parent
 MODULES_NEEDED = {'ros': ['rclpy'], 'nodes': ['rclpy'], 'gazebo': ['rclpy', 'gz.transport14']}
 

@@ -45,6 +45,7 @@ def test_a_dropped_box_is_avoided_and_drawn(tmp_path):
         assert has_colour(picture, colours.UNMAPPED)
 
 
+@pytest.mark.slow
 def test_the_first_path_follows_what_is_believed(tmp_path):
     world, bare = room(tmp_path / 'world', pillar=True), room(tmp_path / 'bare')
     short_sighted = ACROSS, '--obstacle-range 1.0 --json'
@@ -61,6 +62,7 @@ def test_a_collision_exits_with_1(tmp_path):
     assert (outcome.status, outcome.data['reached'], outcome.data['collided']) == (1, False, True)
 
 
+@pytest.mark.slow
 def test_an_animation_shows_a_box_from_its_time_on(tmp_path):
     image = tmp_path / 'trip.gif'
     flags = '--drop 0.2 3 0.6 --time-limit 0.4 --image'

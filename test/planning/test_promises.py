@@ -244,6 +244,7 @@ def test_a_zone_without_a_margin_is_passed_a_robot_radius_away():
 
 
 @pytest.mark.filterwarnings('ignore:.*free_thresh')
+@pytest.mark.slow
 def test_paths_are_as_short_as_navfns_and_as_clear_as_smacs():
     with shared_file('nav2/queries.csv').open() as file:
         rows = list(csv.DictReader(file))

@@ -77,6 +77,7 @@ def test_costs_match_scipys_dijkstra(seed):
 
 
 @pytest.mark.parametrize('prepared', [False, True])
+@pytest.mark.slow
 def test_published_moving_ai_lengths(prepared):
     files = sorted(shared_file('movingai').glob('*.scen'))
     assert len(files) == 10

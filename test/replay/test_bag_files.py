@@ -79,6 +79,7 @@ def damaged(content, rng):
 
 
 @pytest.mark.parametrize('kind', [*FORMATS, 'metadata'])
+@pytest.mark.slow
 def test_damage_gives_a_result_or_one_line(tmp_path, kind):
     recording = Recording('mcap' if kind == 'metadata' else kind).commands(times(0, 1, 0.02))
     recording.scans(times(0, 1, 0.25), frame='laser').transform('base_link', 'laser')

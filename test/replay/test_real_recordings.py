@@ -16,6 +16,7 @@ def test_the_turtlebot3_is_never_stopped():
     assert (data['stopped_seconds'], data['stops'], data['warnings']) == (0, [], [])
 
 
+@pytest.mark.slow
 def test_the_turtlebot3_is_told_which_setting_it_lacks():
     data = replay('turtlebot3_wall_following.bag', BURGER)
     assert data['stopped_seconds'] > 0.5 * data['requested_seconds']

@@ -48,6 +48,7 @@ def test_s23_it_takes_both_the_setting_and_the_topic(distance, for_dock):
 @ODOMETRY
 @pytest.mark.parametrize('footprint', ['', RECTANGLE])
 @pytest.mark.parametrize('distance', [0.05, 0.1])
+@pytest.mark.slow(keep=2)
 def test_s23_it_crawls_at_most_that_far_past_the_usual_stop(distance, footprint, odometry_delay):
     options = {'footprint': footprint, 'odometry_delay': odometry_delay}
     usual = usual_stop(**options)

@@ -140,6 +140,7 @@ def smallest_gap(drive):
 
 
 @pytest.mark.parametrize('robot', ROBOTS)
+@pytest.mark.slow
 def test_s4_no_contact_under_hostile_commands(robot):
     drives = [random_drive(robot, seed) for seed in range(EPISODES // len(ROBOTS))]
     gaps = np.array([smallest_gap(drive) for drive in drives])

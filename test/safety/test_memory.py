@@ -58,6 +58,7 @@ def seconds_until_it_moves(drive, walk=0j, limit=40.0):
 @WITH_AND_WITHOUT_ODOMETRY
 @pytest.mark.parametrize('spelling', SPELLINGS)
 @pytest.mark.parametrize(('speed', 'radius'), [(0.1, 0.025), (0.1, 0.15), (0.25, 0.01)])
+@pytest.mark.slow(keep=4)
 def test_s17_it_stops_short_of_a_post_that_enters_the_blind_ring(
     spelling, speed, radius, odometry_delay
 ):
@@ -70,6 +71,7 @@ def test_s17_it_stops_short_of_a_post_that_enters_the_blind_ring(
 
 @WITH_AND_WITHOUT_ODOMETRY
 @pytest.mark.parametrize('backdrop', [ROOM, HALL])
+@pytest.mark.slow(keep=1)
 def test_s17_a_wall_inside_a_wide_blind_ring_is_never_forgotten_and_never_a_trap(
     backdrop, odometry_delay
 ):
@@ -105,6 +107,7 @@ def test_s17_it_is_still_known_after_a_full_turn(odometry_delay):
         (HALL, 'leg', 28),
     ],
 )
+@pytest.mark.slow(keep=2)
 def test_s17_what_was_stopped_for_and_then_returns_nothing_is_remembered(
     spelling, backdrop, thing, seconds
 ):
@@ -118,6 +121,7 @@ def test_s17_what_was_stopped_for_and_then_returns_nothing_is_remembered(
 @WITH_AND_WITHOUT_ODOMETRY
 @pytest.mark.parametrize('backdrop', [ROOM, HALL])
 @pytest.mark.parametrize('seed', range(3))
+@pytest.mark.slow(keep=2)
 def test_s17_a_leg_that_returns_on_three_scans_in_ten_is_not_touched(
     seed, backdrop, odometry_delay
 ):
@@ -138,6 +142,7 @@ def test_s18_a_return_from_beyond_frees_it_at_once(range_min):
 @WITH_AND_WITHOUT_ODOMETRY
 @pytest.mark.parametrize('walk', [0.4j, -1.5j, 1.0, 0.5 + 0.5j])
 @pytest.mark.parametrize('scan_period', [2, 8])
+@pytest.mark.slow(keep=2)
 def test_s18_someone_who_steps_away_in_an_open_hall_holds_it_only_briefly(
     walk, scan_period, odometry_delay
 ):

@@ -79,6 +79,7 @@ def test_s22_it_never_steers_or_speeds_up_and_a_stop_is_zero():
 @pytest.mark.parametrize('lidar', LIDARS)
 @pytest.mark.parametrize(('speed', 'footprint'), [(0.5, ''), (1.0, RECTANGLE)])
 @pytest.mark.parametrize(('odometry_delay', 'command_delay'), [(1, 2), (2, 6), (None, 4)])
+@pytest.mark.slow(keep=5)
 def test_s22_a_joystick_at_a_wall_gets_one_smooth_approach_that_ends_near_the_margin(
     lidar, speed, footprint, odometry_delay, command_delay
 ):

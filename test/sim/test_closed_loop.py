@@ -24,6 +24,7 @@ START, GOAL = (3.0, 1.5, 3.0), (8.5, 2.5, -2.0)
 
 @pytest.mark.parametrize('world', range(0, 300, 6 if FULL else 72))
 @pytest.mark.parametrize('cell', [0.01, 0.05])
+@pytest.mark.slow
 def test_barn_worlds_are_crossed_without_a_map(world, cell):
     run, gap = courses.cross_cylinders(courses.barn_worlds()[world], cell, world // 6)
     assert run.reached, run.status
@@ -31,6 +32,7 @@ def test_barn_worlds_are_crossed_without_a_map(world, cell):
 
 
 @pytest.mark.parametrize('seed', range(200) if FULL else [*range(8), 57, 66])
+@pytest.mark.slow
 def test_trips_with_unmapped_boxes(seed):
     run, route_exists = courses.trip_with_boxes(seed)
     assert not run.collided
@@ -46,6 +48,7 @@ def test_trips_with_unmapped_boxes(seed):
         {'smooth': False, 'connectivity': 4},
     ],
 )
+@pytest.mark.slow(keep=1)
 def test_the_robot_goes_round_a_dropped_box_and_ends_at_the_goals_pose(settings):
     run = simulate(load_map('rooms'), START, GOAL, settings=settings, drops=[Drop(3, 4.6, 1.8)])
     assert (run.reached, run.collided) == (True, False), run.status
@@ -53,6 +56,7 @@ def test_the_robot_goes_round_a_dropped_box_and_ends_at_the_goals_pose(settings)
 
 
 @pytest.mark.parametrize('robot', ROBOTS)
+@pytest.mark.slow(keep=1)
 def test_each_shipped_robot_crosses_a_real_map_round_an_unmapped_box(robot):
     depot = shared_file('ros/nav2/depot.yaml')
     trip = f'--robot {robot} --start 3 8 --goal 12 8 --sim-dark-share 0.1 --sim-pose-noise 0.01'
@@ -61,6 +65,7 @@ def test_each_shipped_robot_crosses_a_real_map_round_an_unmapped_box(robot):
     assert np.abs(np.array(data['trajectory'])[:, 2] - 8).max() > 0.4
 
 
+@pytest.mark.slow
 def test_a_blocked_door_leads_to_the_other_and_two_end_the_run():
     near, far = Drop(0, 6, 2, 1.3), Drop(0, 6, 6.2, 1.3)
     run = simulate(load_map('rooms'), START, GOAL, drops=[near])
@@ -73,6 +78,7 @@ def test_a_blocked_door_leads_to_the_other_and_two_end_the_run():
 
 @pytest.mark.parametrize('width', np.arange(0.44, 0.72, 0.03).round(2))
 @pytest.mark.parametrize('mapped', [False, True])
+@pytest.mark.slow(keep=1)
 def test_a_narrow_gap_is_passed_or_avoided_but_never_a_stand_off(width, mapped):
     data = np.zeros((400, 400), dtype=np.int8)
     data[:280, 190:210] = 100
@@ -91,6 +97,7 @@ def test_a_narrow_gap_is_passed_or_avoided_but_never_a_stand_off(width, mapped):
 
 @pytest.mark.parametrize('offset', [0, 3, 5, 8])
 @pytest.mark.parametrize('resolution', [0.1, 0.25])
+@pytest.mark.slow(keep=1)
 def test_a_coarse_map_does_not_shut_an_unmapped_gap_that_fits(resolution, offset):
     world = Grid(np.zeros((300, 400), dtype=np.int8), 0.01)
     world.data[:, 193:207] = 100

@@ -1,0 +1,45 @@
+"""A pytest plugin: under CI, a test fails if it skips and is not listed here with that reason."""
+
+import os
+
+import pytest
+
+# A test, or a file that skips as a whole, and what its reason must mention. All but the last need
+# a part of ROS 2 that PyPI lacks.
+MAY_SKIP = {
+    'test_driving.py::test_the_launch_file_drives_the_robot_and_ends_with_the_watchdog': (
+        'launch_ros'
+    ),
+    'test_gazebo_launch.py::test_without_gazebo_it_says_what_to_install_and_starts_nothing': (
+        'launch_ros'
+    ),
+    'test_nav2.py': 'Nav2',
+    'test_nav2_docking.py': 'Nav2',
+    'test_nav2_two_robots.py': 'Nav2',
+    'test_planner_node.py::test_the_pose_and_a_goal_come_through_tf2': 'tf2_ros',
+    'test_policy.py::test_the_launch_files_use_these_enclaves': 'launch_ros',
+    'test_policy_enforced.py': 'sros2',
+    'test_watchdog_node.py::test_s8_the_mounting_comes_from_tf2': 'tf2_ros',
+    'test_interfaces.py::test_the_type_hash_equals_that_of_jazzy': "hashes are Jazzy's",
+}
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    fail_unless_listed((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    fail_unless_listed((yield).get_result())
+
+
+def fail_unless_listed(report):
+    if not report.skipped or os.getenv('CI') != 'true':
+        return
+    test = report.nodeid.partition('[')[0].rpartition('/')[2]
+    # pytest reports an expected failure as a skip too, and never counts it while it is so marked.
+    reason = vars(report).pop('wasxfail') if hasattr(report, 'wasxfail') else report.longrepr[2]
+    if test not in MAY_SKIP or MAY_SKIP[test] not in reason:
+        report.outcome = 'failed'
+        report.longrepr = f'this skip is not listed in {__name__}.py: {reason}'
