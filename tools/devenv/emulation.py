@@ -10,6 +10,7 @@ from pathlib import Path
 from devenv.cache import SetUpError, announce, cached, locked_folder
 from devenv.environment import HOST, Environment
 
+EMULATED = platform.machine() != 'x86_64'
 TRIPLET = 'x86_64-linux-gnu'
 OLDEST_QEMU = 10  # under older ones, nodes start but never hear each other
 
@@ -25,7 +26,7 @@ exec "$@"
 
 def x86_64() -> Environment:
     """Return an environment, on loopback only, whose programs and compilers are for x86-64."""
-    if platform.machine() == 'x86_64':
+    if not EMULATED:
         return Environment({'CC': 'gcc', 'CXX': 'g++'}, loopback_only=True)
     _install_cross_compiler()
     qemu = cached('qemu', OLDEST_QEMU, _download_qemu) / 'usr' / 'bin' / 'qemu-x86_64'

@@ -13,6 +13,9 @@ from devenv import ROOT
 from devenv.cache import SetUpError
 from devenv.network import isolate
 
+# Without cached bytecode, an emulated Python takes several times as long to start.
+DEFAULTS = {'PYTHONDONTWRITEBYTECODE': ''}
+
 
 @dataclass(frozen=True)
 class Environment:
@@ -69,7 +72,7 @@ class Environment:
     def _start(
         self, command: tuple[str | Path, ...], output: int | None = None
     ) -> 'subprocess.Popen[str]':
-        settings = [f'{name}={value}' for name, value in self.variables.items()]
+        settings = [f'{name}={value}' for name, value in {**DEFAULTS, **self.variables}.items()]
         return subprocess.Popen(
             ['env', *settings, *self.launcher, *command],
             stdout=output,
