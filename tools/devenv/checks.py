@@ -1,6 +1,7 @@
-"""`./dev test`: each linter and each group of tests, in the environment that it needs."""
+"""`./dev check` and `./dev test`: each linter and suite, in the environment that it needs."""
 
 import functools
+import itertools
 import os
 import tempfile
 import time
@@ -21,17 +22,31 @@ FULL_COVERAGE = (
     '--cov-fail-under=100',
     '--cov-report=term-missing:skip-covered',
 )
+# Only for tests without ROS: nodes need the spare cores to meet their own timeouts.
+EVERY_CORE = ('--numprocesses=auto', '--dist=worksteal')
 NOTHING_COLLECTED = 5  # pytest's exit code
+TESTS = ROOT / 'test'
+
+# The tests that lean most on rclpy, and so run on a second distro too.
+NODES_CORE = (
+    'ros',
+    'nodes/test_planner_node.py',
+    'nodes/test_planner_server.py',
+    'nodes/test_watchdog_node.py::test_s1_s2_s3_s6_s15_it_stops_before_scans_begin_when_they_cease_and_on_sigint',
+    'nodes/test_watchdog_node.py::test_s10_an_emergency_stop_is_heard_from_every_kind_of_publisher_and_latches',
+    'nodes/test_watchdog_node.py::test_s12_s14_parameters_are_read_only_and_a_second_publisher_latches',
+)
 
 
 @dataclass(frozen=True)
 class Suite:
-    """The tests in `folders` of test/. `options` apply only when all of them run."""
+    """The folders, files or tests at `paths` in test/. `options` apply only when all run."""
 
     name: str
     environment: Callable[[], Environment]
-    folders: tuple[str, ...]
+    paths: tuple[str, ...]
     options: tuple[str, ...] = ()
+    needs_ros: bool = False
 
 
 @functools.cache
@@ -39,24 +54,36 @@ def without_ros() -> Environment:
     return native.for_tests().with_checkout()
 
 
+# Tracing doubles a test's time, so the long sweeps run only in the library's suite.
+COVERAGE = Suite('Safety coverage', without_ros, ('safety',), ('--quick', *FULL_COVERAGE))
 SPECIAL_SUITES = (
-    Suite('Safety tests', without_ros, ('safety',), FULL_COVERAGE),
-    Suite('Installation tests', native.for_tests, ('installation',)),
-    Suite('ROS tests', ros.for_ros, ('ros', 'nodes')),
-    Suite('Gazebo tests', ros.for_gazebo, ('gazebo',)),
+    Suite('Installation tests', native.for_tests, ('installation',), EVERY_CORE),
+    Suite('ROS tests', ros.for_ros, ('ros', 'nodes'), needs_ros=True),
+    Suite('Kilted tests', ros.for_kilted, NODES_CORE, needs_ros=True),
+    Suite('Gazebo tests', ros.for_gazebo, ('gazebo',), needs_ros=True),
 )
 
 
-def suites() -> tuple[Suite, ...]:
-    """Return all suites. A new test file or folder is in the first unless another claims it."""
-    claimed = {folder for suite in SPECIAL_SUITES for folder in suite.folders}
-    tests = ROOT / 'test'
-    found = {file.relative_to(tests).parts[0] for file in tests.rglob('test_*.py')}
-    return Suite('Library tests', without_ros, tuple(sorted(found - claimed))), *SPECIAL_SUITES
+def library_suite() -> Suite:
+    """Return the suite of each test file or folder that no special suite claims."""
+    claimed = {path for suite in SPECIAL_SUITES for path in suite.paths}
+    found = {file.relative_to(TESTS).parts[0] for file in TESTS.rglob('test_*.py')}
+    return Suite('Library tests', without_ros, tuple(sorted(found - claimed)), EVERY_CORE)
 
 
 def check(arguments: list[str]) -> int:
+    """Run the linters and a thinned run of the tests without ROS, or what `arguments` select."""
+    quick = Suite('Quick tests', without_ros, library_suite().paths)
+    return _run_all([quick], arguments, '--quick')
+
+
+def test(arguments: list[str]) -> int:
     """Run everything, or with pytest `arguments` only the tests that they select."""
+    coverage = [] if arguments else [COVERAGE]
+    return _run_all([library_suite(), *coverage, *SPECIAL_SUITES], arguments)
+
+
+def _run_all(suites: list[Suite], arguments: list[str], *always: str) -> int:
     targets = {text: _absolute(text) for text in arguments if _is_test_path(text)}
     options = [text for text in arguments if text not in targets]
     os.chdir(ROOT)
@@ -64,12 +91,14 @@ def check(arguments: list[str]) -> int:
     counts: Counter[str] = Counter()
     for linter in () if arguments else LINTERS:
         announce(name := ' '.join(linter))
-        failed = _with_caches(native.for_tests()).run(*linter)
+        failed = _for_checking(native.for_tests()).run(*linter)
         verdicts[name] = 'FAILED' if failed else 'ok'
-    for suite in suites():
-        if paths := _selection(suite, list(targets.values())):
-            extra = options if arguments else list(suite.options)
-            verdicts[suite.name] = _run(suite, [*paths, *extra], counts, whole=not arguments)
+    for suite in suites:
+        if paths := _selection(suite, list(targets.values()) or [TESTS]):
+            extra = options if arguments else suite.options
+            verdicts[suite.name] = _run(
+                suite, [*paths, *always, *extra], counts, whole=not arguments
+            )
 
     announce('Summary')
     for name, verdict in verdicts.items():
@@ -85,24 +114,29 @@ def _absolute(target: str) -> Path:
 
 
 def _is_test_path(argument: str) -> bool:
-    return not argument.startswith('-') and _absolute(argument).is_relative_to(ROOT / 'test')
+    return not argument.startswith('-') and _absolute(argument).is_relative_to(TESTS)
 
 
 def _selection(suite: Suite, targets: list[Path]) -> list[str]:
-    """Return those of the suite's paths that `targets` ask for; no target asks for all."""
-    folders = [ROOT / 'test' / folder for folder in suite.folders]
-    if not targets or ROOT / 'test' in targets:
-        return [str(folder) for folder in folders]
-    return [
-        str(target)
-        for target in targets
-        if any(Path(str(target).partition('::')[0]).is_relative_to(each) for each in folders)
-    ]
+    """Return the tests that are both in the suite and among `targets`."""
+    selected = []
+    for own, target in itertools.product([TESTS / path for path in suite.paths], targets):
+        if _holds(own, target):
+            selected.append(str(target))
+        elif _holds(target, own):
+            selected.append(str(own))
+    return selected
 
 
-def _with_caches(environment: Environment) -> Environment:
-    """Keep the tools' own files out of the checkout."""
+def _holds(outer: Path, inner: Path) -> bool:
+    """Whether a folder, file or test, named as pytest does, is or contains another."""
+    return inner == outer or str(inner).startswith((f'{outer}/', f'{outer}::', f'{outer}['))
+
+
+def _for_checking(environment: Environment) -> Environment:
+    """Keep the tools' own files out of the checkout, and idle BLAS threads from spinning."""
     return environment.setting(
+        OPENBLAS_NUM_THREADS='1',
         HYPOTHESIS_STORAGE_DIRECTORY=CACHE / 'hypothesis',
         MYPY_CACHE_DIR=CACHE / 'mypy',
         RUFF_CACHE_DIR=CACHE / 'ruff',
@@ -113,9 +147,9 @@ def _run(suite: Suite, arguments: list[str], counts: Counter[str], whole: bool) 
     """Run pytest, add its outcomes to `counts` and return the suite's verdict."""
     announce(suite.name)
     try:
-        environment = _with_caches(suite.environment())
+        environment = _for_checking(suite.environment())
     except SetUpError as error:
-        optional = suite.environment in (ros.for_ros, ros.for_gazebo) and os.getenv('CI') != 'true'
+        optional = suite.needs_ros and os.getenv('CI') != 'true'
         return f'{"skipped" if optional else "FAILED"}: {error}'
     started = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:

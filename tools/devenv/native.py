@@ -32,7 +32,8 @@ def installers() -> Path:
 
 
 def for_tests() -> Environment:
-    requirements = (*LIBRARIES, *TEST_RUNNER, 'pytest-cov', 'rosbags', *COLCON, *CHECKERS)
+    plugins = ('pytest-cov', 'pytest-xdist>=3.2')
+    requirements = (*LIBRARIES, *TEST_RUNNER, *plugins, 'rosbags', *COLCON, *CHECKERS)
     return WITHOUT_ROS.searching('PATH', virtual_environment('test-tools', requirements))
 
 
