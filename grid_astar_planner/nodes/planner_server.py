@@ -8,6 +8,7 @@ from typing import Any
 
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
 from nav2_msgs.srv import ClearEntireCostmap, IsPathValid
+from nav_msgs.msg import Path
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -18,7 +19,7 @@ from grid_astar_planner.nav2.requests import CLEAR_SERVICE
 from grid_astar_planner.nav2.server import PathServer
 from grid_astar_planner.ros import nav2_messages
 from grid_astar_planner.ros.bus import RosBus
-from grid_astar_planner.ros.conversions import header_now
+from grid_astar_planner.ros.conversions import header_now, serialize_path
 from grid_astar_planner.ros.lifecycle import ManagedNode
 from grid_astar_planner.ros.nav2_messages import goal_canceller
 from grid_astar_planner.ros.parameters import declare_settings
@@ -29,7 +30,7 @@ from grid_astar_planner.settings.navigation import ServerConfig
 from grid_astar_planner.wiring.bus import localise, subscribe_to_watchdog
 from grid_astar_planner.wiring.planner import PERIOD, CostmapWiring
 from grid_astar_planner.wiring.preparing import Preparer
-from grid_astar_planner.wiring.topics import COSTMAP, PLAN, PLANNER_STATUS, Qos
+from grid_astar_planner.wiring.topics import COSTMAP, PLAN, PLANNER_STATUS
 
 _INACTIVE = Status(Level.OK, Cause.INACTIVE, 'waiting for the lifecycle manager')
 _RESULT_LIFETIME = 10  # s
@@ -53,7 +54,7 @@ class PlannerServerNode(ManagedNode):
         self._paths, self._canceller = PathMaker(), goal_canceller(self)
         self._preparer, self._worker = Preparer(server.costmap), bus.worker(self._step)
 
-        self._plan = bus.publisher(replace(PLAN, qos=Qos.RELIABLE))
+        self._plan = self.create_publisher(Path, PLAN.name, 1)
         self._status = bus.publisher(PLANNER_STATUS)
         shown_on, worker = (
             replace(COSTMAP, name=_COSTMAP_TOPICS[config.planner.map_kind]),
@@ -144,8 +145,8 @@ class PlannerServerNode(ManagedNode):
             return result
         header = header_now(self, answer.frame)
         result.path = self._paths.path(answer.poses, header)
-        if self._plan.has_subscribers():
-            self._plan.publish(answer.poses, answer.frame)
+        if self._plan.get_subscription_count():
+            self._plan.publish(serialize_path(answer.poses, header))
         handle.succeed()
         return result
 
