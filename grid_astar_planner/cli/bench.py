@@ -15,6 +15,7 @@ from grid_astar_planner.cli.report import Report, format_facts, format_milliseco
 from grid_astar_planner.maps.loading import load_map
 from grid_astar_planner.maps.scenarios import load_scenarios
 from grid_astar_planner.model.grid import FREE, OBSTACLE, Grid
+from grid_astar_planner.planning.costs import build_costmap
 from grid_astar_planner.planning.errors import PlanningError
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.planning.search_graph import largest_region
@@ -132,7 +133,12 @@ def _random_tasks(
     name: str, planner: Planner, count: int, rng: np.random.Generator
 ) -> list[_Task]:
     """Draw both ends from the largest region, so that every query has a path."""
-    costmap = planner.costmap
+    config = planner.config  # a footprint's ends are where it can turn
+    disc = config.changed(
+        footprint='',
+        robot_radius=config.body.radius + 2 * planner.grid.resolution + config.footprint_padding,
+    )
+    costmap = build_costmap(planner.grid, disc) if config.corners else planner.costmap
     cells = np.argwhere(largest_region(costmap.data, planner.config))[:, ::-1]
     if not len(cells):
         raise ValueError(f'{name}: the robot fits nowhere on this map')

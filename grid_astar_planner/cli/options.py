@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import math
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,6 @@ from grid_astar_planner.files import errors_prefixed, parse_number, read_yaml
 from grid_astar_planner.maps.loading import example_maps
 from grid_astar_planner.maps.map_file import MapFile
 from grid_astar_planner.model.declare import Declaration, Settings, SettingsT
-from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.settings.catalog import declarations
 from grid_astar_planner.settings.params_file import ParamsFile, parse_setting
 from grid_astar_planner.settings.planner import PlannerConfig
@@ -120,11 +118,13 @@ def read_settings(
 
 
 def read_planner_config(args: argparse.Namespace) -> PlannerConfig:
-    """Return the planner's settings. A footprint counts as the circle round it."""
+    """Return the planner's settings. A radius on the command line replaces a file's footprint."""
     config = read_settings(args, PlannerConfig)
-    if 'robot_radius' in args or not given_settings(args, 'planner').get('footprint'):
-        return config
-    return replace(config, robot_radius=read_settings(args, Robot).body.radius)
+    return (
+        config.changed(footprint='')
+        if 'robot_radius' in args and 'footprint' not in args
+        else config
+    )
 
 
 def _flag_shape(declaration: Declaration) -> dict[str, Any]:

@@ -1,15 +1,18 @@
 """Find one path."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from grid_astar_planner.cli import options
 from grid_astar_planner.cli.query import Query, answer
 from grid_astar_planner.cli.report import Report, format_facts, format_milliseconds
+from grid_astar_planner.costmap.static_layer import StaticLayer
 from grid_astar_planner.planning.diagnosis import diagnose
 from grid_astar_planner.planning.errors import PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
+from grid_astar_planner.settings.navigation import CostmapConfig
 from grid_astar_planner.settings.planner import PlannerConfig
 
 EXAMPLES = (
@@ -51,7 +54,25 @@ def run(args: argparse.Namespace) -> Report:
     if plan.goal_offset:
         x, y, _ = plan.poses[-1]
         facts['goal moved'] = f'{plan.goal_offset:.2f} m, to ({x:.2f}, {y:.2f})'
-    return Report(format_facts(facts), found.as_data())
+    data = found.as_data()
+    if args.params_file or 'robot' in args:  # so it is a robot that the nodes will drive
+        data['nodes_problem'] = problem = _problem_for_the_nodes(args, query, config)
+        facts |= (
+            {'but': f'the nodes and simulate keep more room, and there {problem}'}
+            if problem
+            else {}
+        )
+    return Report(format_facts(facts), data)
+
+
+def _problem_for_the_nodes(args: argparse.Namespace, query: Query, config: PlannerConfig) -> str:
+    settings = replace(options.read_settings(args, CostmapConfig), planner=config)
+    cells = StaticLayer(query.file.grid, 'map', 0.0, 0.0).whole()
+    try:
+        Planner(cells, settings.planner_on(cells.resolution)).plan(query.start, query.goal)
+    except PlanningError as error:
+        return str(error)
+    return ''
 
 
 def report_failure(

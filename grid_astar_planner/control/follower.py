@@ -1,4 +1,4 @@
-"""A pure-pursuit local planner for a differential robot."""
+"""A pure-pursuit local planner: forwards, backwards, on the spot and, if it can, sideways."""
 
 import cmath
 import math
@@ -6,29 +6,29 @@ import math
 import numpy as np
 
 from grid_astar_planner.control.nearby import NearbyObstacles
-from grid_astar_planner.model.geometry import Floats, Pose, as_points, wrap_angle
+from grid_astar_planner.control.speed import PERIOD, Governor, closing_speed, speed_for_bends
+from grid_astar_planner.model.geometry import Floats, Pose, as_points, as_xy, wrap_angle
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.observation import Observation
 from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Cause, Level, Status
-from grid_astar_planner.model.velocity import REST, Velocity
-from grid_astar_planner.safety.stopping import StoppingArea
+from grid_astar_planner.model.velocity import REST, Sweep, Velocity
 from grid_astar_planner.safety.verdict import WatchdogState
 from grid_astar_planner.settings.navigation import FollowerConfig
 
-PERIOD = 0.05  # s between commands
-
 _REPEAT = 3.0  # s within which the same path again is the same drive
-_CORNER_CUT = 0.025  # m; the most that the line to the carrot may leave the path
-_LOOKAHEADS = np.linspace(0, 1, 11)[1:]  # as parts of lookahead_distance
-_SHORTEST_LOOKAHEAD = 2  # index into those
-_START_TURNING, _STOP_TURNING = 0.7, 0.15  # rad off the carrot
+_LATENCY = 0.1  # s by which the pose is carried forward
+_LOOKAHEAD_TIME = 0.7  # s
+_LOOKAHEADS = np.linspace(0, 1, 11)  # as parts of the longest
+_SHORTEST_LOOKAHEAD = 3  # index into those
+_CORNER_CUT, _WIDEST_CUT = 0.025, 0.1  # m by which the line to the carrot may leave the path
+_HALT = 0.015  # m; how near a body comes to where it is to turn on the spot
+_TIGHT = 0.2  # m of room, below which a body keeps closely to its path's yaw
+_TURNING, _TURNING_TIGHT = (0.7, 0.15), (0.3, 0.04)  # rad off the carrot, to start and to stop
 _BERTH = 0.06  # m beyond the watchdog's margin, and the most that the carrot is moved for it
-_CREEP = 0.3  # of the top speed, right beside an obstacle
-_SLOWER = (1.0, 0.6, 0.3)
 _SWERVES = 0.15 * np.array([0, 1, -1, 2, -2, 3, -3, 4, -4])  # rad, in the order of trial
 _WIDEST_SWERVE = 0.6  # rad off the carrot
-_SCAN_NOISE = 0.01  # m
+_SLIDING = 0.3  # rad between a step and its yaw, beyond which a path does not mean its yaws
 
 
 class Follower:
@@ -36,10 +36,7 @@ class Follower:
 
     def __init__(self, config: FollowerConfig) -> None:
         self._config = config
-        robot = config.robot
-        wary = robot.changed(safety_margin=min(robot.safety_margin + _SCAN_NOISE, 2.0))
-        self._area, self._bare_area = StoppingArea(wary), StoppingArea(robot)
-        self._nearby = NearbyObstacles(robot.body)
+        self._governor, self._nearby = Governor(config), NearbyObstacles(config.robot.body)
         self._robot: Pose | None = None  # at the last command
         self._last, self._watchdog = REST, WatchdogState()
         self._route: Route | None = None
@@ -55,9 +52,10 @@ class Follower:
             self._stamp = stamp
             return
         usable = len(poses) and np.isfinite(poses).all()
-        self._route = Route(poses) if usable else None
+        self._route = self._as_route(poses) if usable else None
         self._frame, self._stamp = frame, stamp
         self._cursor: RouteCursor | None = None
+        self._swing_from: float | None = None  # where on the path it may be turning on the spot
         self._turning = self._at_end = self.arrived = False
         self.status = Status(Level.OK, Cause.IDLE, 'waiting for a path')
 
@@ -103,115 +101,184 @@ class Follower:
             self._last = self._pursue(self._route, robot, now)
         return self._last
 
+    def _as_route(self, poses: Floats) -> Route:
+        """A body keeps to the yaws of a path that it can drive so. Many planners give it none."""
+        route, robot = Route(poses, is_oriented=True), self._config.robot
+        slides = np.abs(np.sin(route.skews)) > math.sin(_SLIDING)
+        return route if robot.corners and (self._can_slide or not slides.any()) else Route(poses)
+
+    @property
+    def _can_slide(self) -> bool:
+        return self._config.robot.drive == 'omnidirectional'
+
     def _pursue(self, route: Route, robot: Pose, now: float) -> Velocity:
         config = self._config
         if self._cursor is None:
             self._cursor = RouteCursor(route, route.first_pass(robot, config.arrival_tolerance))
-        cursor = self._cursor
-        cursor.advance(robot, config.xy_goal_tolerance)
+            self._swing_from = 0.0 if self._cursor.along < config.xy_goal_tolerance else None
+        cursor, stretch = self._cursor, self._cursor.stretch
+        tolerance = _HALT if route.is_oriented else config.xy_goal_tolerance
+        cursor.advance(robot, tolerance)
         if cursor.offset > 2 * config.max_deviation:
             self._cursor = None
             self.status = Status(Level.WARN, Cause.STOPPED, 'the robot is too far off the path')
             return REST
-        remaining = math.hypot(cursor.stretch[1] - cursor.along, cursor.offset)
-        self._at_end |= cursor.remaining <= config.xy_goal_tolerance
-        if self._at_end:
-            error = wrap_angle(route.poses[-1, 2] - robot.yaw)
-            self.arrived = abs(error) <= config.yaw_goal_tolerance
-            if not self.arrived:
-                return self._turn_by(error)
-            self.status = Status(Level.OK, Cause.ARRIVED, 'waiting for a path')
-            return REST
+        if cursor.stretch != stretch:
+            self._swing_from, self._turning = cursor.stretch[0], route.is_oriented
+        self._governor.see(*self._nearby.latest(now))
 
-        obstacles, scan_age = self._nearby.latest(now)
-        carrot = complex(*robot.from_parent(self._carrot(cursor)))
-        if remaining > config.lookahead_distance:
-            carrot = self._centre_in_gap(carrot, obstacles)
-        bearing = cmath.phase(carrot)
-        self._turning = abs(bearing) > (_STOP_TURNING if self._turning else _START_TURNING)
-        if self._turning:
-            return self._turn_by(bearing)
-
-        speed = self._closing_speed(remaining, config.robot.linear_deceleration)
-        speed = min(speed, config.robot.max_linear_speed) * math.cos(bearing) ** 2
-        curvature = 2 * math.sin(bearing) / max(abs(carrot), _SCAN_NOISE)
-        request, free = self._limit_speed(
-            Velocity(speed, 0.0, speed * curvature), obstacles, scan_age
+        # A body cannot make up for an error to its side, short of going round again.
+        is_level = route.is_oriented and route.length - cursor.along <= tolerance
+        self._at_end |= cursor.remaining <= (config.arrival_tolerance if is_level else tolerance)
+        if not self._at_end:
+            return self._drive(cursor, robot)
+        error = self._planned_turn(
+            route, route.length, wrap_angle(route.poses[-1, 2] - robot.yaw), robot
         )
-        # So near the end the planner is done, and will not look for a way round.
-        self._at_end = not free and cursor.remaining <= config.arrival_tolerance
-        if free or self._at_end:
-            return request if free else REST
-        if swerve := self._edge_past(bearing, obstacles, scan_age):
-            return swerve
-        if self._bare_area.is_free(request, obstacles, scan_age + PERIOD):
-            return request
-        self.status = Status(Level.WARN, Cause.BLOCKED, 'an obstacle is in the way')
+        self.arrived = abs(error) <= config.yaw_goal_tolerance
+        if not self.arrived:
+            return self._turn_by(error)
+        self.status = Status(Level.OK, Cause.ARRIVED, 'waiting for a path')
         return REST
 
-    def _edge_past(self, bearing: float, obstacles: Floats, scan_age: float) -> Velocity | None:
+    def _drive(self, cursor: RouteCursor, robot: Pose) -> Velocity:
+        """Work as if the robot faced the way that it is to go, which may be backwards."""
+        config, route, governor = self._config, cursor.route, self._governor
+        robot = robot.compose(Sweep.of(self._last, _LATENCY).end())
+        remaining = math.hypot(
+            cursor.stretch[1] - cursor.along, cursor.offset * (not route.is_oriented)
+        )
+        facing = cmath.rect(1, self._skew(cursor))
+        carrot = complex(*robot.from_parent(self._carrot(cursor))) / facing
+        if remaining > config.lookahead_distance:
+            carrot = self._centre_in_gap(carrot, facing)
+        slides = route.is_oriented and self._can_slide
+        bearing = error = cmath.phase(carrot)
+        if slides:
+            ahead = min(cursor.along + self._last.speed * 2 * _LATENCY, cursor.stretch[1] - 1e-4)
+            error = wrap_angle(
+                np.interp(max(ahead, 1e-4), route.distances, route.yaws) - robot.yaw
+            )
+        if self._swing_from is not None:
+            error = self._planned_turn(route, self._swing_from, error, robot)
+        is_tight = route.is_oriented and governor.gap < _TIGHT
+        to_start, to_stop = _TURNING_TIGHT if is_tight else _TURNING
+        self._turning = abs(error) > (to_stop if self._turning else to_start)
+        if self._turning:
+            return self._turn_by(error)
+        self._swing_from = None
+
+        top = speed_for_bends(cursor, config.robot)
+        speed = min(
+            top, float(closing_speed(remaining, config.robot.linear_deceleration, config.robot))
+        )
+        speed *= math.cos(error) ** 2
+        if slides:
+            heading, rate = facing * cmath.rect(1, bearing), error / (4 * _LATENCY)
+        else:
+            heading, rate = facing, speed * 2 * math.sin(bearing) / max(abs(carrot), 0.01)
+        wanted = Velocity(speed * heading.real, speed * heading.imag * slides, rate)
+        if request := governor.limit(self._ramped(wanted), self._last):
+            return request
+        # So near the end the planner is done, and will not look for a way round.
+        self._at_end = cursor.remaining <= config.arrival_tolerance
+        return (
+            REST
+            if self._at_end
+            else self._edge_past(wanted, bearing) or self._crawl_or_rest(wanted)
+        )
+
+    def _skew(self, cursor: RouteCursor) -> float:
+        """Return the angle from the body's front to the way that it is to go."""
+        if not cursor.route.is_oriented:
+            return 0.0
+        ahead = cursor.route.skews[max(cursor.route.index_at(cursor.along + 1e-4) - 1, 0) :]
+        skew = next((each for each in ahead[:50].tolist() if not math.isnan(each)), 0.0)
+        return skew if self._can_slide else math.pi * (abs(skew) > math.pi / 2)
+
+    def _planned_turn(self, route: Route, along: float, angle: float, robot: Pose) -> float:
+        """Return `angle`, or the same turn the long way round if the path goes that way."""
+        before, after = route.swing_at(along)
+        if not route.is_oriented or abs(after - before) < math.pi / 2:
+            return angle
+        middle = (before + after) / 2
+        planned = after - middle - wrap_angle(robot.yaw - middle)
+        return planned + wrap_angle(angle - planned) if abs(angle) > _TURNING[0] else angle
+
+    def _ramped(self, velocity: Velocity) -> Velocity:
+        """Speed up no faster than the base can brake, on the same curve."""
+        most = self._last.speed + self._config.robot.linear_deceleration * PERIOD
+        return velocity.scaled(most / max(velocity.speed, most))
+
+    def _edge_past(self, wanted: Velocity, bearing: float) -> Velocity | None:
         """Creep straight on, or turn to the nearest heading in which that is safe, if any.
 
         This frees a robot whose curve to the carrot grazes something right beside it.
         """
-        creep = Velocity(_CREEP * _SLOWER[-1] * self._config.robot.max_linear_speed)
         for turn in _SWERVES[np.abs(_SWERVES - bearing) < _WIDEST_SWERVE].tolist():
-            points = Pose(yaw=turn).from_parent(obstacles)
-            if self._area.is_free(creep, points, scan_age + PERIOD):
-                return self._turn_by(turn) if turn else creep
+            if creep := self._governor.crawl(wanted._replace(yaw=0.0), turn):
+                request = (
+                    self._governor.limit(self._turn_rate(turn), self._last) if turn else creep
+                )
+                if request:
+                    return request
         return None
 
-    def _centre_in_gap(self, carrot: complex, obstacles: Floats) -> complex:
+    def _crawl_or_rest(self, wanted: Velocity) -> Velocity:
+        if crawl := self._governor.crawl(wanted, wary=False):
+            return crawl
+        self.status = Status(Level.WARN, Cause.BLOCKED, 'an obstacle is in the way')
+        return REST
+
+    def _centre_in_gap(self, carrot: complex, facing: complex) -> complex:
         """Move the carrot a little to the side, away from what the robot would pass too near.
 
         The map is only good to a cell. In a tight gap the lidar knows better where the middle is.
         """
-        heading = cmath.rect(1, cmath.phase(carrot))
-        points = as_points(obstacles) / heading
-        aside = points.imag[(points.real > 0) & (points.real < abs(carrot) + _BERTH)]
-        wanted = self._area.body.radius + self._config.robot.safety_margin + _BERTH
-        leftmost = aside[aside >= 0].min(initial=2 * wanted) - wanted
-        rightmost = aside[aside < 0].max(initial=-2 * wanted) + wanted
+        robot, heading = self._config.robot, cmath.rect(1, cmath.phase(carrot))
+        points, rim = (
+            as_points(self._governor.obstacles) / facing / heading,
+            robot.body.rim / facing,
+        )
+        nose = rim.real.max() * bool(robot.corners)
+        aside = points.imag[(points.real > 0) & (points.real < abs(carrot) + nose + _BERTH)]
+        left, right = np.array([rim.imag.max(), -rim.imag.min()]) + robot.safety_margin + _BERTH
+        leftmost = aside[aside >= 0].min(initial=2 * left) - left
+        rightmost = aside[aside < 0].max(initial=-2 * right) + right
         tight = rightmost > leftmost
         shift = (leftmost + rightmost) / 2 if tight else min(max(0.0, rightmost), leftmost)
         return carrot + 1j * heading * float(min(max(shift, -_BERTH), _BERTH))
 
     def _carrot(self, cursor: RouteCursor) -> Floats:
-        """Return the farthest point ahead that can be aimed at without cutting a corner."""
-        ahead_by = np.append(0, _LOOKAHEADS * self._config.lookahead_distance)
-        points = cursor.route.points_at(np.minimum(cursor.along + ahead_by, cursor.stretch[1]))
-        ahead = as_points(points[1:] - points[0])
+        """Return the farthest point ahead that can be aimed at without cutting a corner.
+
+        At speed it looks further, and may cut more where there is room.
+        """
+        route, (first, last), speed = cursor.route, cursor.stretch, self._last.speed
+        distances = cursor.along + _LOOKAHEADS * max(
+            self._config.lookahead_distance, speed * _LOOKAHEAD_TIME
+        )
+        points = as_points(route.points_at(np.minimum(distances, last)))
+        if route.is_oriented and distances[-1] > last:  # the body ends in line with the path
+            before, end = as_points(route.points_at(np.array([max(last - 0.02, first), last])))
+            points += np.maximum(distances - last, 0) * cmath.rect(1, cmath.phase(end - before))
+        ahead = points[1:] - points[0]
         # [carrot, point]: how far each point before a carrot lies off the line to that carrot.
         aside = np.tril(np.abs((ahead * ahead[:, None].conj()).imag)).max(axis=1)
-        cuts = np.append(aside > _CORNER_CUT * np.abs(ahead), True)
-        carrot: Floats = points[max(int(cuts.argmax()), _SHORTEST_LOOKAHEAD + 1)]
-        return carrot
+        cut = max(_CORNER_CUT, min(_WIDEST_CUT, self._governor.gap / 4, _WIDEST_CUT * speed))
+        cuts = np.append(aside > cut * np.abs(ahead), True)
+        return np.asarray(as_xy(points)[max(int(cuts.argmax()), _SHORTEST_LOOKAHEAD)])
 
     def _turn_by(self, angle: float) -> Velocity:
-        config = self._config
-        rate = self._closing_speed(abs(angle), config.robot.angular_deceleration)
-        return Velocity(yaw=math.copysign(min(rate, config.robot.max_angular_speed), angle))
+        wanted = self._turn_rate(angle)
+        return self._governor.limit(
+            wanted, self._last._replace(x=0.0, y=0.0)
+        ) or self._crawl_or_rest(wanted)
 
-    def _closing_speed(self, gap: float, deceleration: float) -> float:
-        """Return the speed from which half the braking ends just at `gap`, after the delay."""
-        braking, delay = deceleration / 2, self._config.robot.reaction_time + PERIOD
-        return math.sqrt((braking * delay) ** 2 + 2 * braking * gap) - braking * delay
-
-    def _limit_speed(
-        self, velocity: Velocity, obstacles: Floats, scan_age: float
-    ) -> tuple[Velocity, bool]:
-        """Slow down near obstacles, and further until the robot could stop short of them.
-
-        Return the request, and whether that worked.
-        """
-        config = self._config
-        gap = float(self._area.body.clearance(as_points(obstacles)).min(initial=math.inf))
-        share = _CREEP + (1 - _CREEP) * min(max(gap / config.slowdown_distance, 0), 1)
-        velocity = velocity.limited(
-            share * config.robot.max_linear_speed, config.robot.max_angular_speed
+    def _turn_rate(self, angle: float) -> Velocity:
+        robot = self._config.robot
+        rate = float(closing_speed(abs(angle), robot.angular_deceleration, robot))
+        most = min(
+            abs(self._last.yaw) + robot.angular_deceleration * PERIOD, robot.max_angular_speed
         )
-        for factor in _SLOWER:
-            request, current = velocity.scaled(factor), self._last.scaled(factor)
-            if self._area.is_free(request, obstacles, scan_age + PERIOD, current):
-                return request, True
-        return request, False
+        return Velocity(yaw=math.copysign(min(rate, most), angle))

@@ -39,6 +39,11 @@ class LayeredCostmap:
         """That of the newest map, or '' before the first."""
         return self._static.frame if self._static else ''
 
+    @property
+    def has_map_news(self) -> bool:
+        """Whether a map, a patch or a mask waits for `update`."""
+        return self._is_whole_map_due or bool(self._static and self._static.has_patches)
+
     def on_map(self, grid: Grid, frame: str, now: float, stamp: float = 0.0) -> None:
         layer = StaticLayer(grid, frame, now, stamp)
         if self._static and frame != self.frame:
@@ -71,7 +76,7 @@ class LayeredCostmap:
         """Whether a live obstacle lies within two planning radii."""
         return bool(
             self.planner
-            and self.obstacles.has_marks_near(place, 2 * self.planner.config.robot_radius)
+            and self.obstacles.has_marks_near(place, 2 * self.planner.config.body.radius)
         )
 
     def explore_towards(self, goals: Iterable[Pose]) -> None:
@@ -95,10 +100,11 @@ class LayeredCostmap:
         if not (self.planner and self._static and self._keepout):
             return None
         config = self.planner.config.changed(cost_weight=0.0)
-        if not self._keepout.forbids(robot, config.robot_radius):
+        if not self._keepout.forbids(robot, config.body.radius + config.footprint_padding):
             return None
         planner = Planner(self._static.whole(), config)
         planner.set_obstacle_groups(self.obstacles.groups)
+        planner.may_reverse = self.planner.may_reverse
         return planner
 
     def update(
@@ -123,6 +129,9 @@ class LayeredCostmap:
             map_changed = sum(map(self._apply_patch, static.take_patches())) > 0
         assert self.planner
         self.obstacles.update(static, now, moved_at, paced_at)
+        may_reverse = self._config.planner.allow_reversing and self.obstacles.sees_behind
+        map_changed |= bool(self._config.robot.corners) and may_reverse != self.planner.may_reverse
+        self.planner.may_reverse = may_reverse
         groups = self.obstacles.take_changes() if self.planner is before else self.obstacles.groups
         if (groups and self.planner.set_obstacle_groups(groups)) or map_changed:
             self.revision += 1
@@ -145,10 +154,10 @@ class LayeredCostmap:
 
     def _apply_map(self, grid: Grid, mask: Grid | None) -> bool:
         self._is_whole_map_due = False
-        config = self._config.planner.changed(robot_radius=self._planning_radius(grid.resolution))
+        config = self._config.planner_on(grid.resolution)
         if mask is not None:
             if self._keepout is None or not self._keepout.is_of(mask, grid):
-                self._keepout = Keepout(mask, grid, config)
+                self._keepout = Keepout(mask, grid, config.inscribed)
             grid = grid.with_data(self._keepout.over(grid.data))
         if self.planner is not None and self.planner.config == config:
             return self.planner.update(grid)
@@ -160,12 +169,3 @@ class LayeredCostmap:
         col, row, data = patch
         values = self._keepout.over(data, col, row) if self._keepout else data
         return self.planner.patch(col, row, values)
-
-    def _planning_radius(self, resolution: float) -> float:
-        """Return the radius that keeps a path clear of the watchdog, however the robot is turned.
-
-        Inflation measures to a cell's centre, but the obstacle may fill the cell.
-        """
-        robot = self._config.robot
-        room = robot.safety_margin + resolution / 2 + self._config.planning_padding
-        return robot.body.radius + room

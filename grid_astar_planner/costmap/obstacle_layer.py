@@ -17,6 +17,7 @@ from grid_astar_planner.model.localisation import Fix, Localisation
 from grid_astar_planner.settings.navigation import CostmapConfig
 
 _CLEARING_RANGE = 10.0  # m, or twice obstacle_range; marks beyond it cost an observation nothing
+_BEHIND = -np.exp(1j * np.linspace(-0.5, 0.5, 21))
 _DISTRUST = 2.0  # m
 _REGROUPING = 2.0  # m that the robot goes before marks are sorted into near and far again
 
@@ -45,6 +46,7 @@ class ObstacleLayer:
         )
         self._courses: dict[str, deque[Fix]] = {}  # the robot's last poses, by source
         self._centre = Pose()  # of the near marks
+        self.sees_behind = not config.robot.lidars  # without one, that is the watchdog's concern
         self.clear()
 
     def clear(self) -> None:
@@ -55,6 +57,9 @@ class ObstacleLayer:
         """Mark a place that the robot cannot pass. No beam clears it, but it expires."""
         self._near = np.append(self._near, np.array((point, now, _STANDOFF), _MARK))
         self._changed.add('near')
+
+    def drop_standoffs(self) -> None:
+        self._keep(lambda marks: marks['source'] != _STANDOFF)
 
     def has_marks_near(self, place: Pose, radius: float) -> bool:
         return any((_distances(marks, place) < radius).any() for marks in (self._near, self._far))
@@ -69,7 +74,7 @@ class ObstacleLayer:
         what sent it back and forth, such as glass, shows only from some places.
         """
         if not 0 <= now - moved_at < (lifetime := self._config.obstacle_lifetime):
-            self._keep(lambda ages: ages <= lifetime, now)
+            self._keep(lambda marks: _ages(marks, now) <= lifetime)
         for placed in self.pending.take(static.frame, now):
             self._notice_jump(placed, now)
             self._regroup(placed.robot)
@@ -88,8 +93,12 @@ class ObstacleLayer:
         self, placed: PlacedObservation, static: StaticLayer, now: float, paced_at: Sequence[Pose]
     ) -> None:
         body, beams = self._config.robot.body, placed.beams
+        if not self.sees_behind:
+            self.sees_behind = bool(
+                beams.faced[beams.towards(_BEHIND * (body.radius + 0.1)).numbers].mean() > 0.7
+            )
         source = list(self._courses).index(beams.source)
-        reach = marking_range(placed, self._config.obstacle_range)
+        reach = marking_range(placed, self._config.marking_range)
         marks = self._near
         places, is_own = (
             as_points(placed.robot.from_parent(marks['point'])),
@@ -99,7 +108,7 @@ class ObstacleLayer:
         may_go = is_own.copy()
         for place in paced_at:
             may_go &= _distances(marks, place) > _DISTRUST
-        unseen_for = np.abs(now - marks['seen_at'][may_go])
+        unseen_for = _ages(marks, now)[may_go]
         gone[may_go] |= is_gone(beams, places[may_go], unseen_for, static.cell_size, reach)
 
         own = marks[is_own & ~gone]
@@ -124,15 +133,14 @@ class ObstacleLayer:
         turn = abs(wrap_angle(c.yaw - b.yaw - share * wrap_angle(b.yaw - a.yaw)))
         excess = (shift, turn) - _ACCELERATION * (third - second) * (third - first) / 2
         if (excess > _JUMP).any():
-            self._keep(
-                lambda ages: ages > (math.inf if excess.max() > _LEAP else _JUST_BEFORE), now
-            )
+            voided = math.inf if excess.max() > _LEAP else _JUST_BEFORE
+            self._keep(lambda marks: _ages(marks, now) > voided)
             course.clear()
 
     def _regroup(self, robot: Pose) -> None:
         if robot.distance_to(self._centre) > _REGROUPING:
             marks, self._centre = np.concatenate([self._near, self._far]), robot
-            reach = max(_CLEARING_RANGE, 2 * self._config.obstacle_range) + _REGROUPING
+            reach = max(_CLEARING_RANGE, 2 * self._config.marking_range) + _REGROUPING
             is_near = _distances(marks, robot) < reach
             if not (is_near.all() and not len(self._far)):
                 self._near, self._far, self._changed = (
@@ -141,15 +149,18 @@ class ObstacleLayer:
                     {'near', 'far'},
                 )
 
-    def _keep(self, is_kept: Callable[[Floats], Flags], now: float) -> None:
-        """Choose marks by their ages. A clock may also jump back."""
-        near, far = (is_kept(np.abs(now - it['seen_at'])) for it in (self._near, self._far))
+    def _keep(self, is_kept: Callable[[Marks], Flags]) -> None:
+        near, far = is_kept(self._near), is_kept(self._far)
         if not near.all():
             self._near = self._near[near]
             self._changed.add('near')
         if not far.all():
             self._far = self._far[far]
             self._changed.add('far')
+
+
+def _ages(marks: Marks, now: float) -> Floats:
+    return np.asarray(np.abs(now - marks['seen_at']))  # a clock may also jump back
 
 
 def _distances(marks: Marks, place: Pose) -> Floats:

@@ -47,9 +47,16 @@ def new_marks(
         for depth in (0.0, _DEPTH, 2 * _DEPTH)
     )
     known = np.isin(static.cell_numbers(deep), static.cell_numbers(marked))
-    near = np.floor(grid.to_grid(surfaces)[:, None] + _NEARBY / grid.resolution).astype(np.int64)
-    near = np.minimum(np.maximum(near, 0), np.subtract(grid.data.shape[::-1], 1))
-    is_new = (grid.data[near[..., 1], near[..., 0]] < walls_from).all(axis=1)
+
+    def is_off_the_walls(places: Floats, around: Floats) -> Flags:
+        near = np.floor(grid.to_grid(places)[:, None] + around / grid.resolution).astype(np.int64)
+        near = np.minimum(np.maximum(near, 0), np.subtract(grid.data.shape[::-1], 1))
+        return np.asarray((grid.data[near[..., 1], near[..., 0]] < walls_from).all(axis=1))
+
+    is_new = is_off_the_walls(surfaces, _NEARBY)
+    # Of the thousands of hits on a wall each second, a lone one now and then strays further.
+    is_lone = is_new & ~(np.roll(is_new, 1) | np.roll(is_new, -1))
+    is_new[is_lone] = is_off_the_walls(surfaces[is_lone], 2 * _NEARBY)
     points: Floats = np.where(known[:, None], deep, shallow)[is_new]
     return points
 

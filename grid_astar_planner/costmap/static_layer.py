@@ -63,6 +63,10 @@ class StaticLayer:
             origin = origin.compose(Pose(*[-self._border * self.cell_size] * 2))
         return Grid(values, self.cell_size, origin)
 
+    @property
+    def has_patches(self) -> bool:
+        return bool(self._patches)
+
     def take_patches(self) -> list[Patch]:
         """Return the patches that have not been taken yet, in the cells of `take_whole`."""
         patches, parts, border, self._patches = self._patches, self._parts, self._border, []

@@ -28,6 +28,10 @@ def wrap_angle(angle: float) -> float:
     return math.remainder(angle, math.tau)
 
 
+def wrap_angles(angles: Floats) -> Floats:
+    return (angles + math.pi) % math.tau - math.pi
+
+
 class Pose(NamedTuple):
     """Where a frame lies in its parent frame."""
 

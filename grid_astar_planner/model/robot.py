@@ -9,19 +9,37 @@ from grid_astar_planner.model.lidar import Lidar, parse_masks, parse_mount
 
 
 @dataclass(frozen=True, kw_only=True)
-class RoundBody(Settings):
+class Chassis(Settings):
     """All that a plan needs to know of the robot."""
 
     robot_radius: float = setting(0.22, 'Radius of a round robot.', unit='m', limits=(0.0, 1000.0))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Robot(RoundBody):
-    """The robot's shape, lidars, speeds and brakes."""
-
     footprint: str = setting(
         '', "Outline as '[[x, y], ...]' in robot_base_frame. It replaces robot_radius.", unit='m'
     )
+    drive: str = setting(
+        'differential',
+        'Whether the base can also move sideways, which counts with a footprint.',
+        choices=('differential', 'omnidirectional'),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        parse_footprint(self.footprint)
+
+    @cached_property
+    def body(self) -> Body:
+        return Polygon(self.corners) if self.corners else Disc(self.robot_radius)
+
+    @cached_property
+    def corners(self) -> Corners:
+        """The footprint, counter-clockwise. A round robot has none."""
+        return parse_footprint(self.footprint)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Robot(Chassis):
+    """The robot's shape, lidars, speeds and brakes."""
+
     robot_base_frame: str = setting('base_link', 'The frame in which the robot turns on the spot.')
     scan_topics: tuple[str, ...] = setting(
         ('scan',), "One LaserScan topic per lidar; [''] is none."
@@ -75,16 +93,6 @@ class Robot(RoundBody):
                 raise ValueError(f'{name} needs one entry for each of scan_topics')
         if len({lidar.topic for lidar in self.lidars}) < len(self.lidars):
             raise ValueError(f'scan_topics names a topic twice: {list(self.scan_topics)}')
-        parse_footprint(self.footprint)
-
-    @cached_property
-    def body(self) -> Body:
-        return Polygon(self.corners) if self.corners else Disc(self.robot_radius)
-
-    @cached_property
-    def corners(self) -> Corners:
-        """The footprint, counter-clockwise. A round robot has none."""
-        return parse_footprint(self.footprint)
 
     @property
     def size(self) -> str:

@@ -3,14 +3,23 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Floats, Pose, as_points, orient, step_lengths
+from grid_astar_planner.model.geometry import (
+    Floats,
+    Pose,
+    as_points,
+    orient,
+    step_lengths,
+    wrap_angles,
+)
 
 _REVERSAL = math.cos(math.radians(100))  # a sharper bend is driven up to, not round
+_SLIGHT_TURN = 0.15  # rad; a turn on the spot that small is made on the move
+_STANDING = 1e-6  # m
 _BEHIND, _AHEAD = 0.3, 1.0  # m of route in which a robot is looked for
 
 
@@ -22,6 +31,7 @@ class Route:
     goal_offset: float = 0.0
     kept: bool = False  # whether it goes the same way as the route before it
     remark: str = ''  # what is unusual about it, for the status
+    is_oriented: bool = False  # whether each yaw is the one that the body must have there
 
     @cached_property
     def distances(self) -> Floats:
@@ -33,12 +43,36 @@ class Route:
         return float(self.distances[-1])
 
     @cached_property
-    def reversals(self) -> list[float]:
-        """How far along it the route turns back."""
+    def halts(self) -> list[float]:
+        """How far along it the route turns back, or an oriented one turns on the spot."""
         steps = np.diff(as_points(self.poses[:, :2]))
-        (moving,) = np.nonzero(np.abs(steps) > 1e-6)
+        (moving,) = np.nonzero(np.abs(steps) > _STANDING)
         turns = steps[moving[1:]] / steps[moving[:-1]]
-        return list(self.distances[moving[1:][turns.real < _REVERSAL * np.abs(turns)]])
+        is_halt = turns.real < _REVERSAL * np.abs(turns)
+        if self.is_oriented:
+            is_halt |= np.abs(self.yaws[moving[1:]] - self.yaws[moving[:-1] + 1]) > _SLIGHT_TURN
+        return list(self.distances[moving[1:][is_halt]])
+
+    @cached_property
+    def yaws(self) -> Floats:
+        """The poses' yaws, counting whole turns."""
+        return np.unwrap(self.poses[:, 2])
+
+    def swing_at(self, distance: float) -> tuple[float, float]:
+        """Return the yaws before and after any turn on the spot at that distance."""
+        first, beyond = self.distances.searchsorted([distance - _STANDING, distance + _STANDING])
+        return self.yaws[min(first, len(self.yaws) - 1)], self.yaws[beyond - 1]
+
+    @cached_property
+    def skews(self) -> Floats:
+        """The angle from the body's yaw to each step; NaN for one that does not move."""
+        steps = np.diff(as_points(self.poses[:, :2]))
+        angles = wrap_angles(np.angle(steps) - (self.yaws[1:] + self.yaws[:-1]) / 2)
+        return np.where(np.abs(steps) > _STANDING, angles, np.nan)
+
+    def leads_to(self, goal: Sequence[float]) -> bool:
+        """Whether it ends at that goal, or at the place that stands for it."""
+        return math.dist(self.poses[-1, :2], goal[:2]) <= self.goal_offset + _STANDING
 
     def index_at(self, distance: float) -> int:
         """Return the first pose that is at least so far along, or else the last."""
@@ -83,12 +117,13 @@ class Route:
 class RouteCursor:
     """A robot's place on a route that may pass itself.
 
-    It leaves a stretch only at its end, which is a reversal or one of `stops`.
+    It leaves a stretch only at its end: level with a halt, or near one of `stops`.
     """
 
     def __init__(self, route: Route, along: float = 0.0, stops: Iterable[float] = ()) -> None:
         self.route, self.along, self.offset = route, along, 0.0
-        self._ends = sorted({0.0, *route.reversals, *stops, route.length})
+        self._stops = set(stops)
+        self._ends = sorted({0.0, *route.halts, *self._stops, route.length})
         self._stretch = min(bisect_left(self._ends, along + 1e-9), len(self._ends) - 1)
 
     @property
@@ -107,8 +142,12 @@ class RouteCursor:
         self.along, self.offset = self.route.project(robot, *near)
         if self.offset > _BEHIND:  # the pose may have jumped
             self.along, self.offset = self.route.project(robot, first, last)
-        if last - self.along <= tolerance and self.offset <= _AHEAD and last < self.route.length:
+        while last - self.along <= tolerance and last < self.route.length:
+            reach = tolerance if last in self._stops else _AHEAD
+            if math.dist(self.route.points_at(last), robot[:2]) > reach:
+                break
             self.along, self._stretch = last, self._stretch + 1
+            last = self.stretch[1]
 
 
 def joined(routes: Sequence[Route]) -> Route:
@@ -116,7 +155,15 @@ def joined(routes: Sequence[Route]) -> Route:
     if len(routes) == 1:
         return routes[0]
     poses = np.concatenate([route.poses for route in routes])
-    points = poses[np.append(True, step_lengths(poses) > 0), :2]
-    poses = orient(points if len(points) > 1 else poses[[0, -1], :2], poses[0, 2], poses[-1, 2])
+    if routes[0].is_oriented:
+        kept = poses[np.append(True, (poses[1:] != poses[:-1]).any(axis=1))]
+        poses = kept if len(kept) > 1 else poses[:2]
+    else:
+        points = poses[np.append(True, step_lengths(poses) > 0), :2]
+        poses = orient(
+            points if len(points) > 1 else poses[[0, -1], :2], poses[0, 2], poses[-1, 2]
+        )
     remark = next(filter(None, (route.remark for route in routes)), '')
-    return Route(poses, routes[-1].goal_offset, all(route.kept for route in routes), remark)
+    return replace(
+        routes[-1], poses=poses, kept=all(route.kept for route in routes), remark=remark
+    )

@@ -167,13 +167,6 @@ class Nav2File(Nav2Sections):
         config = CostmapConfig.pick(settings)
         if config.planner.map_kind == 'occupancy':
             self._note_lost_layers()
-            if config.robot.corners:
-                room = (
-                    config.robot.body.radius + config.robot.safety_margin + config.planning_padding
-                )
-                self.notes.append(
-                    f'paths leave room to turn, so a gap must exceed {2 * room:.2f} m by two cells'
-                )
         if config.require_keepout_mask:
             self.notes.append(
                 "nothing is planned until the keepout mask arrives; start the mask's server, "

@@ -63,8 +63,9 @@ def invalid_poses(planner: Planner, route: Route, along: float, check: PathCheck
     A pose also fails if the way to it is blocked between two sound poses.
     """
     first = route.index_at(along)
-    ahead = route.poses[first : route.index_at(along + check.lookahead) + 1, :2]
-    points = np.vstack([route.points_at(along), ahead])
+    ahead = route.poses[first : route.index_at(along + check.lookahead) + 1]
+    points = np.vstack([ahead[0], ahead])
+    points[0, :2] = route.points_at(along)
 
     # With each point doubled, the segments are by turns a point and the way to the next.
     blocked = np.isinf(planner.segment_costs(points.repeat(2, axis=0)))
@@ -74,7 +75,7 @@ def invalid_poses(planner: Planner, route: Route, along: float, check: PathCheck
 
     if check.failing_cost < INSCRIBED or check.unknown_fails:
         costmap = planner.costmap
-        cols, rows = costmap.cells_at(ahead[~fails]).T
+        cols, rows = costmap.cells_at(ahead[~fails, :2]).T
         costs = costmap.data[rows, cols]
         fails[~fails] = (costs >= check.failing_cost) | (check.unknown_fails & (costs == UNKNOWN))
     return [first + int(index) for index in np.flatnonzero(fails)]

@@ -88,7 +88,10 @@ class PathServer:
         planner, frame = self.update(now), self.costmap.frame
         assert planner
         link = self._localisation.convert(Pose(), check.frame, frame)
-        route, along = Route(link.to_parent(check.poses[:, :2])), 0.0
+        poses = np.column_stack(
+            [link.to_parent(check.poses[:, :2]), check.poses[:, 2:] + link.yaw]
+        )
+        route, along = Route(poses), 0.0
         with contextlib.suppress(LookupError):
             robot = self._localisation.current(frame, now)
             along = route.first_pass(robot, self._config.max_deviation)
@@ -120,11 +123,7 @@ class PathServer:
             ending = [f'the path ends before {failure}']
         finally:
             trip.legs[: len(routes)] = routes
-        moved = [
-            f'{trip.name_of(index)}the goal was moved by {route.goal_offset:.2f} m'
-            for index, route in enumerate(routes)
-            if route.goal_offset
-        ]
+        moved = trip.moves(routes)
         remarks = filter(
             None, [self.costmap.obstacles.pending.problem, routes[0].remark, *moved, *ending]
         )

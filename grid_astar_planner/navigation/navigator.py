@@ -23,6 +23,7 @@ _HANDOVER = 0.5  # s that a local planner is given to take up a new path
 _WORTH_TELLING = 1.0  # s for which the robot is held before the status says so
 _MOST_STANDOFFS = 3  # at one place
 _CRUISING = 0.85  # of the top speed, on average
+_REPLACED = Status(Level.WARN, Cause.CANCELLED, 'another goal has replaced it')
 
 
 class Feedback(NamedTuple):
@@ -88,17 +89,23 @@ class Navigator:
 
     def start(self, request: TripRequest) -> None:
         """Replace the trip. A request that is refused leaves the current one as it is."""
+        cause = Cause.STOPPED if self._watchdog.is_latched else Cause.BAD_GOAL
         try:
             if self._watchdog.is_latched:
                 raise ValueError('the watchdog holds a latched stop; reset it first')
             trip = self._trip_through(request.goals, request.any_yaw)
         except (ValueError, LookupError) as error:
             self.published.refuse(Cause.BAD_GOAL, error)
-            request.on_end(Status(Level.ERROR, Cause.BAD_GOAL, str(error)))
+            request.on_end(Status(Level.ERROR, cause, str(error)))
             return
         last = self._task
+        if last and last.trip.is_same_as(trip):  # it goes on, for another caller
+            last.request.on_end(_REPLACED)
+            last.request, last.elapsed, last.trip.passed = request, 0.0, 0
+            last.replanner.answer_again()
+            return
         headway = last.headway if last and last.trip.trail is trip.trail else Headway(self._config)
-        self._close(Status(Level.WARN, Cause.CANCELLED, 'another goal has replaced it'))
+        self._close(_REPLACED)
         self._task = _Task(request, self._replanner_for(trip), headway)
         if not self.published.is_path_out:
             self.published.say(Level.OK, Cause.REPLANNING, 'searching for a route')
@@ -112,6 +119,7 @@ class Navigator:
         self.published.withdraw(self.costmap.frame)
         self.published.say(level, cause, detail, **values)
         self._ending = Status(level, cause, detail, values)
+        self.costmap.obstacles.drop_standoffs()
         self._close(self._ending)
 
     def on_watchdog(self, state: WatchdogState) -> None:
@@ -172,7 +180,7 @@ class Navigator:
         before = task.replanner.cursor
         task.replanner.replan(now, take_inputs)
         if self._task is task and (cursor := task.replanner.cursor) and cursor is not before:
-            task.route_age = 0.0
+            task.route_age *= cursor.route.kept
             self._say_how_it_goes(task, cursor.route)
 
     @property
@@ -216,7 +224,8 @@ class Navigator:
         config, headway, trip = self._config, task.headway, task.trip
         is_stalled = headway.stalled_for > config.progress_timeout
         is_at_end = cursor.remaining <= config.arrival_tolerance and not headway.trouble
-        if is_at_end and self.costmap.stand_in_for(trip.goals[0]):
+        is_beyond = self.costmap.stand_in_for(trip.goals[0])
+        if is_at_end and (is_beyond or not cursor.route.leads_to(trip.goals[-1])):
             headway.stalled_for = 0.0
             detail = 'the robot is at the edge of the map, which does not grow towards the goal'
             self.published.say(Level.WARN, Cause.GOAL_OUTSIDE_MAP, trip.name_of(0) + detail)
@@ -233,7 +242,9 @@ class Navigator:
                 self._fail(task, Cause.STUCK, why)
             else:
                 headway.trouble, headway.stalled_for = why, 0.0
-                self._give_up_way(task, cursor)
+                # Nearer to the goal, the mark would block the goal itself.
+                if cursor.remaining > 3 * config.robot.body.radius + config.robot.safety_margin:
+                    self._give_up_way(task, cursor)
         else:
             if headway.held_for >= config.standoff_time and headway.standoffs < _MOST_STANDOFFS:
                 headway.stalled_for = headway.held_for = 0.0
@@ -275,7 +286,7 @@ class Navigator:
         elif task.headway.stalled_for >= self._config.progress_timeout / 2:
             self.published.say(Level.WARN, Cause.STUCK, self._explain_stall()[0])
         else:
-            moved = route.goal_offset and f'the goal was moved by {route.goal_offset:.2f} m'
+            moved = '; '.join(task.trip.moves(task.trip.legs))
             self.published.say(
                 Level.OK, Cause.FOLLOWING, route.remark or moved or 'the route is clear'
             )
@@ -305,14 +316,19 @@ class Navigator:
     def _arrive(self, trip: Trip, robot: Pose, route: Route) -> None:
         miss = robot.distance_to(trip.goals[-1])
         is_short = route.goal_offset or miss > self._config.arrival_tolerance / 2
-        offset = route.goal_offset or miss * bool(is_short)
+        offset = miss * bool(is_short)
         why = (
             'as the goal itself is blocked'
             if route.goal_offset
             else 'where the local planner ended'
         )
         detail = f'{offset:.2f} m from the goal, {why}' if is_short else 'at the goal'
-        self.end(Level.OK, Cause.ARRIVED, detail, goal_offset=f'{offset:.3f}')
+        self.end(
+            Level.OK,
+            Cause.ARRIVED,
+            '; '.join([detail, *trip.past_moves]),
+            goal_offset=f'{offset:.3f}',
+        )
 
     def _fail(self, task: _Task, cause: Cause, why: str) -> None:
         goal, robot = task.trip.goals[-1], task.robot

@@ -3,13 +3,16 @@
 import contextlib
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
 from grid_astar_planner.model.geometry import Floats, Pose, orient
 from grid_astar_planner.model.grid import OBSTACLE, Grid
 from grid_astar_planner.model.route import Route, joined
 from grid_astar_planner.model.windows import Window
+from grid_astar_planner.navigation.route_keeping import plan_route
 from grid_astar_planner.planning._lines import subdivide
 from grid_astar_planner.planning.errors import Cancel, PlanningError
 from grid_astar_planner.planning.planner import Planner
@@ -57,22 +60,20 @@ def leave_zone(
     """
     costmap = planner.costmap
     regions = label_regions(costmap.data, planner.config)
+    if planner.config.corners:  # it must be able to turn where it comes out
+        room = planner.config.body.radius + planner.config.footprint_padding + costmap.resolution
+        regions *= (
+            ndimage.distance_transform_edt(costmap.data != OBSTACLE) * costmap.resolution > room
+        )
     with contextlib.suppress(PlanningError):
         distances = unzoned.cost_to_go(unzoned.plan(robot[:2], robot[:2]).poses[-1].tolist())
         for _ in range(_EXITS_TRIED):
             distances[regions == 0] = math.inf
             row, col = np.unravel_index(distances.argmin(), distances.shape)
-            way_out = unzoned.plan(
-                robot, costmap.centres((col, row)).tolist(), cancel=cancel
-            ).poses
+            way_out = plan_route(unzoned, robot, costmap.centres((col, row)).tolist(), cancel)
             with contextlib.suppress(PlanningError):
-                plan = planner.plan(way_out[-1, :2].tolist(), goal, cancel=cancel)
-                return joined(
-                    [
-                        Route(way_out, remark='leaving a keepout zone'),
-                        Route(plan.poses, plan.goal_offset),
-                    ]
-                )
+                onward = plan_route(planner, way_out.poses[-1].tolist(), goal, cancel)
+                return joined([replace(way_out, remark='leaving a keepout zone'), onward])
             regions[regions == regions[row, col]] = 0
     return None
 

@@ -27,8 +27,9 @@ class _Attempt:
     robot: Pose
     time: float
     revision: int
-    urgent: bool  # it is still running, and the published path is no good
-    is_set: Callable[[], bool]
+    urgent: bool  # the published path is no good
+    is_set: Callable[[], bool]  # takes in the queued inputs, and says whether it is obsolete
+    is_running: bool = True
     failure: Reason | None = None
 
 
@@ -50,10 +51,12 @@ class Replanner:
     def follow(self, robot: Pose, now: float) -> float:
         """Take the robot's pose, and return how much further along the route it is."""
         self._robot = robot
-        if self._attempt and self._attempt.urgent and now - self._attempt.time > _GRACE:
-            self._withdraw(
-                Cause.REPLANNING, 'the old path is no good, and the search takes a while'
-            )
+        if (attempt := self._attempt) and attempt.is_running and now - attempt.time > _GRACE:
+            if attempt.urgent:
+                detail = 'the old path is no good, and the search takes a while'
+                self._withdraw(Cause.REPLANNING, detail)
+            elif self.cursor and self._costmap.has_map_news:
+                self._attempt = None  # to check the path comes before looking for a better one
         if self.cursor is None:
             return 0.0
         before = self.cursor.along
@@ -68,6 +71,12 @@ class Replanner:
         """Withdraw the path, and drop a search under way."""
         self.close()
         self._withdraw(cause, detail)
+
+    def answer_again(self) -> None:
+        """Publish the next result, also if it is no news."""
+        self._is_answered = False
+        if self._attempt and not self._attempt.is_running:
+            self._attempt = None
 
     def close(self) -> None:
         self._robot = self._attempt = None
@@ -97,12 +106,12 @@ class Replanner:
 
         # The result is judged on what has arrived meanwhile. To cancel the search at each new
         # map would be simpler, but a stream of maps could then starve the robot of a path.
-        planner, attempt.urgent = self._update_costmap(now) or planner, False
+        planner, attempt.is_running = self._update_costmap(now) or planner, False
         if failure:
             is_stale = costmap.map_revision > attempt.revision
         else:
             is_stale = bool((blocked_segments(planner, route) & ~blocked_before).any())
-        if (failure or is_stale or route.kept) and self._holds(planner):
+        if (failure or is_stale or (route.kept and self._is_answered)) and self._holds(planner):
             return
         if is_stale:
             self._withdraw(Cause.REPLANNING, 'the map changed during the search')
@@ -112,7 +121,8 @@ class Replanner:
             self._publish(legs, route)
 
     def _update_costmap(self, now: float) -> Planner | None:
-        self._costmap.explore_towards(self.trip.goals)
+        # The robot itself may have left the map on an earlier trip.
+        self._costmap.explore_towards([*self.trip.goals, *filter(None, [self._robot])])
         return self._costmap.update(now, self.trip.trail.moved_at, self.trip.trail.paced_at)
 
     def _is_search_due(self, planner: Planner, robot: Pose, now: float) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,13 @@ def blocked_segments(planner: Planner, route: Route, first: float = 0.0) -> Flag
     return np.isinf(planner.segment_costs(route.poses[route.index_at(first) :]))
 
 
+def plan_route(
+    planner: Planner, start: Sequence[float], goal: Sequence[float], cancel: Cancel | None
+) -> Route:
+    plan = planner.plan(start, goal, cancel=cancel)
+    return Route(plan.poses, plan.goal_offset, is_oriented=bool(planner.config.corners))
+
+
 def choose_route(
     planner: Planner,
     start: Pose,
@@ -30,8 +38,7 @@ def choose_route(
 
     `old` must be an earlier route to the same goal. Raises `PlanningError` if there is none.
     """
-    plan = planner.plan(start, goal, cancel=cancel)
-    best = Route(plan.poses, plan.goal_offset)
+    best = plan_route(planner, start, goal, cancel)
     if old is not None and old.goal_offset <= best.goal_offset + 1e-6:
         with contextlib.suppress(PlanningError):
             kept = _rejoin(planner, start, old, cancel)
@@ -48,7 +55,9 @@ def _rejoin(planner: Planner, start: Pose, old: Route, cancel: Cancel | None) ->
     link = planner.plan(start, old.poses[index].tolist(), cancel=cancel)
     if link.goal_offset:
         return None
-    return Route(np.concatenate([link.poses, old.poses[index + 1 :]]), old.goal_offset, kept=True)
+    return replace(
+        old, poses=np.concatenate([link.poses, old.poses[index + 1 :]]), kept=True, remark=''
+    )
 
 
 def _cost(planner: Planner, route: Route) -> float:

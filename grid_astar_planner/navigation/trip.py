@@ -1,6 +1,5 @@
 """The robot's way to its goal: the one trip that both planner nodes use."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -34,6 +33,7 @@ class Trip:
         self.goals, self.frame, self.any_yaw = list(goals), frame, any_yaw
         self.legs: list[Route | None] = [None] * len(goals)
         self.passed = 0  # waypoints that have been dropped from `goals`
+        self.past_moves: list[str] = []  # of those
         self.trail, self._config = Trail(), config
         if (
             last
@@ -43,6 +43,9 @@ class Trip:
             self.trail = last.trail
             if last.goals != self.goals:
                 self.trail.begin_leg()
+
+    def is_same_as(self, other: 'Trip') -> bool:
+        return (self.goals, self.frame, self.any_yaw) == (other.goals, other.frame, other.any_yaw)
 
     def keep_routes_of(self, earlier: 'Trip') -> bool:
         """Take over the legs that both share, and tell whether the first is among them.
@@ -58,6 +61,7 @@ class Trip:
         return -len(self.goals) in same
 
     def pass_waypoint(self) -> None:
+        self.past_moves += self.moves(self.legs[:1])
         del self.goals[0], self.legs[0]
         self.passed += 1
         self.trail.begin_leg()
@@ -66,29 +70,35 @@ class Trip:
         """Return what goes in front of a message about one of `goals`."""
         return f'waypoint {self.passed + index}: ' if self.passed + len(self.goals) > 1 else ''
 
+    def moves(self, legs: Sequence[Route | None]) -> list[str]:
+        """Return a remark for each of the first legs that ends away from its goal."""
+        return [
+            f'{self.name_of(index)}the goal was moved by {leg.goal_offset:.2f} m'
+            for index, leg in enumerate(legs)
+            if leg and leg.goal_offset
+        ]
+
     def search(self, costmap: LayeredCostmap, start: Pose, cancel: Cancel) -> Iterator[Route]:
         """Yield a route for each leg in turn, or raise `PlanningError` at the first without.
 
         They end early, at the edge of the map, if a goal lies beyond it.
         """
         steps = self.trail.steps[:-1]
-        for goal, old in zip(self.goals, self.legs, strict=True):
-            if old and old.project(start)[1] > self._config.max_deviation:
-                old = None
-            if stand_in := costmap.stand_in_for(goal):
-                old = (
-                    old
-                    if old and math.dist(old.poses[-1, :2], stand_in[:2]) <= old.goal_offset + 1e-6
-                    else None
-                )
+        for index, (goal, old) in enumerate(zip(self.goals, self.legs, strict=True)):
+            stand_in = costmap.stand_in_for(goal)
+            is_near = old and old.project(start)[1] <= self._config.max_deviation
+            old = old if old and is_near and old.leads_to(stand_in or goal) else None
+            if stand_in:
                 route = self._search_leg(costmap, start, stand_in[:2], old, steps, cancel)
                 yield replace(
                     route, remark=route.remark or 'the goal is beyond the edge of the map'
                 )
                 return
-            route = self._search_leg(
-                costmap, start, goal[: 2 if self.any_yaw else 3], old, steps, cancel
-            )
+            # A body may pass a waypoint at any yaw, and so need not turn there.
+            is_waypoint = index < len(self.goals) - 1
+            any_yaw = self.any_yaw or (is_waypoint and self._config.robot.corners)
+            wanted = goal[:2] if any_yaw else goal
+            route = self._search_leg(costmap, start, wanted, old, steps, cancel)
             yield route
             start, steps = Pose(*route.poses[-1].tolist()), []
 
@@ -115,7 +125,11 @@ class Trip:
                         'the robot is in a keepout zone, and no way out of it leads to the goal'
                     )
                     raise PlanningError(error.reason, message) from None
-            elif error.reason in _HEMMED_IN and costmap.has_marks_near(start):
+            elif (
+                error.reason in _HEMMED_IN
+                and not planner.config.corners
+                and costmap.has_marks_near(start)
+            ):
                 route = back_out(
                     planner, start, steps, goal, self._config.robot.body.radius, cancel
                 )

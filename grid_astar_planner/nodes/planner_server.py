@@ -139,7 +139,8 @@ class PlannerServerNode(ManagedNode):
             handle.canceled()
             return result
         nav2_messages.fill_result(result, request, answer)
-        self._status.publish(answer.status)
+        if self.active:
+            self._status.publish(answer.status)
         if answer.error:
             handle.abort()
             return result

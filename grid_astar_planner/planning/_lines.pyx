@@ -235,7 +235,10 @@ cdef class LineTracer:
                 k += 1
         return k if k < xy.shape[0] else -1
 
-    def pull_taut(self, const double[:, ::1] xy, bint berth=True):
+    def pull_taut(self, xy, bint berth=True):
+        return xy.take(self.taut_indices(xy, berth), axis=0)
+
+    def taut_indices(self, const double[:, ::1] xy, bint berth=True):
         """Return the points that remain when every run is replaced by the longest fair line.
 
         A line is fair if it costs no more than the run, visits no cell of higher rank than the
@@ -255,7 +258,7 @@ cdef class LineTracer:
                 anchor = farthest_fair(&self.ground, &path, anchor)
                 keep[kept] = anchor
                 kept += 1
-        return xy.base.take(keep.base[:kept], axis=0)
+        return keep.base[:kept]
 
 
 def cast_rays(const uint8_t[:, ::1] costs, double x, double y, const double[:, ::1] ends):

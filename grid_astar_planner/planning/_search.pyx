@@ -7,10 +7,13 @@ lower h. Order within a bucket is not exact, so a cell is reopened when its cost
 search ends only when nothing in the goal's bucket can beat the goal.
 """
 
-from libc.math cimport sqrt
 from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.stdlib cimport calloc, free, llabs, realloc
-from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
+from libc.stdlib cimport calloc, free, realloc
+
+from grid_astar_planner.planning._kernel cimport (
+    CLOCK_INTERVAL, FINISHED, OUT_OF_MEMORY, PAUSED, Heuristic, aim, estimate, next_poll, now,
+    step_cost,
+)
 
 import numpy as np
 
@@ -21,19 +24,10 @@ cdef extern from *:
     void prefetch "__builtin_prefetch"(const void*) nogil
 
 cdef enum:
-    MAX_FIELDS = 8  # a cell's values then fill half a cache line
     NARROW_BUCKET_BITS = 13  # a fifth of a step: reopening stays rare
     WIDE_BUCKET_BITS = 15  # just under a step: Dijkstra never reopens
     LOOK_AHEAD = 3  # entries; a cell's memory is fetched this long before its turn
     NO_MOVE = 8
-    CLOCK_INTERVAL = 1024  # expansions
-
-# What runs without the GIL is a plain function that returns a number. Cython 3 takes the GIL to
-# look for errors after any other kind, unless told `noexcept`, which 0.29.28 does not know.
-cdef enum:
-    FINISHED, PAUSED, OUT_OF_MEMORY
-
-cdef double POLL_PERIOD = 0.02  # seconds; each poll may have to wait for the GIL
 
 cdef int[8] MOVE_COL = [col for col, _ in MOVES]
 cdef int[8] MOVE_ROW = [row for _, row in MOVES]
@@ -74,42 +68,6 @@ cdef inline bint push(Queue* queue, int64_t bucket, int32_t cell, uint32_t tag) 
     return True
 
 
-cdef struct Heuristic:
-    int goal_col, goal_row
-    int64_t straight, diagonal  # the least that a step can cost
-    bint euclidean
-    double weight
-    int field_count
-    const uint32_t* fields  # [cell, field]
-    uint32_t at_goal[MAX_FIELDS]
-
-
-cdef inline uint32_t widest_gap(const uint32_t* a, const uint32_t* b, int count) nogil:
-    cdef uint32_t gap = 0
-    cdef int k
-    for k in range(count):
-        gap = max(gap, max(a[k], b[k]) - min(a[k], b[k]))
-    return gap
-
-
-cdef inline int64_t estimate(const Heuristic* h, int64_t cell, int64_t col, int64_t row) nogil:
-    cdef int64_t cols = llabs(col - h.goal_col), rows = llabs(row - h.goal_row), bound
-    if h.euclidean:
-        bound = <int64_t>(h.straight * sqrt(<double>(cols * cols + rows * rows)))
-    else:
-        bound = h.straight * llabs(cols - rows) + h.diagonal * min(cols, rows)
-    if h.field_count == MAX_FIELDS:  # a constant count becomes vector instructions
-        bound = max(bound, widest_gap(&h.fields[cell * MAX_FIELDS], h.at_goal, MAX_FIELDS))
-    elif h.field_count:
-        bound = max(bound, widest_gap(&h.fields[cell * h.field_count], h.at_goal, h.field_count))
-    return bound if h.weight == 1 else <int64_t>(h.weight * bound)
-
-
-cdef inline int64_t step_cost(const int64_t* half_steps, int move, uint8_t a, uint8_t b) nogil:
-    half_steps += (move >> 2) * 256
-    return half_steps[a] + half_steps[b]
-
-
 cdef inline int cheaper_moves(int moves, const uint8_t* cost, const uint64_t* label, int64_t cols,
                               const int64_t* half_steps, uint64_t epoch) nogil:
     """Keep the moves that lower a neighbour's g. No branch decides it: none could be predicted."""
@@ -125,12 +83,6 @@ cdef inline int cheaper_moves(int moves, const uint8_t* cost, const uint64_t* la
     return cheaper & moves
 
 
-cdef inline double now() nogil:
-    cdef timespec time
-    clock_gettime(CLOCK_MONOTONIC, &time)
-    return time.tv_sec + 1e-9 * time.tv_nsec
-
-
 cdef class Kernel:
     """Searches one grid, one search at a time. Cells are numbered row * cols + col.
 
@@ -144,8 +96,8 @@ cdef class Kernel:
     cdef const uint8_t[:, ::1] costs
     cdef const uint16_t[:, ::1] moves
     cdef const int64_t[:, ::1] half_steps
-    cdef uint64_t[::1] labels
-    cdef uint64_t epoch
+    cdef readonly uint64_t[::1] labels
+    cdef readonly uint64_t epoch
     cdef public uint64_t next_epoch
     cdef readonly int64_t expansions
     cdef int64_t dearest_step
@@ -183,7 +135,8 @@ cdef class Kernel:
         cdef int64_t bucket
         cdef uint8_t[::1] closed
         self.start, self.goal = start, goal
-        self.aim(heuristic, weight, fields)
+        aim(&self.heuristic, goal, self.cols, &self.half_steps[0, 0], heuristic, weight, fields)
+        self.bucket_bits = WIDE_BUCKET_BITS if heuristic == 'none' else NARROW_BUCKET_BITS
         # Weighted A* keeps its bound without reopening if a step's slack spans a bucket.
         self.reopens = (weight - 1) * self.heuristic.straight < 1 << self.bucket_bits
         self.closed = NULL
@@ -195,7 +148,7 @@ cdef class Kernel:
             self.open_start()
             while outcome == PAUSED:
                 check()
-                pause_at = min(deadline, now() + POLL_PERIOD)
+                pause_at = next_poll(deadline)
                 with nogil:
                     outcome = expand_until(self, pause_at)
         finally:
@@ -251,20 +204,6 @@ cdef class Kernel:
                 if g < lowest:
                     lowest, best = g, neighbour
         return best
-
-    cdef aim(self, name, double weight, const uint32_t[:, ::1] fields):
-        cdef Heuristic* h = &self.heuristic
-        h.goal_col, h.goal_row = self.goal % self.cols, self.goal // self.cols
-        h.straight = 0 if name == 'none' else 2 * self.half_steps[0, 0]
-        h.diagonal = 2 * self.half_steps[1, 0] if name == 'octile' else 2 * h.straight
-        h.euclidean = name == 'euclidean'
-        h.weight = weight
-        h.field_count = 0 if fields is None else fields.shape[1]
-        if h.field_count > MAX_FIELDS:
-            raise ValueError('too many fields')
-        for k in range(h.field_count):
-            h.fields, h.at_goal[k] = &fields[0, 0], fields[self.goal, k]
-        self.bucket_bits = WIDE_BUCKET_BITS if name == 'none' else NARROW_BUCKET_BITS
 
     cdef make_queue(self):
         # The ring must span every open f. One step raises f by at most its cost plus the weighted

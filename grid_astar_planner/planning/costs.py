@@ -57,4 +57,4 @@ class Inflation:
 
 def build_costmap(grid: Grid, config: PlannerConfig) -> Grid:
     """Return the costs of a whole map."""
-    return grid.with_data(Inflation(grid, config).costs(Window.of(grid.data.shape)))
+    return grid.with_data(Inflation(grid, config.inscribed).costs(Window.of(grid.data.shape)))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.model.grid import FREE, MAX_PASSABLE, Grid
 from grid_astar_planner.model.windows import Cells, Mask
+from grid_astar_planner.planning.body_query import needed_gap
 from grid_astar_planner.planning.costs import build_costmap
 from grid_astar_planner.planning.errors import PlanningError
 from grid_astar_planner.planning.planner import Plan, Planner
@@ -38,6 +39,8 @@ def diagnose(planner: Planner, start: Position, goal: Position) -> Diagnosis:
 
     Each remedy is tried with a real plan, so this takes about as long as ten of them.
     """
+    if planner.config.corners:
+        return _diagnose_body(planner, start, goal)
     query = _Query(planner.grid, planner.config, start, goal)
     costmap, config = planner.costmap, planner.config
     regions = label_regions(costmap.data, config)
@@ -71,6 +74,20 @@ def diagnose(planner: Planner, start: Position, goal: Position) -> Diagnosis:
             f'The robot can get to {_format_point(nearest)}, {distance:.2f} m from the goal.'
         )
     return Diagnosis(reachable, shut_at, radius, advice)
+
+
+def _diagnose_body(planner: Planner, start: Position, goal: Position) -> Diagnosis:
+    """Look for the gaps with a disc that is as wide as the body."""
+    grid, config = planner.grid, planner.config
+    gap = needed_gap(config, grid.resolution)
+    disc = Planner(grid, config.changed(footprint='', robot_radius=gap / 2 - grid.resolution / 2))
+    found = diagnose(disc, start, goal)
+    advice = [f'The footprint needs a gap of {gap:.2f} m.']
+    if _Query(grid, disc.config, start, goal).attempt():
+        advice.append('The gaps are wide enough, so it lacks the room to turn or to stand.')
+        return Diagnosis(planner.expanded(start, goal), np.empty((0, 2)), None, advice)
+    advice += [each for each in found.advice if 'robot_radius' not in each]
+    return replace(found, largest_radius=None, advice=advice)
 
 
 @dataclass(frozen=True)

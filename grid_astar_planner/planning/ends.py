@@ -85,13 +85,24 @@ def nearest_goal_cell(
     if graph.is_passable(own) and (reachable is None or reachable[own[1], own[0]]):
         return own
 
+    centre = next(places_near(graph, goal, tolerance, reachable), None)
+    return None if centre is None else (int(centre[0]), int(centre[1]))
+
+
+def places_near(
+    graph: SearchGraph, goal: Floats, tolerance: float, reachable: Mask | None = None
+) -> Iterator[Floats]:
+    """Yield the centres of the cells that will do, nearest first."""
     radius = tolerance / graph.costmap.resolution
-    window = Window.of((1, 1), own).grown(math.ceil(radius), graph.shape)
+    window = Window.of((1, 1), (int(goal[0]), int(goal[1]))).grown(math.ceil(radius), graph.shape)
     usable = graph.passable(graph.costmap.data[window])
     if reachable is not None:
         usable &= reachable[window]
     centres = window.cells_where(usable) + 0.5
     distances = np.hypot(*(centres - goal).T)
     centres = centres[np.argsort(distances, kind='stable')[: (distances <= radius).sum()]]
-    first = graph.lines.first_in_sight(goal[0], goal[1], np.ascontiguousarray(centres))
-    return None if first < 0 else (int(centres[first, 0]), int(centres[first, 1]))
+    while (
+        first := graph.lines.first_in_sight(goal[0], goal[1], np.ascontiguousarray(centres))
+    ) >= 0:
+        yield centres[first]
+        centres = centres[first + 1 :]

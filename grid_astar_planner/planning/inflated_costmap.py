@@ -17,6 +17,7 @@ from grid_astar_planner.model.windows import (
 )
 from grid_astar_planner.planning.costs import Inflation
 from grid_astar_planner.planning.fields import CostToGoFields
+from grid_astar_planner.planning.lattice import Lattice
 from grid_astar_planner.planning.search_graph import SearchGraph
 from grid_astar_planner.settings.planner import PlannerConfig
 
@@ -29,9 +30,10 @@ class InflatedCostmap:
 
     def __init__(self, grid: Grid, config: PlannerConfig) -> None:
         self.grid = grid.copy()
-        self._inflation = Inflation(self.grid, config)
+        self._inflation = Inflation(self.grid, config.inscribed)
         costs = self._inflation.costs(Window.of(grid.data.shape))
-        self.graph = SearchGraph(grid.with_data(costs), config)
+        self.graph = SearchGraph(grid.with_data(costs), config.inscribed)
+        self.lattice = Lattice(self.graph, config) if config.corners else None
 
         self.fields: dict[str, CostToGoFields] = {}
         # The region that the last failed search filled. No step leads out of it.
@@ -80,6 +82,8 @@ class InflatedCostmap:
         if self.reachable_region is not None:
             self._check_reachable_region(self.reachable_region, window, new)
         graph.write(window, new)
+        if self.lattice:
+            self.lattice.update(changed)
         self.fields = {
             purpose: fields
             for purpose, fields in self.fields.items()

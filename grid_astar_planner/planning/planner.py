@@ -9,18 +9,30 @@ from threading import Lock
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grid_astar_planner.model.geometry import Floats, checked_pose, orient, step_lengths
+from grid_astar_planner.model.geometry import (
+    Floats,
+    as_xy,
+    checked_pose,
+    orient,
+    step_lengths,
+    wrap_angles,
+)
 from grid_astar_planner.model.grid import Grid, checked_values
 from grid_astar_planner.model.windows import Cell, Cells, Mask, Window
 from grid_astar_planner.planning import shaping
+from grid_astar_planner.planning.body_query import BodyQuery
+from grid_astar_planner.planning.body_shaping import BodyShaper
 from grid_astar_planner.planning.costs import build_costmap
 from grid_astar_planner.planning.ends import nearest_goal_cell
 from grid_astar_planner.planning.errors import Budget, Cancel, PlanningError, Reason
 from grid_astar_planner.planning.fields import CostToGoFields, landmarks
 from grid_astar_planner.planning.inflated_costmap import InflatedCostmap
+from grid_astar_planner.planning.links import End
 from grid_astar_planner.planning.query import SearchQuery
-from grid_astar_planner.planning.search_graph import SearchGraph
+from grid_astar_planner.planning.search_graph import STRAIGHT_STEP, SearchGraph
 from grid_astar_planner.settings.planner import PlannerConfig
+
+_REMEASURING = 0.05  # cells by which a path in other pieces may seem to have less room
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +57,9 @@ class Planner:
 
     def __init__(self, grid: Grid, config: PlannerConfig | None = None) -> None:
         self.config = config or PlannerConfig()
+        self.may_reverse = (
+            self.config.allow_reversing
+        )  # a node turns it off while it is blind behind
         self._costmap = InflatedCostmap(grid, self.config)
         self._obstacles: dict[str, Floats] = {}
         self._lock = Lock()
@@ -68,6 +83,8 @@ class Planner:
         with self._lock:
             graph = self._costmap.graph
             query = self._query(start, goal, cancel)
+            if isinstance(query, BodyQuery):
+                return self._plan_for_body(query, start, goal)
             cells, lead_in = query.solve()
 
             goal_moved = (cells[-1] != np.floor(query.goal)).any()
@@ -123,13 +140,25 @@ class Planner:
             return self._costmap.set_live_obstacles(checked)
 
     def segment_costs(self, poses: ArrayLike) -> Floats:
-        """Return what each segment of a path costs now; infinite if it meets a blocked cell."""
-        points = _checked_points('poses', np.asarray(poses)[..., :2])
+        """Return what each segment of a path costs now; infinite if it meets a blocked cell.
+
+        With a footprint and yaws, it is also infinite where the body lacks its padding.
+        """
+        given = np.asarray(poses, dtype=np.float64)
+        points = _checked_points('poses', given[..., :2])
         with self._lock:
-            graph = self._costmap.graph
+            graph, lattice = self._costmap.graph, self._costmap.lattice
             # Anything off the map is blocked, however far off.
             points = graph.costmap.to_grid(points).clip(-1, max(graph.shape) + 1)
-            return graph.lines.segment_costs(points) * graph.costmap.resolution
+            costs = graph.lines.segment_costs(points) * graph.costmap.resolution
+            if lattice and given.shape[-1] == 3:
+                if not np.isfinite(given).all():
+                    raise ValueError('the yaws of the poses must be finite')
+                room = lattice.along(
+                    np.column_stack([points, given[:, 2] - graph.costmap.origin.yaw])
+                )
+                costs[(room <= 0) | (room < lattice.hull.padding - _REMEASURING)] = math.inf
+            return costs
 
     def cost_to_go(self, goal: Sequence[float]) -> Floats:
         """Return the cost from each cell to exactly `goal`'s cell; infinite where unreachable."""
@@ -163,7 +192,7 @@ class Planner:
         if not room or self.config.heuristic == 'none' or self.config.heuristic_weight > 1:
             return
 
-        graph = SearchGraph(build_costmap(grid, self.config), self.config)
+        graph = SearchGraph(build_costmap(grid, self.config), self.config.inscribed)
         costs = graph.costmap.data
 
         def build(purpose: str, sources: list[Cell]) -> None:
@@ -190,10 +219,51 @@ class Planner:
         goal: Sequence[float],
         cancel: Cancel | None,
         expanded: Mask | None = None,
-    ) -> SearchQuery:
+    ) -> SearchQuery | BodyQuery:
         ends = self._locate('start', start), self._locate('goal', goal)
-        budget = Budget(self.config.max_planning_time, cancel)
-        return SearchQuery(self._costmap, self.config, *ends, budget, expanded)
+        inflated, budget = self._costmap, Budget(self.config.max_planning_time, cancel)
+        if inflated.lattice is None:
+            return SearchQuery(inflated, self.config, *ends, budget, expanded)
+        first, last = (
+            End(complex(*point), pose[2] - inflated.grid.origin.yaw if len(pose) == 3 else None)
+            for point, pose in zip(ends, (start, goal), strict=True)
+        )
+        return BodyQuery(
+            inflated,
+            inflated.lattice,
+            self.config,
+            first,
+            last,
+            budget,
+            self.may_reverse,
+            expanded,
+        )
+
+    def _plan_for_body(
+        self, query: BodyQuery, start: Sequence[float], goal: Sequence[float]
+    ) -> Plan:
+        path, grid = query.solve(), self._costmap.grid
+        poses = BodyShaper(query.lattice).poses(path, query.start.yaw, smooth=self.config.smooth)
+        poses = poses if len(poses) > 1 else poses.repeat(2, axis=0)
+        at_start, at_goal = ((poses[:, :2] == poses[end, :2]).all(axis=1) for end in (0, -1))
+        poses[:, :2], poses[:, 2] = (
+            grid.to_world(poses[:, :2]),
+            wrap_angles(poses[:, 2] + grid.origin.yaw),
+        )
+        # The ends are exact, whatever the conversions rounded.
+        if path.goal == query.goal:
+            poses[at_goal, :2] = goal[0], goal[1]
+        poses[at_start, :2] = start[0], start[1]
+        for end, pose in ((0, start), (-1, goal)):
+            poses[end, 2] = pose[2] if len(pose) == 3 else poses[end, 2]
+        return Plan(
+            poses=poses,
+            cells=np.floor(as_xy(path.points)).astype(np.int64),
+            cost=path.cost / STRAIGHT_STEP * grid.resolution,
+            length=float(step_lengths(poses).sum()),
+            expansions=query.expansions,
+            goal_offset=abs(path.goal.point - query.goal.point) * grid.resolution,
+        )
 
     def _locate(self, name: str, pose: Sequence[float]) -> Floats:
         """Return the start's or the goal's position in cell units."""

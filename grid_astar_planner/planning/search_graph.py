@@ -21,6 +21,7 @@ FieldTable = NDArray[np.uint32]  # [cell, field]; kernel costs, capped at the ty
 # Half a straight and half a diagonal step over free cells, in the kernel's whole numbers.
 # 577 / 408 is within 1.6e-6 of the root of 2, and 49 makes the default weights exact.
 _HALF_STEPS = (408 * 49, 577 * 49)
+STRAIGHT_STEP = 2 * _HALF_STEPS[0]
 _BLOCKED = MAX_PASSABLE + 1
 
 
@@ -64,14 +65,14 @@ class SearchGraph:
         if not config.allow_unknown:
             self._ranks[UNKNOWN] = _BLOCKED
         weights = 1 + config.cost_weight * self._ranks.astype(np.float64) / MAX_PASSABLE
-        half_steps = np.rint(np.outer(_HALF_STEPS, weights)).astype(np.int64)
+        self.half_steps = half_steps = np.rint(np.outer(_HALF_STEPS, weights)).astype(np.int64)
         weights[self._ranks == _BLOCKED] = math.inf
 
-        self._moves = np.zeros(self.shape, dtype=np.uint16)
+        self.moves = np.zeros(self.shape, dtype=np.uint16)
         for band in Window.of(self.shape).bands():
             self._find_moves(band)
-        self.kernel = Kernel(costmap.data, self._moves, half_steps)
-        self.lines = LineTracer(costmap.data.view(np.uint8), self._moves, weights, self._ranks)
+        self.kernel = Kernel(costmap.data, self.moves, half_steps)
+        self.lines = LineTracer(costmap.data.view(np.uint8), self.moves, weights, self._ranks)
 
     def passable(self, costs: Values) -> Mask:
         return passable(costs, self._config)
@@ -129,7 +130,7 @@ class SearchGraph:
         """Return the costs from `source` in weighted metres, infinite where unreachable."""
         self._flood(source, budget)
         costs = self.kernel.costs_from_start().astype(np.float64)
-        costs *= self.costmap.resolution / (2 * _HALF_STEPS[0])
+        costs *= self.costmap.resolution / STRAIGHT_STEP
         costs[~self.kernel.reached()] = math.inf
         return costs.reshape(self.shape)
 
@@ -146,10 +147,10 @@ class SearchGraph:
         self.kernel.search(self.index(source), -1, check=budget.check, deadline=budget.deadline)
 
     def _find_moves(self, window: Window) -> None:
-        rows, cols = self._moves[window].shape
+        rows, cols = self.moves[window].shape
         left, top = window.corner
         bordered = Window.of((rows + 2, cols + 2), (left - 1, top - 1))
         on_grid = window.grown(1, self.shape)
         costs = np.full((rows + 2, cols + 2), OBSTACLE, dtype=np.int8)
         costs[on_grid.within(bordered)] = self.costmap.data[on_grid]
-        self._moves[window] = find_moves(costs, self.passable(costs), self._config.connectivity)
+        self.moves[window] = find_moves(costs, self.passable(costs), self._config.connectivity)

@@ -9,7 +9,7 @@ from lifecycle_msgs.msg import State
 from lifecycle_msgs.srv import GetState
 from nav2_msgs.action import NavigateThroughPoses, NavigateToPose
 from nav2_msgs.srv import ClearEntireCostmap
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
 
@@ -31,9 +31,15 @@ class NavigateActions:
     def __init__(self, node: Node, wiring: PlannerWiring) -> None:
         self._node, self._wiring = node, wiring
         self._requests: dict[bytes, TripRequest] = {}  # those under way, by their id
+        self._is_ending = False
         for name, action in _ACTIONS.items():
             ActionServer(
-                node, action, name, partial(self._execute, action), cancel_callback=self._on_cancel
+                node,
+                action,
+                name,
+                partial(self._execute, action),
+                goal_callback=self._on_goal,
+                cancel_callback=self._on_cancel,
             )
         node.create_service(ClearEntireCostmap, f'global_costmap/{CLEAR_SERVICE}', self._on_clear)
         # BasicNavigator.waitUntilNav2Active asks this.
@@ -44,6 +50,7 @@ class NavigateActions:
 
     def finish(self) -> None:
         """Let the results of trips that have ended go out."""
+        self._is_ending = True
         deadline = time.monotonic() + _FAREWELL * bool(self._requests)
         while time.monotonic() < deadline:
             self._node.executor.spin_once(timeout_sec=0.05)
@@ -70,6 +77,9 @@ class NavigateActions:
         else:
             handle.abort()
         return nav2_messages.ending_to_ros(action.Result(), status, action is NavigateThroughPoses)
+
+    def _on_goal(self, _: object) -> GoalResponse:
+        return GoalResponse.REJECT if self._is_ending else GoalResponse.ACCEPT
 
     def _on_cancel(self, handle: ServerGoalHandle) -> CancelResponse:
         if request := self._requests.get(bytes(handle.goal_id.uuid)):

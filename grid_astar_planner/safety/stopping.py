@@ -47,13 +47,20 @@ class StoppingArea:
         self._robot = robot
 
     def is_free(
-        self, velocity: Velocity, points: ArrayLike, scan_age: float, current: Velocity = REST
+        self,
+        velocity: Velocity,
+        points: ArrayLike,
+        scan_age: float,
+        current: Velocity = REST,
+        foresight: float = 0.0,
     ) -> bool:
         """Tell whether a robot moving at `current` may be asked for `velocity`.
 
         `points` are [n, 2] in the robot's frame, as seen `scan_age` seconds ago.
         """
-        situation = Situation(velocity, current, scan_age, Sweep.of(current, scan_age).end())
+        situation = Situation(
+            velocity, current, scan_age, Sweep.of(current, scan_age).end(), foresight
+        )
         candidates = as_points(points)
         near = candidates[np.abs(candidates) < self.reach(situation)]
         return self.first_in_way(self.obstacles(near), situation) is None

@@ -23,12 +23,15 @@ class CostmapConfig(PoseConfig):
     )
     planning_padding: float = setting(
         0.01,
-        'Room for tracking error, on top of the body, safety_margin and half a cell.',
+        'Room for tracking error, on top of the body and safety_margin.',
         unit='m',
         limits=(0.0, 2.0),
     )
     obstacle_range: float = setting(
-        3.0, 'How far from the lidar a hit is marked.', unit='m', limits=(0.1, 100.0)
+        3.0,
+        'How far from the lidar a hit is marked; at least the way to brake and 2 s more.',
+        unit='m',
+        limits=(0.1, 100.0),
     )
     obstacle_lifetime: float = setting(
         30.0,
@@ -36,6 +39,26 @@ class CostmapConfig(PoseConfig):
         unit='s',
         limits=(0.1, 86400.0),
     )
+
+    def planner_on(self, resolution: float) -> PlannerConfig:
+        """Return the planner's settings with the room that keeps a path clear of the watchdog.
+
+        A disc is measured to a cell's centre, but the obstacle may fill the cell. And a footprint
+        may seem to overlap the cell of something that it is only close to.
+        """
+        planner, room = self.planner, self.robot.safety_margin + self.planning_padding
+        if not planner.corners:
+            return planner.changed(robot_radius=planner.robot_radius + room + resolution / 2)
+        return planner.changed(
+            footprint_padding=max(planner.footprint_padding, room),
+            start_tolerance=max(planner.start_tolerance, 1.5 * resolution),
+        )
+
+    @property
+    def marking_range(self) -> float:
+        """A fast robot must know of an obstacle well before it would have to brake."""
+        speed = self.robot.max_linear_speed
+        return max(self.obstacle_range, speed * (2 + speed / self.robot.linear_deceleration / 2))
 
 
 @dataclass(frozen=True, kw_only=True)

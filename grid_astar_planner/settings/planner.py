@@ -1,13 +1,16 @@
 """Settings of the cost model and the search."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from grid_astar_planner.model.declare import setting
-from grid_astar_planner.model.robot import RoundBody
+from grid_astar_planner.model.robot import Chassis
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlannerConfig(RoundBody):
+class PlannerConfig(Chassis):
     """How a map becomes costs, and how a path is searched for and shaped."""
 
     connectivity: int = setting(8, 'Neighbours of a cell.', choices=(4, 8))
@@ -47,6 +50,23 @@ class PlannerConfig(RoundBody):
         unit='m',
         limits=(0.0, 1000.0),
     )
+    footprint_padding: float = setting(
+        0.0,
+        'Room that a footprint keeps from obstacles. The nodes add their own.',
+        unit='m',
+        limits=(0.0, 10.0),
+    )
+    start_tolerance: float = setting(
+        0.0,
+        'How deep a footprint may be in obstacles at the start. The nodes allow 1.5 cells.',
+        unit='m',
+        limits=(0.0, 10.0),
+    )
+    allow_reversing: bool = setting(
+        True,
+        'Whether a footprint may move backwards or sideways. In the nodes, a lidar must also '
+        'see behind.',
+    )
     smooth: bool = setting(True, 'Whether to straighten the path; false keeps the cell centres.')
     max_planning_time: float = setting(
         5.0, 'Time after which a search gives up.', unit='s', limits=(1e-6, 3600.0)
@@ -65,3 +85,11 @@ class PlannerConfig(RoundBody):
                 'heuristic manhattan overestimates with connectivity 8; '
                 'use octile, or connectivity 4'
             )
+
+    @cached_property
+    def inscribed(self) -> 'PlannerConfig':
+        """The same for the largest disc about the origin that lies inside the body."""
+        if not self.corners:
+            return self
+        radius = max(-float(self.body.clearance(np.zeros(1, complex))[0]), 0.0)
+        return self.changed(footprint='', robot_radius=radius, connectivity=8, heuristic='auto')

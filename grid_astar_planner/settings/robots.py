@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from grid_astar_planner.model.declare import Settings, setting
-from grid_astar_planner.model.robot import Robot, RoundBody
+from grid_astar_planner.model.robot import Chassis, Robot
 
 _TURTLEBOT3 = {
     'zero_range_is_clear': True,  # the LDS-01
@@ -111,7 +111,7 @@ def with_description(given: Mapping[str, Any]) -> dict[str, Any]:
     description = {'enable_stamped_cmd_vel': stamped, **ROBOTS[name]}
     if 'robot_radius' in given and 'footprint' not in given:
         body = Robot.pick(description)
-        if RoundBody.pick(given).robot_radius < body.body.radius:
+        if Chassis.pick(given).robot_radius < body.body.radius:
             warnings.warn(
                 f'robot_radius {given["robot_radius"]} does not hold the {name}: {body.size}',
                 stacklevel=1,

@@ -1,4 +1,4 @@
-"""A differential base with its sensors, in a world of square cells."""
+"""A base with its sensors, in a world of square cells."""
 
 import math
 from collections.abc import Sequence
@@ -45,11 +45,13 @@ class SimulatedRobot:
 
     def drive(self, command: Velocity, seconds: float) -> None:
         config, old = self._config, self.velocity
+        sideways = command.y if config.robot.drive == 'omnidirectional' else 0.0
         self.velocity = new = Velocity(
             x=_approach(old.x, command.x, config.robot.linear_deceleration * seconds),
+            y=_approach(old.y, sideways, config.robot.linear_deceleration * seconds),
             yaw=_approach(old.yaw, command.yaw, config.robot.angular_deceleration * seconds),
         )
-        self._track.extend(Velocity((old.x + new.x) / 2, 0.0, (old.yaw + new.yaw) / 2), seconds)
+        self._track.extend(Velocity(*np.add(old, new).tolist()).scaled(0.5), seconds)
         self.pose = self.pose.compose(self._track.moved(seconds))
         self._pose_error.advance(seconds)
         self._next_scan_in -= seconds

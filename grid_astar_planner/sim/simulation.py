@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from grid_astar_planner.control.follower import PERIOD
+from grid_astar_planner.control.speed import PERIOD
 from grid_astar_planner.model.geometry import Floats, FramedPose, Pose, Transform, checked_pose
 from grid_astar_planner.model.grid import Grid, Patch
 from grid_astar_planner.model.lidar import Mount

@@ -1,6 +1,7 @@
 """The follower: a path, the robot's pose and observations in, velocity requests out."""
 
-from grid_astar_planner.control.follower import PERIOD, Follower
+from grid_astar_planner.control.follower import Follower
+from grid_astar_planner.control.speed import PERIOD
 from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.settings.navigation import FollowerConfig
 from grid_astar_planner.wiring.bus import (

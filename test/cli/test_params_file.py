@@ -67,10 +67,10 @@ def test_a_flag_overrides_the_file(write):
     assert run(*command, '--connectivity 8').data['cost'] == pytest.approx(8 + 5 * 2**0.5)
 
 
-def test_a_footprint_counts_as_the_circle_round_it(write):
+def test_a_footprint_is_planned_for_and_a_radius_on_the_command_line_replaces_it(write):
     footprint = "footprint: '[[0.6, 0.8], [-0.6, 0.8], [-0.6, -0.8], [0.6, -0.8]]'"
     command = 'plan rooms --start 4 2 --goal 9 2.5 --params-file', write(section('/**', footprint))
-    assert 'too narrow for a radius of 1 m' in run(*command).out
+    assert 'narrower than the 1.70 m that the footprint needs' in run(*command).out
     assert run(*command, '--robot-radius 0.3').status == 0
 
 

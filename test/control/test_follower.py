@@ -25,19 +25,30 @@ def following(poses=STRAIGHT):
     return follower
 
 
+def settled(follower, robot):
+    """Return the command once the follower has had the time to speed up."""
+    return [follower.command(robot, 1) for _ in range(20)][-1]
+
+
+def test_it_speeds_up_no_faster_than_the_base_can_brake():
+    follower = following()
+    speeds = [follower.command(Pose(1, 0, 0), 1).x for _ in range(3)]
+    assert speeds == pytest.approx([0.025, 0.05, 0.075])
+
+
 def test_it_drives_along_and_steers_back_to_the_path():
-    assert following().command(Pose(1, 0, 0), 1) == (0.25, 0, 0)
+    assert settled(following(), Pose(1, 0, 0)) == (0.25, 0, 0)
     assert following().command(Pose(1, 0.1, 0), 1).yaw < 0
 
 
 def test_it_turns_in_place_the_short_way():
-    assert following().command(Pose(1, 0, -2.5), 1) == (0, 0, 1.0)
+    assert settled(following(), Pose(1, 0, -2.5)) == (0, 0, 1.0)
 
 
 def test_it_slows_near_the_goal_and_then_turns_to_its_yaw():
     follower = following()
-    assert 0 < follower.command(Pose(3.9, 0, 0), 1).x < 0.2
-    assert follower.command(Pose(3.97, 0, 0), 1) == (0, 0, 1.0)
+    assert 0 < settled(follower, Pose(3.9, 0, 0)).x < 0.2
+    assert settled(follower, Pose(3.97, 0, 0)) == (0, 0, 1.0)
     assert follower.command(Pose(3.97, 0, 1.97), 1) == REST
     assert follower.arrived
 
@@ -48,7 +59,7 @@ def test_it_slows_near_an_obstacle():
         follower = following()
         scan = Scan(np.array([distance, math.inf]), math.pi / 2, 0.1, 0.05, 8.0, 1.0)
         follower.on_observation(scan.read(Lidar(), Mount(), 1.0))
-        speeds.append(follower.command(Pose(1, 0, 0), 1).x)
+        speeds.append(settled(follower, Pose(1, 0, 0)).x)
     assert 0.25 == speeds[0] > speeds[1] > speeds[2] > 0
 
 
@@ -99,7 +110,7 @@ def test_a_path_that_ends_beside_its_start_is_driven_in_full(start):
 
 def test_a_path_is_taken_up_after_a_hairpin_that_the_robot_has_already_rounded():
     hairpin = np.array([(0, 0, 0), (3, 0, 0), (3, 0.4, 0), (0, 0.4, 0)], dtype=float)
-    assert following(hairpin).command(Pose(2, 0.4, math.pi), 1) == pytest.approx((0.25, 0, 0))
+    assert settled(following(hairpin), Pose(2, 0.4, math.pi)) == pytest.approx((0.25, 0, 0))
 
 
 @pytest.mark.parametrize(('level', 'drives_on'), [(Level.WARN, True), (Level.ERROR, False)])

@@ -165,8 +165,10 @@ def test_a_mark_on_a_nav2_costmap_is_inflated():
 
 
 def test_the_body_and_the_watchdogs_margin_decide_what_is_blocked():
-    rig = Rig(footprint='[[0.4, 0.3], [-0.4, 0.3], [-0.4, -0.3], [0.4, -0.3]]', safety_margin=0.1)
+    rig = Rig(robot_radius=0.5, safety_margin=0.1)
     assert (rig.map.update(2).costmap.data[0] == 99).sum() == 2 * 12  # 0.6 m on each side
+    rig = Rig(footprint='[[0.4, 0.3], [-0.4, 0.3], [-0.4, -0.3], [0.4, -0.3]]', safety_margin=0.1)
+    assert rig.map.update(2).config.footprint_padding == pytest.approx(0.11)
 
 
 @pytest.mark.parametrize('resolution', [1e-30, 1e30])

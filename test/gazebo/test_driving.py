@@ -63,6 +63,16 @@ def test_it_goes_through_the_door_and_stops_at_the_goal(gazebo):
     assert_arrives(gazebo, GOAL)
 
 
+def test_a_cart_passes_a_door_that_the_circle_round_it_cannot(ros):
+    world, goal = two_rooms(), Pose(4.0, 1.9, 0.0)
+    world.data[48:50, 60:62] = 100  # 0.9 m are left, and the circle is 1.17 m across
+    with Gazebo(ros, world, Pose(1.6, 1.4, 0.5), size=(1.0, 0.6)) as gazebo:
+        gazebo.start_nodes('planner', 'follower')
+        gazebo.navigate_to(goal)
+        assert_arrives(gazebo, goal)
+        print(f'passed the door at {gazebo.least_gap():.3f} m')
+
+
 def test_it_goes_round_a_box_that_appears_on_its_path(gazebo):
     goal = Pose(2.4, 2.3, 0.8)
     gazebo.start_nodes('planner', 'follower')

@@ -129,7 +129,7 @@ def test_our_own_settings_come_first_and_reach_both_nodes():
             {'local_costmap': {'footprint': BOX}, 'global_costmap': {'footprint': SAME_BOX}},
             0.5,
             SAME_BOX,
-            'a gap must exceed 1.08 m by two cells',
+            None,
         ),
         (
             {'local_costmap': {'footprint': BOX}, 'watchdog': {'footprint': SAME_BOX}},
@@ -146,7 +146,7 @@ def test_the_size_is_one_that_holds_the_robot_and_any_difference_is_told(
     file = robot(**changes)
     settings = file.settings()
     assert (settings['robot_radius'], settings['footprint']) == (radius, footprint)
-    assert note in file.notes[0]
+    assert note in file.notes[0] if note else not file.notes
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,9 @@ def test_fields_are_not_adopted_if_a_cost_fell_while_they_were_built():
 def test_fields_stay_under_the_memory_cap(mebibytes, count):
     planner = Planner(hall(), PlannerConfig(max_field_memory=mebibytes))
     planner.prepare(GOAL)
-    assert sum(fields.table.nbytes for fields in planner._world.fields.values()) == count * 160_000
+    assert (
+        sum(fields.table.nbytes for fields in planner._costmap.fields.values()) == count * 160_000
+    )
 
 
 def test_preparing_does_not_change_weighted_a_star():
@@ -126,7 +128,7 @@ def test_preparing_does_not_change_weighted_a_star():
 def test_an_unreachable_goal_is_searched_for_again_only_when_a_way_may_have_opened(monkeypatch):
     planner = Planner(hall())
     planner.patch(100, 170, np.full((30, 1), 100))
-    graph, searches = planner._world.graph, []
+    graph, searches = planner._costmap.graph, []
     search = graph.search
     monkeypatch.setattr(graph, 'search', lambda *args: searches.append(1) or search(*args))
     for col in (20, 150):

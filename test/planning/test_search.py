@@ -117,7 +117,7 @@ def test_a_path_far_too_costly_for_32_bits(prepared):
 
 def test_the_epoch_wraps_round():
     planner = Planner(serpentine(21), PlannerConfig(**EXACT))
-    kernel = planner._world.graph.kernel
+    kernel = planner._costmap.graph.kernel
     kernel.next_epoch = 2**62 - 10
     for _ in range(3):
         assert planner.plan((0, 0), (20, 20)).cost == 11 * 20 + 20
@@ -140,7 +140,7 @@ def test_a_search_under_way_ends_at_its_time_limit(monkeypatch):
         patch.setattr(time, 'monotonic', lambda: next(readings))
         with pytest.raises(PlanningError, match='max_planning_time'):
             planner.plan((0, 0), (299, 299))
-    assert 0 < planner._world.terrain.kernel.expansions < 2000
+    assert 0 < planner._costmap.graph.kernel.expansions < 2000
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ def test_s1_it_loads_no_planning_code():
     root = Path(__file__).parents[2]
     modules = subprocess.check_output([sys.executable, '-c', script], cwd=root, text=True).split()
     ours = {name.split('.')[1] for name in modules if name.startswith('grid_astar_planner.')}
-    assert ours == {'geometry', 'safety', 'settings'}
+    assert ours == {'model', 'safety', 'settings'}
 
 
 def test_s3_the_cycle_is_20_hz():

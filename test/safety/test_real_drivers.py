@@ -7,6 +7,7 @@ import pytest
 from proving_ground import Drive, Hardware, World
 from watchdog_rig import BACKWARD, FORWARD, RECTANGLE, SPIN, STILL, Rig, first_verdict, passes
 
+from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.settings.robots import with_description
@@ -162,7 +163,8 @@ def test_s4_slow_scans_stamped_after_their_sweep_keep_the_margin(distance, rever
 )
 def test_the_time_of_arrival_tells_which_end_is_stamped(arrival, stamp, middle):
     scan = Scan(np.ones(2), 0.0, 0.1, 0.1, 5.0, stamp, scan_time=0.2)
-    assert (scan.earliest, scan.middle(arrival)) == pytest.approx((9.8, middle))
+    beams = scan.read(Lidar(), Mount(), arrival)
+    assert (beams.earliest, beams.middle) == pytest.approx((min(stamp, arrival) - 0.2, middle))
 
 
 @pytest.mark.parametrize(('beam', 'in_the_way'), [(640, False), (643, True), (700, True)])

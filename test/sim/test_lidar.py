@@ -74,7 +74,7 @@ def pose_errors(**settings):
     robot, errors = facing_a_wall(**settings), []
     for _ in range(20_000):
         robot.drive(REST, 0.05)
-        errors.append(np.subtract(robot.estimated_pose, robot.pose))
+        errors.append(np.subtract(robot.odometry().pose, robot.pose))
     return np.array(errors)
 
 

@@ -12,7 +12,7 @@ from grid_astar_planner.model.geometry import Pose, wrap_angle
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.sim.simulation import Drop
-from grid_astar_planner.wiring.topics import KEEPOUT_MASK
+from grid_astar_planner.wiring.topics import GOAL_POSE, KEEPOUT_MASK
 
 START, GOAL = (3.0, 2.0, 0.0), (9.0, 2.0, 0.0)
 MAY_END_WITH = {
@@ -236,3 +236,60 @@ def test_a_robot_inside_a_keepout_zone_leaves_by_the_shortest_way_and_says_so():
 
 def test_a_map_timeout_shorter_than_the_trip_does_not_end_a_simulation():
     assert FaultyTrip(START, map_timeout=2).run((5.0, 2.0)).reached
+
+
+@pytest.mark.parametrize('grows_at', [3, 20])  # on the way to the edge, and waiting there
+def test_a_map_that_grows_all_at_once_gives_no_arrival_at_its_old_edge(grows_at):
+    world = floor(10, 4)
+    trip = FaultyTrip((1.0, 2.0, 0.0), world, allow_unknown=True)
+    trip.simulation.show(world.with_data(world.data[:, :60]))
+    trip.events[grows_at] = lambda: trip.simulation.show(world)
+    trip.run((8.0, 2.0, 0.0))
+    assert trip.ending.message == 'arrived: at the goal'
+    assert trip.robot.pose.x == pytest.approx(8, abs=0.12)
+
+
+def test_a_robot_that_has_explored_beyond_the_edge_comes_home():
+    world = floor(10, 4)
+    trip = FaultyTrip((3.45, 2.0, 0.0), world, allow_unknown=True)
+    trip.simulation.show(world.with_data(world.data[:, :60]))
+    assert trip.run((1.0, 2.0, 0.0)).reached
+
+
+def test_close_waypoints_do_not_send_a_fast_robot_back():
+    trip = FaultyTrip((1.0, 2.0, 0.0), floor(), max_linear_speed=1.0)
+    run = trip.run(*[(x, 2.0, 0.0) for x in np.arange(1.05, 5, 0.05).tolist()])
+    assert run.reached
+    assert np.diff(run.trajectory[:, 1]).min() >= 0
+
+
+def test_a_goal_that_is_sent_again_and_again_is_one_trip():
+    trip = FaultyTrip(START, route_timeout=3)
+    publisher = trip.bus.publisher(GOAL_POSE)
+    for step in range(300):
+        if step % 2 == 0:
+            publisher.publish(Pose(5, 2), 'map')
+        trip.simulation.step()
+    assert min(time for time, status in trip.statuses if status.cause == 'arrived') < 13
+    assert set(trip.causes()) <= {'no map', 'idle', 'replanning', 'following', 'arrived'}
+
+
+@pytest.mark.parametrize('distance', [0.3, 0.45])
+def test_a_base_that_pauses_just_before_the_goal_does_not_block_it(distance):
+    trip = FaultyTrip(START)
+    trip.at(0, is_stalled=True)
+    trip.at(8.5, is_stalled=False)
+    trip.run((3.0 + distance, 2.0, 0.0))
+    assert trip.ending.message == 'arrived: at the goal'
+
+
+def test_a_moved_waypoint_is_reported_on_the_way_and_at_the_end():
+    world = floor()
+    world.data[38:42, 78:82] = 100
+    trip = FaultyTrip((2.0, 2.0, 0.0), world)
+    trip.run((3.85, 2.0), (3.0, 3.0))
+    assert any(
+        it.message.startswith('following: waypoint 0: the goal was moved')
+        for _, it in trip.statuses
+    )
+    assert trip.ending.message.startswith('arrived: at the goal; waypoint 0: the goal was moved')

@@ -16,8 +16,13 @@ MAY_SKIP = {
     'test_nav2.py': 'Nav2',
     'test_nav2_docking.py': 'Nav2',
     'test_nav2_two_robots.py': 'Nav2',
+    'test_navigate_actions.py::test_nav2s_simple_commander_drives_the_robot': (
+        'nav2_simple_commander'
+    ),
+    'test_planner_node.py::test_it_plans_again_soon_after_the_simulation_time_jumps_back': (
+        'tf2_ros'
+    ),
     'test_planner_node.py::test_the_pose_and_a_goal_come_through_tf2': 'tf2_ros',
-    'test_policy.py::test_the_launch_files_use_these_enclaves': 'launch_ros',
     'test_policy_enforced.py': 'sros2',
     'test_watchdog_node.py::test_s8_the_mounting_comes_from_tf2': 'tf2_ros',
     'test_interfaces.py::test_the_type_hash_equals_that_of_jazzy': "hashes are Jazzy's",

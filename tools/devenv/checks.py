@@ -16,8 +16,10 @@ from devenv.cache import CACHE, SetUpError, announce
 from devenv.environment import Environment
 
 LINTERS = (('ruff', 'check'), ('ruff', 'format', '--check'), ('mypy',))
+SAFETY_MODELS = ('body', 'lidar', 'observation', 'scan', 'velocity')
 FULL_COVERAGE = (
     '--cov=grid_astar_planner/safety',
+    *(f'--cov=grid_astar_planner.model.{name}' for name in SAFETY_MODELS),
     '--cov-branch',
     '--cov-fail-under=100',
     '--cov-report=term-missing:skip-covered',
@@ -55,7 +57,7 @@ def without_ros() -> Environment:
 
 
 # Tracing doubles a test's time, so the long sweeps run only in the library's suite.
-COVERAGE = Suite('Safety coverage', without_ros, ('safety',), ('--quick', *FULL_COVERAGE))
+COVERAGE = Suite('Safety coverage', without_ros, ('safety', 'model'), ('--quick', *FULL_COVERAGE))
 SPECIAL_SUITES = (
     Suite('Installation tests', native.for_tests, ('installation',), EVERY_CORE),
     Suite('ROS tests', ros.for_ros, ('ros', 'nodes'), needs_ros=True),

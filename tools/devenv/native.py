@@ -33,7 +33,15 @@ def installers() -> Path:
 
 def for_tests() -> Environment:
     plugins = ('pytest-cov', 'pytest-xdist>=3.2')
-    requirements = (*LIBRARIES, *TEST_RUNNER, *plugins, 'rosbags', *COLCON, *CHECKERS)
+    requirements = (
+        *LIBRARIES,
+        *TEST_RUNNER,
+        *plugins,
+        'rosbags',
+        'shapely>=2',
+        *COLCON,
+        *CHECKERS,
+    )
     return WITHOUT_ROS.searching('PATH', virtual_environment('test-tools', requirements))
 
 

@@ -5,8 +5,10 @@ import collections
 import contextlib
 import os
 from typing import NamedTuple
+from xml.etree import ElementTree
 from xml.sax.saxutils import quoteattr
 
+import numpy as np
 from devenv.cache import CACHE
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
@@ -49,9 +51,12 @@ class State(NamedTuple):
 
 
 class Gazebo:
-    """A world made from `grid`, with the robot at `start`. All waits are in simulation time."""
+    """A world made from `grid`, with the robot at `start`. All waits are in simulation time.
 
-    def __init__(self, ros, grid, start):
+    With a `size`, which is a length and a width, the robot's body is a box.
+    """
+
+    def __init__(self, ros, grid, start, size=None):
         self.ros = ros
         self.grid = grid
         self.track = []
@@ -66,6 +71,9 @@ class Gazebo:
 
         world = ros.folder / 'world.sdf'
         self.walls = write_world(world, grid, PlannerConfig.occupied_threshold, start)
+        self._settings, self._outline, self._radius = {}, [(0.0, 0.0)], ROBOT_RADIUS
+        if size:
+            self._make_a_box(world, *size)
         home = CACHE / 'gazebo-home'  # for its logs and compiled shaders
         home.mkdir(parents=True, exist_ok=True)
         headless = ['-s', '--headless-rendering', '-z', STEPS_PER_SECOND]
@@ -79,6 +87,15 @@ class Gazebo:
         for topic in self._gazebo.subscribed_topics():
             self._gazebo.unsubscribe(topic)
 
+    def _make_a_box(self, world, length, width):
+        document = ElementTree.parse(world)
+        for geometry in document.iterfind(".//*[@name='body']/geometry"):
+            geometry[:] = [ElementTree.XML(f'<box><size>{length} {width} 0.2</size></box>')]
+        document.write(world)
+        corners = np.multiply([(1, 1), (-1, 1), (-1, -1), (1, -1)], (length / 2, width / 2))
+        self._settings, self._radius = {'footprint': repr(str(corners.tolist()))}, 0.0
+        self._outline = np.linspace(corners, np.roll(corners, 1, axis=0), 100).reshape(-1, 2)
+
     def _on_truth(self, odometry):
         time = odometry.header.stamp.sec + odometry.header.stamp.nsec * 1e-9
         pose = pose_from_ros(odometry.pose)
@@ -87,9 +104,9 @@ class Gazebo:
 
     def start_nodes(self, *navigation):
         """Start the watchdog and any of 'planner' and 'follower', and wait until it lets go."""
-        self.ros.start('watchdog', *PARAMETERS, clock_timeout=CLOCK_TIMEOUT)
+        self.ros.start('watchdog', *PARAMETERS, clock_timeout=CLOCK_TIMEOUT, **self._settings)
         for node in navigation:
-            self.ros.start(node, *PARAMETERS, pose_source='odometry')
+            self.ros.start(node, *PARAMETERS, pose_source='odometry', **self._settings)
         self.let_pass(1.0)  # Gazebo's first velocities count the jump from (0, 0) to the start
         self.wait_for_status(self.watchdog_status, 'idle')
         if 'follower' in navigation:  # a trip fails if nothing drives the robot
@@ -144,10 +161,10 @@ class Gazebo:
 
     def least_gap(self, *boxes):
         """Return how near the body has come to `boxes`, or without any to the walls."""
-        points = [state.pose[:2] for state in self.track]
+        points = np.vstack([state.pose.to_parent(self._outline) for state in self.track])
         if not boxes:
             boxes, points = self.walls, self.grid.origin.from_parent(points)
-        return float(distance_to(boxes, points).min()) - ROBOT_RADIUS
+        return float(distance_to(boxes, points).min()) - self._radius
 
     def latest(self, message_type, topic):
         """Return a queue that holds only Gazebo's latest message on one of its own topics."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Circle, Patch, Polygon
 from matplotlib.patheffects import withStroke
@@ -17,7 +18,8 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike, NDArray
 
 from grid_astar_planner.cli.pictures import colours
-from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.body import Corners
+from grid_astar_planner.model.geometry import Floats, Pose, step_lengths, wrap_angles
 from grid_astar_planner.model.grid import INSCRIBED, MAX_PASSABLE, OBSTACLE, UNKNOWN, Grid
 from grid_astar_planner.model.windows import Mask
 
@@ -142,6 +144,22 @@ class Panel:
         place = point[0], point[1]
         self.axes.annotate(
             text, place, (6, 6), 'data', 'offset points', path_effects=halo, **style
+        )
+
+    def outlines(self, poses: Floats, corners: Corners, colour: str = colours.PATH) -> None:
+        """Draw a footprint, if there is one, at both ends of a path and all along it."""
+        if not corners:
+            return
+        radius = max(math.hypot(*corner) for corner in corners)
+        moved = step_lengths(poses) + radius * np.abs(wrap_angles(np.diff(poses[:, 2])))
+        chosen = np.unique(np.append(0, moved.cumsum()) // (0.8 * radius), return_index=True)[1]
+        shapes = [Pose(*pose).to_parent(corners) for pose in poses[[*chosen, -1]]]
+        style: dict[str, Any] = {
+            'facecolor': to_rgba(colour, 0.06),
+            'edgecolor': to_rgba(colour, 0.55),
+        }
+        self.axes.add_collection(
+            PolyCollection(shapes, linewidth=0.8, zorder=2.5, **style), autolim=False
         )
 
     def robot(

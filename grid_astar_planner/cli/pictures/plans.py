@@ -53,6 +53,7 @@ def _draw_search(panel: Panel, query: Query, answer: Answer, *, as_found: bool =
     expanded = answer.planner.expanded(query.start, query.goal)
     panel.cells(costmap, expanded, colours.SEARCHED, 'expanded')
     panel.path(costmap.centres(plan.cells) if as_found else plan.poses, label='path')
+    panel.outlines(plan.poses, answer.planner.config.corners)
     panel.ends(query.start, query.goal)
 
 

@@ -1,0 +1,97 @@
+"""Rectangles in the closed loop. FULL_TRIALS=1 runs every BARN world and more fast trips."""
+
+import math
+import os
+
+import numpy as np
+import pytest
+from body_oracle import CART, gap_world, skews
+from courses import barn_challenge, barn_worlds, fast_trip
+from real_lidars import imperfect_robot
+
+from grid_astar_planner import Grid
+from grid_astar_planner.sim.simulation import simulate
+
+FULL = bool(os.getenv('FULL_TRIALS'))
+SMALL = '[[0.21, 0.165], [-0.21, 0.165], [-0.21, -0.165], [0.21, -0.165]]'
+
+
+def assert_arrives(run, goal):
+    assert (run.reached, run.collided) == (True, False), run.status
+    assert math.dist(run.trajectory[-1, 1:3], goal[:2]) < 0.15
+
+
+@pytest.mark.slow(keep=1)
+@pytest.mark.parametrize('angle', [0.0, 0.2, 0.45, 0.785])
+@pytest.mark.parametrize(('width', 'length'), [(0.9, 0.1), (1.0, 3.0)])
+def test_a_cart_drives_through_a_door_or_an_aisle(width, length, angle):
+    world, start, goal = gap_world(width, length, angle, shift=0.013)
+    assert_arrives(simulate(world, start, goal, settings={'footprint': CART}), goal)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize('seed', range(4))
+def test_a_cart_with_a_real_lidar_and_a_noisy_pose_passes_a_door(seed):
+    world, start, goal = gap_world(1.0, 0.1, seed * 0.3)
+    settings = imperfect_robot(seed) | {'footprint': CART}
+    assert_arrives(simulate(world, start, goal, settings=settings, seed=seed), goal)
+
+
+def test_a_fast_small_body_turns_into_a_narrow_door():
+    world, _, goal = gap_world(0.7, 0.1, 0.0)
+    settings = {'footprint': SMALL, 'max_linear_speed': 1.5}
+    run = simulate(world, (3.3, 0.6, math.pi / 2), goal, settings=settings)
+    assert_arrives(run, goal)
+    assert not run.stops
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize('width', [0.66, 0.7, 0.74, 0.78])
+def test_a_door_that_is_just_too_narrow_is_passed_or_refused_beforehand(width):
+    world, start, goal = gap_world(width, 0.1, 0.0, cell=0.02, side=5.0)
+    run = simulate(world, start, goal, settings={'footprint': CART, 'route_timeout': 5})
+    assert not run.collided
+    assert run.reached or run.trajectory[:, 1].max() < 2.5 - 0.5, run.status
+
+
+def shelves():
+    """6 by 4 m, with a shelf below y = 1."""
+    data = np.zeros((80, 120), np.int8)
+    data[:20] = data[-1] = data[:, [0, -1]] = 100
+    return Grid(data, 0.05)
+
+
+@pytest.mark.slow(keep=1)
+@pytest.mark.parametrize('parked', [(3.0, 1.4, 0.0), (3.0, 1.56, -math.pi / 2)])
+def test_a_cart_pulls_away_from_a_shelf_or_backs_out_and_parks_there_again(parked):
+    for start, goal in ((parked, (1.5, 3.0, 2.0)), ((1.5, 3.0, 2.0), parked)):
+        assert_arrives(simulate(shelves(), start, goal, settings={'footprint': CART}), goal)
+
+
+def test_a_robot_that_cannot_see_behind_never_reverses():
+    run = simulate(shelves(), (3.0, 1.3, 0.0), (2.0, 1.3, 0.0), settings={'robot': 'jackal'})
+    assert_arrives(run, (2.0, 1.3))
+    assert skews(run.paths[-1][1])[0].max() < 0.01
+
+
+def test_an_omnidirectional_cart_slides_into_a_bay():
+    world, goal = shelves(), (3.0, 1.42, 0.0)
+    world.data[:36, :47] = world.data[:36, 73:] = 100
+    settings = {'footprint': CART, 'drive': 'omnidirectional'}
+    assert_arrives(simulate(world, (1.0, 3.0, 0.0), goal, settings=settings), goal)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize('seed', range(20 if FULL else 3))
+def test_a_mir100_at_speed_is_never_stopped_and_wastes_little_time(seed):
+    run, least_time = fast_trip(seed)
+    assert (run.reached, run.collided, run.stops) == (True, False, [])
+    assert run.trajectory[-1, 0] < 1.25 * least_time
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize('index', range(0, 50, 1 if FULL else 10))
+def test_a_jackal_at_2_m_s_crosses_barn_without_a_map(index):
+    run, score = barn_challenge(list(barn_worlds())[index])
+    assert (run.reached, run.collided) == (True, False), run.status
+    print(f'score {score:.3f}')
