@@ -22,6 +22,7 @@ _SETTLING = 0.3  # s at rest that show a robot to have stopped
 _HANDOVER = 0.5  # s that a local planner is given to take up a new path
 _WORTH_TELLING = 1.0  # s for which the robot is held before the status says so
 _MOST_STANDOFFS = 3  # at one place
+_ROOM_TO_TURN = 0.1  # m; a mark fills a cell, and a footprint must be able to turn away from it
 _CRUISING = 0.85  # of the top speed, on average
 _REPLACED = Status(Level.WARN, Cause.CANCELLED, 'another goal has replaced it')
 
@@ -272,6 +273,7 @@ class Navigator:
         """Mark the place just ahead, so that the next route goes round it."""
         robot = self._config.robot
         ahead = cursor.along + robot.body.radius + robot.safety_margin
+        ahead += _ROOM_TO_TURN * bool(robot.corners)
         self.costmap.obstacles.add_standoff(cursor.route.points_at(ahead), self._now)
         task.headway.standoffs += 1
         task.recoveries += 1

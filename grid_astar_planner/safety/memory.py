@@ -103,17 +103,26 @@ class ObstacleMemory:
         self._lost['point'] = points[:old]
         self._lost = self._lost[kept[:old]]
         if kept[old:].any():
-            new = self._newly_lost(last.hits[kept[old:]], last.scan)
+            is_in_sight = (
+                distances_to_nearest(points[old:][kept[old:]], hits) < slack[old:][kept[old:]]
+            )
+            new = self._newly_lost(last.hits[kept[old:]], is_in_sight, last.scan)
             new['point'] = step.carry(new['point'])
             self._lost = np.concatenate((self._lost, new), dtype=_LOST)
 
-    def _newly_lost(self, hits: Points, scan: Snapshot) -> NDArray[Any]:
-        """Describe hits of `scan`, as measured at the start, middle and end of its sweep."""
-        hits = hits[self._body.clearance(hits) > 0]
+    def _newly_lost(self, hits: Points, is_in_sight: Flags, scan: Snapshot) -> NDArray[Any]:
+        """Describe hits of `scan`, as measured at the start, middle and end of its sweep.
+
+        At the edge of something that is still in sight, the first and the last are only guesses.
+        A fast robot would otherwise draw a lasting trail behind each post in an open place.
+        """
+        outside = self._body.clearance(hits) > 0
+        hits, is_in_sight = hits[outside], is_in_sight[outside]
         is_smeared = scan.smear.effect(distances_from(0j, hits)).max(initial=0) > _SAME_PLACE
         parts = np.array([[0.0], [0.5], [1.0]] if is_smeared else [[0.0]])
         lost = np.zeros((len(parts), len(hits)), _LOST)
         lost['point'] = hits * np.exp(1j * scan.smear.turn * parts) + scan.smear.shift * parts
+        lost['is_guess'] = is_smeared & (parts != 0.5) & is_in_sight
         lost['has_backdrop'] = scan.beams.has_backdrop(scan.beams.towards(hits).numbers)
         return lost.ravel()
 

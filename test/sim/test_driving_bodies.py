@@ -71,7 +71,7 @@ def test_a_cart_pulls_away_from_a_shelf_or_backs_out_and_parks_there_again(parke
 def test_a_robot_that_cannot_see_behind_never_reverses():
     run = simulate(shelves(), (3.0, 1.3, 0.0), (2.0, 1.3, 0.0), settings={'robot': 'jackal'})
     assert_arrives(run, (2.0, 1.3))
-    assert skews(run.paths[-1][1])[0].max() < 0.01
+    assert max(skews(poses)[0].max() for _, poses in run.paths if len(poses)) < 0.01
 
 
 def test_an_omnidirectional_cart_slides_into_a_bay():

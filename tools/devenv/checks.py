@@ -57,7 +57,9 @@ def without_ros() -> Environment:
 
 
 # Tracing doubles a test's time, so the long sweeps run only in the library's suite.
-COVERAGE = Suite('Safety coverage', without_ros, ('safety', 'model'), ('--quick', *FULL_COVERAGE))
+COVERAGE = Suite(
+    'Safety coverage', without_ros, ('safety', 'model', 'settings'), ('--quick', *FULL_COVERAGE)
+)
 SPECIAL_SUITES = (
     Suite('Installation tests', native.for_tests, ('installation',), EVERY_CORE),
     Suite('ROS tests', ros.for_ros, ('ros', 'nodes'), needs_ros=True),

@@ -93,7 +93,7 @@ class Gazebo:
             geometry[:] = [ElementTree.XML(f'<box><size>{length} {width} 0.2</size></box>')]
         document.write(world)
         corners = np.multiply([(1, 1), (-1, 1), (-1, -1), (1, -1)], (length / 2, width / 2))
-        self._settings, self._radius = {'footprint': repr(str(corners.tolist()))}, 0.0
+        self._settings, self._radius = {'footprint': str(corners.tolist())}, 0.0
         self._outline = np.linspace(corners, np.roll(corners, 1, axis=0), 100).reshape(-1, 2)
 
     def _on_truth(self, odometry):
