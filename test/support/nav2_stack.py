@@ -83,7 +83,8 @@ class Nav2Robot:
         for server in without:
             tree.pop(server, None)
         for node, parameters in (changes or {}).items():
-            tree[node]['ros__parameters'].update(parameters)
+            section = tree[node].get(node, tree[node])  # a costmap's name comes twice
+            section['ros__parameters'].update(parameters)
         self._start_world(
             tree['loopback_simulator']['ros__parameters'] | {'publish_clock': sim_time}
         )

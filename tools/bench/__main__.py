@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workloads import DATA
 
-NATIVE = ['peers', 'replanning', 'memory', 'quality', 'watchdog']
+NATIVE = ['peers', 'replanning', 'memory', 'quality', 'bodies', 'watchdog']
 
 parser = argparse.ArgumentParser(prog='./dev bench', description=__doc__)
 parser.add_argument('parts', nargs='*', help=f'of {", ".join(NATIVE)} (the default) and messages')
