@@ -55,7 +55,8 @@ def new_marks(
 
     is_new = is_off_the_walls(surfaces, _NEARBY)
     # Of the thousands of hits on a wall each second, a lone one now and then strays further.
-    is_lone = is_new & ~(np.roll(is_new, 1) | np.roll(is_new, -1))
+    beside = np.concatenate([[False], is_new, [False]])
+    is_lone = is_new & ~(beside[:-2] | beside[2:])
     is_new[is_lone] = is_off_the_walls(surfaces[is_lone], 2 * _NEARBY)
     points: Floats = np.where(known[:, None], deep, shallow)[is_new]
     return points

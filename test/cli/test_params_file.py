@@ -111,3 +111,13 @@ def test_damaged_files(write):
             read_params_file(path, 'planner')
 
     fuzz(read, path, (CLEAN + section('watchdog', "scan_topics: [a, 'b']")).encode())
+
+
+@pytest.mark.parametrize(('radius', 'they_agree'), [(0.4, True), (0.57, False)])
+def test_plan_says_when_the_nodes_would_find_no_path(write, radius, they_agree):
+    file = write(section('/**', f'robot_radius: {radius}', 'route_timeout: 1.0'))
+    query = 'rooms --start 4 2 --goal 8 2 --params-file'
+    planned = run(f'plan {query}', file)
+    assert planned.status == 0
+    assert ('the nodes and simulate keep more room' not in planned.out) == they_agree
+    assert (run(f'simulate {query}', file).status == 0) == they_agree

@@ -54,6 +54,12 @@ def test_a_hit_is_marked_and_a_beam_through_it_clears_it():
     assert rig.scan(3, 4.0, elsewhere=4.0) == []  # and that beam ran through the map's wall
 
 
+def test_a_lone_hit_just_short_of_a_wall_is_noise_but_two_are_a_thing():
+    rig = Rig()
+    assert rig.scan(2, 2.42) == []
+    assert rig.scan(3, 2.42, elsewhere=np.where(np.arange(360) == 181, 2.42, math.inf))
+
+
 def hall(rig, now, **look):
     """Nothing returns but a far wall behind the robot."""
     return rig.scan(now, math.inf, elsewhere=np.where(np.arange(360) < 30, 6.0, math.inf), **look)

@@ -3,8 +3,9 @@ import time
 
 import numpy as np
 import pytest
+from body_oracle import CART, gap_world, least_gap, obstacle_squares
 
-from grid_astar_planner import Grid, Planner, load_map
+from grid_astar_planner import Grid, Planner, PlannerConfig, load_map
 from grid_astar_planner.model.geometry import FramedPose, Pose, step_lengths
 from grid_astar_planner.model.grid import Patch
 from grid_astar_planner.model.lidar import Lidar, Mount
@@ -341,3 +342,25 @@ def test_a_robot_in_a_keepout_zone_gets_a_path_out_of_it():
     rig.server.costmap.on_keepout(Grid(np.full((20, 20), 100), 0.1, (0, 2, 0)), 'map')
     answer = rig.ask(GOAL)
     assert (answer.error, answer.message) == (None, 'leaving a keepout zone')
+
+
+@pytest.mark.parametrize('map_kind', ['occupancy', 'costmap'])
+def test_a_cart_gets_a_path_down_a_1_m_aisle_and_that_is_checked_for_its_body(map_kind):
+    aisle, *_ = gap_world(1.0, 3.0, 0.0)
+    if map_kind == 'costmap':
+        aisle = Planner(aisle, PlannerConfig(robot_radius=0.3)).costmap
+    rig = Rig(aisle, footprint=CART, map_kind=map_kind)
+    rig.robot = Pose(4.0, 4.0, 0.0)
+    poses = rig.ask((7.0, 5.0, 1.0)).poses
+    assert rig.check(poses) == []
+    assert rig.check([(4.0, 4.0, 0.0), (4.05, 4.0, 0.0), (4.1, 4.0, 0.8)]) == [2]
+
+
+def test_a_carts_corners_keep_out_of_a_keepout_zone():
+    rig, zone = (
+        Rig(Grid(np.zeros((120, 200), np.int8), 0.05), footprint=CART),
+        Grid([[100]], 2.0, (4, 2, 0)),
+    )
+    rig.server.costmap.on_keepout(zone, 'map')
+    corners = PlannerConfig(footprint=CART).corners
+    assert least_gap(obstacle_squares(zone), corners, rig.ask((6.4, 3.0, 1.57)).poses) > 0

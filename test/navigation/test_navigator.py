@@ -169,6 +169,21 @@ def test_a_blocked_path_does_not_stay_out_during_a_long_search(rig, monkeypatch)
     assert rig.run() == [None, 'far']
 
 
+def test_a_long_search_for_a_better_way_gives_way_to_a_new_map(rig, monkeypatch):
+    def long_search(*_, cancel):
+        monkeypatch.undo()
+        rig.navigator.supervise(rig.now + 0.3)
+        assert not cancel.is_set()
+        rig.show('near', 'far')
+        rig.navigator.supervise(rig.now + 0.4)
+        assert cancel.is_set()
+        raise PlanningError(Reason.CANCELLED, '')
+
+    monkeypatch.setattr(Planner, 'plan', long_search)
+    rig.show('far')
+    assert rig.run(0.2) == [None]
+
+
 def test_a_search_that_timed_out_is_tried_again(monkeypatch):
     def time_out():
         raise PlanningError(Reason.TIMEOUT, 'too slow')

@@ -30,7 +30,7 @@ def test_each_has_its_own_pose_costmap_commands_and_stop(ros):
             (second, 'global_costmap', '/global_costmap'),
         ):
             namespace = robot.ros.namespace
-            assert robot.publishers('cmd_vel') == {'watchdog'}
+            assert robot.publishers('cmd_vel') == {'watchdog', 'backstop'}
             assert robot.publishers('cmd_vel_in') == {'velocity_smoother'}
             assert robot.publishers('global_costmap/costmap') == {owner}
             offered = ros.node.get_service_names_and_types_by_node(

@@ -125,8 +125,12 @@ def test_the_epoch_wraps_round():
     assert kernel.next_epoch < 2**40
 
 
-def test_a_search_has_a_time_limit():
-    config = PlannerConfig(max_planning_time=0.002, heuristic='none')
+BODIES = pytest.mark.parametrize('footprint', ['', '[[2, 1], [-2, 1], [-2, -1], [2, -1]]'])
+
+
+@BODIES
+def test_a_search_has_a_time_limit(footprint):
+    config = PlannerConfig(footprint=footprint, max_planning_time=0.002, heuristic='none')
     planner = Planner(floor(3000), config)
     with pytest.raises(PlanningError, match='max_planning_time') as failure:
         planner.plan((0, 0), (2999, 2999))
@@ -153,8 +157,11 @@ def no_preemption():
 
 
 @pytest.mark.usefixtures('no_preemption')
-def test_another_thread_runs_during_a_search_and_cancels_it():
-    planner = Planner(floor(4000), PlannerConfig(heuristic='none', max_planning_time=600))
+@BODIES
+def test_another_thread_runs_during_a_search_and_cancels_it(footprint):
+    planner = Planner(
+        floor(4000), PlannerConfig(footprint=footprint, heuristic='none', max_planning_time=600)
+    )
     searching = threading.Event()
 
     class Cancel(threading.Event):
