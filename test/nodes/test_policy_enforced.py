@@ -98,7 +98,7 @@ class SecuredRobot:
     @property
     def gap(self):
         distance = distance_to(self._walls, [self.base.body.pose[:2]]).min()
-        return distance - WatchdogConfig.robot_radius
+        return distance - WatchdogConfig().robot.robot_radius
 
     def run_in(self, enclave, *command):
         variables = {
