@@ -106,7 +106,9 @@ cdef inline bint precedes(Entry a, Entry b) nogil:
     return a.f < b.f or (a.f == b.f and a.g > b.g)
 
 
-cdef inline int push(Search* s, Entry entry) nogil:
+cdef inline int push(Search* s, int node, int64_t g, int64_t f) nogil:
+    cdef Entry entry
+    entry.f, entry.g, entry.node = f, g, node
     if not reserve(<void**>&s.heap, &s.heap_capacity, s.heap_size + 1, sizeof(Entry)):
         s.is_out_of_memory = True
         return 0
@@ -225,7 +227,7 @@ cdef inline int node_at(Search* s, int cell, int heading) nogil:
 cdef inline int reach(Search* s, int node, int64_t g, int parent) nogil:
     if node != NONE and g < s.nodes[node].g:
         s.nodes[node].g, s.nodes[node].parent = g, parent
-        push(s, Entry(g + cost_to_go(s, s.nodes[node].cell), g, node))
+        push(s, node, g, g + cost_to_go(s, s.nodes[node].cell))
     return 0
 
 

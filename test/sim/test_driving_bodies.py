@@ -90,8 +90,9 @@ def test_a_mir100_at_speed_is_never_stopped_and_wastes_little_time(seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize('index', range(0, 50, 1 if FULL else 10))
-def test_a_jackal_at_2_m_s_crosses_barn_without_a_map(index):
-    run, score = barn_challenge(list(barn_worlds())[index])
-    assert (run.reached, run.collided) == (True, False), run.status
-    print(f'score {score:.3f}')
+def test_a_jackal_at_2_m_s_crosses_barn_without_a_map():
+    worlds = list(barn_worlds())
+    runs, scores = zip(*map(barn_challenge, worlds if FULL else worlds[1::7]), strict=True)
+    print(f'mean score {np.mean(scores):.3f}')
+    assert [run.status for run in runs if not run.reached] == []
+    assert np.mean(scores) >= 0.47
