@@ -35,6 +35,10 @@ _LOST = np.dtype(
         ('point', np.complex128),
         ('lost_for', np.float64),  # s since the thing that it belongs to was seen
         ('doubt', np.float64),  # it is forgotten at 1
+        (
+            'smear',
+            np.float64,
+        ),  # m; for a hit that is placed by the latest time that it may have had
         ('has_backdrop', np.bool_),  # when it was last seen
         ('may_have_left', np.bool_),  # something moved beside it as it was lost
         ('is_guess', np.bool_),  # where unmeasured motion may have put it
@@ -103,26 +107,19 @@ class ObstacleMemory:
         self._lost['point'] = points[:old]
         self._lost = self._lost[kept[:old]]
         if kept[old:].any():
-            is_in_sight = (
-                distances_to_nearest(points[old:][kept[old:]], hits) < slack[old:][kept[old:]]
-            )
-            new = self._newly_lost(last.hits[kept[old:]], is_in_sight, last.scan)
+            new = self._newly_lost(last.hits[kept[old:]], last.scan)
             new['point'] = step.carry(new['point'])
             self._lost = np.concatenate((self._lost, new), dtype=_LOST)
 
-    def _newly_lost(self, hits: Points, is_in_sight: Flags, scan: Snapshot) -> NDArray[Any]:
-        """Describe hits of `scan`, as measured at the start, middle and end of its sweep.
-
-        At the edge of something that is still in sight, the first and the last are only guesses.
-        A fast robot would otherwise draw a lasting trail behind each post in an open place.
-        """
-        outside = self._body.clearance(hits) > 0
-        hits, is_in_sight = hits[outside], is_in_sight[outside]
-        is_smeared = scan.smear.effect(distances_from(0j, hits)).max(initial=0) > _SAME_PLACE
+    def _newly_lost(self, hits: Points, scan: Snapshot) -> NDArray[Any]:
+        """Describe hits of `scan`, as measured at the start, middle and end of its sweep."""
+        hits = hits[self._body.clearance(hits) > 0]
+        smears = scan.smear.effect(distances_from(0j, hits))
+        is_smeared = smears.max(initial=0) > _SAME_PLACE
         parts = np.array([[0.0], [0.5], [1.0]] if is_smeared else [[0.0]])
         lost = np.zeros((len(parts), len(hits)), _LOST)
         lost['point'] = hits * np.exp(1j * scan.smear.turn * parts) + scan.smear.shift * parts
-        lost['is_guess'] = is_smeared & (parts != 0.5) & is_in_sight
+        lost['smear'] = smears * (parts == 1)
         lost['has_backdrop'] = scan.beams.has_backdrop(scan.beams.towards(hits).numbers)
         return lost.ravel()
 
@@ -153,7 +150,8 @@ class ObstacleMemory:
         """Note which lost hits may have become those that move, or were specks themselves."""
         lost, self._watched_at = self._lost, scan.time
         points, too_near = lost['point'], _is_too_near(lost['point'], scan.beams)
-        lost['lost_for'][distances_to_nearest(points, hits) < _SAME_THING] = 0.0
+        reach = np.maximum(lost['smear'], _SAME_THING)
+        lost['lost_for'][distances_to_nearest(points, hits) < reach] = 0.0
         just_lost = (lost['lost_for'] < _JUST_LOST) & ~_is_too_near(points, scan.beams, slack=0.0)
         in_open_ring = too_near & ~lost['has_backdrop']
         if not (just_lost | in_open_ring).any():
@@ -172,6 +170,8 @@ class ObstacleMemory:
         numbers = beams.towards(lost['point']).numbers
         too_near = _is_too_near(lost['point'], beams)
         is_doubtful = lost['may_have_left'] | lost['is_guess']
+        # A fast robot would otherwise draw a lasting trail behind each post in an open place.
+        is_doubtful |= (lost['smear'] > 0) & (lost['lost_for'] < 2 * _WATCHING_PERIOD) & ~too_near
         went_dark = lost['has_backdrop'] & beams.silent[numbers]
         lifetimes = np.full(len(lost), LONG)  # a later line overrides an earlier one
         lifetimes[went_dark] = LONGEST  # a wall, or a door that has lifted on a large hall

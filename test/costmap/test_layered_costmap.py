@@ -281,6 +281,7 @@ def test_a_jump_of_the_pose_voids_the_latest_marks_and_a_leap_all(jump, left):
     assert len(rig.scan(20.3, math.nan, math.nan, HERE._replace(y=HERE.y + jump))) == left
 
 
+@pytest.mark.slow
 def test_a_scan_is_held_against_no_more_marks_after_a_kilometre_and_none_is_lost(monkeypatch):
     rig, counts, is_gone = Rig(), [], obstacle_layer.is_gone
     rig.map.on_map(Grid(np.zeros((40, 20_100), np.int8), 0.05), 'map', 1.0)

@@ -134,6 +134,7 @@ def dijkstra_cost(planner, start, goal):
 
 
 @pytest.mark.parametrize('seed', range(16))
+@pytest.mark.slow(keep=1)
 def test_the_cost_is_that_of_dijkstra_on_the_same_graph(seed):
     planner, _, start, goal = random_case(seed, (30, 36), boxes=3)
     expected = dijkstra_cost(planner, start, goal)

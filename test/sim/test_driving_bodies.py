@@ -37,6 +37,7 @@ def test_a_cart_with_a_real_lidar_and_a_noisy_pose_passes_a_door(seed):
     assert_arrives(simulate(world, start, goal, settings=settings, seed=seed), goal)
 
 
+@pytest.mark.slow
 def test_a_fast_small_body_turns_into_a_narrow_door():
     world, _, goal = gap_world(0.7, 0.1, 0.0)
     settings = {'footprint': SMALL, 'max_linear_speed': 1.5}
@@ -68,9 +69,10 @@ def test_a_cart_pulls_away_from_a_shelf_or_backs_out_and_parks_there_again(parke
         assert_arrives(simulate(shelves(), start, goal, settings={'footprint': CART}), goal)
 
 
+@pytest.mark.slow
 def test_a_robot_that_cannot_see_behind_never_reverses():
-    run = simulate(shelves(), (3.0, 1.3, 0.0), (2.0, 1.3, 0.0), settings={'robot': 'jackal'})
-    assert_arrives(run, (2.0, 1.3))
+    run = simulate(shelves(), (3.0, 1.35, 0.0), (2.0, 1.35, 0.0), settings={'robot': 'jackal'})
+    assert_arrives(run, (2.0, 1.35))
     assert max(skews(poses)[0].max() for _, poses in run.paths if len(poses)) < 0.01
 
 

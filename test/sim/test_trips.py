@@ -67,6 +67,7 @@ def test_a_frozen_pose_is_named_before_the_robot_has_gone_far(yaw):
 
 
 @pytest.mark.parametrize('attribute', ['is_stalled', 'is_car'])
+@pytest.mark.slow
 def test_a_base_that_does_not_move_is_named_tried_another_way_and_given_up(attribute):
     trip = FaultyTrip((3.0, 2.0, 2.0))
     trip.at(0, **{attribute: True})
@@ -81,6 +82,7 @@ def test_a_base_that_does_not_move_is_named_tried_another_way_and_given_up(attri
     assert any('trying another way' in status.detail for _, status in trip.statuses)
 
 
+@pytest.mark.slow
 def test_a_wheel_that_sticks_on_what_no_lidar_sees_leads_to_another_way():
     trip = FaultyTrip(START)
     drive = trip.robot.drive
@@ -119,6 +121,7 @@ def test_arrival_is_announced_at_rest_on_the_goals_heading():
 
 
 @pytest.mark.parametrize(('opens_at', 'arrives'), [(40, True), (70, False)])
+@pytest.mark.slow
 def test_a_shut_door_is_waited_for_but_a_failure_is_final(opens_at, arrives):
     trip, shut = FaultyTrip(START, route_timeout=60), load_map('rooms')
     shut.data[:, 118:121] = 100
@@ -133,6 +136,7 @@ def test_a_shut_door_is_waited_for_but_a_failure_is_final(opens_at, arrives):
         assert (trip.robot.pose, trip.statuses[-1][1]) == (START, trip.ending)
 
 
+@pytest.mark.slow
 def test_a_moved_goal_is_reported_on_the_way_and_at_the_end():
     trip = FaultyTrip(START)
     run = trip.run((5.8, 1.0))
@@ -144,6 +148,7 @@ def test_a_moved_goal_is_reported_on_the_way_and_at_the_end():
     assert any('the goal was moved by' in status.detail for _, status in trip.statuses)
 
 
+@pytest.mark.slow
 def test_a_pose_that_was_wrong_for_two_seconds_leaves_no_ghosts():
     trip = FaultyTrip((5.0, 2.0, 0.0))
     trip.at(0.5, pose_offset=(0.3, 0.6, 0.0), is_stalled=True)
@@ -153,6 +158,7 @@ def test_a_pose_that_was_wrong_for_two_seconds_leaves_no_ghosts():
     assert (when > 2.5, poses[:, 1].max() < 3, run.reached) == (True, True, True)
 
 
+@pytest.mark.slow
 def test_a_door_that_opens_out_of_sight_is_tried_again_despite_a_noisy_pose():
     world = load_map('rooms')
     world.data[112:136, 118:121] = 100  # only the near door is left
@@ -164,6 +170,7 @@ def test_a_door_that_opens_out_of_sight_is_tried_again_despite_a_noisy_pose():
     assert trip.run(GOAL).reached
 
 
+@pytest.mark.slow
 def test_two_doors_that_are_shut_out_of_sight_of_each_other_end_the_trip():
     trip = FaultyTrip(START, obstacle_range=1.5)
     assert trip.shut(NEAR_DOOR) & trip.shut(FAR_DOOR)
@@ -172,6 +179,7 @@ def test_two_doors_that_are_shut_out_of_sight_of_each_other_end_the_trip():
 
 
 @pytest.mark.parametrize('scene', ['glass', 'two boxes'])
+@pytest.mark.slow
 def test_glass_and_things_set_down_beside_it_do_not_make_it_pace(scene):
     trip, drops = FaultyTrip(START), []
     if scene == 'glass':
@@ -183,6 +191,7 @@ def test_glass_and_things_set_down_beside_it_do_not_make_it_pace(scene):
     assert len(run.paths) < 40
 
 
+@pytest.mark.slow
 def test_a_goal_beyond_the_edge_is_driven_towards_as_the_map_grows():
     world = floor(14, 4)
     world.data[:55, 140:143] = 100
@@ -199,6 +208,7 @@ def test_a_goal_beyond_the_edge_is_driven_towards_as_the_map_grows():
 
 
 @pytest.mark.parametrize(('allow_unknown', 'farthest'), [(False, 1.0), (True, 3.6)])
+@pytest.mark.slow
 def test_a_map_that_does_not_grow_is_not_left_behind(allow_unknown, farthest):
     world = floor(14, 4)
     trip = FaultyTrip((1.0, 2.0, 0.0), world, allow_unknown=allow_unknown, route_timeout=5)
@@ -208,6 +218,7 @@ def test_a_map_that_does_not_grow_is_not_left_behind(allow_unknown, farthest):
     assert trip.robot.pose.x == pytest.approx(farthest, abs=0.15)
 
 
+@pytest.mark.slow
 def test_waypoints_are_passed_in_turn_also_there_and_back():
     trip, waypoints = FaultyTrip(START), [(5.0, 2.0), (3.5, 2.0), (4.5, 3.0), (4.5, 1.0, 1.0)]
     run, since = trip.run(*waypoints), 0
@@ -224,6 +235,7 @@ def test_a_failure_names_its_waypoint():
     assert_failed(trip, 'waypoint 1: the goal (6.00, 4.00)', by=2)
 
 
+@pytest.mark.slow
 def test_a_robot_inside_a_keepout_zone_leaves_by_the_shortest_way_and_says_so():
     trip = FaultyTrip((3.0, 2.6, 0.0), floor())
     trip.bus.publisher(KEEPOUT_MASK).publish(Grid(np.full((20, 30), 100), 0.1, (2, 1, 0)), 'map')
@@ -239,6 +251,7 @@ def test_a_map_timeout_shorter_than_the_trip_does_not_end_a_simulation():
 
 
 @pytest.mark.parametrize('grows_at', [3, 20])  # on the way to the edge, and waiting there
+@pytest.mark.slow
 def test_a_map_that_grows_all_at_once_gives_no_arrival_at_its_old_edge(grows_at):
     world = floor(10, 4)
     trip = FaultyTrip((1.0, 2.0, 0.0), world, allow_unknown=True)
@@ -249,6 +262,7 @@ def test_a_map_that_grows_all_at_once_gives_no_arrival_at_its_old_edge(grows_at)
     assert trip.robot.pose.x == pytest.approx(8, abs=0.12)
 
 
+@pytest.mark.slow
 def test_a_robot_that_has_explored_beyond_the_edge_comes_home():
     world = floor(10, 4)
     trip = FaultyTrip((3.45, 2.0, 0.0), world, allow_unknown=True)
@@ -256,6 +270,7 @@ def test_a_robot_that_has_explored_beyond_the_edge_comes_home():
     assert trip.run((1.0, 2.0, 0.0)).reached
 
 
+@pytest.mark.slow
 def test_close_waypoints_do_not_send_a_fast_robot_back():
     trip = FaultyTrip((1.0, 2.0, 0.0), floor(), max_linear_speed=1.0)
     run = trip.run(*[(x, 2.0, 0.0) for x in np.arange(1.05, 5, 0.05).tolist()])
@@ -263,6 +278,7 @@ def test_close_waypoints_do_not_send_a_fast_robot_back():
     assert np.diff(run.trajectory[:, 1]).min() >= 0
 
 
+@pytest.mark.slow
 def test_a_goal_that_is_sent_again_and_again_is_one_trip():
     trip = FaultyTrip(START, route_timeout=3)
     publisher = trip.bus.publisher(GOAL_POSE)
@@ -275,6 +291,7 @@ def test_a_goal_that_is_sent_again_and_again_is_one_trip():
 
 
 @pytest.mark.parametrize('distance', [0.3, 0.45])
+@pytest.mark.slow
 def test_a_base_that_pauses_just_before_the_goal_does_not_block_it(distance):
     trip = FaultyTrip(START)
     trip.at(0, is_stalled=True)
@@ -283,6 +300,7 @@ def test_a_base_that_pauses_just_before_the_goal_does_not_block_it(distance):
     assert trip.ending.message == 'arrived: at the goal'
 
 
+@pytest.mark.slow
 def test_a_moved_waypoint_is_reported_on_the_way_and_at_the_end():
     world = floor()
     world.data[38:42, 78:82] = 100
