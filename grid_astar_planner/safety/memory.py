@@ -35,10 +35,7 @@ _LOST = np.dtype(
         ('point', np.complex128),
         ('lost_for', np.float64),  # s since the thing that it belongs to was seen
         ('doubt', np.float64),  # it is forgotten at 1
-        (
-            'smear',
-            np.float64,
-        ),  # m; for a hit that is placed by the latest time that it may have had
+        ('smear', np.float64),  # m, if it is placed by the latest time that its beam may have had
         ('has_backdrop', np.bool_),  # when it was last seen
         ('may_have_left', np.bool_),  # something moved beside it as it was lost
         ('is_guess', np.bool_),  # where unmeasured motion may have put it
