@@ -29,7 +29,8 @@ class Trail:
         self.steps: list[Pose] = []  # the last ones here, without loops
         self.moved_at = -math.inf  # when it last made a stride
         self.waited_for = 0.0  # s without a route, since it last came to a new place
-        self.paced_at: list[Pose] = []  # where it has gone back and forth
+        self.paced_at: list[Pose] = []  # where it, or its route, has gone back and forth
+        self.has_cut_short = False  # it has left a detour for a way that seemed to have opened
         self.is_hopeless = False  # it goes on doing so
         self._driven: dict[tuple[float, float], float] = {}  # by square
         self._stride_from: Pose | None = None
@@ -57,6 +58,7 @@ class Trail:
     def begin_leg(self) -> None:
         """Every place is new again on the way to another goal."""
         self._driven, self.paced_at, self.waited_for, self.is_hopeless = {}, [], 0.0, False
+        self.has_cut_short = False
 
 
 class Headway:

@@ -17,6 +17,7 @@ from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
 _REVIEW_PERIOD = 0.5  # s; how often changing marks may bring a search for a better route
+_DETOUR = 2.0  # m by which two routes differ, if they go quite different ways
 _GRACE = 0.2  # s for which a blocked path stays published while its successor is searched for
 
 
@@ -118,6 +119,7 @@ class Replanner:
         elif failure:
             self._report(failure, len(legs))
         else:
+            self._notice_dithering(planner, route)
             self._publish(legs, route)
 
     def _update_costmap(self, now: float) -> Planner | None:
@@ -141,6 +143,17 @@ class Replanner:
         if (cursor := self.cursor) is None or cursor.offset > self._config.max_deviation:
             return False
         return not blocked_segments(planner, cursor.route, cursor.along).any()
+
+    def _notice_dithering(self, planner: Planner, route: Route) -> None:
+        """Distrust the place where a way that seemed to have opened is shut again."""
+        if (cursor := self.cursor) is None or abs(route.length - cursor.remaining) < _DETOUR:
+            return
+        trail, old = self.trip.trail, cursor.route
+        (blocked,) = blocked_segments(planner, old, cursor.along).nonzero()
+        if route.length < cursor.remaining:
+            trail.has_cut_short = True
+        elif trail.has_cut_short and len(blocked):
+            trail.paced_at.append(Pose(*old.poses[old.index_at(cursor.along) + blocked[0]]))
 
     def _publish(self, legs: list[Route], route: Route) -> None:
         self.trip.legs = [*legs, *[None] * (len(self.trip.goals) - len(legs))]

@@ -57,9 +57,8 @@ class Planner:
 
     def __init__(self, grid: Grid, config: PlannerConfig | None = None) -> None:
         self.config = config or PlannerConfig()
-        self.may_reverse = (
-            self.config.allow_reversing
-        )  # a node turns it off while it is blind behind
+        # A node turns this off while no lidar sees behind the robot.
+        self.may_reverse = self.config.allow_reversing
         self._costmap = InflatedCostmap(grid, self.config)
         self._obstacles: dict[str, Floats] = {}
         self._lock = Lock()
@@ -199,9 +198,8 @@ class Planner:
             with self._lock:
                 if not sources or inflated.has_fields(purpose, sources, costs):
                     return
-                inflated.fields.pop(
-                    purpose, None
-                )  # old and new together would break the memory cap
+                # Old and new together would break the memory cap.
+                inflated.fields.pop(purpose, None)
             built = CostToGoFields(sources, graph.fields(sources, Budget(cancel=cancel)), costs)
             with self._lock:
                 if not inflated.graph.undercuts(costs, Window.of(graph.shape)):
