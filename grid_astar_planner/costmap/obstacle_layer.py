@@ -73,7 +73,8 @@ class ObstacleLayer:
         a long detour, to the obstacle that it avoids. Nothing is cleared near where it has paced:
         what sent it back and forth, such as glass, shows only from some places.
         """
-        if not 0 <= now - moved_at < (lifetime := self._config.obstacle_lifetime):
+        lifetime = self._config.obstacle_lifetime
+        if abs(now - moved_at) >= lifetime:  # the robot may have moved on during a search
             self._keep(lambda marks: _ages(marks, now) <= lifetime)
         for placed in self.pending.take(static.frame, now):
             self._notice_jump(placed, now)

@@ -60,6 +60,13 @@ def test_a_lone_hit_just_short_of_a_wall_is_noise_but_two_are_a_thing():
     assert rig.scan(3, 2.42, elsewhere=np.where(np.arange(360) == 181, 2.42, math.inf))
 
 
+def test_marks_stay_if_the_robot_has_moved_since_the_update_began():
+    rig = Rig()
+    rig.scan(2, 1.0)
+    rig.map.update(100, moved_at=100.5)
+    assert rig.map.obstacles.has_marks_near(HERE, 2)
+
+
 def hall(rig, now, **look):
     """Nothing returns but a far wall behind the robot."""
     return rig.scan(now, math.inf, elsewhere=np.where(np.arange(360) < 30, 6.0, math.inf), **look)

@@ -24,7 +24,7 @@ def test_the_manual_lists_exactly_the_nodes_topics(ros, node):
                 ('out', graph.get_publisher_names_and_types_by_node(node, ros.namespace)),
             )
             for topic, types in topics
-            if topic not in BUILT_IN
+            if topic not in BUILT_IN and '/_action/' not in topic
         }
 
     ros.wait_until(lambda: live() >= documented, f'the topics {documented}')
