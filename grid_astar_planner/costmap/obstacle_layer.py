@@ -19,6 +19,7 @@ from grid_astar_planner.settings.navigation import CostmapConfig
 _CLEARING_RANGE = 10.0  # m, or twice obstacle_range; marks beyond it cost an observation nothing
 _BEHIND = -np.exp(1j * np.linspace(-0.5, 0.5, 21))
 _DISTRUST = 2.0  # m
+_LAST_LOOK = 0.6  # m
 _REGROUPING = 2.0  # m that the robot goes before marks are sorted into near and far again
 
 # A pose has jumped if it is further from its course than this, and than a base can accelerate.
@@ -107,6 +108,8 @@ class ObstacleLayer:
         )
         gone = (body.clearance(places) < 0) & (marks['source'] != _STANDOFF)
         may_go = is_own.copy()
+        if beams.range_min > body.radius:  # it could not check again as it drove up to them
+            may_go &= np.abs(places - beams.origin) > beams.range_min + _LAST_LOOK
         for place in paced_at:
             may_go &= _distances(marks, place) > _DISTRUST
         unseen_for = _ages(marks, now)[may_go]

@@ -42,7 +42,9 @@ def assert_failed(trip, words, by):
     assert not len(trip.result.paths[-1][1])
 
 
-@pytest.mark.parametrize('seed', range(1000) if os.getenv('FULL_TRIALS') else [*range(20), 86])
+@pytest.mark.parametrize(
+    'seed', range(1000) if os.getenv('FULL_TRIALS') else [*range(20), 86, 486]
+)
 def test_a_trip_with_a_random_fault_ends_truly_and_without_contact(seed):
     trip, goal, fault = random_trip(seed)
     pose, run = trip.robot.pose, trip.result
