@@ -92,6 +92,13 @@ def test_a_mir100_at_speed_is_never_stopped_and_wastes_little_time(seed):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize('seed', range(3))
+def test_a_mir100_at_speed_with_the_default_brakes_is_never_stopped(seed):
+    run, _ = fast_trip(seed, linear_deceleration=0.5)
+    assert (run.reached, run.collided, run.stops) == (True, False, [])
+
+
+@pytest.mark.slow
 def test_a_jackal_at_2_m_s_crosses_barn_without_a_map():
     worlds = list(barn_worlds())
     runs, scores = zip(*map(barn_challenge, worlds if FULL else worlds[1::7]), strict=True)
