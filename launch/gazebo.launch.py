@@ -18,7 +18,13 @@ from launch.event_handlers import OnShutdown
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
-from grid_astar_planner.bringup.nodes import TF_REMAPPINGS, Arguments, NodeSpec, planner_stack
+from grid_astar_planner.bringup.nodes import (
+    MASKS,
+    TF_REMAPPINGS,
+    Arguments,
+    NodeSpec,
+    planner_stack,
+)
 from grid_astar_planner.files import parse_number
 from grid_astar_planner.maps.loading import load_map
 from grid_astar_planner.model.geometry import Pose
@@ -33,6 +39,7 @@ ARGUMENTS = {
     'yaw': ('0.0', "The robot's start, in radians"),
     'gui': ('true', "Whether to open Gazebo's window"),
     'rviz': ('true', 'Whether to open RViz'),
+    **MASKS,
 }
 
 

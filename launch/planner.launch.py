@@ -5,12 +5,13 @@ from typing import Any
 from launch import LaunchContext, LaunchDescription
 from launch.actions import OpaqueFunction
 
-from grid_astar_planner.bringup.nodes import Arguments, planner_stack
+from grid_astar_planner.bringup.nodes import MASKS, Arguments, planner_stack
 from grid_astar_planner.ros.launching import common_arguments, declare, share_file, start
 
 ARGUMENTS = {
     'follower': ('true', "Whether our follower drives; false leaves 'plan' to your own"),
     'map': ('', 'A map file, if no other node has one'),
+    **MASKS,
 }
 
 

@@ -89,7 +89,8 @@ class Nav2Stack:
             ('map_updates', 'global_costmap/costmap_updates'),
             (f'global_costmap/{CLEAR_SERVICE}', f'planner/{CLEAR_SERVICE}'),
         ]
-        without_lidars = {'scan_topics': [''], 'scan_mounts': ['tf'], 'scan_masks': ['']}
+        without_sensors = {'scan_topics': [''], 'scan_mounts': ['tf'], 'scan_masks': ['']}
+        without_sensors |= {'cloud_topics': [''], 'cloud_mounts': ['tf']}
         # A late subscriber would miss the patches before it, so the whole costmap is sent.
         overrides = {'always_send_full_costmap': True, 'map_topic': self._absolute(map_topic)}
         costmap = self._nav2_node(
@@ -99,7 +100,7 @@ class Nav2Stack:
         costmap.remappings = [(topic, self._absolute(own)) for topic, own in TF_REMAPPINGS]
         costmap.remappings.append(('clear_entirely_costmap', CLEAR_SERVICE))
         return [
-            our_node(arguments, 'planner_server', [self._settings | without_lidars], remappings),
+            our_node(arguments, 'planner_server', [self._settings | without_sensors], remappings),
             costmap,
             self._manager(
                 'lifecycle_manager_costmap', ['global_costmap/global_costmap'], bond_timeout=0.0

@@ -9,6 +9,10 @@ from grid_astar_planner.settings.robots import RobotChoice
 
 PACKAGE = 'grid_astar_planner'
 TF_REMAPPINGS = [('/tf', 'tf'), ('/tf_static', 'tf_static')]  # so that a namespace has its own
+MASKS = {  # launch arguments
+    'keepout_mask': ('', 'A map file of zones to stay out of'),
+    'speed_mask': ('', 'A map file of slow zones'),
+}
 
 
 class Arguments(dict[str, str]):
@@ -57,12 +61,20 @@ def our_node(
 
 
 def planner_stack(arguments: Arguments) -> list[NodeSpec]:
-    """Return the watchdog and the planner, with the follower and a map's publisher if wanted."""
+    """Return the watchdog and the planner, with the follower and the files' publishers if wanted."""
     parameters: list[Any] = [arguments['params_file']]
     if arguments['robot']:
         parameters.append(RobotChoice(robot=arguments['robot']).values())
+    parameters += [{f'require_{mask}': True} for mask in MASKS if arguments[mask]]
     names = ['watchdog', 'planner'] + ['follower'] * arguments.is_set('follower')
     nodes = [our_node(arguments, name, parameters) for name in names]
-    if arguments['map']:
-        nodes.append(our_node(arguments, 'map_publisher', [{'map_file': arguments['map']}]))
-    return nodes
+    return nodes + [file_publisher(arguments, it, it) for it in ('map', *MASKS) if arguments[it]]
+
+
+def file_publisher(arguments: Arguments, name: str, topic: str) -> NodeSpec:
+    """Return a node that keeps the map file of the argument `name` on `topic`."""
+    node = our_node(arguments, 'map_publisher', [{'map_file': arguments[name]}])
+    if name != 'map':
+        node.name = f'{name}_publisher'
+        node.remappings.append(('map', topic))
+    return node

@@ -8,7 +8,6 @@ from grid_astar_planner.cli.plan import report_failure
 from grid_astar_planner.cli.query import Query, answer
 from grid_astar_planner.cli.report import Report, format_milliseconds, format_table
 from grid_astar_planner.planning.errors import PlanningError
-from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.planner import PlannerConfig
 
 EXAMPLES = (
@@ -24,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = '%(prog)s MAP [--start X Y [YAW]] [--goal X Y [YAW]] [options]'
     options.add_map(parser)
     options.add_ends(parser)
+    options.add_masks(parser)
     options.add_image(parser, 'the three searches')
     options.add_settings(parser, PlannerConfig)
 
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> Report:
     query = Query.from_arguments(args)
     answers = {}
     for name, config in searches.items():
-        planner = Planner(query.file.grid, config)
+        planner = query.planner(config)
         try:
             answers[name] = answer(planner, query.start, query.goal)
         except PlanningError as error:

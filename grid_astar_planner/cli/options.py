@@ -39,6 +39,15 @@ def add_ends(parser: argparse.ArgumentParser) -> None:
         )
 
 
+def add_masks(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--keepout-mask', metavar='MAP', help='zones to stay out of')
+    parser.add_argument(
+        '--speed-mask',
+        metavar='MAP',
+        help='slow zones: v from 1 to 99 allows (100 - v)%% of the top speed',
+    )
+
+
 def read_ends(args: argparse.Namespace, file: MapFile) -> tuple[Position, Position]:
     """Return the start and the goal, from the flags or else from the map's marks."""
     return read_end('--start', args.start, file.start), read_end('--goal', args.goal, file.goal)

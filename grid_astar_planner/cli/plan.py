@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = '%(prog)s MAP [--start X Y [YAW]] [--goal X Y [YAW]] [options]'
     options.add_map(parser)
     options.add_ends(parser)
+    options.add_masks(parser)
     options.add_image(parser, 'the costs, the search and the path, or why there is none')
     options.add_settings(parser, PlannerConfig)
 
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Report:
     config = options.read_planner_config(args)
     query = Query.from_arguments(args)
-    planner = Planner(query.file.grid, config)
+    planner = query.planner(config)
     try:
         found = answer(planner, query.start, query.goal)
     except PlanningError as error:
@@ -69,7 +70,7 @@ def _problem_for_the_nodes(args: argparse.Namespace, query: Query, config: Plann
     settings = replace(options.read_settings(args, CostmapConfig), planner=config)
     cells = StaticLayer(query.file.grid, 'map', 0.0, 0.0).whole()
     try:
-        Planner(cells, settings.planner_on(cells.resolution)).plan(query.start, query.goal)
+        query.planner(settings.planner_on(cells.resolution), cells).plan(query.start, query.goal)
     except PlanningError as error:
         return str(error)
     return ''

@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 
 from grid_astar_planner.cli.options import Position, read_ends
-from grid_astar_planner.maps.loading import read_map_file
+from grid_astar_planner.costmap.keepout import Keepout
+from grid_astar_planner.maps.loading import load_map, read_map_file
 from grid_astar_planner.maps.map_file import MapFile
+from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.planning.planner import Plan, Planner
+from grid_astar_planner.settings.planner import PlannerConfig
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,11 +25,23 @@ class Query:
     file: MapFile
     start: Position
     goal: Position
+    keepout_mask: Grid | None = None
+    speed_mask: Grid | None = None
 
     @classmethod
     def from_arguments(cls, args: argparse.Namespace) -> 'Query':
         file = read_map_file(args.map)
-        return cls(Path(args.map).name, file, *read_ends(args, file))
+        masks = (load_map(it) if it else None for it in (args.keepout_mask, args.speed_mask))
+        return cls(Path(args.map).name, file, *read_ends(args, file), *masks)
+
+    def planner(self, config: PlannerConfig, grid: Grid | None = None) -> Planner:
+        """Return a planner with the zones, on the map or on `grid` in its place."""
+        grid = grid or self.file.grid
+        if self.keepout_mask:
+            grid = grid.with_data(
+                Keepout(self.keepout_mask, grid, config.inscribed).over(grid.data)
+            )
+        return Planner(grid, config, speed_mask=self.speed_mask)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     for flag, holds in (('--cmd-vel-topic', 'velocity commands'), ('--odom-topic', 'odometry')):
         parser.add_argument(flag, metavar='TOPIC', help=f'the {holds}, if several were recorded')
-    options.add_image(parser, "the track, the lidar's hits and the stops")
+    options.add_image(parser, "the track, the sensors' hits and the stops")
     options.add_settings(parser, WatchdogConfig)
 
 
@@ -61,11 +61,13 @@ def run(args: argparse.Namespace) -> Report:
 
 
 def _survey(bag: 'Bag', config: WatchdogConfig, args: argparse.Namespace) -> Survey:
-    names = [lidar.topic for lidar in config.robot.lidars]
-    topics = choose_topics(bag.topics_by_type, names, args.cmd_vel_topic, args.odom_topic)
-    recorded = dict(zip(names, topics.scans, strict=True))
+    robot = config.robot
+    scans, clouds = [it.topic for it in robot.lidars], [it.topic for it in robot.cameras]
+    topics = choose_topics(bag.topics_by_type, scans, args.cmd_vel_topic, args.odom_topic, clouds)
+    recorded = dict(zip(robot.sensor_topics, topics.sensors, strict=True))
     config = config.changed(
-        scan_topics=tuple(recorded.get(t, t) for t in config.robot.scan_topics)
+        scan_topics=tuple(recorded.get(t, t) for t in robot.scan_topics),
+        cloud_topics=tuple(recorded.get(t, t) for t in robot.cloud_topics),
     )
     messages = _read(bag, topics.inputs + topics.transforms, 'reading')
     survey = Survey(messages, topics, config, bag.start_time)
@@ -108,7 +110,12 @@ def _report(survey: Survey, playback: Playback, trials: Sequence[Trial]) -> Repo
         'slowed_seconds': playback.slowed_seconds,
         'stops': [vars(stop) for stop in stops],
         'trials': [trial._asdict() for trial in trials],
-        'topics': {'scans': topics.scans, 'cmd_vel': topics.command, 'odom': topics.odometry},
+        'topics': {
+            'scans': topics.scans,
+            'clouds': topics.clouds,
+            'cmd_vel': topics.command,
+            'odom': topics.odometry,
+        },
         'warnings': survey.warnings,
     }
     return Report('\n\n'.join(sections), data)

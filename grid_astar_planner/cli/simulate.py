@@ -18,6 +18,7 @@ from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.settings.watchdog import WatchdogConfig
+from grid_astar_planner.sim.people import load_people
 from grid_astar_planner.sim.simulation import Drop, Run, empty_floor, simulate
 
 EXAMPLES = (
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = '%(prog)s WORLD [--start X Y [YAW]] [--goal X Y [YAW]] [options]'
     options.add_map(parser, 'WORLD')
     options.add_ends(parser)
+    options.add_masks(parser)
     belief = parser.add_mutually_exclusive_group()
     belief.add_argument(
         '--map', dest='believed', metavar='MAP', help='what the planner believes (default: WORLD)'
@@ -47,6 +49,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs='+',
         metavar=('SECONDS X Y', 'SIZE'),
         help=f'put a box there at that time, {Drop(0, 0, 0).size} m wide by default; repeatable',
+    )
+    parser.add_argument(
+        '--people', metavar='FILE', help='walks, as a CSV file with the columns t,id,x,y'
     )
     parser.add_argument(
         '--time-limit',
@@ -67,6 +72,7 @@ def run(args: argparse.Namespace) -> Report:
     query = Query.from_arguments(args)
     world = query.file.grid
     drops = [_read_drop(words, world) for words in args.drop]
+    people = load_people(args.people) if args.people else None
     believed = load_map(args.believed) if args.believed else None
     if args.no_map:
         with errors_prefixed(f'{args.map}, as an empty floor'):
@@ -89,6 +95,9 @@ def run(args: argparse.Namespace) -> Report:
             believed=believed,
             settings=settings,
             drops=drops,
+            people=people,
+            keepout_mask=query.keepout_mask,
+            speed_mask=query.speed_mask,
             time_limit=args.time_limit,
             seed=args.seed,
             on_step=show_progress,
@@ -97,8 +106,10 @@ def run(args: argparse.Namespace) -> Report:
         from grid_astar_planner.cli.pictures.trips import TripPicture
 
         config = NavigatorConfig.pick(settings)
-        TripPicture(query, result, config, None if args.no_map else believed).save(args.image)
-    return _report(result)
+        TripPicture(query, result, config, None if args.no_map else believed, people).save(
+            args.image
+        )
+    return _report(result, bool(people))
 
 
 def _read_settings(args: argparse.Namespace) -> dict[str, Any]:
@@ -130,7 +141,7 @@ def _read_drop(words: list[str], world: Grid) -> Drop:
     return drop
 
 
-def _report(result: Run) -> Report:
+def _report(result: Run, has_people: bool) -> Report:
     seconds = float(result.trajectory[-1, 0])
     driven = float(step_lengths(result.trajectory[:, 1:3]).sum())
     paths = sum(len(poses) > 0 for _, poses in result.paths)
@@ -140,6 +151,8 @@ def _report(result: Run) -> Report:
         'paths': f'{paths:,} published',
         'stops': f'{len(result.stops):,} by the watchdog',
     }
+    if has_people:
+        facts['touches'] = _touches(result)
     data = {
         'reached': result.reached,
         'collided': result.collided,
@@ -149,6 +162,7 @@ def _report(result: Run) -> Report:
         'driven': driven,
         'paths': paths,
         'stops': result.stops,
+        'touches': [touch._asdict() for touch in result.touches],
         'trajectory': result.trajectory.tolist(),
     }
     return Report(format_facts(facts), data, succeeded=result.reached)
@@ -156,3 +170,10 @@ def _report(result: Run) -> Report:
 
 def _arrival(result: Run) -> str:
     return result.status if result.goal_offset else 'arrived'
+
+
+def _touches(result: Run) -> str:
+    if not result.touches:
+        return 'none'
+    fastest = max(0.0, *(touch.speed for touch in result.touches))
+    return f'{len(result.touches):,}, with the robot moving towards the person at up to {fastest:.2f} m/s'

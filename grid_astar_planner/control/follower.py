@@ -7,8 +7,10 @@ import numpy as np
 
 from grid_astar_planner.control.nearby import NearbyObstacles
 from grid_astar_planner.control.speed import PERIOD, Governor, closing_speed, speed_for_bends
+from grid_astar_planner.control.speed_zones import SpeedZones
 from grid_astar_planner.model.geometry import Floats, Pose, as_points, as_xy, wrap_angle
 from grid_astar_planner.model.localisation import Localisation
+from grid_astar_planner.model.mask import MaskInput
 from grid_astar_planner.model.observation import Observation
 from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Cause, Level, Status
@@ -37,6 +39,7 @@ class Follower:
     def __init__(self, config: FollowerConfig) -> None:
         self._config = config
         self._governor, self._nearby = Governor(config), NearbyObstacles(config.robot.body)
+        self.zones = SpeedZones(config.robot)
         self._robot: Pose | None = None  # at the last command
         self._last, self._watchdog = REST, WatchdogState()
         self._route: Route | None = None
@@ -80,14 +83,18 @@ class Follower:
     def on_observation(self, beams: Observation) -> None:
         self._nearby.on_observation(beams, self._robot)
 
-    def request(self, localisation: Localisation, now: float) -> Velocity | None:
+    def request(
+        self, localisation: Localisation, speed_mask: MaskInput, now: float
+    ) -> Velocity | None:
         """Return what to send: None at rest, after one zero, so that a joystick can take over."""
         robot, was_moving = None, self._last != REST
         if self._route is not None and not self.arrived:
+            cause = Cause.NO_SPEED_MASK
             try:
+                self.zones.mask, cause = speed_mask.placed_in(self._frame), Cause.NO_POSE
                 robot = localisation.current(self._frame, now)
             except LookupError as error:
-                self.status = Status(Level.WARN, Cause.NO_POSE, str(error))
+                self.status = Status(Level.WARN, cause, str(error))
         velocity = self.command(robot, now)
         return velocity if was_moving or velocity != REST else None
 
@@ -168,7 +175,7 @@ class Follower:
             return self._turn_by(error)
         self._swing_from = None
 
-        top = speed_for_bends(cursor, config.robot)
+        top = min(speed_for_bends(cursor, config.robot), self.zones.top_speed(cursor, robot))
         speed = min(
             top, float(closing_speed(remaining, config.robot.linear_deceleration, config.robot))
         )

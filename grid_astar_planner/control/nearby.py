@@ -1,10 +1,14 @@
 """What the follower steers round: the latest scans, and what has come too near for them."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Floats, Pose, as_xy
+from grid_astar_planner.model.movers import NO_MOVERS
 from grid_astar_planner.model.observation import Observation
+from grid_astar_planner.safety.cloud_memory import CloudMemory
 from grid_astar_planner.safety.memory import ObstacleMemory, Snapshot
 from grid_astar_planner.safety.motion import STANDSTILL, Whereabouts
 
@@ -13,12 +17,13 @@ _APPROACH = 0.5  # m outside range_min from which hits are followed in
 
 
 class NearbyObstacles:
-    """Points in the robot's frame, from any number of lidars."""
+    """Points in the robot's frame, from any number of sensors."""
 
     def __init__(self, body: Body) -> None:
         self._body = body
         self._scans: dict[str, tuple[float, Floats]] = {}
         self._memories: dict[str, ObstacleMemory] = {}
+        self._volumes: dict[str, CloudMemory] = defaultdict(lambda: CloudMemory(0.0))
 
     def on_observation(self, beams: Observation, robot: Pose | None) -> None:
         """Take a scan, with the robot's latest pose if that is known."""
@@ -26,6 +31,10 @@ class NearbyObstacles:
         points, ring = beams.points(), beams.range_min + abs(beams.origin)
         if robot is None:
             self._memories.pop(topic, None)
+            self._volumes.pop(topic, None)
+        elif beams.volume:
+            cloud = Snapshot(beams, stamp, Whereabouts(robot, robot), STANDSTILL)
+            points = np.vstack((points, as_xy(self._volumes[topic].update(cloud, NO_MOVERS))))
         elif ring > self._body.radius:
             memory = self._memories.setdefault(topic, ObstacleMemory(self._body, ring + _APPROACH))
             lost = memory.update(Snapshot(beams, stamp, Whereabouts(robot, robot), STANDSTILL))

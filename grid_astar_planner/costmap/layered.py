@@ -1,6 +1,5 @@
 """The one owner of the layers, and of the planner that searches their sum."""
 
-import copy
 import math
 from collections.abc import Iterable, Sequence
 
@@ -8,10 +7,11 @@ import numpy as np
 
 from grid_astar_planner.costmap.keepout import Keepout
 from grid_astar_planner.costmap.obstacle_layer import ObstacleLayer
-from grid_astar_planner.costmap.static_layer import StaticLayer, check_grid
+from grid_astar_planner.costmap.static_layer import StaticLayer
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.grid import Grid, Patch
 from grid_astar_planner.model.localisation import Localisation
+from grid_astar_planner.model.mask import MaskInput
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import CostmapConfig
@@ -30,7 +30,9 @@ class LayeredCostmap:
 
         self._config, self._localisation = config, localisation
         self._static: StaticLayer | None = None
-        self._mask: tuple[Grid, str] | None = None  # and its frame
+        self._keepout_mask = MaskInput('keepout_mask', config.require_keepout_mask, localisation)
+        self._speed_mask = MaskInput('speed_mask', config.require_speed_mask, localisation)
+        self._applied_masks: list[Grid | None] = [None, None]
         self._keepout: Keepout | None = None
         self._is_whole_map_due = self._has_border = False
 
@@ -56,8 +58,12 @@ class LayeredCostmap:
         self._static.patch(patch, frame, now, stamp)
 
     def on_keepout(self, mask: Grid, frame: str) -> None:
-        check_grid(mask, frame)
-        self._mask, self._is_whole_map_due = (mask.copy(), frame), True
+        self._keepout_mask.receive(mask, frame)
+        self._is_whole_map_due = True
+
+    def on_speed_mask(self, mask: Grid, frame: str) -> None:
+        self._speed_mask.receive(mask, frame)
+        self._is_whole_map_due = True
 
     def problem(self, now: float) -> Status | None:
         """Say why the map cannot be planned on, if so."""
@@ -66,10 +72,12 @@ class LayeredCostmap:
         if 0 < (timeout := self._config.map_timeout) < now - self._static.received_at:
             detail = f'it is older than map_timeout ({timeout:g} s)'
             return Status(Level.WARN, Cause.STALE_MAP, detail)
-        try:
-            self._placed_mask()
-        except LookupError as error:
-            return Status(Level.WARN, Cause.NO_KEEPOUT_MASK, str(error))
+        masks = {Cause.NO_KEEPOUT_MASK: self._keepout_mask, Cause.NO_SPEED_MASK: self._speed_mask}
+        for cause, mask in masks.items():
+            try:
+                mask.placed_in(self.frame)
+            except LookupError as error:
+                return Status(Level.WARN, cause, str(error))
         return None
 
     def has_marks_near(self, place: Pose) -> bool:
@@ -95,6 +103,14 @@ class LayeredCostmap:
         x, y = grid.to_world(nearest).tolist()
         return Pose(x, y, goal.yaw)
 
+    def drop_divider(self) -> bool:
+        """Take it out of the planner's costs at once, and return whether there was one."""
+        had_one = bool(self.planner and self.obstacles.groups['divider'].size)
+        if self.planner and had_one:
+            self.obstacles.set_divider()
+            self.revision += self.planner.set_obstacle_groups({'divider': []})
+        return had_one
+
     def planner_without_zones(self, robot: Pose) -> Planner | None:
         """Return a planner that ignores the keepout zones and all costs, for a robot in a zone."""
         if not (self.planner and self._static and self._keepout):
@@ -110,21 +126,21 @@ class LayeredCostmap:
     def update(
         self, now: float, moved_at: float = -math.inf, paced_at: Sequence[Pose] = ()
     ) -> Planner | None:
-        """Bring the planner up to date, and return it once there is a map with its mask.
+        """Bring the planner up to date, and return it once there is a map with its masks.
 
         `moved_at` is when the robot last got anywhere on its trip, and `paced_at` where it has
         gone back and forth.
         """
+        if (static := self._static) is None:
+            return None
         try:
-            static, mask = self._static, self._placed_mask()
+            masks = [each.placed_in(self.frame) for each in (self._keepout_mask, self._speed_mask)]
         except LookupError:
             return None
-        if static is None:
-            return None
         before = self.planner
-        has_drifted = mask and self._keepout and self._keepout.has_drifted_from(mask.origin)
-        if self._is_whole_map_due or has_drifted:
-            map_changed = self._apply_map(static.take_whole(_BORDER * self._has_border), mask)
+        if self._is_whole_map_due or masks != self._applied_masks:
+            map_changed = self._apply_map(static.take_whole(_BORDER * self._has_border), *masks)
+            self._applied_masks = masks
         else:
             map_changed = sum(map(self._apply_patch, static.take_patches())) > 0
         assert self.planner
@@ -138,30 +154,16 @@ class LayeredCostmap:
             self.map_revision = self.revision if map_changed else self.map_revision
         return self.planner
 
-    def _placed_mask(self) -> Grid | None:
-        """Return the mask in the map's frame, or raise LookupError."""
-        if self._mask is None and self._config.require_keepout_mask:
-            raise LookupError(
-                "nothing usable has arrived on 'keepout_mask'; start the mask's server, "
-                'or set require_keepout_mask to false'
-            )
-        if self._mask is None or self._static is None:
-            return None
-        mask, frame = self._mask
-        placed = copy.copy(mask)  # a new Grid would check every cell again
-        placed.origin = self._localisation.convert(mask.origin, frame, self.frame)
-        return placed
-
-    def _apply_map(self, grid: Grid, mask: Grid | None) -> bool:
+    def _apply_map(self, grid: Grid, mask: Grid | None, speed_mask: Grid | None) -> bool:
         self._is_whole_map_due = False
         config = self._config.planner_on(grid.resolution)
         if mask is not None:
             if self._keepout is None or not self._keepout.is_of(mask, grid):
                 self._keepout = Keepout(mask, grid, config.inscribed)
             grid = grid.with_data(self._keepout.over(grid.data))
-        if self.planner is not None and self.planner.config == config:
+        if self.planner and (self.planner.config, self.planner.speed_mask) == (config, speed_mask):
             return self.planner.update(grid)
-        self.planner = Planner(grid, config)
+        self.planner = Planner(grid, config, speed_mask=speed_mask)
         return True
 
     def _apply_patch(self, patch: Patch) -> bool:

@@ -6,10 +6,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from grid_astar_planner.costmap.observation_buffer import ObservationBuffer, PlacedObservation
-from grid_astar_planner.costmap.raytracing import is_gone, marking_range, new_marks
+from grid_astar_planner.costmap.passers_by import PassersBy
+from grid_astar_planner.costmap.raytracing import (
+    is_gone,
+    is_gone_in_space,
+    marking_range,
+    new_marks,
+)
 from grid_astar_planner.costmap.static_layer import StaticLayer
 from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_points, wrap_angle
 from grid_astar_planner.model.grid import OBSTACLE
@@ -27,7 +33,14 @@ _JUMP, _ACCELERATION = np.array([0.15, 0.1]), np.array([2.0, 6.0])  # m and rad;
 _JUST_BEFORE = 10.0  # s of marks that a jump voids
 _LEAP = 0.5  # m or rad; such a jump voids all
 
-_MARK = np.dtype([('point', np.float64, 2), ('seen_at', np.float64), ('source', np.int64)])
+_MARK = np.dtype(
+    [
+        ('point', np.float64, 2),
+        ('height', np.float64),
+        ('seen_at', np.float64),
+        ('source', np.int64),
+    ]
+)
 _STANDOFF = -1  # the source of a mark that no sensor made
 
 Marks = NDArray[Any]
@@ -41,22 +54,31 @@ class ObstacleLayer:
 
     def __init__(self, config: CostmapConfig, localisation: Localisation) -> None:
         self.pending = ObservationBuffer(localisation)
+        self.passers_by = PassersBy(localisation)
         self._config, planner = config, config.planner
         self._walls_from = (
             planner.occupied_threshold if planner.map_kind == 'occupancy' else OBSTACLE
         )
         self._courses: dict[str, deque[Fix]] = {}  # the robot's last poses, by source
         self._centre = Pose()  # of the near marks
-        self.sees_behind = not config.robot.lidars  # without one, that is the watchdog's concern
+        self.sees_behind = (
+            not config.robot.sensor_topics
+        )  # without one, that is the watchdog's concern
         self.clear()
 
     def clear(self) -> None:
         self._near = self._far = np.empty(0, _MARK)
-        self._changed = {'near', 'far'}
+        self._divider = np.empty((0, 2))
+        self._changed = {'near', 'far', 'divider'}
+
+    def set_divider(self, points: ArrayLike = ()) -> None:
+        """Replace the line that keeps the robot to its own side while it passes another."""
+        self._divider = np.reshape(points, (-1, 2))
+        self._changed.add('divider')
 
     def add_standoff(self, point: Floats, now: float) -> None:
         """Mark a place that the robot cannot pass. No beam clears it, but it expires."""
-        self._near = np.append(self._near, np.array((point, now, _STANDOFF), _MARK))
+        self._near = np.append(self._near, np.array((point, 0.0, now, _STANDOFF), _MARK))
         self._changed.add('near')
 
     def drop_standoffs(self) -> None:
@@ -81,10 +103,17 @@ class ObstacleLayer:
             self._notice_jump(placed, now)
             self._regroup(placed.robot)
             self._observe(placed, static, now, paced_at)
+        self.passers_by.update(static.frame, now)
+        if self.passers_by.movers.points.size:
+            marks = self._near
+            is_kept = ~self.passers_by.account_for(marks['point']) | (marks['source'] == _STANDOFF)
+            if not is_kept.all():
+                self._near = marks[is_kept]
+                self._changed.add('near')
 
     @property
     def groups(self) -> dict[str, Floats]:
-        return {'near': self._near['point'], 'far': self._far['point']}
+        return {'near': self._near['point'], 'far': self._far['point'], 'divider': self._divider}
 
     def take_changes(self) -> dict[str, Floats]:
         """Return the groups that have changed since the last call."""
@@ -108,18 +137,29 @@ class ObstacleLayer:
         )
         gone = (body.clearance(places) < 0) & (marks['source'] != _STANDOFF)
         may_go = is_own.copy()
-        if beams.range_min > body.radius:  # it could not check again as it drove up to them
+        if (
+            beams.range_min > body.radius and not beams.volume
+        ):  # it could not check again as it drove up to them
             may_go &= np.abs(places - beams.origin) > beams.range_min + _LAST_LOOK
         for place in paced_at:
             may_go &= _distances(marks, place) > _DISTRUST
-        unseen_for = _ages(marks, now)[may_go]
-        gone[may_go] |= is_gone(beams, places[may_go], unseen_for, static.cell_size, reach)
+        unseen_for, heights = _ages(marks, now)[may_go], marks['height'][may_go]
+        gone[may_go] |= (
+            is_gone_in_space(beams, places[may_go], heights, unseen_for)
+            if beams.volume
+            else is_gone(beams, places[may_go], unseen_for, static.cell_size, reach)
+        )
 
         own = marks[is_own & ~gone]
-        points = new_marks(placed, reach, body, static, self._walls_from, own['point'])
+        points, heights = new_marks(placed, reach, body, static, self._walls_from, own['point'])
         if len(points) or gone.any():
             new = np.empty(len(points), _MARK)
-            new['point'], new['seen_at'], new['source'] = points, now, source
+            new['point'], new['height'], new['seen_at'], new['source'] = (
+                points,
+                heights,
+                now,
+                source,
+            )
             own = np.concatenate([new, own])
             own = own[np.unique(static.cell_numbers(own['point']), return_index=True)[1]]
             self._near = np.concatenate([own, marks[~(is_own | gone)]])
@@ -147,11 +187,8 @@ class ObstacleLayer:
             reach = max(_CLEARING_RANGE, 2 * self._config.marking_range) + _REGROUPING
             is_near = _distances(marks, robot) < reach
             if not (is_near.all() and not len(self._far)):
-                self._near, self._far, self._changed = (
-                    marks[is_near],
-                    marks[~is_near],
-                    {'near', 'far'},
-                )
+                self._near, self._far = marks[is_near], marks[~is_near]
+                self._changed |= {'near', 'far'}
 
     def _keep(self, is_kept: Callable[[Marks], Flags]) -> None:
         near, far = is_kept(self._near), is_kept(self._far)

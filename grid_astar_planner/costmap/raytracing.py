@@ -31,17 +31,21 @@ def new_marks(
     static: StaticLayer,
     walls_from: int,
     marked: Floats,
-) -> Floats:
-    """Return a point for each hit within `reach` that is neither the body nor a wall of the map.
+) -> tuple[Floats, Floats]:
+    """Return a point and a height for each hit within `reach` that is not the body or on the map.
 
     Noise would thicken other things too, so a mark goes just behind the surface, and twice as far
     behind where that cell is `marked` already.
     """
     beams, robot, grid = placed.beams, placed.robot, static.grid
-    hit = (beams.ranges > 0) & (beams.ranges <= reach)
-    directions, ranges = beams.directions[hit], beams.ranges[hit]
-    outside = body.clearance(beams.origin + directions * ranges) > 0
-    directions, ranges = directions[outside], ranges[outside]
+    if beams.volume:
+        offsets, heights = beams.volume.hits - beams.origin, beams.volume.heights
+        directions, ranges = offsets / np.abs(offsets), np.abs(offsets)
+    else:
+        directions, ranges, heights = beams.directions, beams.ranges, np.zeros(len(beams.ranges))
+    (hit,) = np.nonzero((ranges > 0) & (ranges <= reach))
+    hit = hit[body.clearance(beams.origin + directions[hit] * ranges[hit]) > 0]
+    directions, ranges = directions[hit], ranges[hit]
     surfaces, shallow, deep = (
         robot.to_parent(as_xy(beams.origin + directions * (ranges + depth)))
         for depth in (0.0, _DEPTH, 2 * _DEPTH)
@@ -58,8 +62,16 @@ def new_marks(
     beside = np.concatenate([[False], is_new, [False]])
     is_lone = is_new & ~(beside[:-2] | beside[2:])
     is_new[is_lone] = is_off_the_walls(surfaces[is_lone], 2 * _NEARBY)
-    points: Floats = np.where(known[:, None], deep, shallow)[is_new]
-    return points
+    return np.where(known[:, None], deep, shallow)[is_new], heights[hit][is_new]
+
+
+def is_gone_in_space(
+    beams: Observation, marks: Points, heights: Floats, unseen_for: Floats
+) -> Flags:
+    """Tell which of a camera's marks it sees through, at the height at which it made them."""
+    beyond = beams.clear_beyond(marks, heights, 2 * _NOISE)
+    may_be_silent = (unseen_for >= BRIEF) & (np.abs(marks - beams.origin) > beams.range_min)
+    return (beyond > 2 * _NOISE) & (np.isfinite(beyond) | may_be_silent)
 
 
 def is_gone(

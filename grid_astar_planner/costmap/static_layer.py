@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grid_astar_planner.model.geometry import Floats, Pose
-from grid_astar_planner.model.grid import UNKNOWN, Grid, Patch
+from grid_astar_planner.model.grid import UNKNOWN, Grid, Patch, check_grid
 from grid_astar_planner.model.windows import Values
 
-_FINEST, _COARSEST = 0.001, 100.0  # m; beyond these a map is taken to be malformed
 _WANTED = 0.05  # m
 _MOST_CELLS = 4_000_000  # that splitting may lead to
 
@@ -78,14 +77,6 @@ class StaticLayer:
     def _split(self, values: Values) -> Values:
         parts = self._parts
         return values.repeat(parts, axis=1).repeat(parts, axis=0) if parts > 1 else values
-
-
-def check_grid(grid: Grid, frame: str) -> None:
-    if not frame:
-        raise ValueError('its frame_id is empty')
-    if not _FINEST <= grid.resolution <= _COARSEST:
-        span = f'{_FINEST:g} to {_COARSEST:g} m'
-        raise ValueError(f'its resolution must be from {span}, not {grid.resolution:g}')
 
 
 def parts_per_side(grid: Grid) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from grid_astar_planner.doctor.agreement import check_size, check_time
-from grid_astar_planner.doctor.lidar import check_lidars
+from grid_astar_planner.doctor.sensors import check_sensors
 from grid_astar_planner.doctor.survey import Finding, Survey, names
 from grid_astar_planner.doctor.wiring import (
     check_qos,
@@ -24,8 +24,8 @@ _MARKS = {Level.OK: 'ok', Level.WARN: 'note', Level.ERROR: 'FAIL'}
 def examine(survey: Survey, config: DoctorConfig) -> list[Finding]:
     return [
         *_check_map_and_pose(survey),
-        *check_lidars(survey, config),
-        *check_sensor_publishers(survey, ('odom', *config.robot.scan_topics)),
+        *check_sensors(survey, config),
+        *check_sensor_publishers(survey, ('odom', *config.robot.sensor_topics)),
         *check_velocity_chain(survey),
         *check_types(survey),
         *check_qos(survey),

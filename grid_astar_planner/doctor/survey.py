@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from grid_astar_planner.model.lidar import Mount
+from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.status import Level
 
@@ -68,6 +69,7 @@ class Survey:
     topics: dict[str, Topic] = field(default_factory=dict)
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)  # by node
     samples: dict[str, deque[Sample]] = field(default_factory=dict)  # by topic
+    clouds: dict[str, deque[Observation | SensorFault]] = field(default_factory=dict)
     ports: dict[str, VelocityPorts] = field(default_factory=dict)  # of cmd_vel's subscribers
     map_frame: str | None = None
     pose_problem: str | None = None
@@ -78,6 +80,9 @@ class Survey:
 
     def add_sample(self, topic: str, sample: Sample) -> None:
         self.samples.setdefault(topic, deque(maxlen=_SCANS_KEPT)).append(sample)
+
+    def add_cloud(self, seen: Observation | SensorFault) -> None:
+        self.clouds.setdefault(seen.source, deque(maxlen=_SCANS_KEPT)).append(seen)
 
     def nodes(self) -> set[str]:
         """Return the nodes on the robot's own topics. Every robot's are on /clock."""

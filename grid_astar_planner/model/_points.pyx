@@ -171,3 +171,22 @@ def counts_around(flags, const Py_ssize_t[:] middles, const double[:] sides):
         count[k] = before[min(end, size)] - before[max(first, 0)]
         count[k] += before[max(end - size, 0)] + before[size] - before[size + min(first, 0)]
     return counts
+
+
+def least_around(
+    const double[:, :] table,
+    const Py_ssize_t[:] middles,
+    const double[:] sides,
+    const Py_ssize_t[:] columns,
+):
+    """Return the least value in each of `columns`, up to `sides` rows round a ring of rows."""
+    values = np.full(middles.shape[0], INFINITY)
+    cdef double[::1] least = values
+    cdef Py_ssize_t size = table.shape[0], k, side, row
+    for k in range(middles.shape[0]):
+        side = <Py_ssize_t>min(sides[k], size // 2)
+        row = (middles[k] - side + size) % size
+        for _ in range(2 * side + 1):
+            least[k] = min(least[k], table[row, columns[k]])
+            row = row + 1 if row + 1 < size else 0
+    return values

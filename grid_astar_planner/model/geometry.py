@@ -117,3 +117,23 @@ class Transform(NamedTuple):
         x, y, z, w = self.rotation
         yaw = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
         return Pose(self.translation[0], self.translation[1], yaw)
+
+    @property
+    def matrix(self) -> Floats:
+        """Its rotation as [3, 3]."""
+        *axis, w = np.divide(self.rotation, math.hypot(*self.rotation))
+        cross = np.cross(np.eye(3), axis)
+        return np.asarray(np.eye(3) + 2 * (w * cross + cross @ cross))
+
+    @staticmethod
+    def of_angles(place: Sequence[float], roll: float, pitch: float, yaw: float) -> 'Transform':
+        """The angles are about the parent's x, y and z axes in turn, as in a URDF."""
+        transform = Transform(place, (0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)))
+        transform = transform.turned((0.0, math.sin(pitch / 2), 0.0, math.cos(pitch / 2)))
+        return transform.turned((math.sin(roll / 2), 0.0, 0.0, math.cos(roll / 2)))
+
+    def turned(self, rotation: Sequence[float]) -> 'Transform':
+        """Return it with a further rotation, about its own axes."""
+        (*first, a), (*second, b) = self.rotation, rotation
+        axis = np.multiply(a, second) + np.multiply(b, first) + np.cross(first, second)
+        return self._replace(rotation=(*axis.tolist(), a * b - float(np.dot(first, second))))

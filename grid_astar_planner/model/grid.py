@@ -19,6 +19,8 @@ OBSTACLE = 100
 
 MAX_CELLS = 150_000_000
 
+_FINEST, _COARSEST = 0.001, 100.0  # m; beyond these a map is taken to be malformed
+
 
 def checked_values(data: ArrayLike) -> Values:
     """Return `data` as int8 [rows, cols], or raise ValueError if it is no occupancy data."""
@@ -111,3 +113,11 @@ class Patch(NamedTuple):
     col: int
     row: int
     data: Values
+
+
+def check_grid(grid: Grid, frame: str) -> None:
+    if not frame:
+        raise ValueError('its frame_id is empty')
+    if not _FINEST <= grid.resolution <= _COARSEST:
+        span = f'{_FINEST:g} to {_COARSEST:g} m'
+        raise ValueError(f'its resolution must be from {span}, not {grid.resolution:g}')

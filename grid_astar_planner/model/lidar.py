@@ -17,6 +17,12 @@ class Mount(NamedTuple):
     yaw: float = 0.0
     upside_down: bool = False
 
+    @property
+    def transform(self) -> Transform:
+        cos, sin = math.cos(self.yaw / 2), math.sin(self.yaw / 2)
+        rotation = (cos, sin, 0.0, 0.0) if self.upside_down else (0.0, 0.0, sin, cos)
+        return Transform((self.x, self.y, 0.0), rotation)
+
     @staticmethod
     def of(transform: Transform) -> 'Mount':
         """Raise ValueError if the lidar does not scan a level plane (S8)."""
@@ -57,7 +63,7 @@ def parse_mount(text: str, name: str = 'scan_mounts') -> Mount | None:
     """Read an entry of `scan_mounts`."""
     if text == 'tf':
         return None
-    numbers = _finite_numbers(text.removesuffix('upside_down'))
+    numbers = finite_numbers(text.removesuffix('upside_down'))
     if len(numbers) != 3:
         raise ValueError(f"{name} takes 'X Y YAW', 'X Y YAW upside_down' or 'tf', not {text!r}")
     x, y, yaw = numbers
@@ -66,7 +72,7 @@ def parse_mount(text: str, name: str = 'scan_mounts') -> Mount | None:
 
 def parse_masks(text: str) -> tuple[tuple[float, float], ...]:
     """Read an entry of `scan_masks`."""
-    sectors = [_finite_numbers(sector) for sector in text.split(',')] if text else []
+    sectors = [finite_numbers(sector) for sector in text.split(',')] if text else []
     if not all(len(ends) == 2 and 0 < ends[1] - ends[0] < math.tau for ends in sectors):
         raise ValueError(
             "scan_masks takes 'FROM TO, FROM TO' in radians, each TO above its FROM by less than "
@@ -75,7 +81,7 @@ def parse_masks(text: str) -> tuple[tuple[float, float], ...]:
     return tuple((start, end) for start, end in sectors)
 
 
-def _finite_numbers(text: str) -> list[float]:
+def finite_numbers(text: str) -> list[float]:
     """Return the words of `text` as numbers, or nothing if any is not a finite one."""
     try:
         numbers = [float(word) for word in text.split()]

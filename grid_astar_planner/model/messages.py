@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from grid_astar_planner.model.cloud import Cloud
 from grid_astar_planner.model.geometry import Floats, Pose, Transform
 from grid_astar_planner.model.grid import Grid, Patch, checked_values
 from grid_astar_planner.model.localisation import Odometry
 from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.status import Cause, Level, Status
-from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.model.velocity import SpeedLimit, Velocity
 from grid_astar_planner.model.windows import Values
 
 _MAX_TILT = 1e-3  # of the x and y of a grid's quaternion
@@ -60,6 +61,25 @@ def scan_from_ros(message: Any) -> Scan:
         message.scan_time,
         message.time_increment,
     )
+
+
+def cloud_from_ros(message: Any) -> Cloud:
+    return Cloud(
+        message.data,
+        {field.name: (field.offset, field.datatype) for field in message.fields},
+        message.width,
+        message.height,
+        message.point_step,
+        message.row_step,
+        seconds_from_ros(message.header.stamp),
+        message.is_bigendian,
+    )
+
+
+def speed_limit_from_ros(message: Any) -> SpeedLimit:
+    if not message.speed_limit >= 0:
+        raise ValueError(f'a speed limit cannot be {message.speed_limit:g}')
+    return SpeedLimit(message.speed_limit or math.inf, message.percentage)  # Nav2's 0 is none
 
 
 def odometry_from_ros(message: Any) -> Odometry:

@@ -8,8 +8,13 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from grid_astar_planner.model._points import counts_around, distances_from, nearest_beams
-from grid_astar_planner.model.geometry import Flags, Floats, Points, as_points, as_xy
+from grid_astar_planner.model._points import (
+    counts_around,
+    distances_from,
+    least_around,
+    nearest_beams,
+)
+from grid_astar_planner.model.geometry import Flags, Floats, Points, Transform, as_points, as_xy
 from grid_astar_planner.model.lidar import Mount
 from grid_astar_planner.model.status import Cause
 
@@ -38,6 +43,16 @@ class SensorFault(NamedTuple):
     detail: str  # it follows the sensor's name
 
 
+class Volume(NamedTuple):
+    """What a point cloud adds to its beams, which show the nearest obstacle at any height."""
+
+    transform: Transform  # of the sensor in the robot's frame
+    hits: Points  # all obstacles, also those behind and above others
+    heights: Floats  # of those, above the sensor
+    beam_heights: Floats  # of each beam's own hit
+    depths: Floats  # [beam, elevation]: how far it is clear; 0 is out of view, inf is no point
+
+
 @dataclass(frozen=True, eq=False)
 class Observation:
     """A fan of beams from one sensor. Space is free along each, up to its range.
@@ -58,6 +73,7 @@ class Observation:
     range_max: float
     raw_ranges: Floats  # as the driver sent them
     missing_beams: float = 0.0  # how many more the message's angles call for
+    volume: Volume | None = None  # a lidar has none
 
     @cached_property
     def origin(self) -> complex:
@@ -113,17 +129,40 @@ class Observation:
 
     def sparse_hits(self, within: float = math.inf) -> Points:
         """Return the nearest measured hit of each degree, of those shorter than `within`."""
+        return self.outline(within)[0]
+
+    def outline(self, within: float) -> tuple[Points, Floats]:
+        """Return the same, with their heights above the sensor."""
         ranges = self.ranges
         chosen = (ranges < within) & (ranges > 0)
         if not chosen.any():
-            return as_points([])
+            return as_points([]), np.empty(0)
         group = max(round(_HIT_SPACING / abs(self.step)), 1)
         padded = np.full(len(ranges) + -len(ranges) % group, np.inf)
         np.copyto(padded[: len(ranges)], ranges, where=chosen)
         beams = padded.reshape(-1, group).argmin(axis=1) + np.arange(0, len(padded), group)
         beams = beams[chosen[beams]]
-        hits: Points = self.origin + self.directions[beams] * ranges[beams]
-        return hits
+        heights = self.volume.beam_heights[beams] if self.volume else np.zeros(len(beams))
+        return self.origin + self.directions[beams] * ranges[beams], heights
+
+    def clear_beyond(self, points: Points, heights: Floats, slack: Floats | float) -> Floats:
+        """Return how far past each point all sightlines run that pass within `slack` of it.
+
+        That is negative if it is hidden, -inf if it is out of view, and inf if all are silent.
+        """
+        numbers = nearest_beams(points, self.origin, self.directions[0], self.step)
+        distances, depths = np.maximum(distances_from(self.origin, points), 1e-6), self._depths
+        rows = ((heights / (distances + np.abs(heights)) + 1) / 2 * depths.shape[1]).astype(
+            np.intp
+        )
+        clear = least_around(depths, numbers, slack / distances / abs(self.step) + 1, rows)
+        return np.where(clear > 0, clear - distances, -np.inf)
+
+    @cached_property
+    def _depths(self) -> Floats:
+        if self.volume:
+            return self.volume.depths
+        return np.where(self.silent, np.inf, np.fmax(self.full_turn(self.ranges, 0.0), 0))[:, None]
 
     def towards(self, points: Points) -> Sightlines:
         numbers = nearest_beams(points, self.origin, self.directions[0], self.step)

@@ -4,8 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from grid_astar_planner.model.body import Body, Corners, Disc, Polygon, parse_footprint
+from grid_astar_planner.model.camera import Camera, parse_cloud_mount
 from grid_astar_planner.model.declare import Settings, setting
 from grid_astar_planner.model.lidar import Lidar, parse_masks, parse_mount
+
+_LISTS = {  # and the list that each goes with
+    **dict.fromkeys(('scan_topics', 'scan_mounts', 'scan_masks'), 'scan_topics'),
+    **dict.fromkeys(('cloud_topics', 'cloud_mounts'), 'cloud_topics'),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +44,7 @@ class Chassis(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Robot(Chassis):
-    """The robot's shape, lidars, speeds and brakes."""
+    """The robot's shape, sensors, speeds and brakes."""
 
     robot_base_frame: str = setting('base_link', 'The frame in which the robot turns on the spot.')
     scan_topics: tuple[str, ...] = setting(
@@ -61,6 +67,27 @@ class Robot(Chassis):
     )
     nan_range_is_clear: bool = setting(
         False, 'Whether the lidar driver sends NaN for "nothing in range".'
+    )
+    cloud_topics: tuple[str, ...] = setting(
+        ('',), "One PointCloud2 topic per depth camera or 3-D lidar; [''] is none."
+    )
+    cloud_mounts: tuple[str, ...] = setting(
+        (),
+        "For each cloud topic, the sensor's pose on the robot: 'X Y Z ROLL PITCH YAW', with "
+        "'optical' after it if the cloud has z forward, or 'tf' to ask tf2, which is the default.",
+        unit='m, rad',
+    )
+    robot_height: float = setting(
+        1.8,
+        "Height in robot_base_frame up to which a cloud's points are obstacles.",
+        unit='m',
+        limits=(0.05, 100.0),
+    )
+    min_obstacle_height: float = setting(
+        0.05,
+        'Height in robot_base_frame up to which they are floor; 2 cm more for each metre away.',
+        unit='m',
+        limits=(-2.0, 2.0),
     )
     max_linear_speed: float = setting(0.25, 'Top speed.', unit='m/s', limits=(0.01, 5.0))
     max_angular_speed: float = setting(1.0, 'Top turning rate.', unit='rad/s', limits=(0.01, 10.0))
@@ -85,14 +112,20 @@ class Robot(Chassis):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ('scan_topics', 'scan_mounts', 'scan_masks'):
+        for name, topics in _LISTS.items():
             entries = getattr(self, name)
             if not all(isinstance(entry, str) for entry in entries):
                 raise ValueError(f'{name} must be a list of quoted texts, not {list(entries)}')
-            if len(entries) not in (0, len(self.scan_topics)):
-                raise ValueError(f'{name} needs one entry for each of scan_topics')
-        if len({lidar.topic for lidar in self.lidars}) < len(self.lidars):
-            raise ValueError(f'scan_topics names a topic twice: {list(self.scan_topics)}')
+            if len(entries) not in (0, len(getattr(self, topics))):
+                raise ValueError(f'{name} needs one entry for each of {topics}')
+        if len(set(named := self.sensor_topics)) < len(named):
+            raise ValueError(f'scan_topics or cloud_topics names a topic twice: {list(named)}')
+        if self.min_obstacle_height >= self.robot_height:
+            raise ValueError('min_obstacle_height must be less than robot_height')
+
+    @property
+    def sensor_topics(self) -> tuple[str, ...]:
+        return (*(it.topic for it in self.lidars), *(it.topic for it in self.cameras))
 
     @property
     def size(self) -> str:
@@ -113,3 +146,9 @@ class Robot(Chassis):
             for topic, mount, mask in zip(self.scan_topics, mounts, masks, strict=True)
             if topic
         )
+
+    @cached_property
+    def cameras(self) -> tuple[Camera, ...]:
+        mounts = self.cloud_mounts or ('tf',) * len(self.cloud_topics)
+        pairs = zip(self.cloud_topics, mounts, strict=True)
+        return tuple(Camera(topic, parse_cloud_mount(mount)) for topic, mount in pairs if topic)

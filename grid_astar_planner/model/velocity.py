@@ -48,6 +48,16 @@ def _clip(value: float, limit: float) -> float:
 REST = Velocity()
 
 
+class SpeedLimit(NamedTuple):
+    """A limit in m/s, or as a percentage of the top speed."""
+
+    value: float = math.inf
+    is_percentage: bool = False
+
+    def speed(self, top_speed: float) -> float:
+        return min(self.value * top_speed / 100 if self.is_percentage else self.value, top_speed)
+
+
 class Sweep(NamedTuple):
     """A constant velocity multiplied by the time for which it is held."""
 

@@ -59,10 +59,13 @@ class PathServer:
         if not (self._from_the_robot or self._from_elsewhere):
             self.repeated_goal = None
         if (trip := self.trip) is None:
+            self.costmap.drop_divider()
             return self.costmap.update(now)
         if trip.legs[0]:
             with contextlib.suppress(LookupError):
-                trip.trail.track(self._localisation.current(trip.frame, now), now)
+                robot = self._localisation.current(trip.frame, now)
+                trip.trail.track(robot, now)
+                trip.keep_right(self.costmap, robot, now)
         return self.costmap.update(now, trip.trail.moved_at)
 
     def compute(self, request: PathRequest, now: float) -> PathAnswer:

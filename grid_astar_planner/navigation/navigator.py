@@ -121,6 +121,7 @@ class Navigator:
         self.published.say(level, cause, detail, **values)
         self._ending = Status(level, cause, detail, values)
         self.costmap.obstacles.drop_standoffs()
+        self.costmap.obstacles.set_divider()
         self._close(self._ending)
 
     def on_watchdog(self, state: WatchdogState) -> None:
@@ -186,7 +187,8 @@ class Navigator:
 
     @property
     def _is_driven(self) -> bool:
-        return self._watchdog.cause in (Cause.CLEAR, Cause.SLOWED)
+        passing = Cause.CLEAR, Cause.SLOWED, Cause.GIVING_WAY
+        return self._watchdog.cause in passing and not self._watchdog.stop
 
     def _locate(self, task: _Task, now: float) -> Pose | Status:
         cause, trip = Cause.BAD_GOAL, task.trip
@@ -215,7 +217,9 @@ class Navigator:
         is_blocked = self._follower is not None and self._follower.cause == Cause.BLOCKED
         is_held = is_blocked or self._watchdog.cause in (Cause.OBSTACLE, Cause.SLOWED)
         task.trip.trail.track(robot, self._now)
-        if step := task.headway.track_gain(gain, elapsed, is_held):
+        waited = elapsed * (self._watchdog.cause == Cause.GIVING_WAY)  # which is no stall
+        task.trip.trail.waited_for += waited
+        if step := task.headway.track_gain(gain, elapsed - waited, is_held):
             task.trip.trail.count(robot, step)
         task.route_age += elapsed
         task.stopped_for = (task.stopped_for + elapsed) * (is_blocked or bool(self._watchdog.stop))
@@ -237,6 +241,11 @@ class Navigator:
             self._fail(
                 task, Cause.STUCK, 'the robot goes back and forth, as each way shuts in turn'
             )
+        elif (
+            self._watchdog.cause == Cause.GIVING_WAY
+            and trip.trail.waited_for > config.route_timeout
+        ):
+            self._fail(task, Cause.STUCK, 'something keeps moving in the way')
         elif is_stalled:
             why, may_go_round = self._explain_stall()
             if headway.trouble or not may_go_round:

@@ -133,7 +133,7 @@ def explain_stall(
 ) -> tuple[str, bool]:
     """Say why the robot gets nowhere, and whether another way may help."""
     if watchdog.stop:
-        is_local = watchdog.cause in (Cause.OBSTACLE, Cause.BLIND)
+        is_local = watchdog.cause in (Cause.OBSTACLE, Cause.BLIND, Cause.GIVING_WAY)
         return f'the watchdog stops the robot ({watchdog.stop})', is_local
     if follower and follower.level != Level.OK:
         return f'the follower rests ({follower.message})', follower.cause == Cause.BLOCKED

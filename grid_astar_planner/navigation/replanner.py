@@ -84,6 +84,8 @@ class Replanner:
 
     def replan(self, now: float, take_inputs: Callable[[], None]) -> None:
         """Update the costmap, and search if that or the robot's place calls for it."""
+        if self._robot:
+            self.trip.keep_right(self._costmap, self._robot, now)
         planner, robot, costmap = self._update_costmap(now), self._robot, self._costmap
         if not (planner and robot and self._is_search_due(planner, robot, now)):
             return

@@ -6,6 +6,7 @@ from dataclasses import replace
 from grid_astar_planner.costmap.layered import LayeredCostmap
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.route import Route
+from grid_astar_planner.navigation.passing import Passing
 from grid_astar_planner.navigation.progress import Trail
 from grid_astar_planner.navigation.recovery import back_out, leave_zone
 from grid_astar_planner.navigation.route_keeping import choose_route
@@ -13,6 +14,7 @@ from grid_astar_planner.planning.errors import Cancel, PlanningError, Reason
 from grid_astar_planner.settings.navigation import CostmapConfig
 
 _HEMMED_IN = (Reason.START_OCCUPIED, Reason.NO_VALID_PATH)
+_LANE_CHANGE = 1.0  # m that it may add to a route
 
 
 class Trip:
@@ -35,6 +37,7 @@ class Trip:
         self.passed = 0  # waypoints that have been dropped from `goals`
         self.past_moves: list[str] = []  # of those
         self.trail, self._config = Trail(), config
+        self._passing: Passing = last._passing if last else Passing(config.robot.body)
         if (
             last
             and last.frame == frame
@@ -78,6 +81,11 @@ class Trip:
             if leg and leg.goal_offset
         ]
 
+    def keep_right(self, costmap: LayeredCostmap, robot: Pose, now: float) -> None:
+        """Make room for whatever comes along the route the other way."""
+        if route := self.legs[0]:
+            self._passing.update(costmap.obstacles, robot, route, now)
+
     def search(self, costmap: LayeredCostmap, start: Pose, cancel: Cancel) -> Iterator[Route]:
         """Yield a route for each leg in turn, or raise `PlanningError` at the first without.
 
@@ -114,8 +122,13 @@ class Trip:
         planner = costmap.planner
         assert planner
         try:
-            return choose_route(planner, start, goal, old, cancel)
+            found = choose_route(planner, start, goal, old, cancel)
+            if old and _is_worse(found, old, start) and costmap.drop_divider():
+                return choose_route(planner, start, goal, old, cancel)
+            return found
         except PlanningError as error:
+            if error.reason != Reason.CANCELLED and costmap.drop_divider():
+                return self._search_leg(costmap, start, goal, old, steps, cancel)
             route = None
             if error.reason == Reason.START_OCCUPIED and (
                 unzoned := costmap.planner_without_zones(start)
@@ -136,3 +149,9 @@ class Trip:
             if route is None:
                 raise
             return route
+
+
+def _is_worse(route: Route, old: Route, start: Pose) -> bool:
+    """Whether it costs more than keeping right is worth."""
+    left = old.length - old.project(start)[0]
+    return route.goal_offset > old.goal_offset or route.length > left + _LANE_CHANGE

@@ -17,7 +17,7 @@ from grid_astar_planner.ros.qos import subscribe_to_every_publisher
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.ros.surveying import ParameterPoll, survey_ports, survey_topic
 from grid_astar_planner.settings.watchdog import DoctorConfig
-from grid_astar_planner.wiring.bus import localise
+from grid_astar_planner.wiring.bus import localise, subscribe_to_camera
 from grid_astar_planner.wiring.topics import ODOM, Header, scan_topic
 
 _PERIOD = 1.0  # s
@@ -38,6 +38,8 @@ class DoctorNode(Node):
         bus.subscribe(ODOM, self._on_odometry)
         for lidar in config.robot.lidars:
             bus.subscribe(scan_topic(lidar), partial(self._on_scan, lidar))
+        for camera in config.robot.cameras:
+            subscribe_to_camera(bus, config.robot, camera, self._survey.add_cloud)
         bus.every(_PERIOD, self._tick)
 
     def _on_map(self, message: OccupancyGrid) -> None:
@@ -56,7 +58,9 @@ class DoctorNode(Node):
         survey = self._survey
         survey.now = self._bus.now()
         survey.pose_problem = self._pose_problem(survey.map_frame or '', survey.now)
-        survey.topics = {n: survey_topic(self, n) for n in TOPICS + self._scan_topics()}
+        survey.topics = {
+            n: survey_topic(self, n) for n in TOPICS + self._config.robot.sensor_topics
+        }
         bases = {end.node for end in survey.topic('cmd_vel').subscribers}
         survey.ports = {name: survey_ports(self, name) for name in bases}
         own = {name: self.get_parameter(name).value for name in PARAMETERS}
@@ -65,9 +69,6 @@ class DoctorNode(Node):
         }
         if report := self.checkup.report(survey, time.monotonic() - self._started):
             print(report, flush=True)
-
-    def _scan_topics(self) -> tuple[str, ...]:
-        return tuple(lidar.topic for lidar in self._config.robot.lidars)
 
     def _pose_problem(self, frame: str, now: float) -> str | None:
         try:

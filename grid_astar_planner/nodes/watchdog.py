@@ -55,7 +55,7 @@ class WatchdogNode(Node):
         self._base_topic = self.resolve_topic_name('cmd_vel')
         self._sensor_topics = {
             topic: self.resolve_topic_name(topic)
-            for topic in ('odom', *(lidar.topic for lidar in config.robot.lidars))
+            for topic in ('odom', *config.robot.sensor_topics)
         }
         self._stop_topic = StopTopic(self, 'emergency_stop')
         self.create_subscription(Bool, 'emergency_stop', self._on_emergency_stop, NEWEST)

@@ -18,6 +18,7 @@ from grid_astar_planner.model.windows import (
 from grid_astar_planner.planning.costs import Inflation
 from grid_astar_planner.planning.fields import CostToGoFields
 from grid_astar_planner.planning.lattice import Lattice
+from grid_astar_planner.planning.masks import SpeedCosts
 from grid_astar_planner.planning.search_graph import SearchGraph
 from grid_astar_planner.settings.planner import PlannerConfig
 
@@ -28,11 +29,13 @@ class InflatedCostmap:
     Each method that changes something returns whether any cost changed.
     """
 
-    def __init__(self, grid: Grid, config: PlannerConfig) -> None:
+    def __init__(self, grid: Grid, config: PlannerConfig, speed_mask: Grid | None = None) -> None:
         self.grid = grid.copy()
-        self._inflation = Inflation(self.grid, config.inscribed)
-        costs = self._inflation.costs(Window.of(grid.data.shape))
-        self.graph = SearchGraph(grid.with_data(costs), config.inscribed)
+        self._config = config.inscribed
+        self._inflation = Inflation(self.grid, self._config)
+        self._speed = SpeedCosts(speed_mask, grid, config) if speed_mask else None
+        self._graph_config = (self._speed.config if self._speed else config).inscribed
+        self.graph = self.graph_of(self.grid)
         self.lattice = Lattice(self.graph, config) if config.corners else None
 
         self.fields: dict[str, CostToGoFields] = {}
@@ -41,6 +44,11 @@ class InflatedCostmap:
 
         self._live = np.zeros(grid.data.shape, dtype=np.uint8)  # how many groups hold each cell
         self._groups: dict[str, NDArray[np.int64]] = {}  # the numbers of each one's cells
+
+    def graph_of(self, grid: Grid) -> SearchGraph:
+        """Return a new graph of a copy of the map, without the live obstacles."""
+        costs = self._costs(Inflation(grid, self._config), Window.of(grid.data.shape))
+        return SearchGraph(grid.with_data(costs), self._graph_config)
 
     def write(self, window: Window, data: Values) -> bool:
         """Replace a window of the map."""
@@ -73,10 +81,16 @@ class InflatedCostmap:
         fields = self.fields.get(purpose)
         return bool(fields and fields.sources == sources and np.array_equal(fields.costs, costs))
 
+    def _costs(
+        self, inflation: Inflation, window: Window, live: NDArray[np.uint8] | None = None
+    ) -> Values:
+        costs = inflation.costs(window, live)
+        return self._speed.added_to(costs, window) if self._speed else costs
+
     def _inflate(self, changed: Window) -> bool:
         graph = self.graph
         window = changed.grown(self._inflation.reach, graph.shape)
-        old, new = graph.costmap.data[window], self._inflation.costs(window, self._live)
+        old, new = graph.costmap.data[window], self._costs(self._inflation, window, self._live)
         if np.array_equal(old, new):
             return False
         if self.reachable_region is not None:

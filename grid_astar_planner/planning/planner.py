@@ -22,14 +22,13 @@ from grid_astar_planner.model.windows import Cell, Cells, Mask, Window
 from grid_astar_planner.planning import shaping
 from grid_astar_planner.planning.body_query import BodyQuery
 from grid_astar_planner.planning.body_shaping import BodyShaper
-from grid_astar_planner.planning.costs import build_costmap
 from grid_astar_planner.planning.ends import nearest_goal_cell
 from grid_astar_planner.planning.errors import Budget, Cancel, PlanningError, Reason
 from grid_astar_planner.planning.fields import CostToGoFields, landmarks
 from grid_astar_planner.planning.inflated_costmap import InflatedCostmap
 from grid_astar_planner.planning.links import End
 from grid_astar_planner.planning.query import SearchQuery
-from grid_astar_planner.planning.search_graph import STRAIGHT_STEP, SearchGraph
+from grid_astar_planner.planning.search_graph import STRAIGHT_STEP
 from grid_astar_planner.settings.planner import PlannerConfig
 
 _REMEASURING = 0.05  # cells by which a path in other pieces may seem to have less room
@@ -53,13 +52,17 @@ class Planner:
     Positions are (x, y) or (x, y, yaw) in the map's frame. A plan depends only on the current
     map and its arguments: history may change its speed, never its cost. Any thread may call any
     method; calls take turns, except that `prepare` works alongside the others.
+
+    The time that the zones of a `speed_mask`, in the map's frame, lose is a cost.
     """
 
-    def __init__(self, grid: Grid, config: PlannerConfig | None = None) -> None:
-        self.config = config or PlannerConfig()
+    def __init__(
+        self, grid: Grid, config: PlannerConfig | None = None, *, speed_mask: Grid | None = None
+    ) -> None:
+        self.config, self.speed_mask = config or PlannerConfig(), speed_mask
         # A node turns this off while no lidar sees behind the robot.
         self.may_reverse = self.config.allow_reversing
-        self._costmap = InflatedCostmap(grid, self.config)
+        self._costmap = InflatedCostmap(grid, self.config, self.speed_mask)
         self._obstacles: dict[str, Floats] = {}
         self._lock = Lock()
 
@@ -114,7 +117,7 @@ class Planner:
         with self._lock:
             if grid.is_aligned_with(self._costmap.grid):
                 return self._costmap.write(Window.of(grid.data.shape), grid.data)
-            self._costmap = InflatedCostmap(grid, self.config)
+            self._costmap = InflatedCostmap(grid, self.config, self.speed_mask)
             self._costmap.set_live_obstacles(self._obstacles)
             return True
 
@@ -191,7 +194,7 @@ class Planner:
         if not room or self.config.heuristic == 'none' or self.config.heuristic_weight > 1:
             return
 
-        graph = SearchGraph(build_costmap(grid, self.config), self.config.inscribed)
+        graph = inflated.graph_of(grid)
         costs = graph.costmap.data
 
         def build(purpose: str, sources: list[Cell]) -> None:

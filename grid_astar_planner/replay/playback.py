@@ -4,8 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from grid_astar_planner.model.cloud import CloudReader
 from grid_astar_planner.model.geometry import Pose
-from grid_astar_planner.model.messages import pose_from_ros, scan_from_ros, velocity_from_ros
+from grid_astar_planner.model.messages import (
+    cloud_from_ros,
+    pose_from_ros,
+    scan_from_ros,
+    seconds_from_ros,
+    velocity_from_ros,
+)
 from grid_astar_planner.model.observation import Observation
 from grid_astar_planner.model.status import Cause
 from grid_astar_planner.model.velocity import REST
@@ -45,6 +52,9 @@ class Playback:
         self.track = Trajectory(survey.first_pose)
         self._survey, self._keep_hits = survey, keep_hits
         self._lidars = {lidar.topic: lidar for lidar in config.robot.lidars}
+        self._readers = {
+            it.topic: CloudReader(it.topic, config.robot) for it in config.robot.cameras
+        }
         self._watchdog = Watchdog(config)
         self._request = self._assumed_velocity = REST
         self._now, self._ticks = 0.0, 0
@@ -71,15 +81,19 @@ class Playback:
             is_sound = all(abs(part) < _ABSURD_SPEED for part in self._request)
             self._assumed_velocity = self._request if is_sound else REST
         else:
-            self._on_scan(topic, content)
+            self._on_sensor(topic, content)
         self._decide()
 
-    def _on_scan(self, topic: str, content: Any) -> None:
-        survey, scan = self._survey, scan_from_ros(content)
-        stamp = self._now if topic in survey.restamped else scan.stamp - survey.start_time
-        seen = replace(scan, stamp=stamp).read(
-            self._lidars[topic], survey.mounts[topic], self._now
-        )
+    def _on_sensor(self, topic: str, content: Any) -> None:
+        survey, now = self._survey, self._now
+        stamp = seconds_from_ros(content.header.stamp) - survey.start_time
+        stamp = now if topic in survey.restamped else stamp
+        if reader := self._readers.get(topic):
+            cloud = replace(cloud_from_ros(content), stamp=stamp)
+            seen = reader.read(cloud, survey.cloud_mounts[topic], now)
+        else:
+            scan = replace(scan_from_ros(content), stamp=stamp)
+            seen = scan.read(self._lidars[topic], survey.mounts[topic], now)
         self._watchdog.on_observation(seen)
         if self._keep_hits and isinstance(seen, Observation):
             self.track.add_hits(seen.points(_FARTHEST_HIT))

@@ -64,7 +64,7 @@ class Timing:
 class Survey:
     """What must be known of a whole recording before its first message is replayed.
 
-    `config` names the scan topics as they were recorded. `start_time` is on the recorder's clock.
+    `config` names the sensors' topics as they were recorded. `start_time` is on the recorder's clock.
     """
 
     def __init__(
@@ -89,7 +89,12 @@ class Survey:
             raise ValueError(f'the recording is damaged: {silent[0]} is listed but has no message')
 
         self.mounts = {lidar.topic: self._mount(lidar) for lidar in config.robot.lidars}
-        self.restamped = {each for each in topics.scans if self.timings[each].is_on_other_clock}
+        base = config.robot.robot_base_frame
+        self.cloud_mounts = {
+            camera.topic: camera.find_mount(base, self._frames[camera.topic], self._look_up)
+            for camera in config.robot.cameras
+        }
+        self.restamped = {each for each in topics.sensors if self.timings[each].is_on_other_clock}
         self._warn_of_timing()
 
     def _take(self, message: Message) -> None:
@@ -106,7 +111,8 @@ class Survey:
             self.first_pose = self.first_pose or pose_from_ros(content.pose.pose)
         else:
             self._frames.setdefault(topic, frame_of(content.header))
-            self._note_ranges(scan_from_ros(content))
+            if topic in self.topics.scans:
+                self._note_ranges(scan_from_ros(content))
         self.timings[topic].add(time, stamp - self.start_time)
 
     def _note_ranges(self, scan: Scan) -> None:
@@ -117,6 +123,11 @@ class Survey:
     def _mount(self, lidar: Lidar) -> Mount | str:
         base, frame = self.config.robot.robot_base_frame, self._frames[lidar.topic]
         return lidar.find_mount(base, frame, partial(self._look_up_or_centre, lidar))
+
+    def _look_up(self, base: str, frame: str) -> Transform:
+        if transform := self._tree.look_up(base, frame):
+            return transform
+        raise LookupError(f'there is no transform from {frame!r} to {base!r}')
 
     def _look_up_or_centre(self, lidar: Lidar, base: str, frame: str) -> Transform:
         if transform := self._tree.look_up(base, frame):
@@ -142,7 +153,7 @@ class Survey:
                 f"{'behind' if delay > 0 else 'ahead of'} the recorder's clock, so arrival times "
                 'are used; the node would stop unless its clock agrees with them (use_sim_time)'
             )
-        for topic in self.topics.scans:
+        for topic in self.topics.sensors:
             if (wait := self.timings[topic].first_arrival) > _SLOW_START:
                 self.warnings.append(
                     f'{topic} starts after {wait:.1f} s; the node would not move until then'

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 SCAN = 'sensor_msgs/msg/LaserScan'
+CLOUD = 'sensor_msgs/msg/PointCloud2'
 TWIST = 'geometry_msgs/msg/Twist'
 TWIST_STAMPED = 'geometry_msgs/msg/TwistStamped'
 ODOMETRY = 'nav_msgs/msg/Odometry'
@@ -27,11 +28,16 @@ class Topics:
     command: str
     odometry: str | None
     transforms: tuple[str, ...]
+    clouds: tuple[str, ...] = ()  # likewise, of cloud_topics
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        return self.scans + self.clouds
 
     @property
     def inputs(self) -> tuple[str, ...]:
         """Those that the watchdog takes message by message."""
-        return (*self.scans, self.command, *filter(None, [self.odometry]))
+        return (*self.sensors, self.command, *filter(None, [self.odometry]))
 
 
 def choose_topics(
@@ -39,22 +45,30 @@ def choose_topics(
     scans: Sequence[str],
     command: str | None = None,
     odometry: str | None = None,
+    clouds: Sequence[str] = (),
 ) -> Topics:
     """Choose among the `recorded` topics of each type, or raise a ValueError that lists them.
 
     A name may leave out its namespace. Without a name, a type's only topic is taken.
     """
-    lidars, odometries = recorded.get(SCAN, ()), recorded.get(ODOMETRY, ())
+    odometries = recorded.get(ODOMETRY, ())
     commands = {*recorded.get(TWIST, ()), *recorded.get(TWIST_STAMPED, ())}
-    scan_names = [None] if len(scans) == len(lidars) == 1 else scans
-    chosen_scans = tuple(
-        _choose(lidars, name, 'LaserScan', '--scan-topics') for name in scan_names
-    )
+    if scans and SCAN not in recorded and CLOUD in recorded:
+        raise ValueError("it has clouds but no scans; give --scan-topics '' and --cloud-topics")
+    scans = _choose_each(recorded.get(SCAN, ()), scans, 'LaserScan', '--scan-topics')
+    clouds = _choose_each(recorded.get(CLOUD, ()), clouds, 'PointCloud2', '--cloud-topics')
     command = _choose(commands, command, 'Twist or TwistStamped', '--cmd-vel-topic')
     if odometry or odometries:
         odometry = _choose(odometries, odometry, 'Odometry', '--odom-topic')
-    trees = recorded.get(TRANSFORMS, ())
-    return Topics(chosen_scans, command, odometry, _transform_topics(trees, chosen_scans[0]))
+    trees = _transform_topics(recorded.get(TRANSFORMS, ()), (scans + clouds)[0])
+    return Topics(scans, command, odometry, trees, clouds)
+
+
+def _choose_each(
+    topics: Collection[str], names: Sequence[str], kind: str, flag: str
+) -> tuple[str, ...]:
+    wanted = [None] if len(names) == len(topics) == 1 else names
+    return tuple(_choose(topics, name, kind, flag) for name in wanted)
 
 
 def _choose(topics: Collection[str], name: str | None, kind: str, flag: str) -> str:

@@ -44,7 +44,7 @@ def try_settings(
 def _candidates(survey: Survey, causes: set[Cause]) -> Iterator[tuple[str, bool | float]]:
     """Yield settings with values, which count only where they exceed the present ones."""
     config = survey.config
-    own_clock = [survey.timings[t] for t in survey.topics.scans if t not in survey.restamped]
+    own_clock = [survey.timings[t] for t in survey.topics.sensors if t not in survey.restamped]
     if Cause.BLIND in causes:
         yield 'zero_range_is_clear', survey.has_zeros
         yield 'nan_range_is_clear', survey.has_nans

@@ -16,6 +16,7 @@ from std_msgs.msg import Bool
 from grid_astar_planner.model.geometry import Transform
 from grid_astar_planner.model.messages import (
     bare_frame,
+    cloud_from_ros,
     frame_of,
     grid_from_ros,
     odometry_from_ros,
@@ -24,11 +25,13 @@ from grid_astar_planner.model.messages import (
     poses_from_ros,
     scan_from_ros,
     seconds_from_ros,
+    speed_limit_from_ros,
     status_from_ros,
     transform_from_ros,
     velocity_from_ros,
 )
 from grid_astar_planner.ros.conversions import (
+    cloud_to_ros,
     grid_to_ros,
     header_now,
     serialize_path,
@@ -49,16 +52,19 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     'geometry_msgs/Twist': velocity_from_ros,
     'geometry_msgs/TwistStamped': velocity_from_ros,
     'map_msgs/OccupancyGridUpdate': patch_from_ros,
+    'nav2_msgs/SpeedLimit': speed_limit_from_ros,
     'nav_msgs/OccupancyGrid': grid_from_ros,
     'nav_msgs/Odometry': odometry_from_ros,
     'nav_msgs/Path': poses_from_ros,
     'sensor_msgs/LaserScan': scan_from_ros,
+    'sensor_msgs/PointCloud2': cloud_from_ros,
 }
 _WRITERS: dict[str, Callable[[Any, Any], Any]] = {  # each also takes a header
     'geometry_msgs/Twist': lambda velocity, _: velocity_to_ros(velocity),
     'geometry_msgs/TwistStamped': velocity_to_ros,
     'nav_msgs/OccupancyGrid': grid_to_ros,
     'nav_msgs/Path': serialize_path,
+    'sensor_msgs/PointCloud2': cloud_to_ros,
     'std_msgs/Bool': lambda value, _: Bool(data=value),
 }
 

@@ -9,8 +9,10 @@ from geometry_msgs.msg import Point, Quaternion, Twist, TwistStamped, Vector3
 from geometry_msgs.msg import Pose as PoseMessage
 from nav_msgs.msg import MapMetaData, OccupancyGrid
 from rclpy.node import Node
+from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
+from grid_astar_planner.model.cloud import Cloud
 from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.velocity import Velocity
@@ -44,6 +46,22 @@ def grid_to_ros(grid: Grid, header: Header) -> OccupancyGrid:
         resolution=grid.resolution, width=cols, height=rows, origin=pose_to_ros(grid.origin)
     )
     return OccupancyGrid(header=header, info=info, data=array.array('b', grid.data.tobytes()))
+
+
+def cloud_to_ros(cloud: Cloud, header: Header) -> PointCloud2:
+    return PointCloud2(
+        header=header,
+        fields=[
+            PointField(name=name, offset=offset, datatype=datatype, count=1)
+            for name, (offset, datatype) in cloud.fields.items()
+        ],
+        width=cloud.width,
+        height=cloud.height,
+        point_step=cloud.point_step,
+        row_step=cloud.row_step,
+        is_bigendian=cloud.is_bigendian,
+        data=array.array('B', cloud.data),
+    )
 
 
 def serialize_path(poses: Floats, header: Header) -> bytes:

@@ -37,7 +37,8 @@ _TRIP_CODES = {
     Cause.GOAL_OUTSIDE_MAP: 204,
     Cause.START_OCCUPIED: 205,
     Cause.GOAL_OCCUPIED: 206,
-    **dict.fromkeys((Cause.TIMEOUT, Cause.NO_MAP, Cause.STALE_MAP, Cause.NO_KEEPOUT_MASK), 207),
+    **dict.fromkeys((Cause.TIMEOUT, Cause.NO_MAP, Cause.STALE_MAP), 207),
+    **dict.fromkeys((Cause.NO_KEEPOUT_MASK, Cause.NO_SPEED_MASK), 207),
     Cause.NO_VALID_PATH: 208,
 }
 

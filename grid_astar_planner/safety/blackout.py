@@ -8,13 +8,14 @@ from grid_astar_planner.model._points import distances_to_nearest
 from grid_astar_planner.safety.memory import Record, Snapshot
 
 _LEFT_OVER = 0.1  # of the returns; a covered lidar may still give a few
-_FEWEST = 10  # returns whose loss means anything
+_FEWEST = 10  # degrees of returns whose loss means anything
+_FEWEST_IF_EMPTY = 60  # in a world that may be empty; a simulation's people vanish in groups
 _WIDER_THAN_A_PERSON = 1.0  # m
 _SHADE = 0.1  # rad to each side of something too near
 _FRINGE, _LEAST_FRINGE = 0.2, 1.0  # of range_max, and m; returns come and go there
 
 
-def returns_owed(scan: Snapshot, earlier: Record) -> int:
+def returns_owed(scan: Snapshot, earlier: Record, may_be_empty: bool) -> int:
     """Return how many returns `scan` would need in order to be believed, after `earlier`.
 
     Earlier hits are excused if the robot has turned from them or left them at the end of its
@@ -33,6 +34,7 @@ def returns_owed(scan: Snapshot, earlier: Record) -> int:
     screens = np.exp(1j * beams.step * known.numbers[known.distances < beams.range_min])
     is_hidden = distances_to_nearest(np.exp(1j * beams.step * numbers), screens) < _SHADE
     due = hits[beams.faced[numbers] & ~is_hidden & (distances <= horizon)]
-    if len(due) < _FEWEST or math.hypot(np.ptp(due.real), np.ptp(due.imag)) < _WIDER_THAN_A_PERSON:
+    fewest = _FEWEST_IF_EMPTY if may_be_empty else _FEWEST
+    if len(due) < fewest or math.hypot(np.ptp(due.real), np.ptp(due.imag)) < _WIDER_THAN_A_PERSON:
         return 0
     return math.ceil(_LEFT_OVER * len(due))

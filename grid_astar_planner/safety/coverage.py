@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from grid_astar_planner.model._points import counts_around
+from grid_astar_planner.model._points import counts_around, distances_from
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Flags, Floats, Points
+from grid_astar_planner.model.movers import NO_MOVERS
 from grid_astar_planner.model.observation import Indices, Observation
 from grid_astar_planner.model.scan import commonest_blank
 from grid_astar_planner.model.velocity import Velocity
@@ -18,6 +19,7 @@ SKIN = 0.001  # m; how far outside the outline a hit inside the body is taken to
 
 _SPARE = 1.2  # the reach grows while a scan ages, and one search should serve throughout
 _SHADOW_STEP = 0.08  # m
+_CAMERA_LEAD = 3.0  # times a point's distance, from which a view of 45 deg had it in sight
 _NOTHING = Obstacles(np.empty(0, np.complex128), np.empty(0))
 _GRAZING = math.sin(math.radians(10))  # an edge that moves at a flatter angle only slides
 
@@ -28,6 +30,7 @@ class ScanCoverage:
     def __init__(self, beams: Observation, area: StoppingArea, max_blind_angle: float) -> None:
         self.beams, self._area = beams, area
         self.remembered = _NOTHING.points  # obstacles that the scan itself fails to show
+        self.movers = NO_MOVERS
         self._tolerated_beams = int(max_blind_angle / abs(beams.step))
         self._obstacles = _NOTHING
         self._reach = 0.0
@@ -47,7 +50,10 @@ class ScanCoverage:
         """
         beams, body = self.beams, self._area.body
         numbers = np.flatnonzero(beams.ranges < longest)
-        if not (numbers.size or self.remembered.size):
+        remembered = self.remembered[
+            distances_from(beams.origin, self.remembered) < longest + abs(beams.origin)
+        ]
+        if not (numbers.size or remembered.size):
             return _NOTHING
         numbers, ranges = _with_shadows(beams.ranges, numbers, longest)
         directions = beams.directions[numbers]
@@ -56,12 +62,12 @@ class ScanCoverage:
             stretch = beams.step * missing / (len(beams.ranges) - 1)
             directions = np.concatenate((directions, directions * np.exp(1j * stretch * numbers)))
             ranges = np.tile(ranges, 2)
-        points = np.concatenate((beams.origin + directions * ranges, self.remembered))
+        points = np.concatenate((beams.origin + directions * ranges, remembered))
         obstacles = self._area.obstacles(points)
         if obstacles.clearances[0] > 0:
             return obstacles
         inside = body.clearance(points) <= 0
-        directions = np.concatenate((directions, np.exp(1j * np.angle(self.remembered))))[inside]
+        directions = np.concatenate((directions, np.exp(1j * np.angle(remembered))))[inside]
         points[inside] += directions * (body.depth(points[inside], directions) + SKIN)
         return self._area.obstacles(points)
 
@@ -91,6 +97,10 @@ class ScanCoverage:
         """Tell which points lie within range and outside the blind sectors."""
         lines = self.beams.towards(points)
         return (lines.distances <= self.beams.range_max) & ~self._blind[lines.numbers]
+
+    def is_lit(self, points: Points) -> Flags:
+        """Tell which lie outside the blind sectors, however far away."""
+        return ~self._blind[self.beams.towards(points).numbers]
 
     def faces(self, points: Points) -> Flags:
         """Tell which points lie in the field of view and are not masked."""
@@ -157,9 +167,13 @@ def _without_shoulders(unseen: Points, linear: complex, view: ScanCoverage) -> P
     """Drop the points that a lidar misses only because it is mounted ahead of the centre.
 
     It passed them on the way here. Without this, no robot with a 180 degree lidar on its nose
-    could drive forward.
+    could drive forward. A camera has likewise passed what is beside its narrow view.
     """
     if not (unseen.size and linear):
         return unseen
     lead = linear * max((view.beams.origin / linear).real, 0)
+    if view.beams.volume:
+        ahead = linear / abs(linear) * _CAMERA_LEAD * np.abs(unseen)
+        passed = ((unseen / linear).real > 0) & view.is_lit(unseen + ahead)
+        return unseen[view.faces(unseen) | ~passed]
     return unseen[view.faces(unseen) | ~view.sees(unseen + lead)]

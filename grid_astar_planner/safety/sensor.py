@@ -1,28 +1,36 @@
-"""Whether a lidar is alive and makes sense (S6, S8, S19)."""
+"""Whether a sensor is alive and makes sense (S6, S8, S19)."""
 
+import cmath
 import math
+from abc import ABC, abstractmethod
 
-from grid_astar_planner.model.geometry import Pose, as_points
-from grid_astar_planner.model.lidar import Mount
+import numpy as np
+
+from grid_astar_planner.model.geometry import Points, Pose, Transform, as_points
+from grid_astar_planner.model.movers import NO_MOVERS, Movers
 from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.velocity import Velocity
-from grid_astar_planner.safety.blackout import returns_owed
 from grid_astar_planner.safety.coverage import ScanCoverage
-from grid_astar_planner.safety.memory import ObstacleMemory, Snapshot
+from grid_astar_planner.safety.giving_way import WALKING_SPEED, stopping_time
+from grid_astar_planner.safety.memory import Snapshot
 from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.safety.stopping import Situation, StoppingArea
+from grid_astar_planner.safety.tracking import MoverTracker
 from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _MEMORY_REACH = 1.0  # m beyond the largest stopping area in which hits are remembered
+_WARNING_TIME = 1.5  # s for which a mover is followed before it can matter
 _LONGEST_BRACKET = 0.3  # m by which a lidar can stand out from the body
 _PLAY = 0.01  # m and rad by which a mounting may change
 _ODOMETRY_LAG = 0.05  # s
 
 
-class Sensor:
-    """The latest scan of one lidar and what it remembers, or why it cannot be trusted."""
+class Sensor(ABC):
+    """The latest observation of one sensor and what it remembers, or why it cannot be trusted."""
+
+    _TOPICS: str  # the setting that names it
 
     def __init__(
         self, source: str, config: WatchdogConfig, area: StoppingArea, motion: Motion
@@ -30,16 +38,17 @@ class Sensor:
         self._source, self._config, self._area, self._motion = source, config, area, motion
         fastest = Velocity(config.robot.max_linear_speed)
         reach = area.reach(Situation(fastest, fastest, config.scan_timeout, Pose()))
-        self._memory = ObstacleMemory(area.body, reach + _MEMORY_REACH)
-        self._returns_owed = 0 if config.allow_empty_world else 1
+        self._memory_radius = reach + _MEMORY_REACH
+        stride = WALKING_SPEED * (stopping_time(config.robot, fastest, 0.0) + _WARNING_TIME)
+        self._tracker = MoverTracker(reach + stride)
         self._may_skip = False
-        self._mount: Mount | None = None
+        self._mount: Transform | None = None
         self.forget_scan()
 
     def forget_scan(self) -> None:
         self._stamp = self._arrival = self._taken_at = self._earliest = -math.inf
         self._latest: ScanCoverage | Verdict = self._fault(
-            Cause.NO_SCAN, 'has sent nothing yet; check the driver and scan_topics'
+            Cause.NO_SCAN, f'has sent nothing yet; check the driver and {self._TOPICS}'
         )
 
     def receive(self, seen: Observation | SensorFault) -> None:
@@ -62,8 +71,18 @@ class Sensor:
         """Return how old the oldest beam of the latest scan may be."""
         return now - self._earliest
 
+    def movers(self, now: float) -> Movers:
+        """Return where the movers of the latest scan are by now, in the robot's frame."""
+        view = self.look(now)
+        if isinstance(view, Verdict) or not view.movers.points.size:
+            return NO_MOVERS
+        step = self._motion.whereabouts(now).since(self._motion.whereabouts(view.beams.middle))
+        points, velocities = view.movers
+        points = step.carry(points + velocities * (now - view.beams.middle))
+        return Movers(points, velocities * cmath.rect(1, -step.turn))
+
     def look(self, now: float) -> ScanCoverage | Verdict:
-        """Return what the lidar shows, or the stop that its state calls for."""
+        """Return what the sensor shows, or the stop that its state calls for."""
         timeout, age = self._config.scan_timeout, now - self._taken_at
         if isinstance(self._latest, Verdict) or age <= timeout:
             return self._latest
@@ -76,7 +95,9 @@ class Sensor:
         )
 
     def _read(self, beams: Observation) -> None:
-        if problem := self._check_mount(beams.mount):
+        if problem := self._check_mount(
+            beams.volume.transform if beams.volume else beams.mount.transform
+        ):
             self._latest = self._fault(Cause.BAD_MOUNTING, problem)
         elif abs(beams.step) > self._config.max_blind_angle:
             detail = 'has its beams further apart than max_blind_angle'
@@ -84,22 +105,23 @@ class Sensor:
         else:
             self._believe(ScanCoverage(beams, self._area, self._config.max_blind_angle))
 
-    def _check_mount(self, mount: Mount) -> str | None:
+    def _check_mount(self, mount: Transform) -> str | None:
         """Keep the first possible mounting, and say what is wrong with any other."""
         if mount == self._mount:
             return None
         if self._mount is None:
-            beyond = self._area.body.clearance(as_points(mount[:2]))[0]
+            beyond = self._area.body.clearance(as_points(mount.translation[:2]))[0]
             if beyond > _LONGEST_BRACKET:
                 return f'is {beyond:.2f} m outside the body; check its mounting and the footprint'
             self._mount = mount
-        moved = Pose(*mount[:3]).relative_to(Pose(*self._mount[:3]))
-        shift, is_flipped = math.hypot(moved.x, moved.y), mount[3] != self._mount[3]
-        if shift <= _PLAY and abs(moved.yaw) <= _PLAY and not is_flipped:
+        shift = math.dist(mount.translation, self._mount.translation)
+        cosine = (np.trace(mount.matrix.T @ self._mount.matrix) - 1) / 2
+        turn = math.acos(min(max(cosine, -1), 1))
+        if shift <= _PLAY and turn <= _PLAY:
             return None
         return (
-            f'has moved on the robot by {shift:.2f} m and {math.degrees(moved.yaw):.0f} deg'
-            f'{", and turned over" * is_flipped}; if that is true, restart the watchdog'
+            f'has moved on the robot by {shift:.2f} m and {math.degrees(turn):.0f} deg; '
+            'if that is true, restart the watchdog'
         )
 
     def _believe(self, view: ScanCoverage) -> None:
@@ -108,28 +130,23 @@ class Sensor:
         latest = min(beams.taken_at + beams.sweep_time, beams.arrival) + _ODOMETRY_LAG
         start, end = map(self._motion.whereabouts, (beams.earliest, latest))
         snapshot = Snapshot(beams, beams.taken_at, start, end.since(start))
-        if earlier := self._memory.earlier:
-            self._returns_owed = self._returns_owed or returns_owed(snapshot, earlier)
-        if beams.return_count >= self._returns_owed and not view.is_blank:
-            view.remembered = self._memory.update(snapshot)
+        if not (blindness := self._blindness(view, snapshot)):
+            view.movers = self._tracker.update(snapshot)
+            view.remembered = self._remember(snapshot, view.movers)
             self._latest, self._taken_at, self._earliest = view, beams.taken_at, beams.earliest
-            self._returns_owed, self._may_skip = 0, True
+            self._may_skip = True
         elif self._may_skip:
             self._may_skip = False
         else:
-            self._latest = self._blindness(view)
+            self._latest = self._fault(Cause.BLIND, blindness)
 
-    def _blindness(self, view: ScanCoverage) -> Verdict:
-        if self._memory.earlier and self._returns_owed:
-            detail = 'has lost its returns all at once; uncover the lidar or check its driver'
-        elif view.is_blank:
-            detail = f'has no usable beam; {view.no_return_advice or "check it and scan_masks"}'
-        else:
-            detail = (
-                'has never had a return; uncover the lidar, '
-                'or set allow_empty_world if nothing is in range'
-            )
-        return self._fault(Cause.BLIND, detail)
+    @abstractmethod
+    def _blindness(self, view: ScanCoverage, snapshot: Snapshot) -> str | None:
+        """Say why the sensor seems to be covered, if so."""
+
+    @abstractmethod
+    def _remember(self, snapshot: Snapshot, movers: Movers) -> Points:
+        """Take an observation that is believed, and return what it fails to show."""
 
     def _fault(self, cause: Cause, detail: str) -> Verdict:
         return Verdict(Level.WARN, cause, f"'{self._source}' {detail}")

@@ -1,4 +1,4 @@
-"""Whether a velocity is safe in what the lidars show, and if not, which is (S4, S7, S22)."""
+"""Whether a velocity is safe in what the sensors show, and if not, which is (S4, S7, S22, S25)."""
 
 import cmath
 import math
@@ -11,6 +11,7 @@ from grid_astar_planner.model.geometry import as_points, as_xy
 from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.velocity import REST, Sweep, Velocity
 from grid_astar_planner.safety.coverage import SKIN, ScanCoverage, unseen_ahead
+from grid_astar_planner.safety.giving_way import mover_in_way
 from grid_astar_planner.safety.stopping import Obstacles, Situation, StoppingArea
 from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -51,7 +52,11 @@ class Surroundings:
 
     def check(self, request: Velocity, *, slowing: bool = False) -> Stop | None:
         situations = self.situations(request, slowing=slowing)
-        return self._check_obstacles(situations) or self._check_sight(situations)
+        return (
+            self._check_movers(situations)
+            or self._check_obstacles(situations)
+            or self._check_sight(situations)
+        )
 
     def fastest_safe(self, request: Velocity, least: float) -> Velocity | Stop:
         """Return the most of an unsafe request that is safe, or why not even its `least` is."""
@@ -71,6 +76,17 @@ class Surroundings:
         """Tell whether a request is safe but for what is beside the body and only brushes it."""
         is_blocked = self._check_obstacles(self.situations(request), may_brush=True)
         return not is_blocked and self.sees_way(request)
+
+    def _check_movers(self, situations: list[Situation]) -> Stop | None:
+        for (view, _), situation in zip(self._situations, situations, strict=True):
+            if view.movers.points.size and (
+                point := mover_in_way(
+                    self._config.robot, situation.request, view.movers, situation.scan_age
+                )
+            ):
+                detail = f"'{view.beams.source}' sees something move {self._place_of(point)}"
+                return Stop(Verdict(Level.WARN, Cause.GIVING_WAY, detail), point, detail)
+        return None
 
     def _check_obstacles(
         self, situations: list[Situation], may_brush: bool = False
@@ -121,9 +137,12 @@ class Surroundings:
             verb, advice = 'no longer sees but remembers', 'drive away, or wait if it has gone'
         elif gap < 2 * SKIN:
             advice += '; if it is part of the robot, add it to scan_masks'
-        place = f'{gap:.2f} m from the body, {_direction(point)}'
-        detail = f"'{view.beams.source}' {verb} something {place}"
+        detail = f"'{view.beams.source}' {verb} something {self._place_of(point)}"
         return Stop(Verdict(Level.WARN, Cause.OBSTACLE, f'{detail}; {advice}'), point, detail)
+
+    def _place_of(self, point: complex) -> str:
+        gap = self._area.body.clearance(np.array([point]))[0]
+        return f'{gap:.2f} m from the body, {_direction(point)}'
 
 
 def _direction(point: complex) -> str:

@@ -1,9 +1,12 @@
 """The watchdog's decision: inputs and time in, a verdict out."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+
+import numpy as np
 
 from grid_astar_planner.model.geometry import Floats
+from grid_astar_planner.model.movers import Movers
 from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.velocity import REST, Velocity
@@ -12,6 +15,7 @@ from grid_astar_planner.safety.docking import SPEED, Docking
 from grid_astar_planner.safety.latch import Latch, Restart
 from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.safety.sensor import Sensor
+from grid_astar_planner.safety.sensor_kinds import CameraSensor, LidarSensor
 from grid_astar_planner.safety.stopping import Situation, StoppingArea
 from grid_astar_planner.safety.surroundings import Stop, Surroundings
 from grid_astar_planner.safety.verdict import Verdict
@@ -32,9 +36,12 @@ class Watchdog:
         self._config = config
         self._area = StoppingArea(config.robot)
         self._motion = Motion(config)
+        kinds: dict[str, Callable[..., Sensor]] = {
+            it.topic: LidarSensor for it in config.robot.lidars
+        }
+        kinds |= {it.topic: CameraSensor for it in config.robot.cameras}
         self._sensors = {
-            lidar.topic: Sensor(lidar.topic, config, self._area, self._motion)
-            for lidar in config.robot.lidars
+            topic: kind(topic, config, self._area, self._motion) for topic, kind in kinds.items()
         }
         self._clock = ClockMonitor(config.clock_timeout)
         self._latch = Latch()
@@ -77,7 +84,7 @@ class Watchdog:
         self._latch.on_other_publishers(names)
 
     def on_sensor_publishers(self, topic: str, names: Sequence[str]) -> None:
-        """Take the names of all nodes that now publish on a lidar's or the odometry's topic."""
+        """Take the names of all nodes that now publish on a sensor's or the odometry's topic."""
         self._latch.on_sensor_publishers(topic, names)
 
     def reset(self, now: float, steady: float | None = None) -> tuple[bool, str]:
@@ -116,6 +123,11 @@ class Watchdog:
         self._motion.command(verdict.velocity)
         return verdict
 
+    def movers(self, now: float) -> Movers:
+        """Return what moves, in the robot's frame as it is now."""
+        each = [sensor.movers(now) for sensor in self._sensors.values()]
+        return Movers(*map(np.concatenate, zip(*each, strict=True)))
+
     def checked_area(self) -> Floats:
         """Return [n, 2], the outline of the area that the latest request needed."""
         return self._area.outline(self._checked)
@@ -128,7 +140,7 @@ class Watchdog:
         return self._request.limited(config.robot.max_linear_speed, config.robot.max_angular_speed)
 
     def _look(self, now: float, steady: float | None) -> Surroundings | Verdict:
-        """Return what the lidars show, or a fault of the clock, a lidar or the odometry."""
+        """Return what the sensors show, or a fault of the clock, a sensor or the odometry."""
         if problem := self._clock.observe(now, now if steady is None else steady):
             # Times from before the fault cannot be compared with those after it.
             self._requested_at = self._reset_at = -math.inf
@@ -169,7 +181,8 @@ class Watchdog:
             return docking
         if isinstance(slower, Stop):
             return slower
-        return Verdict(Level.OK, Cause.SLOWED, stop.finding, slower)
+        cause = Cause.GIVING_WAY if stop.verdict.cause == Cause.GIVING_WAY else Cause.SLOWED
+        return Verdict(Level.OK, cause, stop.finding, slower)
 
     def _dock(
         self, request: Velocity, otherwise: Velocity | Stop, surroundings: Surroundings

@@ -8,7 +8,16 @@ from grid_astar_planner.settings.planner import PlannerConfig
 
 
 @dataclass(frozen=True, kw_only=True)
-class CostmapConfig(PoseConfig):
+class SpeedZoneConfig(PoseConfig):
+    """What the planner and the follower share."""
+
+    require_speed_mask: bool = setting(
+        False, 'Whether to plan and drive nothing until a mask has arrived on speed_mask.'
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CostmapConfig(SpeedZoneConfig):
     """The planner, and the layers of its costmap."""
 
     planner: PlannerConfig = PlannerConfig()
@@ -29,7 +38,7 @@ class CostmapConfig(PoseConfig):
     )
     obstacle_range: float = setting(
         3.0,
-        'How far from the lidar a hit is marked; at least the way to brake and 2 s more.',
+        'How far from the sensor a hit is marked; at least the way to brake and 2 s more.',
         unit='m',
         limits=(0.1, 100.0),
     )
@@ -110,7 +119,7 @@ class ServerConfig(CostmapConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FollowerConfig(ArrivalConfig, PoseConfig):
+class FollowerConfig(ArrivalConfig, SpeedZoneConfig):
     """The pure-pursuit follower."""
 
     lookahead_distance: float = setting(

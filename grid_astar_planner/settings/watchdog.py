@@ -14,7 +14,7 @@ class WatchdogConfig(Settings):
 
     robot: Robot = Robot()
     scan_timeout: float = setting(
-        0.5, 'Age at which a scan no longer counts.', unit='s', limits=(0.05, 2.0)
+        0.5, 'Age at which a scan or a cloud no longer counts.', unit='s', limits=(0.05, 2.0)
     )
     command_timeout: float = setting(
         0.5, 'Age at which a request or odometry no longer counts.', unit='s', limits=(0.05, 2.0)
@@ -57,8 +57,10 @@ class WatchdogConfig(Settings):
         super().__post_init__()
         if self.robot.body.radius == 0:
             raise ValueError('robot_radius must be above 0 when there is no footprint')
-        if not self.robot.lidars:
-            raise ValueError('scan_topics is empty, but the watchdog needs a lidar')
+        if not self.robot.sensor_topics:
+            raise ValueError(
+                'scan_topics is empty, but the watchdog needs a lidar or cloud_topics'
+            )
         if self.max_stamp_lead >= self.scan_timeout:
             raise ValueError('max_stamp_lead must be less than scan_timeout')
 

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_xy
+from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_points, as_xy
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.lidar import Lidar
 from grid_astar_planner.model.scan import Scan, beam_layout
 from grid_astar_planner.planning._lines import cast_rays
 from grid_astar_planner.settings.simulator import SimulatorConfig
+from grid_astar_planner.sim.people import ranges_to_people
 
 _NO_RETURN = {'inf': math.inf, 'zero': 0.0, 'nan': math.nan, 'negative': -1.0}
 _PATCH = 0.2  # m; the side of a square of the world whose surfaces are all dark, or none
@@ -33,7 +34,9 @@ class SimulatedLidar:
         self._directions = as_xy(directions)
         self._dark = rng.random((_PATCHES, _PATCHES)) < config.sim_dark_share
 
-    def scan(self, world: Grid, poses: Sequence[Pose], now: float) -> Scan:
+    def scan(
+        self, world: Grid, poses: Sequence[Pose], now: float, people: Sequence[complex] = ()
+    ) -> Scan:
         """Return the sweep that ends `now`, during which the robot went through `poses`.
 
         Like most real lidars it turns clockwise, so the scan's last beam is the oldest.
@@ -42,7 +45,7 @@ class SimulatedLidar:
         shares = np.array_split(self._directions, len(poses))
         parts = zip(reversed(poses), shares, strict=True)
         blacked_out = self._dark & (self._rng.random(self._dark.shape) >= _DARK_RETURNS)
-        ranges = np.concatenate([self._cast(world, *part, blacked_out) for part in parts])
+        ranges = np.concatenate([self._cast(world, people, *part, blacked_out) for part in parts])
         ranges += self._rng.normal(0, config.sim_range_noise, len(ranges))
         in_range = (ranges >= config.sim_range_min) & (ranges < config.sim_range_max)
         ranges[self._masked | ~in_range] = _NO_RETURN[config.sim_no_return]
@@ -50,11 +53,22 @@ class SimulatedLidar:
         limits = config.sim_range_min, config.sim_range_max
         return Scan(ranges, self._first, self._step, *limits, stamp, scan_time=self.sweep_time)
 
-    def _cast(self, world: Grid, robot: Pose, directions: Floats, blacked_out: Flags) -> Floats:
+    def _cast(
+        self,
+        world: Grid,
+        people: Sequence[complex],
+        robot: Pose,
+        directions: Floats,
+        blacked_out: Flags,
+    ) -> Floats:
         origin, rays = robot.to_parent(self.mount[:2]), Pose(yaw=robot.yaw).to_parent(directions)
         ends = world.to_grid(origin + self._config.sim_range_max * rays)
         x, y = world.to_grid(origin)
         ranges: Floats = cast_rays(world.data.view(np.uint8), x, y, ends) * world.resolution
+        if people:
+            ranges = np.minimum(
+                ranges, ranges_to_people(people, complex(*origin), as_points(rays))
+            )
         hit = np.flatnonzero(np.isfinite(ranges))
         cols, rows = ((origin + rays[hit] * ranges[hit, None]) // _PATCH).astype(int).T % _PATCHES
         ranges[hit[blacked_out[rows, cols]]] = math.inf

@@ -1,10 +1,13 @@
 """A base with its sensors, in a world of square cells."""
 
+import cmath
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from grid_astar_planner.model.camera import Camera
+from grid_astar_planner.model.cloud import Cloud
 from grid_astar_planner.model.geometry import Pose, as_points, as_xy, wrap_angle
 from grid_astar_planner.model.grid import FREE, OBSTACLE, Grid
 from grid_astar_planner.model.lidar import Lidar, Mount
@@ -13,7 +16,9 @@ from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.velocity import REST, Track, Velocity
 from grid_astar_planner.model.windows import Window
 from grid_astar_planner.settings.simulator import SimulatorConfig
+from grid_astar_planner.sim.camera import SimulatedCamera
 from grid_astar_planner.sim.lidar import SimulatedLidar
+from grid_astar_planner.sim.people import PERSON_RADIUS
 
 _SLICE = 0.0125  # s; the beams of so much of a sweep are cast from one pose
 _FADING_TIME = 2.0  # s
@@ -28,9 +33,13 @@ class SimulatedRobot:
     ) -> None:
         self.pose, self.velocity = pose, REST
         self.world = world.with_data(np.where(world.data >= walls_from, OBSTACLE, FREE))
+        self.people: dict[str, complex] = {}  # their centres
         self._config, self._body = config, config.robot.body
         rng = np.random.default_rng(seed)
         self._lidars = [SimulatedLidar(lidar, config, rng) for lidar in config.robot.lidars]
+        self.cameras = [
+            SimulatedCamera(it, config.sim_range_noise, rng) for it in config.robot.cameras
+        ]
         self._pose_error = PoseError(config, rng)
         self._track = Track(1 / config.sim_scan_rate)
         self._next_scan_in = 0.0
@@ -65,10 +74,19 @@ class SimulatedRobot:
 
     def scans(self, now: float) -> list[tuple[Lidar, Mount, Scan]]:
         """Return the sweep that each lidar has just made."""
+        people = list(self.people.values())
         return [
-            (each.lidar, each.mount, each.scan(self.world, self._poses_over(each.sweep_time), now))
+            (
+                each.lidar,
+                each.mount,
+                each.scan(self.world, self._poses_over(each.sweep_time), now, people),
+            )
             for each in self._lidars
         ]
+
+    def clouds(self, now: float) -> list[tuple[Camera, Cloud]]:
+        people = list(self.people.values())
+        return [(it.camera, it.cloud(self.world, self.pose, now, people)) for it in self.cameras]
 
     def _poses_over(self, duration: float) -> list[Pose]:
         """Return where it has been in the last `duration` seconds, oldest first."""
@@ -92,6 +110,22 @@ class SimulatedRobot:
         rim = world.cells_at(self.pose.to_parent(as_xy(self._body.rim)))
         cols, rows = rim[world.contains(rim)].T
         return bool((world.data[rows, cols] == OBSTACLE).any())
+
+    def people_touched(self) -> dict[str, float]:
+        """Return who overlaps the body, and how fast its nearest part moves towards each."""
+        if not self.people:
+            return {}
+        centres = as_points(self.pose.from_parent(as_xy(np.array(list(self.people.values())))))
+        rim, (x, y, rate) = self._body.rim, self.velocity
+        touched = {}
+        for name, centre, gap in zip(
+            self.people, centres, self._body.clearance(centres), strict=True
+        ):
+            if gap < PERSON_RADIUS:
+                part = rim[np.abs(rim - centre).argmin()]
+                towards = cmath.rect(1, -cmath.phase((centre - part) * np.sign(gap)))
+                touched[name] = float(((complex(x, y) + 1j * rate * part) * towards).real)
+        return touched
 
     def _cells_near(self, point: Sequence[float], reach: float) -> Window:
         centre, cells = self.world.to_grid(point), reach / self.world.resolution - 1e-9

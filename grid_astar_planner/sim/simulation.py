@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grid_astar_planner.control.speed import PERIOD
-from grid_astar_planner.model.geometry import Floats, FramedPose, Pose, Transform, checked_pose
+from grid_astar_planner.model.geometry import Floats, FramedPose, Pose, checked_pose
 from grid_astar_planner.model.grid import Grid, Patch
-from grid_astar_planner.model.lidar import Mount
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.navigation.navigator import TripRequest
@@ -21,22 +20,27 @@ from grid_astar_planner.settings.robots import with_description
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.sim.bus import SimulatedBus
+from grid_astar_planner.sim.people import Crowd
 from grid_astar_planner.sim.robot import SimulatedRobot
 from grid_astar_planner.wiring.follower import wire_follower
 from grid_astar_planner.wiring.planner import PlannerWiring
 from grid_astar_planner.wiring.topics import (
+    KEEPOUT_MASK,
     MAP,
     MAP_UPDATES,
     ODOM,
     PLAN,
     PLANNER_STATUS,
+    SPEED_MASK,
     Header,
+    cloud_topic,
     scan_topic,
 )
 from grid_astar_planner.wiring.watchdog import WatchdogWiring
 
 _FRAME = 'map'
 _FLOOR_RESOLUTION = 0.05  # m
+_CLOUD_TICKS = 2  # a camera's period
 _EPOCH = 1.0  # s; the clock's first reading, since a stamp of 0 means none
 
 
@@ -47,6 +51,14 @@ class Drop(NamedTuple):
     x: float
     y: float
     size: float = 0.4
+
+
+class Touch(NamedTuple):
+    """A person and the robot have begun to overlap."""
+
+    time: float
+    person: str
+    speed: float  # m/s at which the robot was moving towards them; negative is away
 
 
 @dataclass
@@ -61,6 +73,7 @@ class Run:
     paths: list[tuple[float, Floats]] = field(default_factory=list)  # when, poses; may be empty
     stops: list[tuple[float, str]] = field(default_factory=list)  # when the watchdog began one
     drops: list[Drop] = field(default_factory=list)  # those that fell
+    touches: list[Touch] = field(default_factory=list)
 
 
 def empty_floor(world: Grid) -> Grid:
@@ -77,6 +90,9 @@ def simulate(
     believed: Grid | None = None,
     settings: Mapping[str, Any] | None = None,
     drops: Iterable[Drop] = (),
+    people: Crowd | None = None,
+    keepout_mask: Grid | None = None,
+    speed_mask: Grid | None = None,
     time_limit: float = 1800.0,
     seed: int = 0,
     on_step: Callable[[float, Pose], None] = lambda time, pose: None,
@@ -84,9 +100,13 @@ def simulate(
     """Drive from `start` to `goal` through `world`, planning on `believed` (by default `world`).
 
     `settings` are those of any node, by name. The run ends when the planner ends the trip, on
-    contact, or at `time_limit`.
+    contact with anything but a person, or at `time_limit`.
     """
     simulation = Simulation(world, start, settings or {}, seed)
+    simulation.people = people
+    for topic, mask in ((KEEPOUT_MASK, keepout_mask), (SPEED_MASK, speed_mask)):
+        if mask:
+            simulation.bus.publisher(topic).publish(mask, _FRAME)
     simulation.show(believed or world)
     return simulation.run([goal], drops, time_limit, on_step)
 
@@ -104,13 +124,14 @@ class Simulation:
         config, sensors = NavigatorConfig.pick(settings), SimulatorConfig.pick(settings)
         walls_from = config.planner.occupied_threshold
         self.robot = SimulatedRobot(world, checked_pose('start', start), sensors, walls_from, seed)
-        mounts = {
-            lidar.topic: _transform_of(sensors.mount_of(lidar)) for lidar in sensors.robot.lidars
-        }
+        mounts = {lidar.topic: sensors.mount_of(lidar).transform for lidar in sensors.robot.lidars}
+        mounts |= {each.camera.topic: each.mount for each in self.robot.cameras}
         self.bus = bus = SimulatedBus(_EPOCH, PERIOD, mounts)
         self._run, self._map_timeout = Run(), config.map_timeout
         self._verdict, self._command = Verdict(Level.OK, Cause.IDLE, ''), REST
         self._map: Grid | None = None
+        self.people: Crowd | None = None
+        self._touching: dict[str, float] = {}
         bus.subscribe(PLAN, lambda poses, _: self._run.paths.append((bus.steady(), poses)))
         bus.subscribe(PLANNER_STATUS, self._on_status)
         self._planner = PlannerWiring(bus, config)
@@ -122,6 +143,13 @@ class Simulation:
         self._map = grid
         self.bus.publisher(MAP).publish(grid, _FRAME)
 
+    def start(self, goals: Sequence[Sequence[float]]) -> list[Status]:
+        """Begin a trip, and return a list that will get its ending."""
+        endings: list[Status] = []
+        poses = [FramedPose(checked_pose('goal', goal), _FRAME) for goal in goals]
+        self._planner.start(TripRequest(poses, len(goals[-1]) == 2, on_end=endings.append))
+        return endings
+
     def run(
         self,
         goals: Sequence[Sequence[float]],
@@ -130,9 +158,7 @@ class Simulation:
         on_step: Callable[[float, Pose], None] = lambda time, pose: None,
     ) -> Run:
         run, robot, falling = self._run, self.robot, sorted(drops)
-        endings: list[Status] = []
-        poses = [FramedPose(checked_pose('goal', goal), _FRAME) for goal in goals]
-        self._planner.start(TripRequest(poses, len(goals[-1]) == 2, on_end=endings.append))
+        endings = self.start(goals)
         rows = []
         while (time := self.bus.steady()) <= time_limit:
             while falling and falling[0].time <= time:
@@ -155,6 +181,7 @@ class Simulation:
 
     def step(self) -> None:
         robot, bus = self.robot, self.bus
+        self._move_people()
         if (
             self._map
             and self._map_timeout
@@ -164,9 +191,22 @@ class Simulation:
         bus.publisher(ODOM).publish(robot.odometry(), _FRAME)
         for lidar, _, scan in robot.due_scans(bus.now()):
             bus.publisher(scan_topic(lidar)).publish(scan, lidar.topic)
+        for camera, cloud in robot.clouds(bus.now()) if bus.ticks % _CLOUD_TICKS == 0 else []:
+            bus.publisher(cloud_topic(camera)).publish(cloud, camera.topic)
         bus.spin()
         robot.drive(self._command, PERIOD)
         self._command = self._verdict.velocity
+
+    def _move_people(self) -> None:
+        time = self.bus.steady()
+        if self.people:
+            self.robot.people = self.people.at(time)
+        before, self._touching = self._touching, self.robot.people_touched()
+        self._run.touches += [
+            Touch(time, name, speed)
+            for name, speed in self._touching.items()
+            if name not in before
+        ]
 
     def _on_status(self, status: Status, _: Header) -> None:
         self._run.status = status.message
@@ -175,10 +215,3 @@ class Simulation:
         if verdict.stop and not self._verdict.stop:
             self._run.stops.append((self.bus.steady(), verdict.reason))
         self._verdict = verdict
-
-
-def _transform_of(mount: Mount) -> Transform:
-    cos, sin = math.cos(mount.yaw / 2), math.sin(mount.yaw / 2)
-    return Transform(
-        (mount.x, mount.y, 0), (cos, sin, 0, 0) if mount.upside_down else (0, 0, sin, cos)
-    )

@@ -1,10 +1,13 @@
 """What a node needs of the world round it, and the inputs that several nodes share."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 from typing import Protocol, TypeVar
 
+from grid_astar_planner.model.camera import Camera
+from grid_astar_planner.model.cloud import Cloud, CloudReader
 from grid_astar_planner.model.geometry import Transform
 from grid_astar_planner.model.lidar import Lidar
 from grid_astar_planner.model.localisation import Fix, Localisation, Odometry, PoseConfig
@@ -12,10 +15,20 @@ from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.safety.verdict import WatchdogMonitor, WatchdogState
-from grid_astar_planner.wiring.topics import ODOM, WATCHDOG_STATUS, Header, T, Topic, scan_topic
+from grid_astar_planner.wiring.topics import (
+    ODOM,
+    WATCHDOG_STATUS,
+    Header,
+    T,
+    Topic,
+    cloud_topic,
+    scan_topic,
+)
 from grid_astar_planner.wiring.worker import Worker
 
 T_contra = TypeVar('T_contra', contravariant=True)
+
+_CLOUD_PERIOD = 0.09  # s; only the watchdog needs every cloud
 
 
 class Publisher(Protocol[T_contra]):
@@ -71,7 +84,10 @@ class Bus(ABC):
 
 
 def subscribe_to_sensors(
-    bus: Bus, robot: Robot, callback: Callable[[Observation | SensorFault], None]
+    bus: Bus,
+    robot: Robot,
+    callback: Callable[[Observation | SensorFault], None],
+    cloud_period: float = 0.0,
 ) -> None:
     """Read every sensor's messages. A new kind of sensor adds its reader here."""
 
@@ -81,6 +97,28 @@ def subscribe_to_sensors(
 
     for lidar in robot.lidars:
         bus.subscribe(scan_topic(lidar), partial(on_scan, lidar))
+    for camera in robot.cameras:
+        subscribe_to_camera(bus, robot, camera, callback, cloud_period)
+
+
+def subscribe_to_camera(
+    bus: Bus,
+    robot: Robot,
+    camera: Camera,
+    callback: Callable[[Observation | SensorFault], None],
+    period: float = 0.0,
+) -> None:
+    """Read its clouds, but at most one in each `period`."""
+    reader, read_at = CloudReader(camera.topic, robot), -math.inf
+
+    def on_cloud(cloud: Cloud, header: Header) -> None:
+        nonlocal read_at
+        if abs(header.arrival - read_at) >= period:
+            read_at = header.arrival
+            mount = camera.find_mount(robot.robot_base_frame, header.frame, bus.look_up)
+            callback(reader.read(cloud, mount, header.arrival))
+
+    bus.subscribe(cloud_topic(camera), on_cloud)
 
 
 def subscribe_to_observations(
@@ -94,7 +132,7 @@ def subscribe_to_observations(
         else:
             callback(seen)
 
-    subscribe_to_sensors(bus, robot, on_reading)
+    subscribe_to_sensors(bus, robot, on_reading, _CLOUD_PERIOD)
 
 
 def subscribe_to_watchdog(bus: Bus, callback: Callable[[WatchdogState], None]) -> None:

@@ -1,8 +1,13 @@
 """The follower: a path, the robot's pose and observations in, velocity requests out."""
 
+import contextlib
+
 from grid_astar_planner.control.follower import Follower
 from grid_astar_planner.control.speed import PERIOD
 from grid_astar_planner.model.geometry import Floats
+from grid_astar_planner.model.grid import Grid
+from grid_astar_planner.model.mask import MaskInput
+from grid_astar_planner.model.velocity import SpeedLimit
 from grid_astar_planner.settings.navigation import FollowerConfig
 from grid_astar_planner.wiring.bus import (
     Bus,
@@ -10,16 +15,24 @@ from grid_astar_planner.wiring.bus import (
     subscribe_to_observations,
     subscribe_to_watchdog,
 )
-from grid_astar_planner.wiring.topics import FOLLOWER_STATUS, PLAN, Header, velocity_topic
+from grid_astar_planner.wiring.topics import (
+    FOLLOWER_STATUS,
+    PLAN,
+    SPEED_LIMIT,
+    SPEED_MASK,
+    Header,
+    velocity_topic,
+)
 
 
 def wire_follower(bus: Bus, config: FollowerConfig) -> Follower:
     follower, localisation = Follower(config), localise(bus, config)
+    speed_mask = MaskInput(SPEED_MASK.name, config.require_speed_mask, localisation)
     requests = bus.publisher(velocity_topic('cmd_vel_in', config.robot))
     status = bus.publisher(FOLLOWER_STATUS)
 
     def tick() -> None:
-        if (velocity := follower.request(localisation, bus.now())) is not None:
+        if (velocity := follower.request(localisation, speed_mask, bus.now())) is not None:
             requests.publish(velocity, config.robot.robot_base_frame)
         status.publish(follower.status)
 
@@ -27,6 +40,21 @@ def wire_follower(bus: Bus, config: FollowerConfig) -> Follower:
         follower.on_path(poses, header.frame, header.stamp)
         bus.soon(tick)
 
+    def refuse(error: ValueError) -> None:
+        bus.warn(f'ignoring a speed mask or a speed limit: {error}')
+
+    def on_mask(mask: Grid, header: Header) -> None:
+        try:
+            speed_mask.receive(mask, header.frame)
+        except ValueError as error:
+            refuse(error)
+
+    def on_limit(limit: SpeedLimit, _: Header) -> None:
+        follower.zones.limit = limit
+
+    bus.subscribe(SPEED_MASK, on_mask, refuse)
+    with contextlib.suppress(ImportError):  # nav2_msgs is optional
+        bus.subscribe(SPEED_LIMIT, on_limit, refuse)
     subscribe_to_observations(bus, config.robot, follower.on_observation)
     subscribe_to_watchdog(bus, follower.on_watchdog)
     bus.subscribe(PLAN, on_path)

@@ -24,8 +24,10 @@ from grid_astar_planner.wiring.topics import (
     KEEPOUT_MASK,
     MAP,
     MAP_UPDATES,
+    MOVERS,
     PLAN,
     PLANNER_STATUS,
+    SPEED_MASK,
     Header,
     T,
     Topic,
@@ -137,7 +139,14 @@ class CostmapWiring:
             Cause.BAD_KEEPOUT_MASK,
             lambda mask, frame, *_: costmap.on_keepout(mask, frame),
         )
+        subscribe(
+            SPEED_MASK,
+            Cause.BAD_SPEED_MASK,
+            lambda mask, frame, *_: costmap.on_speed_mask(mask, frame),
+        )
         subscribe_to_observations(bus, robot, partial(worker.post, costmap.obstacles.pending.add))
+        on_movers = partial(worker.post, costmap.obstacles.passers_by.on_movers)
+        bus.subscribe(MOVERS, lambda cloud, header: on_movers(cloud, header.stamp))
 
     def publish(self) -> None:
         """Show changed costs if anyone subscribes, at most once a second. Call on the worker."""

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Generic, NamedTuple, TypeVar
 
+from grid_astar_planner.model.camera import Camera
+from grid_astar_planner.model.cloud import Cloud
 from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.model.grid import Grid, Patch
 from grid_astar_planner.model.lidar import Lidar
@@ -11,7 +13,7 @@ from grid_astar_planner.model.localisation import Odometry
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.status import Status
-from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.model.velocity import SpeedLimit, Velocity
 
 T = TypeVar('T')
 
@@ -43,11 +45,14 @@ class Topic(Generic[T]):
 
 
 _GRID, _STATUS = 'nav_msgs/OccupancyGrid', 'diagnostic_msgs/DiagnosticStatus'
+_CLOUD = 'sensor_msgs/PointCloud2'
 
 MAP = Topic[Grid]('map', _GRID, Qos.TRANSIENT_LOCAL)
 # A lost patch is never sent again.
 MAP_UPDATES = Topic[Patch]('map_updates', 'map_msgs/OccupancyGridUpdate', Qos.RELIABLE, 1000)
 KEEPOUT_MASK = replace(MAP, name='keepout_mask')
+SPEED_MASK = replace(MAP, name='speed_mask')
+SPEED_LIMIT = Topic[SpeedLimit]('speed_limit', 'nav2_msgs/SpeedLimit', Qos.TRANSIENT_LOCAL)
 COSTMAP = replace(MAP, name='planner/costmap')
 GOAL_POSE = Topic[Pose]('goal_pose', 'geometry_msgs/PoseStamped', Qos.RELIABLE)
 PLAN = Topic[Floats]('plan', 'nav_msgs/Path', Qos.TRANSIENT_LOCAL)
@@ -57,10 +62,15 @@ FOLLOWER_STATUS = replace(PLANNER_STATUS, name='follower/status')
 # A latch that is reset at once must not be missed.
 WATCHDOG_STATUS = replace(PLANNER_STATUS, name='watchdog/status', depth=100)
 WATCHDOG_STOP = Topic[bool]('watchdog/stop', 'std_msgs/Bool', Qos.TRANSIENT_LOCAL)
+MOVERS = Topic[Cloud]('watchdog/movers', _CLOUD, Qos.STREAM)
 
 
 def scan_topic(lidar: Lidar) -> Topic[Scan]:
     return Topic(lidar.topic, 'sensor_msgs/LaserScan', Qos.STREAM)
+
+
+def cloud_topic(camera: Camera) -> Topic[Cloud]:
+    return Topic(camera.topic, _CLOUD, Qos.STREAM)
 
 
 def velocity_topic(name: str, robot: Robot) -> Topic[Velocity]:

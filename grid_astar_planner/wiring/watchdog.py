@@ -11,6 +11,7 @@ from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.wiring.bus import Bus, subscribe_to_sensors
 from grid_astar_planner.wiring.topics import (
+    MOVERS,
     ODOM,
     WATCHDOG_STATUS,
     WATCHDOG_STOP,
@@ -34,10 +35,12 @@ class WatchdogWiring:
         self._bus, self._frame, self._on_verdict = bus, config.robot.robot_base_frame, on_verdict
         self._velocity = bus.publisher(velocity_topic('cmd_vel', config.robot))
         self._stop, self._status = bus.publisher(WATCHDOG_STOP), bus.publisher(WATCHDOG_STATUS)
+        self._movers, self._had_movers = bus.publisher(MOVERS), False
 
         def on_observation(seen: Observation | SensorFault) -> None:
             watchdog.on_observation(seen)
             bus.soon(self.decide)
+            self._publish_movers()
 
         def on_request(for_dock: bool, velocity: Velocity, header: Header) -> None:
             watchdog.on_request(velocity, header.arrival, header.stamp, for_dock=for_dock)
@@ -62,3 +65,10 @@ class WatchdogWiring:
         self._velocity.publish(verdict.velocity, self._frame)
         self._stop.publish(verdict.stop)
         self._status.publish(Status(*verdict[:3], self.status_values))
+
+    def _publish_movers(self) -> None:
+        """Send them while there are any, and once more when the last has gone."""
+        movers = self.watchdog.movers(self._bus.now())
+        if movers.points.size or self._had_movers:
+            self._movers.publish(movers.as_cloud(), self._frame)
+        self._had_movers = bool(movers.points.size)

@@ -1,7 +1,7 @@
 """Drawing maps, paths and robots on one pair of axes, in metres."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +21,7 @@ from grid_astar_planner.cli.pictures import colours
 from grid_astar_planner.model.body import Corners
 from grid_astar_planner.model.geometry import Floats, Pose, step_lengths, wrap_angles
 from grid_astar_planner.model.grid import INSCRIBED, MAX_PASSABLE, OBSTACLE, UNKNOWN, Grid
+from grid_astar_planner.model.mask import speed_shares
 from grid_astar_planner.model.windows import Mask
 
 _MAX_PIXELS = 2000  # along a side; a larger map is drawn from blocks of cells
@@ -108,6 +109,30 @@ class Panel:
             palette = np.array([to_rgba(colour, 0.0), to_rgba(colour, alpha)])
             self._raster(grid, mask.view(np.int8), palette, zorder=1)
             self.legend_keys[label] = Patch(facecolor=colour, alpha=alpha)
+
+    def zones(self, keepout_mask: Grid | None, speed_mask: Grid | None) -> None:
+        """Tint the zones of either mask. A slower zone is darker."""
+        if keepout_mask:
+            self.cells(
+                keepout_mask, keepout_mask.data == OBSTACLE, colours.KEEPOUT, 'keepout', 0.4
+            )
+        if speed_mask:
+            shares = speed_shares(speed_mask.data)
+            palette = np.array(
+                [to_rgba(colours.SLOW, alpha) for alpha in np.linspace(0.15, 0.6, 100)]
+            )
+            palette[0, 3] = 0.0
+            self._raster(
+                speed_mask, np.rint(100 - 100 * shares).astype(np.int8), palette, zorder=1
+            )
+            slowest = f'slow zone, down to {shares.min():.0%}'
+            self.legend_keys[slowest] = Patch(facecolor=colours.SLOW, alpha=0.4)
+
+    def discs(self, centres: Iterable[complex], radius: float, colour: str, label: str) -> None:
+        for centre in centres:
+            disc = Circle((centre.real, centre.imag), radius, fc=colour, alpha=0.6, zorder=5)
+            self.axes.add_patch(disc)
+        self.legend_keys[label] = Patch(facecolor=colour, alpha=0.6)
 
     def area(self, corners: ArrayLike, colour: str, label: str) -> None:
         """Fill a polygon."""

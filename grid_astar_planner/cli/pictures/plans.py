@@ -39,6 +39,7 @@ def failure_sheet(
     sheet = Sheet(_view(query), title, explanation)
     panel, costmap = sheet.panels[0], _costs_on_known_ground(planner)
     panel.map(costmap)
+    panel.zones(query.keepout_mask, query.speed_mask)
     if diagnosis:
         panel.cells(costmap, diagnosis.reachable, colours.REACHABLE, 'reachable')
         panel.cross(diagnosis.shut_at, 'shut')
@@ -52,6 +53,7 @@ def _draw_search(panel: Panel, query: Query, answer: Answer, *, as_found: bool =
     panel.map(costmap)
     expanded = answer.planner.expanded(query.start, query.goal)
     panel.cells(costmap, expanded, colours.SEARCHED, 'expanded')
+    panel.zones(query.keepout_mask, query.speed_mask)
     panel.path(costmap.centres(plan.cells) if as_found else plan.poses, label='path')
     panel.outlines(plan.poses, answer.planner.config.corners)
     panel.ends(query.start, query.goal)

@@ -9,13 +9,14 @@ from tqdm import tqdm
 
 from grid_astar_planner.cli.pictures import colours
 from grid_astar_planner.cli.pictures.gif import save_gif
-from grid_astar_planner.cli.pictures.panel import View
+from grid_astar_planner.cli.pictures.panel import Panel, View
 from grid_astar_planner.cli.pictures.sheet import Sheet
 from grid_astar_planner.cli.query import Query
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.windows import Mask
 from grid_astar_planner.settings.navigation import NavigatorConfig
+from grid_astar_planner.sim.people import PERSON_RADIUS, Crowd
 from grid_astar_planner.sim.simulation import Run
 
 _MAX_FRAMES = 100
@@ -27,9 +28,15 @@ class TripPicture:
     """Draws the world, how it differs from what the planner `believed`, and what happened."""
 
     def __init__(
-        self, query: Query, run: Run, config: NavigatorConfig, believed: Grid | None = None
+        self,
+        query: Query,
+        run: Run,
+        config: NavigatorConfig,
+        believed: Grid | None = None,
+        people: Crowd | None = None,
     ) -> None:
         self._query, self._run, self._config, self._believed = query, run, config, believed
+        self._people = people
         self._end = len(run.trajectory) - 1
 
     def save(self, path: Path) -> None:
@@ -37,6 +44,7 @@ class TripPicture:
             save_gif(self._frames(), path, rate=_FRAME_RATE)
         else:
             sheet = self._background(dpi=130)
+            self._draw_walks(sheet.panels[0])
             self._draw_moment(sheet, self._end)
             sheet.add_legend()
             sheet.save(path)
@@ -64,8 +72,18 @@ class TripPicture:
             panel.cells(believed, phantoms, colours.TOO_CLOSE, 'only on the map')
             unmapped = self._walls_only_in(world, believed)
             panel.cells(world, unmapped, colours.UNMAPPED, 'not on the map', alpha=1.0)
+        panel.zones(query.keepout_mask, query.speed_mask)
         panel.ends(query.start, query.goal)
         return sheet
+
+    def _draw_walks(self, panel: Panel) -> None:
+        """Draw where each person went during the trip."""
+        end = self._run.trajectory[-1, 0]
+        for walk in self._people.walks.values() if self._people else ():
+            if walk[0, 0] <= end and walk[-1, 0] >= 0:
+                times = walk[:, 0].clip(0, end)
+                places = np.column_stack([np.interp(times, walk[:, 0], xy) for xy in walk.T[1:]])
+                panel.path(places, colours.PERSON, 'walk', linewidth=0.8, alpha=0.35, zorder=2)
 
     def _draw_moment(self, sheet: Sheet, step: int) -> None:
         """Draw all that has happened up to that row of the trajectory."""
@@ -89,6 +107,12 @@ class TripPicture:
         panel.outlines(poses, config.robot.corners, colours.DRIVEN)
         stops = [time for time, _ in run.stops if time <= now]
         panel.cross(poses[np.searchsorted(times, stops)], 'watchdog stop')
+        if self._people:
+            panel.discs(self._people.at(now).values(), PERSON_RADIUS, colours.PERSON, 'person')
+            touches = [touch.time for touch in run.touches if touch.time <= now]
+            panel.marks(
+                poses[np.searchsorted(times, touches)], colours.PERSON, 'touch', marker='D'
+            )
 
         failed = step == self._end and not run.reached
         colour = colours.ALARM if failed else colours.DRIVEN

@@ -1,0 +1,41 @@
+"""The speed that a speed mask and a speed limit allow."""
+
+import numpy as np
+
+from grid_astar_planner.control.speed import closing_speed
+from grid_astar_planner.model.geometry import Pose, as_points, as_xy
+from grid_astar_planner.model.grid import Grid
+from grid_astar_planner.model.mask import speed_shares
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.model.route import RouteCursor
+from grid_astar_planner.model.velocity import SpeedLimit
+
+_SPACING = 0.05  # m between the places that are looked up
+_RING = np.append(0, np.outer((0.5, 1.0), np.exp(1j * np.pi / 6 * np.arange(12))))  # radii
+
+
+class SpeedZones:
+    """The robot is in a zone while any part of the circle round its body is."""
+
+    def __init__(self, robot: Robot) -> None:
+        self.mask: Grid | None = None  # in the path's frame
+        self.limit = SpeedLimit()
+        self._robot = robot
+
+    def top_speed(self, cursor: RouteCursor, pose: Pose) -> float:
+        """Return the speed from which the robot can brake for each zone ahead."""
+        robot, mask = self._robot, self.mask
+        top = self.limit.speed(robot.max_linear_speed)
+        if mask is None:
+            return top
+        gaps = np.arange(0, top * (top / robot.linear_deceleration + 1) + _SPACING, _SPACING)
+        centres = as_points(np.vstack([pose[:2], cursor.route.points_at(cursor.along + gaps)]))
+        cells = mask.cells_at(as_xy((centres[:, None] + robot.body.radius * _RING).ravel()))
+        shares, on_mask = np.ones(len(cells)), mask.contains(cells)
+        shares[on_mask] = speed_shares(mask.data[cells[on_mask, 1], cells[on_mask, 0]])
+        limits = robot.max_linear_speed * shares.reshape(len(centres), -1).min(axis=1)
+        # A zone may begin just after the place before the one at which it is found.
+        gaps = np.maximum(np.append(0, gaps) - _SPACING, 0)
+        return float(
+            closing_speed(gaps, robot.linear_deceleration, robot, limits).min(initial=top)
+        )

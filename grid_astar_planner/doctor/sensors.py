@@ -1,0 +1,103 @@
+"""Findings about every sensor: whether the watchdog would believe it, and what they all cover."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from grid_astar_planner.doctor.camera import check_camera
+from grid_astar_planner.doctor.driver import check_no_return
+from grid_astar_planner.doctor.lidar import check_lidar
+from grid_astar_planner.doctor.survey import Change, Finding, names
+from grid_astar_planner.model.body import Body
+from grid_astar_planner.model.observation import Observation, SensorFault
+from grid_astar_planner.model.status import Level
+from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.safety.coverage import ScanCoverage, unseen_ahead
+from grid_astar_planner.safety.motion import Motion
+from grid_astar_planner.safety.sensor import Sensor
+from grid_astar_planner.safety.sensor_kinds import CameraSensor, LidarSensor
+from grid_astar_planner.safety.stopping import StoppingArea
+from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+
+_MOTIONS = {
+    'drive forward': Velocity(1.0),
+    'reverse': Velocity(-1.0),
+    'turn left on the spot': Velocity(yaw=1.0),
+    'turn right on the spot': Velocity(yaw=-1.0),
+}
+
+
+def check_sensors(survey: Survey, config: WatchdogConfig) -> Iterator[Finding]:
+    robot, views = config.robot, list[ScanCoverage]()
+
+    def check(
+        kind: Callable[..., Sensor],
+        subject: str,
+        topic: str,
+        readings: Sequence[Observation | SensorFault],
+    ) -> Generator[Finding, None, list[Observation]]:
+        """Yield how the watchdog would take the readings, and return them if it believes them."""
+        sensor = kind(topic, config, StoppingArea(robot), Motion(config))
+        for reading in readings:
+            sensor.receive(reading)
+        if not readings:
+            publishers = survey.topic(topic).publishers
+            why = f'{names(publishers)} is silent' if publishers else 'nothing publishes it'
+            yield Finding(Level.ERROR, subject, f"no {subject} on '{topic}': {why}")
+        elif isinstance(view := sensor.look(survey.now), Verdict):
+            yield Finding(Level.ERROR, subject, view.reason)
+        else:
+            views.append(view)
+            sound = [each for each in readings if isinstance(each, Observation)]
+            yield _check_rate(subject, sound, config.scan_timeout)
+            return sound
+        return []
+
+    for lidar in robot.lidars:
+        samples = list(survey.samples.get(lidar.topic, ()))
+        scans = [scan.read(lidar, mount, arrival) for scan, mount, arrival in samples]
+        if sound := (yield from check(LidarSensor, 'scan', lidar.topic, scans)):
+            yield from check_lidar(survey, config, lidar, sound)
+        yield from check_no_return(lidar, samples)
+    for topic, _ in robot.cameras:
+        if sound := (yield from check(CameraSensor, 'cloud', topic, survey.clouds.get(topic, ()))):
+            yield from check_camera(sound[-1], robot)
+    if len(views) == len(robot.sensor_topics):
+        yield _check_coverage(views, robot.body, config)
+
+
+def _check_rate(subject: str, samples: Sequence[Observation], timeout: float) -> Finding:
+    stamps = np.array([sample.stamp for sample in samples])
+    arrivals = np.array([sample.arrival for sample in samples])
+    if not stamps[-1] > stamps[0]:
+        return Finding(
+            Level.ERROR, subject, f"'{samples[0].source}' has sent too few {subject}s to time"
+        )
+    oldest = (arrivals[1:] - stamps[:-1]).max()
+    rate = (len(stamps) - 1) / (stamps[-1] - stamps[0])
+    text = f"'{samples[0].source}' comes at {rate:.1f} Hz, and gets {oldest:.2f} s old before the next"
+    if oldest > timeout:
+        text += f', which is over scan_timeout ({timeout:g} s)'
+        longer = WatchdogConfig.just_above(oldest + 0.05, 'scan_timeout')
+        return Finding(Level.ERROR, subject, text, Change('scan_timeout', longer))
+    return Finding(Level.OK, subject, text)
+
+
+def _check_coverage(views: Sequence[ScanCoverage], body: Body, config: WatchdogConfig) -> Finding:
+    distances = (config.robot.safety_margin, body.radius)
+    refused = [
+        words
+        for words, velocity in _MOTIONS.items()
+        if not (velocity.yaw and config.allow_blind_turns)
+        and unseen_ahead(body, velocity, distances, views) is not None
+    ]
+    if not refused:
+        return Finding(Level.OK, 'coverage', 'the robot sees enough to drive, reverse and turn')
+    level = Level.WARN if refused == ['reverse'] else Level.ERROR
+    text = f'the watchdog will refuse to {" or ".join(refused)}, as no sensor covers the way'
+    turns = any(_MOTIONS[words].yaw for words in refused)
+    if not turns:
+        return Finding(level, 'coverage', text)
+    change = Change('allow_blind_turns', True) if 'drive forward' not in refused else None
+    return Finding(level, 'coverage', f'{text}; see allow_blind_turns', change)

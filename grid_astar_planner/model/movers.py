@@ -1,0 +1,31 @@
+"""What moves near the robot. The watchdog finds it, and tells the planner in a point cloud."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from grid_astar_planner.model.cloud import Cloud
+from grid_astar_planner.model.geometry import Points, as_points, as_xy
+
+_MOST = 2000  # points that are read
+
+
+class Movers(NamedTuple):
+    """Points on things that move, and their velocities over the floor, in one frame."""
+
+    points: Points
+    velocities: Points
+
+    def as_cloud(self) -> Cloud:
+        table = np.column_stack([*map(as_xy, self), np.zeros(len(self.points))])
+        return Cloud.of(table[:, (0, 1, 4, 2, 3)], ('x', 'y', 'z', 'vx', 'vy'), 0.0)
+
+    @staticmethod
+    def of(cloud: Cloud) -> 'Movers':
+        """Raise ValueError if the cloud is malformed."""
+        table = np.column_stack(cloud.columns(('x', 'y', 'vx', 'vy'), _MOST))
+        table = table[np.isfinite(table).all(axis=1)]
+        return Movers(as_points(table[:, :2]), as_points(table[:, 2:]))
+
+
+NO_MOVERS = Movers(as_points([]), as_points([]))

@@ -1,0 +1,79 @@
+"""People who walk as a file says, whatever the robot does."""
+
+import csv
+import math
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grid_astar_planner.files import errors_prefixed, parse_number, read_text
+from grid_astar_planner.model.geometry import Floats, Points
+
+PERSON_RADIUS = 0.25  # m
+
+_COLUMNS = ('t', 'id', 'x', 'y')
+_MAX_BYTES = 20_000_000
+_FARTHEST = 1e9  # s and m
+
+
+class Crowd:
+    """Discs that move straight between the rows (t, x, y) of their walks, and exist only then."""
+
+    def __init__(self, walks: Mapping[str, ArrayLike]) -> None:
+        tables = {name: np.array(rows, dtype=np.float64) for name, rows in walks.items()}
+        self.walks = {name: rows[rows[:, 0].argsort()] for name, rows in tables.items()}
+        self._names = np.array(list(self.walks), dtype=object)
+        self._spans = np.reshape([walk[[0, -1], 0] for walk in self.walks.values()], (-1, 2))
+
+    def at(self, time: float) -> dict[str, complex]:
+        """Return the centre of each person who is there at that time."""
+        present = self._names[(self._spans[:, 0] <= time) & (time <= self._spans[:, 1])]
+        return {name: _place(self.walks[name], time) for name in present}
+
+
+def _place(walk: Floats, time: float) -> complex:
+    return complex(*(np.interp(time, walk[:, 0], walk[:, axis]) for axis in (1, 2)))
+
+
+def ranges_to_people(centres: Sequence[complex], origin: complex, directions: Points) -> Floats:
+    """Return how far each ray goes before it meets a person; 0 from inside one."""
+    local = (np.array(centres, np.complex128)[:, None] - origin) * directions.conj()
+    half_chords = np.sqrt(np.maximum(PERSON_RADIUS**2 - local.imag**2, 0))
+    meets = (half_chords > 0) & (local.real + half_chords > 0)
+    ranges = np.where(meets, np.maximum(local.real - half_chords, 0), math.inf)
+    return np.asarray(ranges.min(axis=0, initial=math.inf))
+
+
+def load_people(path: str | os.PathLike[str]) -> Crowd:
+    """Read a CSV file with the columns t, id, x and y, or raise a ValueError that names it."""
+    with errors_prefixed(os.fspath(path)):
+        lines = csv.reader(read_text(Path(path), _MAX_BYTES).splitlines(), skipinitialspace=True)
+        try:
+            rows = [(lines.line_num, row) for row in lines if ''.join(row).strip()]
+        except csv.Error as error:
+            raise ValueError(f'line {lines.line_num}: {error}') from None
+        header = [name.strip().lower() for name in rows[0][1]] if rows else []
+        if any(header.count(name) != 1 for name in _COLUMNS):
+            raise ValueError('the first line must name the columns t,id,x,y, with commas between')
+        walks: dict[str, dict[float, list[float]]] = defaultdict(dict)
+        for number, row in rows[1:]:
+            with errors_prefixed(f'line {number}'):
+                if len(row) != len(header):
+                    raise ValueError(f'it has {len(row)} values for {len(header)} columns')
+                name, step = _read_step(dict(zip(header, row, strict=True)))
+                if walks[name].setdefault(step[0], step) != step:
+                    raise ValueError(f'person {name} is in two places at {step[0]:g} s')
+        return Crowd({name: list(steps.values()) for name, steps in walks.items()})
+
+
+def _read_step(values: Mapping[str, str]) -> tuple[str, list[float]]:
+    step = [parse_number(name, values[name]) for name in ('t', 'x', 'y')]
+    if not all(abs(value) < _FARTHEST for value in step):
+        raise ValueError(f't, x and y must be finite and below {_FARTHEST:g}')
+    if not (name := values['id'].strip()):
+        raise ValueError('the id is empty')
+    return name, step
