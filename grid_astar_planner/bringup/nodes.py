@@ -61,7 +61,7 @@ def our_node(
 
 
 def planner_stack(arguments: Arguments) -> list[NodeSpec]:
-    """Return the watchdog and the planner, with the follower and the files' publishers if wanted."""
+    """Return the watchdog and the planner, with any follower and publishers of files."""
     parameters: list[Any] = [arguments['params_file']]
     if arguments['robot']:
         parameters.append(RobotChoice(robot=arguments['robot']).values())

@@ -176,4 +176,4 @@ def _touches(result: Run) -> str:
     if not result.touches:
         return 'none'
     fastest = max(0.0, *(touch.speed for touch in result.touches))
-    return f'{len(result.touches):,}, with the robot moving towards the person at up to {fastest:.2f} m/s'
+    return f'{len(result.touches):,}, with the robot closing in at up to {fastest:.2f} m/s'

@@ -11,6 +11,7 @@ from grid_astar_planner.model.route import RouteCursor
 from grid_astar_planner.model.velocity import SpeedLimit
 
 _SPACING = 0.05  # m between the places that are looked up
+_EARLY = 0.15  # m before a zone at which its speed is reached; the pose is not exact
 _RING = np.append(0, np.outer((0.5, 1.0), np.exp(1j * np.pi / 6 * np.arange(12))))  # radii
 
 
@@ -34,8 +35,7 @@ class SpeedZones:
         shares, on_mask = np.ones(len(cells)), mask.contains(cells)
         shares[on_mask] = speed_shares(mask.data[cells[on_mask, 1], cells[on_mask, 0]])
         limits = robot.max_linear_speed * shares.reshape(len(centres), -1).min(axis=1)
-        # A zone may begin just after the place before the one at which it is found.
-        gaps = np.maximum(np.append(0, gaps) - _SPACING, 0)
+        gaps = np.maximum(np.append(0, gaps) - _EARLY, 0)
         return float(
             closing_speed(gaps, robot.linear_deceleration, robot, limits).min(initial=top)
         )

@@ -69,9 +69,9 @@ def is_gone_in_space(
     beams: Observation, marks: Points, heights: Floats, unseen_for: Floats
 ) -> Flags:
     """Tell which of a camera's marks it sees through, at the height at which it made them."""
-    beyond = beams.clear_beyond(marks, heights, 2 * _NOISE)
+    is_clear, is_silent = beams.look_past(marks, heights, 2 * _NOISE, 2 * _NOISE)
     may_be_silent = (unseen_for >= BRIEF) & (np.abs(marks - beams.origin) > beams.range_min)
-    return (beyond > 2 * _NOISE) & (np.isfinite(beyond) | may_be_silent)
+    return is_clear & (~is_silent | may_be_silent)
 
 
 def is_gone(

@@ -1,13 +1,13 @@
 """Findings about every sensor: whether the watchdog would believe it, and what they all cover."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 
 import numpy as np
 
 from grid_astar_planner.doctor.camera import check_camera
 from grid_astar_planner.doctor.driver import check_no_return
 from grid_astar_planner.doctor.lidar import check_lidar
-from grid_astar_planner.doctor.survey import Change, Finding, names
+from grid_astar_planner.doctor.survey import Change, Finding, Survey, names
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.status import Level
@@ -68,15 +68,14 @@ def check_sensors(survey: Survey, config: WatchdogConfig) -> Iterator[Finding]:
 
 
 def _check_rate(subject: str, samples: Sequence[Observation], timeout: float) -> Finding:
+    topic = samples[0].source
     stamps = np.array([sample.stamp for sample in samples])
     arrivals = np.array([sample.arrival for sample in samples])
     if not stamps[-1] > stamps[0]:
-        return Finding(
-            Level.ERROR, subject, f"'{samples[0].source}' has sent too few {subject}s to time"
-        )
+        return Finding(Level.ERROR, subject, f"'{topic}' has sent too few {subject}s to time")
     oldest = (arrivals[1:] - stamps[:-1]).max()
     rate = (len(stamps) - 1) / (stamps[-1] - stamps[0])
-    text = f"'{samples[0].source}' comes at {rate:.1f} Hz, and gets {oldest:.2f} s old before the next"
+    text = f"'{topic}' comes at {rate:.1f} Hz, and gets {oldest:.2f} s old before the next"
     if oldest > timeout:
         text += f', which is over scan_timeout ({timeout:g} s)'
         longer = WatchdogConfig.just_above(oldest + 0.05, 'scan_timeout')

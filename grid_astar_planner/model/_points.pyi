@@ -20,5 +20,9 @@ def counts_around(
     flags: NDArray[np.bool_], middles: NDArray[np.intp], sides: _Floats
 ) -> NDArray[np.intp]: ...
 def least_around(
-    table: _Floats, middles: NDArray[np.intp], sides: _Floats, columns: NDArray[np.intp]
+    table: _Floats,
+    middles: NDArray[np.intp],
+    sides: _Floats,
+    columns: NDArray[np.intp],
+    low_enough: _Floats,
 ) -> _Floats: ...

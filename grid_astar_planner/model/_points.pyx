@@ -178,15 +178,21 @@ def least_around(
     const Py_ssize_t[:] middles,
     const double[:] sides,
     const Py_ssize_t[:] columns,
+    const double[:] low_enough,
 ):
-    """Return the least value in each of `columns`, up to `sides` rows round a ring of rows."""
-    values = np.full(middles.shape[0], INFINITY)
+    """Return the least value in each of `columns`, up to `sides` rows round a ring of rows.
+
+    The first that is below `low_enough` will do.
+    """
+    values = np.empty(middles.shape[0])
     cdef double[::1] least = values
-    cdef Py_ssize_t size = table.shape[0], k, side, row
+    cdef Py_ssize_t size = table.shape[0], k, side, before, after
     for k in range(middles.shape[0]):
-        side = <Py_ssize_t>min(sides[k], size // 2)
-        row = (middles[k] - side + size) % size
-        for _ in range(2 * side + 1):
-            least[k] = min(least[k], table[row, columns[k]])
-            row = row + 1 if row + 1 < size else 0
+        before = after = middles[k]
+        least[k] = table[after, columns[k]]
+        for side in range(<Py_ssize_t>min(sides[k], size // 2)):
+            if least[k] < low_enough[k]:
+                break
+            before, after = before - 1 if before else size - 1, after + 1 if after + 1 < size else 0
+            least[k] = min(least[k], table[before, columns[k]], table[after, columns[k]])
     return values

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grid_astar_planner.model._cloud import sort_points
-from grid_astar_planner.model.geometry import Floats, Transform
+from grid_astar_planner.model.geometry import Flags, Floats, Transform
 from grid_astar_planner.model.lidar import Mount
-from grid_astar_planner.model.observation import Observation, SensorFault, Volume
+from grid_astar_planner.model.observation import Indices, Observation, SensorFault, Volume
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Cause
 
@@ -107,14 +107,13 @@ class CloudReader:
         self._view |= has_points
         is_solid = cells[..., 0] > len(coordinates[0]) // _POINTS_PER_SPECK
         beams, along = is_solid.nonzero()
-        nearest = cells[np.arange(_BEAMS), is_solid.argmax(axis=1)]
-        ranges = np.where(has_points.any(axis=1), np.inf, np.nan)
-        ranges[beams] = nearest[beams, 1]
-        x, y, _ = mount.translation
-        hits = complex(x, y) + _DIRECTIONS[beams] * cells[beams, along, 1]
-        volume = Volume(
-            mount, hits, cells[beams, along, 2], nearest[:, 2], self._within_view(depths)
-        )
+        heights = _heights(cells, is_solid, beams, along)
+        ranges, beam_heights = np.where(has_points.any(axis=1), np.inf, np.nan), np.zeros(_BEAMS)
+        lit, nearest = np.unique(beams, return_index=True)
+        distances, (x, y, _) = cells[beams, along, 1], mount.translation
+        ranges[lit], beam_heights[lit] = distances[nearest], heights[nearest]
+        hits = complex(x, y) + _DIRECTIONS[beams] * distances
+        volume = Volume(mount, hits, heights, beam_heights, self._within_view(depths))
         return Observation(
             source=self._topic,
             mount=Mount(x, y),
@@ -169,3 +168,13 @@ class CloudReader:
         least = np.zeros(depths.shape)
         least[beams, 1:-1] = np.minimum(np.minimum(seen[:, :-2], seen[:, 2:]), seen[:, 1:-1])
         return least
+
+
+def _heights(cells: Floats, is_solid: Flags, beams: Indices, along: Indices) -> Floats:
+    """Return for each cell the height, in it or just before or behind, that stays in view longest.
+
+    Noise spreads an upright surface over two cells, and one may have only its top or its foot.
+    """
+    near = beams[:, None], np.clip(along[:, None] + (0, -1, 1), 0, _CELLS - 1)
+    best = np.where(is_solid[near], cells[..., 3][near], np.inf).argmin(axis=1)
+    return np.asarray(cells[..., 2][near][np.arange(len(best)), best])

@@ -145,18 +145,20 @@ class Observation:
         heights = self.volume.beam_heights[beams] if self.volume else np.zeros(len(beams))
         return self.origin + self.directions[beams] * ranges[beams], heights
 
-    def clear_beyond(self, points: Points, heights: Floats, slack: Floats | float) -> Floats:
-        """Return how far past each point all sightlines run that pass within `slack` of it.
+    def look_past(
+        self, points: Points, heights: Floats, aside: Floats | float, depth: Floats | float
+    ) -> tuple[Flags, Flags]:
+        """Tell of each point whether all sightlines within `aside` of it run on for `depth`.
 
-        That is negative if it is hidden, -inf if it is out of view, and inf if all are silent.
+        The second result tells whether they also are all silent, which is weaker evidence.
         """
         numbers = nearest_beams(points, self.origin, self.directions[0], self.step)
-        distances, depths = np.maximum(distances_from(self.origin, points), 1e-6), self._depths
-        rows = ((heights / (distances + np.abs(heights)) + 1) / 2 * depths.shape[1]).astype(
-            np.intp
-        )
-        clear = least_around(depths, numbers, slack / distances / abs(self.step) + 1, rows)
-        return np.where(clear > 0, clear - distances, -np.inf)
+        distances, table = np.maximum(distances_from(self.origin, points), 1e-6), self._depths
+        elevations = heights / (distances + np.abs(heights))
+        rows = ((elevations + 1) / 2 * table.shape[1]).astype(np.intp)
+        needed, sides = np.maximum(distances + depth, 1e-6), aside / distances / abs(self.step) + 1
+        least = least_around(table, numbers, sides, rows, needed)
+        return least >= needed, least == np.inf
 
     @cached_property
     def _depths(self) -> Floats:

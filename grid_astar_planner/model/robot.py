@@ -87,7 +87,7 @@ class Robot(Chassis):
         0.05,
         'Height in robot_base_frame up to which they are floor; 2 cm more for each metre away.',
         unit='m',
-        limits=(-2.0, 2.0),
+        limits=(-0.9, 0.9),
     )
     max_linear_speed: float = setting(0.25, 'Top speed.', unit='m/s', limits=(0.01, 5.0))
     max_angular_speed: float = setting(1.0, 'Top turning rate.', unit='rad/s', limits=(0.01, 10.0))

@@ -13,7 +13,7 @@ from grid_astar_planner.model.route import Route
 
 _ONCOMING = math.cos(math.radians(30))
 _BERTH = 0.15  # m between the body and a mover's way, below which they would meet
-_LEAD = 0.7  # m before the body in which the robot can change lanes
+_LEAD = 0.7  # m before the body in which the robot can change lanes, at least
 _WING = 1.5  # m to the left, which makes passing on that side a detour
 _SPACING = 0.04  # m
 _LINGERING = 3.0  # s for which a divider stays after the last oncoming mover
@@ -45,7 +45,8 @@ class Passing:
                 obstacles.set_divider()
         elif (other := self._first_on(route, robot, points[is_oncoming])) is not None:
             self._meeting = other, cmath.rect(1, cmath.phase(other - here))
-            line = np.arange(self._body.radius + _LEAD, abs(other - here), _SPACING)
+            distance = abs(other - here)
+            line = np.arange(self._body.radius + max(_LEAD, distance / 3), distance, _SPACING)
             wing = line[0] + 1j * np.arange(0, _WING, _SPACING)
             obstacles.set_divider(as_xy(here + np.append(line, wing) * self._meeting[1]))
 

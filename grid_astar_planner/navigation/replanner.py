@@ -1,5 +1,6 @@
 """The re-planning state machine: when to search, what to publish and when to withdraw it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from grid_astar_planner.settings.navigation import NavigatorConfig
 
 _REVIEW_PERIOD = 0.5  # s; how often changing marks may bring a search for a better route
 _DETOUR = 2.0  # m by which two routes differ, if they go quite different ways
+_PATIENCE = 1.0  # s that the watchdog may take to tell a passer-by from an obstacle
 _GRACE = 0.2  # s for which a blocked path stays published while its successor is searched for
 
 
@@ -47,6 +49,7 @@ class Replanner:
         self._leg_ends: list[float] = []  # how far along the route its waypoints lie
         self._robot: Pose | None = None  # set while the trip can be planned
         self._attempt: _Attempt | None = None
+        self._held = -math.inf, 0  # the last time and revision at which the route was free
         self._is_answered = False  # whether a path, be it empty, has gone out for the trip
 
     def follow(self, robot: Pose, now: float) -> float:
@@ -84,8 +87,6 @@ class Replanner:
 
     def replan(self, now: float, take_inputs: Callable[[], None]) -> None:
         """Update the costmap, and search if that or the robot's place calls for it."""
-        if self._robot:
-            self.trip.keep_right(self._costmap, self._robot, now)
         planner, robot, costmap = self._update_costmap(now), self._robot, self._costmap
         if not (planner and robot and self._is_search_due(planner, robot, now)):
             return
@@ -116,7 +117,9 @@ class Replanner:
             is_stale = bool((blocked_segments(planner, route) & ~blocked_before).any())
         if (failure or is_stale or (route.kept and self._is_answered)) and self._holds(planner):
             return
-        if is_stale:
+        if self._may_be_a_passer_by(planner, math.inf if failure else route.length, now):
+            self._attempt = None
+        elif is_stale:
             self._withdraw(Cause.REPLANNING, 'the map changed during the search')
         elif failure:
             self._report(failure, len(legs))
@@ -125,6 +128,8 @@ class Replanner:
             self._publish(legs, route)
 
     def _update_costmap(self, now: float) -> Planner | None:
+        if self._robot:
+            self.trip.keep_right(self._costmap, self._robot, now)
         # The robot itself may have left the map on an earlier trip.
         self._costmap.explore_towards([*self.trip.goals, *filter(None, [self._robot])])
         return self._costmap.update(now, self.trip.trail.moved_at, self.trip.trail.paced_at)
@@ -136,6 +141,7 @@ class Replanner:
         changed = self._costmap.revision > last.revision
         rested = abs(now - last.time) >= _REVIEW_PERIOD
         if self._holds(planner):
+            self._held = now, self._costmap.revision
             return changed and rested
         retry = robot.distance_to(last.robot) > 0.01 or last.failure == Reason.TIMEOUT
         return changed or (retry and rested)
@@ -145,6 +151,19 @@ class Replanner:
         if (cursor := self.cursor) is None or cursor.offset > self._config.max_deviation:
             return False
         return not blocked_segments(planner, cursor.route, cursor.along).any()
+
+    def _may_be_a_passer_by(self, planner: Planner, new_length: float, now: float) -> bool:
+        """Whether new marks call for a detour, far enough ahead to wait and see if they stay."""
+        (time, revision), cursor, robot = self._held, self.cursor, self._config.robot
+        if not cursor or abs(now - time) > _PATIENCE or self._costmap.map_revision > revision:
+            return False
+        if new_length < cursor.remaining + _DETOUR:
+            return False
+        (blocked,) = blocked_segments(planner, cursor.route, cursor.along).nonzero()
+        speed = robot.max_linear_speed
+        needed = speed * (_PATIENCE + robot.reaction_time + speed / robot.linear_deceleration / 2)
+        first = cursor.route.index_at(cursor.along) + blocked[:1]
+        return bool((cursor.route.distances[first] > cursor.along + needed).any())
 
     def _notice_dithering(self, planner: Planner, route: Route) -> None:
         """Distrust the place where a way that seemed to have opened is shut again."""

@@ -64,7 +64,7 @@ class Timing:
 class Survey:
     """What must be known of a whole recording before its first message is replayed.
 
-    `config` names the sensors' topics as they were recorded. `start_time` is on the recorder's clock.
+    `config` names the topics as they were recorded. `start_time` is on the recorder's clock.
     """
 
     def __init__(

@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from grid_astar_planner.model._points import distances_from, distances_to_nearest
 from grid_astar_planner.model.geometry import Points
 from grid_astar_planner.model.movers import Movers
-from grid_astar_planner.safety.memory import BRIEF, LONG, Snapshot
+from grid_astar_planner.safety.memory import BRIEF, LONG, ON_A_MOVER, Snapshot
 
 _REACH = 3.0  # m; a low camera loses sight of a high top that far ahead
 _SAME_PLACE = 0.03  # m, and as much again for each metre of range
 _CELL = 0.02  # m; one point is kept in each
-_ON_A_MOVER = 0.4  # m
 _LONGEST_STEP = 0.5  # s; a gap between two clouds proves no more than this
 
 _POINT = np.dtype(
@@ -45,7 +44,7 @@ class CloudMemory:
         is_near = distances_from(0j, hits) < self._radius
         seen = np.zeros(np.count_nonzero(is_near), _POINT)
         seen['point'], seen['height'] = hits[is_near], heights[is_near]
-        seen['may_have_left'] = distances_to_nearest(seen['point'], movers.points) < _ON_A_MOVER
+        seen['may_have_left'] = distances_to_nearest(seen['point'], movers.points) < ON_A_MOVER
         self._known, self._last = np.concatenate((lost, seen), dtype=_POINT), cloud
         return np.array(lost['point'])
 
@@ -54,16 +53,19 @@ class CloudMemory:
         known['point'] = cloud.whereabouts.since(last.whereabouts).carry(known['point'])
         distances = distances_from(beams.origin, known['point'])
         slack = _SAME_PLACE * (1 + distances)
-        beyond = beams.clear_beyond(known['point'], known['height'], _SAME_PLACE)
-        is_silent = beyond == math.inf
+        is_in_sight, is_silent = beams.look_past(
+            known['point'], known['height'], _SAME_PLACE, -slack
+        )
 
         lifetimes = np.where(is_silent & (distances > beams.range_min), LONG, math.inf)
         lifetimes[known['may_have_left']] = BRIEF
         known['doubt'] += min(max(cloud.time - last.time, 0.0), _LONGEST_STEP) / lifetimes
-        is_open = is_silent | (beyond < -slack)
+        is_open = is_silent | ~is_in_sight
         known = known[is_open & (known['doubt'] < 1) & (np.abs(known['point']) < self._radius)]
 
         # The cells lie still on the floor, or the robot's motion would thin the points out.
         x, y, yaw = cloud.whereabouts.left
         cells = np.round((known['point'] * cmath.rect(1, yaw) + complex(x, y)) / _CELL)
-        return known.take(np.unique(cells + 0.5 * known['may_have_left'], return_index=True)[1])
+        return np.asarray(
+            known[np.unique(cells + 0.5 * known['may_have_left'], return_index=True)[1]]
+        )

@@ -15,10 +15,12 @@ from numpy.typing import NDArray
 from grid_astar_planner.model._points import distances_from, distances_to_nearest
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Flags, Floats, Points
+from grid_astar_planner.model.movers import NO_MOVERS, Movers
 from grid_astar_planner.model.observation import Indices, Observation
 from grid_astar_planner.safety.motion import STANDSTILL, Displacement, Whereabouts
 
 BRIEF, LONG, LONGEST = 2.0, 30.0, 120.0  # s without a return after which something is forgotten
+ON_A_MOVER = 0.4  # m from a mover's points, within which a lost hit may be part of it
 
 _LOOK_BACK = 0.5  # s; how old the scan is against which movement and a blackout are judged
 _SAME_PLACE = 0.03  # m; what noise and odometry may shift a hit by from one scan to the next
@@ -76,7 +78,7 @@ class ObstacleMemory:
         """The record from up to `_LOOK_BACK` before the latest."""
         return self._recent[0] if self._recent else None
 
-    def update(self, scan: Snapshot) -> Points:
+    def update(self, scan: Snapshot, movers: Movers = NO_MOVERS) -> Points:
         """Take the next scan. Return what it fails to show, in the robot's frame at that scan."""
         hits = scan.beams.sparse_hits(self._radius + abs(scan.beams.origin))
         if self._recent and self._recent[-1].known.size:
@@ -87,6 +89,8 @@ class ObstacleMemory:
                 self._add_guesses(step, scan.beams)
                 if abs(scan.time - self._watched_at) > _WATCHING_PERIOD:
                     self._notice_movement(scan, hits)
+                is_on_mover = distances_to_nearest(self._lost['point'], movers.points) < ON_A_MOVER
+                self._lost['may_have_left'] |= is_on_mover & (self._lost['lost_for'] < _JUST_LOST)
                 self._fade(scan.beams, max(scan.time - last.scan.time, 0.0))
         remembered: Points = self._lost['point'].copy()
         self._recent.append(Record(scan, hits, np.concatenate((remembered, hits))))

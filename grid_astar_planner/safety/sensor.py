@@ -71,13 +71,13 @@ class Sensor(ABC):
         """Return how old the oldest beam of the latest scan may be."""
         return now - self._earliest
 
-    def movers(self, now: float) -> Movers:
-        """Return where the movers of the latest scan are by now, in the robot's frame."""
+    def passers_by(self, now: float) -> Movers:
+        """Return where those of the latest scan are by now, in the robot's frame."""
         view = self.look(now)
         if isinstance(view, Verdict) or not view.movers.points.size:
             return NO_MOVERS
         step = self._motion.whereabouts(now).since(self._motion.whereabouts(view.beams.middle))
-        points, velocities = view.movers
+        points, velocities = self._tracker.passers_by()
         points = step.carry(points + velocities * (now - view.beams.middle))
         return Movers(points, velocities * cmath.rect(1, -step.turn))
 

@@ -44,7 +44,7 @@ class LidarSensor(Sensor):
         )
 
     def _remember(self, snapshot: Snapshot, movers: Movers) -> Points:
-        return self._memory.update(snapshot)
+        return self._memory.update(snapshot, movers)
 
 
 class CameraSensor(Sensor):

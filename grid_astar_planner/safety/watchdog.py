@@ -123,9 +123,9 @@ class Watchdog:
         self._motion.command(verdict.velocity)
         return verdict
 
-    def movers(self, now: float) -> Movers:
+    def passers_by(self, now: float) -> Movers:
         """Return what moves, in the robot's frame as it is now."""
-        each = [sensor.movers(now) for sensor in self._sensors.values()]
+        each = [sensor.passers_by(now) for sensor in self._sensors.values()]
         return Movers(*map(np.concatenate, zip(*each, strict=True)))
 
     def checked_area(self) -> Floats:

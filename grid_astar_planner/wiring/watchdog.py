@@ -68,7 +68,7 @@ class WatchdogWiring:
 
     def _publish_movers(self) -> None:
         """Send them while there are any, and once more when the last has gone."""
-        movers = self.watchdog.movers(self._bus.now())
+        movers = self.watchdog.passers_by(self._bus.now())
         if movers.points.size or self._had_movers:
             self._movers.publish(movers.as_cloud(), self._frame)
         self._had_movers = bool(movers.points.size)

@@ -13,6 +13,7 @@ DEFAULTS = {
     **dict.fromkeys(
         ('namespace', 'robot', 'map', 'graph', 'cmd_vel_topic', 'keepout_mask_topic'), ''
     ),
+    **dict.fromkeys(('keepout_mask', 'speed_mask'), ''),
     **dict.fromkeys(('use_sim_time', 'use_respawn'), 'false'),
     **dict.fromkeys(('follower', 'autostart'), 'true'),
     'params_file': 'robot.yaml',
@@ -120,3 +121,11 @@ def test_nav2s_own_costmap_takes_over_the_map_and_the_lidars():
         '/one/tf',
     )
     assert costmap.parameters[-1]['map_topic'] == '/one/map'
+
+
+def test_a_mask_file_gets_a_publisher_and_nothing_moves_before_it_has_arrived():
+    nodes = by_name(planner_stack(Arguments(DEFAULTS | {'speed_mask': 'slow.yaml'})))
+    assert nodes['speed_mask_publisher'].parameters[0] == {'map_file': 'slow.yaml'}
+    assert ('map', 'speed_mask') in nodes['speed_mask_publisher'].remappings
+    for name in ('planner', 'follower'):
+        assert {'require_speed_mask': True} in nodes[name].parameters

@@ -62,7 +62,12 @@ def test_several_candidates_get_one_line(tmp_path, flags, cause):
 def test_flags_choose_among_topics(tmp_path):
     flags = '--scan-topics /b/scan --cmd-vel-topic b/cmd_vel --odom-topic b/odom --json'
     topics = run('replay', two_robots().write(tmp_path), flags).data['topics']
-    assert topics == {'scans': ['/b/scan'], 'cmd_vel': '/b/cmd_vel', 'odom': '/b/odom'}
+    assert topics == {
+        'scans': ['/b/scan'],
+        'clouds': [],
+        'cmd_vel': '/b/cmd_vel',
+        'odom': '/b/odom',
+    }
 
 
 @pytest.mark.parametrize(

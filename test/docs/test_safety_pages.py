@@ -17,6 +17,7 @@ def test_troubleshooting_lists_exactly_the_causes_that_the_watchdog_gives():
     files = [
         *ROOT.glob('grid_astar_planner/safety/*.py'),
         ROOT / 'grid_astar_planner/model/scan.py',
+        ROOT / 'grid_astar_planner/model/cloud.py',
         ROOT / 'grid_astar_planner/nodes/watchdog.py',
     ]
     source = ''.join(file.read_text(encoding='utf-8') for file in files)
@@ -38,7 +39,7 @@ def test_the_example_robot_is_accepted():
     )
 
 
-@pytest.mark.parametrize('number', range(1, 24))
+@pytest.mark.parametrize('number', range(1, 27))
 def test_each_requirement_has_a_test_that_names_it(number):
     sources = (file.read_text(encoding='utf-8') for file in ROOT.glob('test/**/test_*.py'))
     assert any(re.search(rf'def test_(s\d+_)*s{number}_', source) for source in sources)

@@ -50,7 +50,10 @@ def seconds_until_it_moves(drive, walk=0j, limit=40.0):
     """The first post walks at that velocity for 4 s, and is then out of sight."""
     for cycle in range(round(limit / 0.05)):
         drive.world.posts[0] += walk * 0.05 if cycle < 80 else 100j
-        if drive.cycle(FORWARD).velocity == FORWARD:
+        verdict = drive.cycle(FORWARD)
+        if verdict.velocity == FORWARD or (
+            verdict.cause == 'giving way' and verdict.velocity.x > 0.1
+        ):
             return cycle * 0.05
     return INF
 

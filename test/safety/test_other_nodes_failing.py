@@ -163,8 +163,8 @@ def drive_with(rig, mount, seconds=1.0):
         (Mount(0.1, 0, math.pi), 'by 0.00 m and 180 deg;'),
         (Mount(5.1), 'by 5.00 m and 0 deg;'),
         (Mount(0.1, 0.011), 'by 0.01 m'),
-        (Mount(0.1, 0, -0.011), 'and -1 deg'),
-        (Mount(0.1, upside_down=True), 'and turned over'),
+        (Mount(0.1, 0, -0.011), 'and 1 deg'),
+        (Mount(0.1, upside_down=True), 'by 0.00 m and 180 deg;'),
     ],
 )
 def test_s8_a_changed_mounting_stops_it_until_it_is_back(mount, words):

@@ -80,8 +80,8 @@ NUMBERS = [name for name, known in WatchdogConfig.declarations().items() if know
 
 @pytest.mark.parametrize('name', NUMBERS)
 def test_s12_no_value_means_off(name):
-    zero = [] if name in ('max_stamp_lead', 'docking_distance') else [0]  # 0 is strictest
-    for value in [*zero, -1, 1e6, float('inf'), float('nan')]:
+    is_strictest_at_zero = name in ('max_stamp_lead', 'docking_distance', 'min_obstacle_height')
+    for value in [*[0] * (not is_strictest_at_zero), -1, 1e6, float('inf'), float('nan')]:
         with pytest.raises(ValueError, match=name):
             WatchdogConfig().changed(**{name: value})
 

@@ -6,11 +6,13 @@ import crowds
 import numpy as np
 import pytest
 from real_lidars import LIDARS, imperfect_robot
+from scipy.ndimage import distance_transform_edt
 
 from grid_astar_planner import Grid
 from grid_astar_planner.sim import lidar, people
 from grid_astar_planner.sim.people import Crowd
 from grid_astar_planner.sim.simulation import Simulation, simulate
+from grid_astar_planner.wiring.topics import COSTMAP
 
 TRIPS = 200 if os.getenv('FULL_TRIALS') else 12
 
@@ -23,6 +25,11 @@ def aisle(width, length=14.0):
 
 def speeds(run):
     return np.linalg.norm(np.diff(run.trajectory[:, 1:3], axis=0), axis=1) / 0.05
+
+
+def withdrawals(run):
+    """Return when the path was withdrawn, once the watchdog had seen enough to tell movers."""
+    return [time for time, poses in run.paths[:-1] if time > 1 and not len(poses)]
 
 
 @pytest.mark.slow
@@ -74,7 +81,7 @@ def test_it_gives_way_to_two_legs_that_take_turns(seed, monkeypatch):
 
     monkeypatch.setattr(lidar, 'ranges_to_people', ranges_to_legs)
     crowd = Crowd({'walker': [(0, 4.6, -5.5), (8, 4.6, 4.1)]})
-    settings = imperfect_robot(seed) | {'max_linear_speed': 1.0}
+    settings = imperfect_robot(seed) | {'max_linear_speed': 1.0, 'sim_range_max': 8.0}
     run = simulate(aisle(12.0), (1, 0, 0), (9, 0), settings=settings, people=crowd, seed=seed)
     assert run.reached
     assert max(crowds.closing_speeds(run, crowd), default=0) <= 0.05
@@ -89,7 +96,7 @@ def test_it_follows_a_slow_walker_without_halting(top, pace, seed):
     run = simulate(aisle(1.1), (0.6, 0, 0), (7, 0), settings=settings, people=crowd, seed=seed)
     assert run.reached
     assert (run.touches, run.stops) == ([], [])
-    assert all(len(poses) for _, poses in run.paths[:-1])
+    assert withdrawals(run) == []
     is_under_way = (run.trajectory[1:, 1] > 0.8) & (run.trajectory[1:, 1] < 6.8)
     assert speeds(run)[is_under_way].min() > pace / 3
 
@@ -100,11 +107,19 @@ def test_someone_who_passes_through_the_only_door_shuts_no_route_and_leaves_no_t
     world = aisle(6.0, 8.0)
     world.data[:50, 80:82] = world.data[72:, 80:82] = 100
     crowd = Crowd({'walker': [(0, 7, 0), (2.5, 3.5, 0), (5, 2.5, 2.5), (5.5, 2.5, 2.7)]})
-    settings = imperfect_robot(seed)
-    run = simulate(world, (1.2, 0, 0), (6, 0), settings=settings, people=crowd, seed=seed)
+    simulation, marks = Simulation(world, (1.2, 0, 0), imperfect_robot(seed), seed), {}
+    simulation.people = crowd
+    simulation.show(world)
+
+    def on_costmap(costmap, _):
+        on_the_floor = (costmap.data == 100) & (distance_transform_edt(world.data == 0) > 4)
+        marks[simulation.bus.steady()] = on_the_floor.sum()
+
+    simulation.bus.subscribe(COSTMAP, on_costmap)
+    run = simulation.run([(6, 0)])
     assert run.reached
-    assert all(len(poses) for _, poses in run.paths[:-1])
-    assert run.trajectory[-1, 0] < 1.3 * 4.8 / 0.25
+    assert withdrawals(run) == []
+    assert marks[max(time for time in marks if time < 10)] == 0
 
 
 @pytest.mark.slow

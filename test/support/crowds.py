@@ -46,7 +46,7 @@ def closing_speeds(run, crowd):
     return speeds
 
 
-def cross_crowd(seed):
+def cross_crowd(seed, **changes):
     """Go across the pavement, or every fourth time along it, with each lidar in turn."""
     rng, speed = np.random.default_rng(seed), (0.25, 1.0)[seed % 2]
     walks, began = recording(f'zara0{1 + seed // 2 % 2}').walks, rng.uniform(0, 250)
@@ -57,7 +57,7 @@ def cross_crowd(seed):
         ends = [(rng.uniform(3, 12), 1.0), (rng.uniform(3, 12), 11.0)]
     start, goal = rng.permutation(ends)
     heading = math.atan2(*(goal - start)[::-1])
-    settings = imperfect_robot(seed // 4) | {'max_linear_speed': speed}
+    settings = imperfect_robot(seed // 4) | {'max_linear_speed': speed} | changes
     run = simulate(
         square(has_walls=rng.random() < 0.5),
         (*start, heading),

@@ -48,7 +48,7 @@ class DepthCamera:
         """Return [row, column, xyz] in the optical frame, with NaN for no depth."""
         rng, heading = self._rng, Rotation.from_euler('z', pose[2])
         tilt = Rotation.from_euler('y', self._pitch + rng.normal(0, self.wobble))
-        origin = heading.apply(self._place) + (*pose[:2], 0)
+        origin = np.add(heading.apply(self._place), (*pose[:2], 0))
         inverses = 1 / ((heading * tilt * OPTICAL).as_matrix() @ self._rays.T + 1e-12)
         depths = np.full(len(self._rays), np.inf)
         for low, high in [box(0, 0, 1e3, 1e3, -1, 0), *boxes]:

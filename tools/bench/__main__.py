@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workloads import DATA
 
-NATIVE = ['peers', 'replanning', 'memory', 'quality', 'bodies', 'watchdog']
+NATIVE = ['peers', 'replanning', 'memory', 'quality', 'bodies', 'watchdog', 'clouds']
 
 parser = argparse.ArgumentParser(prog='./dev bench', description=__doc__)
 parser.add_argument('parts', nargs='*', help=f'of {", ".join(NATIVE)} (the default) and messages')
@@ -16,7 +16,7 @@ options = parser.parse_args()
 parts = options.parts or NATIVE
 if unknown := set(parts) - {*NATIVE, 'messages'}:
     parser.error(f'there is no part {unknown.pop()!r}')
-if set(parts) - {'watchdog', 'messages'} and not DATA.is_dir():
+if set(parts) - {'watchdog', 'clouds', 'messages'} and not DATA.is_dir():
     parser.error(f'the public maps are not in {DATA}; docs/performance.md lists them')
 
 warnings.filterwarnings('ignore', '.*free_thresh')

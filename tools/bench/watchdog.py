@@ -51,7 +51,7 @@ def decision_times(
                 ranges[spot] = np.inf
         scan = Scan(ranges, 0.0, step, 0.05, 12.0, now - 0.05, scan_time=PERIOD * is_real)
         watchdog.on_request(Velocity(0.25, 0.0, 0.1), now)
-        watchdog.on_odometry(Velocity(0.24, 0.0, -0.05), now)
+        watchdog.on_odometry(Velocity(0.24, 0.0, 0.05 * (-1) ** cycle), now)
         started = time.thread_time()
         watchdog.on_observation(scan.read(Lidar(), Mount(), now))
         verdict = watchdog.decide(now)

@@ -1,0 +1,147 @@
+"""S26, and the rules for a lidar as they hold for a depth camera."""
+
+import numpy as np
+import pytest
+from depth_camera import DepthCamera, box, gap, table
+from watchdog_rig import BACKWARD, FORWARD, SPIN, STILL, make_scan
+
+from grid_astar_planner.model.camera import parse_cloud_mount
+from grid_astar_planner.model.cloud import CloudReader
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.lidar import Mount
+from grid_astar_planner.model.velocity import Sweep, Velocity
+from grid_astar_planner.safety.memory import BRIEF, LONG
+from grid_astar_planner.safety.watchdog import Watchdog
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+
+CYCLE = 0.1
+
+
+class CameraDrive:
+    """A base that obeys at once, with a camera and perhaps a lidar that sees nothing near."""
+
+    def __init__(self, boxes, with_lidar=False, **camera):
+        self.boxes, self.camera = boxes, DepthCamera(**{'pixels': (120, 60), **camera})
+        config = WatchdogConfig().changed(
+            scan_topics=['scan' * with_lidar],
+            cloud_topics=['cloud'],
+            cloud_mounts=[self.camera.mount],
+            robot_height=1.2,
+        )
+        self.robot, self.mount = config.robot, config.robot.cameras[0].mount
+        self.watchdog, self.reader = Watchdog(config), CloudReader('cloud', config.robot)
+        self.pose, self.velocity, self.now, self.is_alive = Pose(), STILL, 100.0, True
+
+    def push(self, request, seconds):
+        for _ in range(round(seconds / CYCLE)):
+            self.now += CYCLE
+            self.pose = self.pose.compose(Sweep.of(self.velocity, CYCLE).end())
+            if self.is_alive:
+                cloud = self.camera.cloud(self.boxes, self.pose, self.now)
+                self.watchdog.on_observation(self.reader.read(cloud, self.mount, self.now))
+            for lidar in self.robot.lidars:
+                self.watchdog.on_observation(make_scan(self.now).read(lidar, Mount(), self.now))
+            self.watchdog.on_odometry(self.velocity, self.now)
+            self.watchdog.on_request(request, self.now)
+            verdict = self.watchdog.decide(self.now)
+            self.velocity = verdict.velocity
+        return verdict
+
+    def gap(self):
+        return gap(self.boxes, self.pose[:2])
+
+
+@pytest.mark.slow(keep=2)
+@pytest.mark.parametrize('speed', [0.08, 0.25])
+@pytest.mark.parametrize(
+    ('things', 'camera'),
+    [
+        (table(1.7, 0, 0.6, 1.6), {'z': 0.2}),
+        ([box(1.5, 0.1, 0.3, 0.3, high=0.12)], {'z': 0.5}),
+        ([box(1.5, 0, 0.03, 2, low=0.9, high=0.95)], {'z': 1.1, 'pitch': 0.5}),
+    ],
+    ids=['table top', 'low box', 'rail'],
+)
+def test_s26_it_stops_for_what_has_left_the_view_though_a_lidar_looks_past_it(
+    things, camera, speed
+):
+    drive = CameraDrive(things, with_lidar=True, **camera)
+    verdict = drive.push(Velocity(speed), 1.3 / speed + 2)
+    assert (verdict.cause, 'remembers' in verdict.detail) == ('obstacle', True)
+    assert 0.02 < drive.gap() < 0.15
+    assert drive.push(BACKWARD, 0.5).velocity == BACKWARD
+
+
+@pytest.mark.slow
+def test_s26_neither_waiting_nor_turning_round_makes_it_forget():
+    drive = CameraDrive(table(1.7, 0, 0.6, 1.6), z=0.2)
+    drive.push(FORWARD, 7)
+    drive.push(SPIN, 3.1)
+    drive.push(STILL, LONG + 5)
+    drive.push(SPIN, 3.2)
+    assert drive.push(FORWARD, 3).cause == 'obstacle'
+    assert drive.gap() > 0.02
+
+
+def test_s26_what_is_seen_to_have_gone_is_forgotten():
+    drive = CameraDrive([box(1.0, 0, 0.3, 0.5), box(3, 0, 0.1, 6)], x=-0.15)
+    assert drive.push(FORWARD, 4).cause == 'obstacle'
+    del drive.boxes[0]
+    assert drive.push(FORWARD, 1).velocity == FORWARD
+
+
+def test_s24_s26_someone_who_walks_out_of_the_view_is_given_way_to_and_leaves_no_ghost():
+    drive, causes = CameraDrive([]), set()
+    for y in np.arange(1.2, -1.6, -0.1):
+        drive.boxes = [box(1.2, y, 0.3, 0.4)]
+        causes.add(drive.push(FORWARD if y < 0.3 else STILL, CYCLE).cause)
+    drive.boxes = []
+    assert 'giving way' in causes
+    drive.push(STILL, BRIEF)
+    drive.push(Velocity(yaw=-1.0), 0.7)
+    assert drive.push(FORWARD, 6).velocity == FORWARD
+
+
+@pytest.mark.parametrize('pitch', [0.0, 0.4, 0.9])
+def test_s7_a_camera_alone_drives_forwards_over_the_floor_and_turns_but_does_not_reverse(pitch):
+    drive = CameraDrive([], z=0.6, pitch=pitch)
+    assert [drive.push(it, 1).cause for it in (FORWARD, SPIN, BACKWARD)] == [
+        'clear',
+        'clear',
+        'blind',
+    ]
+
+
+def test_s6_a_dead_camera_stops_the_robot_as_a_dead_lidar_does():
+    drive = CameraDrive([], with_lidar=True)
+    drive.is_alive = False
+    assert drive.push(FORWARD, 0.2).reason == (
+        "no scan: 'cloud' has sent nothing yet; check the driver and cloud_topics"
+    )
+    drive.is_alive = True
+    assert drive.push(FORWARD, 1).velocity == FORWARD
+    drive.is_alive = False
+    assert drive.push(FORWARD, 0.6).reason.startswith("stale scan: 'cloud' has been silent")
+
+
+def test_s19_a_covered_camera_stops_it():
+    drive = CameraDrive([], with_lidar=True)
+    drive.push(FORWARD, 1)
+    drive.camera.nearest = 100
+    assert drive.push(FORWARD, 0.2).reason.startswith("blind: 'cloud' has no point")
+
+
+def test_s5_one_that_a_wall_has_blinded_can_turn_away_and_leave():
+    drive = CameraDrive([box(1.0, 0, 0.1, 6)])
+    assert drive.push(FORWARD, 5).stop
+    assert np.isnan(drive.camera.points(drive.boxes, drive.pose)).all()
+    assert drive.gap() > 0.02
+    drive.push(SPIN, 3.2)
+    assert drive.push(FORWARD, 1).velocity == FORWARD
+
+
+def test_s8_a_camera_that_tilts_stops_it():
+    drive = CameraDrive([])
+    drive.push(FORWARD, 0.5)
+    drive.mount = parse_cloud_mount('0.15 0 0.3 0 0.1 0 optical')
+    assert 'by 0.00 m and 6 deg' in drive.push(FORWARD, 0.1).reason

@@ -1,0 +1,157 @@
+"""S24 and S25, on the proving ground: what counts as moving, and how it is given way to."""
+
+import math
+
+import numpy as np
+import pytest
+from proving_ground import Drive, Hardware, World
+from real_lidars import LIDARS, no_return_settings
+from watchdog_rig import FORWARD, RECTANGLE, SPIN, STILL, Rig
+
+from grid_astar_planner.model.movers import Movers
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.safety.giving_way import mover_in_way
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+
+FAST = Velocity(1.0)
+
+
+def hall(*posts, radius=0.25, half_width=3.0):
+    corners = np.array([-3, 12, 12, -3]) + 1j * half_width * np.array([-1, -1, 1, 1])
+    return World(
+        corners, np.roll(corners, 1), np.array(posts, complex), np.full(len(posts), radius)
+    )
+
+
+def start(world, lidar='sllidar', odometry_delay=1, **settings):
+    settings = {'max_linear_speed': 1.0, 'scan_mounts': ['0 0 0'], **settings}
+    config = WatchdogConfig().changed(**settings, **no_return_settings(lidar))
+    hardware = Hardware.with_lidar(lidar, odometry_delay=odometry_delay, command_delay=4)
+    drive = Drive(config, hardware, world, np.random.default_rng(0))
+    for _ in range(20):
+        drive.cycle(None)
+    return drive
+
+
+def walk(drive, velocity, request, seconds):
+    """Yield each verdict while the first post walks."""
+    for _ in range(round(seconds / 0.05)):
+        drive.world.posts[0] += velocity * 0.05
+        yield drive.cycle(request)
+
+
+@pytest.mark.slow(keep=3)
+@pytest.mark.parametrize('odometry_delay', [2, None])
+@pytest.mark.parametrize('lidar', LIDARS)
+def test_s24_walls_posts_noise_and_its_own_turning_are_no_movement(lidar, odometry_delay):
+    drive = start(
+        hall(1 + 0.9j, 2 - 0.9j, 3 + 1j, radius=0.1, half_width=1.4), lidar, odometry_delay
+    )
+    for request in (SPIN, Velocity(yaw=-1.0), Velocity(0.5), STILL, FAST):
+        assert 'giving way' not in {it.cause for it in walk(drive, 0, request, 2.5)}
+        assert not drive.watchdog.passers_by(drive.now).points.size
+
+
+def test_s24_nor_is_a_room_that_stays_the_same_while_the_wheels_slip():
+    verdicts = Rig(odometry=FORWARD).run(4, FORWARD, background=1.5)
+    assert {verdict.cause for verdict in verdicts} == {'clear'}
+
+
+@pytest.mark.slow(keep=1)
+@pytest.mark.parametrize('half_width', [0.4, 0.7, 1.2])
+def test_s24_nor_is_the_place_where_a_corridors_walls_fade_out(half_width):
+    drive = start(hall(100, half_width=half_width))
+    drive.hardware.range_max, drive.hardware.claimed_range = half_width / math.sin(0.2), 12.0
+    assert 'giving way' not in {verdict.cause for verdict in walk(drive, 0, FAST, 7)}
+
+
+def test_s24_nor_is_a_box_that_is_set_down():
+    drive = start(hall(100))
+    drive.world.posts[0] = 1 + 0.8j
+    assert {verdict.cause for verdict in walk(drive, 0, FORWARD, 3)} == {'clear'}
+
+
+@pytest.mark.parametrize('velocity', [-1.2, 0.2, 0.8, -0.4 - 0.4j])
+def test_s24_it_reports_where_a_mover_is_and_how_it_goes(velocity):
+    drive = start(hall(2.5 + 1j - velocity * 0.5))
+    list(walk(drive, velocity, Velocity(yaw=0.3), 1.8))
+    points, velocities = drive.watchdog.passers_by(drive.now)
+    turn = np.exp(1j * drive.yaw)
+    assert np.abs(points * turn - drive.world.posts[0]).max() < 0.4
+    assert np.abs(velocities * turn - velocity).max() < 0.2
+
+
+def test_s24_someone_who_stands_still_again_is_an_obstacle_like_any_other():
+    drive = start(hall(3 + 0.8j))
+    assert list(walk(drive, -1, STILL, 2.2))
+    assert drive.cycle(FORWARD).cause == 'giving way'
+    assert list(walk(drive, 0, STILL, 4))
+    assert list(walk(drive, 0, FORWARD, 1))[-1].cause == 'clear'
+
+
+def test_s24_a_mover_that_is_hidden_for_a_moment_is_not_lost():
+    drive = start(hall(2 + 1.8j, 1.2))
+    drive.world.post_radii[:] = 0.15, 0.15
+    is_known = [
+        drive.watchdog.passers_by(drive.now).points.size > 0
+        for _ in walk(drive, -1.3j, STILL, 2.5)
+    ]
+    assert all(is_known[15:])
+
+
+def test_s24_what_only_ever_crosses_the_line_of_sight_may_be_glass_and_is_not_reported():
+    drive, causes = start(hall(0.8j, radius=0.04)), set()
+    for _ in range(60):
+        drive.world.posts[0] = drive.position + 0.8j
+        causes.add(drive.cycle(Velocity(0.5)).cause)
+        assert not drive.watchdog.passers_by(drive.now).points.size
+    assert 'giving way' in causes
+
+
+@pytest.mark.slow(keep=3)
+@pytest.mark.parametrize('footprint', ['', RECTANGLE])
+@pytest.mark.parametrize('bearing', [0, 40, -75])
+@pytest.mark.parametrize('lidar', ['rplidar_a1', 'lds_02', 'hokuyo_ust', 'gazebo'])
+def test_s25_it_is_at_rest_or_moving_away_when_someone_walks_straight_into_it(
+    lidar, bearing, footprint
+):
+    drive = start(hall(100, half_width=9), lidar, footprint=footprint)
+    list(walk(drive, 0, FAST, 2.5))
+    assert drive.linear.real == pytest.approx(1)
+    drive.world.posts[0] = drive.position + 7 * np.exp(1j * math.radians(bearing))
+    while drive.gap() > 0:
+        chase = drive.position - drive.world.posts[0]
+        (verdict,) = walk(drive, 1.6 * chase / abs(chase), FAST, 0.05)
+    if chase.real < 0:
+        assert abs(drive.linear) < 0.01
+        assert (verdict.cause, verdict.stop) == ('giving way', True)
+    assert (chase.real < 0) == (bearing > -75)  # that one is left behind, and catches up
+
+
+def is_in_way(velocity, point, own_velocity=0j, **robot):
+    movers = Movers(np.array([point], complex), np.array([own_velocity], complex))
+    return mover_in_way(Robot(**robot), velocity, movers, scan_age=0.1) is not None
+
+
+@pytest.mark.parametrize('offset', [-0.005, 0.005])
+def test_s25_the_gap_is_the_stopping_distance_and_a_brisk_walk_until_rest(offset):
+    gap = (1.0 * 0.3 + 1.0 + 0.03) + 1.6 * (0.3 + 2.0)
+    assert is_in_way(FAST, 0.22 + gap + offset) == (offset < 0)
+
+
+def test_s25_a_creep_allows_only_for_the_movers_own_speed():
+    assert not is_in_way(Velocity(0.04), 0.22 + 0.3, 0.2)
+    assert is_in_way(Velocity(0.04), 0.22 + 0.3, 1.2)
+    assert is_in_way(Velocity(0.05), 0.22 + 0.3, 0.2)
+
+
+def test_s25_it_may_move_away_but_allows_for_being_overtaken():
+    assert not is_in_way(FORWARD, -0.3, 0.25)
+    assert not is_in_way(Velocity(-0.25), 0.3, 1.0j)
+    assert is_in_way(FORWARD, -0.5 + 0.4j, 1.2)
+
+
+def test_s25_a_disc_may_turn_on_the_spot_but_a_corner_gives_way():
+    assert not is_in_way(SPIN, 0.6, 1.0)
+    assert is_in_way(SPIN, 0.6, 1.0, footprint=RECTANGLE)
