@@ -11,6 +11,13 @@
   gz_type_name: gz.msgs.LaserScan
   direction: GZ_TO_ROS
 
+# Only a robot with a depth camera on /camera has this.
+- ros_topic_name: cloud
+  gz_topic_name: /camera/points
+  ros_type_name: sensor_msgs/msg/PointCloud2
+  gz_type_name: gz.msgs.PointCloudPacked
+  direction: GZ_TO_ROS
+
 - ros_topic_name: odom
   gz_topic_name: /odom
   ros_type_name: nav_msgs/msg/Odometry

@@ -9,7 +9,7 @@
 <!DOCTYPE policy [
   <!-- The launch argument `namespace`, such as "/robot1", or "" for none. -->
   <!ENTITY ns "">
-  <!-- The parameter `scan_topics`. -->
+  <!-- The parameters `scan_topics` and `cloud_topics`. -->
   <!ENTITY scans "<topic>scan</topic>">
   <!-- What every ROS node needs: its log, the time, and its own services. -->
   <!ENTITY basics "
@@ -17,7 +17,7 @@
     <topics subscribe='ALLOW'><topic>/clock</topic><topic>/parameter_events</topic></topics>
     <services reply='ALLOW'><service>~/*</service></services>">
   <!ENTITY sensors "&scans;<topic>odom</topic><topic>tf</topic><topic>tf_static</topic>">
-  <!ENTITY maps "<topic>map</topic><topic>map_updates</topic><topic>keepout_mask</topic>">
+  <!ENTITY maps "<topic>map</topic><topic>keepout_mask</topic><topic>speed_mask</topic>">
 ]>
 <policy version="0.2.0">
   <enclaves>
@@ -30,6 +30,7 @@
             <topic>watchdog/stop</topic>
             <topic>watchdog/status</topic>
             <topic>watchdog/area</topic>
+            <topic>watchdog/movers</topic>
             <topic>/diagnostics</topic>
           </topics>
           <topics subscribe="ALLOW">
@@ -59,7 +60,9 @@
           </topics>
           <topics subscribe="ALLOW">
             &sensors; &maps;
+            <topic>map_updates</topic>
             <topic>goal_pose</topic>
+            <topic>watchdog/movers</topic>
             <topic>follower/status</topic>
             <topic>watchdog/status</topic>
           </topics>
@@ -107,6 +110,8 @@
           <topics subscribe="ALLOW">
             &sensors;
             <topic>plan</topic>
+            <topic>speed_mask</topic>
+            <topic>speed_limit</topic>
             <topic>watchdog/status</topic>
           </topics>
         </profile>
@@ -117,8 +122,10 @@
       <profiles>
         <profile ns="&ns;/" node="map_publisher">
           &basics;
-          <topics publish="ALLOW"><topic>map</topic></topics>
+          <topics publish="ALLOW">&maps;</topics>
         </profile>
+        <profile ns="&ns;/" node="keepout_mask_publisher">&basics;</profile>
+        <profile ns="&ns;/" node="speed_mask_publisher">&basics;</profile>
       </profiles>
     </enclave>
 

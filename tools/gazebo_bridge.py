@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import yaml
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Twist
-from gz.msgs11 import clock_pb2, laserscan_pb2, odometry_pb2, twist_pb2
+from gz.msgs11 import clock_pb2, laserscan_pb2, odometry_pb2, pointcloud_packed_pb2, twist_pb2
 from gz.transport14 import Node as GazeboNode
 from gz.transport14 import SubscribeOptions
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 from std_msgs.msg import Header
 
 from grid_astar_planner.ros.running import run_node
@@ -52,6 +52,18 @@ def scan_to_ros(scan: laserscan_pb2.LaserScan) -> LaserScan:
     return message
 
 
+def cloud_to_ros(cloud: pointcloud_packed_pb2.PointCloudPacked) -> PointCloud2:
+    """Gazebo's numbers for the types of fields are one lower."""
+    message = PointCloud2(header=Header(stamp=time_to_ros(cloud.header.stamp), frame_id='camera'))
+    copy_fields(cloud, message, ('width', 'height', 'point_step', 'row_step', 'is_bigendian'))
+    message.fields = [
+        PointField(name=it.name, offset=it.offset, datatype=it.datatype + 1, count=it.count)
+        for it in cloud.field
+    ]
+    message.data = array('B', cloud.data)
+    return message
+
+
 def odometry_to_ros(odometry: odometry_pb2.Odometry) -> Odometry:
     frames = {entry.key: entry.value[0] for entry in odometry.header.data}
     header = Header(stamp=time_to_ros(odometry.header.stamp), frame_id=frames['frame_id'])
@@ -77,6 +89,9 @@ class Route(NamedTuple):
 TO_ROS = {
     'gz.msgs.Clock': Route(clock_pb2.Clock, Clock, clock_to_ros),
     'gz.msgs.LaserScan': Route(laserscan_pb2.LaserScan, LaserScan, scan_to_ros),
+    'gz.msgs.PointCloudPacked': Route(
+        pointcloud_packed_pb2.PointCloudPacked, PointCloud2, cloud_to_ros
+    ),
     'gz.msgs.Odometry': Route(odometry_pb2.Odometry, Odometry, odometry_to_ros),
 }
 TO_GAZEBO = {'geometry_msgs/msg/Twist': Route(twist_pb2.Twist, Twist, twist_to_gazebo)}

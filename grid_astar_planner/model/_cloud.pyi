@@ -2,12 +2,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 _Floats = NDArray[np.float64]
-_Coordinates = NDArray[np.float32]
+_Singles = NDArray[np.float32]
 
 def sort_points(
-    xs: _Coordinates,
-    ys: _Coordinates,
-    zs: _Coordinates,
+    xs: _Singles,
+    ys: _Singles,
+    zs: _Singles,
     rotation: _Floats,
     starts: _Floats,
     floor: float,
@@ -17,5 +17,5 @@ def sort_points(
     middle: float,
     harmless: float,
     depths: _Floats,
-    cells: _Floats,
+    cells: _Singles,
 ) -> float: ...

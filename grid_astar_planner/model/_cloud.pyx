@@ -27,7 +27,7 @@ def sort_points(
     double middle,
     double harmless,
     double[:, ::1] depths,
-    double[:, :, ::1] cells,
+    float[:, :, ::1] cells,
 ):
     """Fill in `depths` and `cells`, and return the greatest range. All is measured from the sensor.
 
@@ -41,7 +41,7 @@ def sort_points(
     """
     cdef Py_ssize_t bearings = depths.shape[0], rows = depths.shape[1], k, bearing, row
     cdef double x, y, z, distance, elevation, farthest = 0, reach = cells.shape[1] * cell_depth
-    cdef double* cell
+    cdef float* cell
     with nogil:
         for k in range(xs.shape[0]):
             x = rotation[0, 0] * xs[k] + rotation[0, 1] * ys[k] + rotation[0, 2] * zs[k]

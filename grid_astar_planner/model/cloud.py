@@ -29,6 +29,8 @@ _CHASSIS = 0.01  # m round the body in which points are the robot itself
 _HARMLESS = 1000.0  # m; the depth of a sightline that ends on the floor or above the robot
 _FLOATS = {7: 'f4', 8: 'f8'}  # by PointField's datatype
 
+_Singles = NDArray[np.float32]
+
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
@@ -50,7 +52,7 @@ class Cloud:
         data, step = points.astype('<f4').tobytes(), 4 * len(names)
         return Cloud(data, fields, len(points), 1, step, len(data), stamp)
 
-    def columns(self, names: Sequence[str], most: int = MAX_POINTS) -> list[NDArray[np.float32]]:
+    def columns(self, names: Sequence[str], most: int = MAX_POINTS) -> list[_Singles]:
         """Return those fields of up to `most` points, or raise ValueError if it is malformed."""
         count, row = self.width * self.height, self.width * self.point_step
         row_step = max(self.row_step, row) if self.height > 1 else row  # many leave it at 0
@@ -110,7 +112,7 @@ class CloudReader:
         heights = _heights(cells, is_solid, beams, along)
         ranges, beam_heights = np.where(has_points.any(axis=1), np.inf, np.nan), np.zeros(_BEAMS)
         lit, nearest = np.unique(beams, return_index=True)
-        distances, (x, y, _) = cells[beams, along, 1], mount.translation
+        distances, (x, y, _) = cells[beams, along, 1].astype(np.float64), mount.translation
         ranges[lit], beam_heights[lit] = distances[nearest], heights[nearest]
         hits = complex(x, y) + _DIRECTIONS[beams] * distances
         volume = Volume(mount, hits, heights, beam_heights, self._within_view(depths))
@@ -130,11 +132,12 @@ class CloudReader:
             volume=volume,
         )
 
-    def _sort(
-        self, coordinates: Sequence[NDArray[np.float32]], mount: Transform
-    ) -> tuple[Floats, Floats]:
+    def _sort(self, coordinates: Sequence[_Singles], mount: Transform) -> tuple[Floats, _Singles]:
         robot, (x, y, z), (xs, ys, zs) = self._robot, mount.translation, coordinates
-        depths, cells = np.full(self._view.shape, np.inf), np.zeros((_BEAMS, _CELLS, 4))
+        depths, cells = (
+            np.full(self._view.shape, np.inf),
+            np.zeros((_BEAMS, _CELLS, 4), np.float32),
+        )
         origins = np.full(_BEAMS, complex(x, y))
         is_on_board = robot.body.clearance(origins[:1])[0] <= _CHASSIS
         rows = np.flatnonzero(self._view.any(axis=0))
@@ -170,11 +173,11 @@ class CloudReader:
         return least
 
 
-def _heights(cells: Floats, is_solid: Flags, beams: Indices, along: Indices) -> Floats:
+def _heights(cells: _Singles, is_solid: Flags, beams: Indices, along: Indices) -> Floats:
     """Return for each cell the height, in it or just before or behind, that stays in view longest.
 
     Noise spreads an upright surface over two cells, and one may have only its top or its foot.
     """
     near = beams[:, None], np.clip(along[:, None] + (0, -1, 1), 0, _CELLS - 1)
     best = np.where(is_solid[near], cells[..., 3][near], np.inf).argmin(axis=1)
-    return np.asarray(cells[..., 2][near][np.arange(len(best)), best])
+    return np.asarray(cells[..., 2][near][np.arange(len(best)), best], np.float64)

@@ -63,6 +63,7 @@ class Replanner:
                 self._attempt = None  # to check the path comes before looking for a better one
         if self.cursor is None:
             return 0.0
+        self.trip.keep_right(self._costmap, robot, now)
         before = self.cursor.along
         self.cursor.advance(robot, self._config.arrival_tolerance)
         while self._leg_ends and self.cursor.along >= self._leg_ends[0] - 1e-9:
@@ -128,8 +129,6 @@ class Replanner:
             self._publish(legs, route)
 
     def _update_costmap(self, now: float) -> Planner | None:
-        if self._robot:
-            self.trip.keep_right(self._costmap, self._robot, now)
         # The robot itself may have left the map on an earlier trip.
         self._costmap.explore_towards([*self.trip.goals, *filter(None, [self._robot])])
         return self._costmap.update(now, self.trip.trail.moved_at, self.trip.trail.paced_at)

@@ -37,4 +37,4 @@ def returns_owed(scan: Snapshot, earlier: Record, may_be_empty: bool) -> int:
     fewest = _FEWEST_IF_EMPTY if may_be_empty else _FEWEST
     if len(due) < fewest or math.hypot(np.ptp(due.real), np.ptp(due.imag)) < _WIDER_THAN_A_PERSON:
         return 0
-    return math.ceil(_LEFT_OVER * len(due))
+    return 1 if may_be_empty else math.ceil(_LEFT_OVER * len(due))

@@ -10,6 +10,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,9 +31,10 @@ _STRIDE = 0.8  # m from a vacated place to what has left it
 _SAME_SURFACE = 0.2  # m between two neighbouring hits on it
 _WIDEST = 3.0  # m of one surface that can move
 _MOSTLY = 0.6
-_SAME_THING = 0.35  # m between two hits on it, such as two legs
+_SAME_THING = 0.35  # m between two parts of one, such as two legs
 _FASTEST = 2.5  # m/s
 _SIGHTINGS, _BRIEFEST = 3, 0.27  # the fewest that show a straight line, and the s that they span
+_SIGHTINGS_OF_SPECKS = 5  # lone hits on the legs of chairs come and go, and may line up
 _PROGRESS = 0.1  # m along that line
 _WOBBLE = 0.16  # of the progress; how far many sightings may lie off the line
 _ACROSS = math.sin(math.radians(20))
@@ -52,6 +54,7 @@ class _Track:
     points: Points
     times: Floats  # of its sightings
     centres: Points
+    sizes: Floats  # in hits
     velocity: complex = 0j
     confirmed_at: float = -math.inf  # when it last went in a straight line
     may_be_glass: bool = True  # it has only ever moved across the line of sight
@@ -65,7 +68,11 @@ class _Track:
         if len(ages) < _SIGHTINGS or ages[0] < _BRIEFEST:
             return
         fewest = max(np.count_nonzero(ages < _BRIEFEST) + 1, _SIGHTINGS)
-        for count in dict.fromkeys((min(2 * fewest, len(ages)), fewest, len(ages))):
+        for count in dict.fromkeys(
+            np.minimum((2 * fewest, _SIGHTINGS_OF_SPECKS, fewest, len(ages)), len(ages)).tolist()
+        ):
+            if count < _SIGHTINGS_OF_SPECKS and self.sizes[-count:].min() == 1:
+                continue
             times, centres = self.times[-count:], self.centres[-count:]
             times, centres = times - times.sum() / count, centres - centres.sum() / count
             velocity = complex(times @ centres / (times @ times))
@@ -141,25 +148,20 @@ class MoverTracker:
     def _follow(self, candidates: Points, scan: Snapshot, then: float) -> None:
         """Group the candidates into things, each of which may go on with an earlier track."""
         earlier, tracks, now = self._tracks, [], scan.time
-        seen_last = [
-            track for track in earlier if track.times[-1] == then and len(track.points) > 1
-        ]
+        seen_last = [track for track in earlier if track.times[-1] == then]
         moving = [track for track in earlier if track.is_moving(now)]
-        gaps = np.flatnonzero(np.abs(np.diff(candidates)) > _SAME_THING) + 1
         found: set[int] = set()
-        for points in np.split(candidates, gaps) if len(candidates) else []:
+        for points in _groups(candidates):
             centre = complex(points.sum()) / len(points)
-            track = _Track(points, np.array([now]), np.array([centre]))
+            track = _Track(
+                points, np.array([now]), np.array([centre]), np.array([len(points)], np.float64)
+            )
             before = min(seen_last, key=lambda it: abs(it.centres[-1] - centre), default=None)
-            is_speck = len(points) == 1  # such as a chair's leg, which few beams meet
-            if (
-                before
-                and not is_speck
-                and abs(before.centres[-1] - centre) < _FASTEST * (now - then) + _NOISE
-            ):
+            if before and abs(before.centres[-1] - centre) < _FASTEST * (now - then) + _NOISE:
                 recent = before.times >= now - _LOOK_BACKS[-1]
                 track.times = np.append(before.times[recent], now)
                 track.centres = np.append(before.centres[recent], centre)
+                track.sizes = np.append(before.sizes[recent], len(points))
             # People part, join and hide each other, and are still the same people.
             for mover in moving:
                 if distances_to_nearest(points, mover.points).min() < _SAME_THING:
@@ -171,6 +173,15 @@ class MoverTracker:
             tracks.append(track)
         lost = [it for it in moving if id(it) not in found and now - it.times[-1] <= _UNSEEN]
         self._tracks = tracks + lost
+
+
+def _groups(candidates: Points) -> list[Points]:
+    """Return what may be one thing. Two legs move as one, and two people do not, so try both."""
+    gaps, spans = np.abs(np.diff(candidates)), dict[tuple[int, int], None]()
+    for widest in (_SAME_THING, _SAME_SURFACE) if len(candidates) else ():
+        ends = (np.flatnonzero(gaps > widest) + 1).tolist()
+        spans |= dict.fromkeys(pairwise([0, *ends, len(candidates)]))
+    return [candidates[first:end] for first, end in spans]
 
 
 def _movers(tracks: Sequence[_Track]) -> Movers:

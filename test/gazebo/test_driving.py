@@ -87,6 +87,35 @@ def test_it_goes_round_a_box_that_appears_on_its_path(gazebo):
     assert gazebo.least_gap(box) > SAFETY_MARGIN
 
 
+def test_a_depth_camera_takes_it_round_a_table_top_and_it_gives_way_to_a_walker(ros):
+    hall = Grid(np.pad(np.zeros((76, 126), np.int8), 2, constant_values=100), 0.05)
+    top, goal = Box(2.5, 2.0, 0.6, 1.0), Pose(5.7, 2.0, 0.0)
+    with Gazebo(ros, hall, Pose(0.6, 2.0, 0.0), has_camera=True) as gazebo:
+        gazebo.start_nodes('planner', 'follower')
+        gazebo.spawn('table', top, heights=(0.7, 0.74))  # the lidar is at 0.3 m
+        gazebo.navigate_to(goal)
+        gazebo.wait_until(lambda: gazebo.now.pose.x > 3.3, 'passing the table')
+        print(f'passed the table at {gazebo.least_gap(top):.3f} m')
+        assert gazebo.least_gap(top) > SAFETY_MARGIN
+
+        side = np.sign(2.0 - gazebo.now.pose.y)
+        start = Box(gazebo.now.pose.x + 1.0, 2.0 + 1.6 * side, 0.3, 0.3)
+        gazebo.spawn('walker', start, heights=(0.02, 1.7), velocity=(0.0, -0.6 * side))
+        speeds_when_near = []
+
+        def has_crossed():
+            place, robot = gazebo.place_of('walker'), gazebo.now
+            if robot.pose.distance_to(Pose(*place)) < 0.75 and place[0] > robot.pose.x:
+                speeds_when_near.append(robot.speed)
+            return (place[1] - 2.0) * side < -2.0
+
+        gazebo.wait_until(has_crossed, 'the walker crossing')
+        print(f'with the walker near, it went at {min(speeds_when_near):.3f} m/s')
+        assert min(speeds_when_near) < 0.05
+        assert any(it.message.startswith('giving way') for it in gazebo.watchdog_status.messages)
+        assert_arrives(gazebo, goal)
+
+
 def test_it_stands_while_the_only_door_is_blocked_and_then_arrives(gazebo):
     gazebo.start_nodes('planner', 'follower')
     gazebo.navigate_to(GOAL)

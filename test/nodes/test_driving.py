@@ -2,17 +2,24 @@
 
 import os
 import signal
+import time
 
+import numpy as np
 import pytest
 import yaml
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist, TwistStamped
 from harness.probe import ROOT, TRANSIENT_LOCAL
 from harness.robot import RosRobot, goal_message, map_message, odometry_message
+from nav2_msgs.msg import SpeedLimit
 from nav_msgs.msg import Path
+from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
 from grid_astar_planner import load_map
+from grid_astar_planner.model.grid import Grid
+from grid_astar_planner.model.messages import cloud_from_ros
+from grid_astar_planner.model.movers import Movers
 
 START, GOAL = (7.5, 2.5, 0.0), (10.5, 2.5, 1.0)
 DRIVE_TIME = 400  # s
@@ -23,7 +30,12 @@ def drive_round_a_box(ros, **settings):
     robot.body.drop_box((9.0, 2.5), 0.3)
     robot.wait_for_nodes()
     ros.publish('goal_pose', goal_message(*GOAL))
-    ros.wait_until(lambda: robot.collided or robot.rests_at(GOAL), 'arrival', DRIVE_TIME)
+    status = ros.record(DiagnosticStatus, 'planner/status', TRANSIENT_LOCAL)
+    status.wait_for(
+        lambda it: it.level == it.ERROR or it.message.startswith('arrived'), DRIVE_TIME
+    )
+    assert status.last.message.startswith('arrived')
+    ros.wait_until(lambda: robot.rests_at(GOAL), 'rest at the goal')
     assert not robot.collided
 
 
@@ -39,6 +51,57 @@ def test_a_turtlebot3_with_its_own_lidar_goes_round_the_box_too(ros):
         ros.start(node, robot='turtlebot3_burger', pose_source='odometry')
     ros.publish('map', map_message(load_map('rooms')), TRANSIENT_LOCAL)
     drive_round_a_box(ros, robot='turtlebot3_burger', sim_dark_share=0.1)
+
+
+def test_so_does_a_robot_with_only_a_depth_camera(ros):
+    camera = {
+        'scan_topics': [''],
+        'cloud_topics': ['cloud'],
+        'cloud_mounts': ['0.1 0 0.4 0 0.2 0 optical'],
+    }
+    for node in ('watchdog', 'planner', 'follower'):
+        ros.start(node, pose_source='odometry', scan_timeout=2.0, **camera)
+    ros.publish('map', map_message(load_map('rooms')), TRANSIENT_LOCAL)
+    drive_round_a_box(ros, **camera)
+
+
+def test_s24_the_watchdog_publishes_what_moves(ros):
+    movers = ros.record(PointCloud2, 'watchdog/movers')
+    ros.start('watchdog')
+    robot = RosRobot(ros, load_map('rooms'), START)
+
+    def walk():
+        robot.body.people = {'walker': complex(8.5 + abs(time.monotonic() / 2 % 4 - 2), 2.5)}
+
+    ros.every(0.05, walk)
+    points, velocities = Movers.of(cloud_from_ros(movers.wait_for(lambda cloud: cloud.width)))
+    assert np.abs(points - 1.8).max() < 1.5
+    assert np.abs(velocities).max() > 0.1
+
+
+def test_a_malformed_cloud_gets_a_status_and_the_watchdog_lives_on(ros):
+    status = ros.record(DiagnosticStatus, 'watchdog/status', TRANSIENT_LOCAL)
+    watchdog = ros.start('watchdog', scan_topics=[''], cloud_topics=['cloud'])
+    ros.stream('cloud', lambda: PointCloud2(width=640, height=480, point_step=16))
+    status.wait_for(
+        lambda it: it.message.startswith("bad cloud: 'cloud' is malformed: it has only")
+    )
+    assert watchdog.running
+
+
+def test_the_follower_obeys_a_speed_mask_and_nav2s_speed_limit(ros):
+    _, requests, _ = start_following(ros)
+    for topic, message, speed in (
+        ('speed_mask', map_message(Grid(np.full((20, 20), 40), 1.0)), 0.15),
+        ('speed_limit', SpeedLimit(percentage=True, speed_limit=20.0), 0.05),
+        ('speed_limit', SpeedLimit(speed_limit=9.0), 0.15),
+    ):
+        ros.publish(topic, message, TRANSIENT_LOCAL)
+        ros.wait_until(
+            lambda speed=speed: (
+                [round(it.twist.linear.x, 3) for it in requests.messages[-5:]] == [speed] * 5
+            )
+        )
 
 
 def start_following(ros):

@@ -28,8 +28,7 @@ def speeds(run):
 
 
 def withdrawals(run):
-    """Return when the path was withdrawn, once the watchdog had seen enough to tell movers."""
-    return [time for time, poses in run.paths[:-1] if time > 1 and not len(poses)]
+    return [time for time, poses in run.paths[:-1] if not len(poses)]
 
 
 @pytest.mark.slow
@@ -93,7 +92,12 @@ def test_it_gives_way_to_two_legs_that_take_turns(seed, monkeypatch):
 def test_it_follows_a_slow_walker_without_halting(top, pace, seed):
     crowd = Crowd({'walker': [(0, 3, 0), (10.5 / pace, 13.5, 0)]})
     settings = imperfect_robot(seed) | {'max_linear_speed': top}
-    run = simulate(aisle(1.1), (0.6, 0, 0), (7, 0), settings=settings, people=crowd, seed=seed)
+    simulation = Simulation(aisle(1.1), (0.6, 0, 0), settings, seed)
+    simulation.people = crowd
+    simulation.show(aisle(1.1))
+    for _ in range(50):  # the nodes are running before the goal comes
+        simulation.step()
+    run = simulation.run([(7, 0)])
     assert run.reached
     assert (run.touches, run.stops) == ([], [])
     assert withdrawals(run) == []
@@ -155,15 +159,18 @@ def meet(width, offset, seed, speed):
     first, second = pair
     for simulation in pair:
         simulation.show(world)
-    second.start([ends[0][:2]])
-    places = []
+    endings, places = second.start([ends[0][:2]]), []
 
     def step_the_other(*_):
         places.append([complex(*each.robot.pose[:2]) for each in pair])
         first.robot.people, second.robot.people = ({'robot': it} for it in places[-1][::-1])
         second.step()
 
-    return first.run([ends[1][:2]], time_limit=150, on_step=step_the_other), np.array(places)
+    run = first.run([ends[1][:2]], time_limit=150, on_step=step_the_other)
+    while not endings:
+        step_the_other()
+    assert (run.reached, endings[0].cause) == (True, 'arrived')
+    return np.array(places)
 
 
 @pytest.mark.slow
@@ -173,10 +180,8 @@ def meet(width, offset, seed, speed):
 )
 @pytest.mark.parametrize('seed', [0, 3])
 def test_two_robots_pass_in_an_aisle_keeping_right(width, offset, speed, seed):
-    run, places = meet(width, offset, seed, speed)
+    places = meet(width, offset, seed, speed)
     apart = places[:, 1] - places[:, 0]
-    assert run.reached
-    assert places[-1, 1].real < 2.5
     assert np.abs(apart).min() > 0.22 + 0.25
     assert apart[np.abs(apart.real).argmin()].imag > 0
-    assert run.trajectory[-1, 0] < 8 / speed + 20
+    assert 0.05 * len(places) < 8 / speed + 20

@@ -40,6 +40,14 @@ CLOCK_TIMEOUT = 5.0  # s
 # Emulated nodes keep up only at half of real time.
 STEPS_PER_SECOND = 50 if 'QEMU_LD_PREFIX' in os.environ else 100
 STANDSTILL = 0.002  # m and rad
+CAMERA_MOUNT = '0.15 0 0.35 0 0.1 0'
+CAMERA = f"""<sensor name="camera" type="depth_camera">
+  <pose>{CAMERA_MOUNT}</pose><topic>camera</topic><update_rate>5</update_rate>
+  <camera>
+    <horizontal_fov>1.5</horizontal_fov><clip><near>0.2</near><far>6</far></clip>
+    <image><width>128</width><height>80</height><format>R_FLOAT32</format></image>
+  </camera>
+</sensor>"""
 
 
 class State(NamedTuple):
@@ -56,7 +64,7 @@ class Gazebo:
     With a `size`, which is a length and a width, the robot's body is a box.
     """
 
-    def __init__(self, ros, grid, start, size=None):
+    def __init__(self, ros, grid, start, size=None, has_camera=False):
         self.ros = ros
         self.grid = grid
         self.track = []
@@ -74,6 +82,8 @@ class Gazebo:
         self._settings, self._outline, self._radius = {}, [(0.0, 0.0)], ROBOT_RADIUS
         if size:
             self._make_a_box(world, *size)
+        if has_camera:
+            self._add_camera(world)
         home = CACHE / 'gazebo-home'  # for its logs and compiled shaders
         home.mkdir(parents=True, exist_ok=True)
         headless = ['-s', '--headless-rendering', '-z', STEPS_PER_SECOND]
@@ -95,6 +105,16 @@ class Gazebo:
         corners = np.multiply([(1, 1), (-1, 1), (-1, -1), (1, -1)], (length / 2, width / 2))
         self._settings, self._radius = {'footprint': str(corners.tolist())}, 0.0
         self._outline = np.linspace(corners, np.roll(corners, 1, axis=0), 100).reshape(-1, 2)
+
+    def _add_camera(self, world):
+        document = ElementTree.parse(world)
+        document.find(".//link[@name='base_link']").append(ElementTree.XML(CAMERA))
+        document.write(world)
+        self._settings |= {
+            'cloud_topics': ['cloud'],
+            'cloud_mounts': [CAMERA_MOUNT],
+            'robot_height': 1.0,
+        }
 
     def _on_truth(self, odometry):
         time = odometry.header.stamp.sec + odometry.header.stamp.nsec * 1e-9
@@ -173,13 +193,13 @@ class Gazebo:
         self._gazebo.subscribe(message_type, topic, holder.append, options)
         return holder
 
-    def spawn(self, name, box):
-        request = EntityFactory(sdf=obstacle_sdf(name, box))
-        self._ask('/world/map/create', request, Boolean, lambda: self._has_model(name))
+    def spawn(self, name, box, heights=(0.0, HEIGHT), velocity=None):
+        request = EntityFactory(sdf=obstacle_sdf(name, box, heights, velocity))
+        self._ask('/world/map/create', request, Boolean, lambda: self.place_of(name))
 
     def remove(self, name):
         request = Entity(name=name, type=Entity.MODEL)
-        self._ask('/world/map/remove', request, Boolean, lambda: not self._has_model(name))
+        self._ask('/world/map/remove', request, Boolean, lambda: not self.place_of(name))
 
     def silence_lidar(self):
         """Slow it to one scan in ten days, and return the true state at its last scan."""
@@ -193,8 +213,15 @@ class Gazebo:
         self._ask('/scan/set_rate', rate, Empty, lambda: self.now.time > last_stamp() + 2.0)
         return self.state_at(last_stamp())
 
-    def _has_model(self, name):
-        return any(pose.name == name for poses in list(self._poses) for pose in poses.pose)
+    def place_of(self, name):
+        """Return a model's latest x and y, or None if there is no such model."""
+        found = (
+            pose.position
+            for poses in list(self._poses)
+            for pose in poses.pose
+            if pose.name == name
+        )
+        return next(((place.x, place.y) for place in found), None)
 
     def _ask(self, service, request, reply_type, done):
         """Repeat a request until it shows its effect.
@@ -209,12 +236,20 @@ class Gazebo:
         raise TimeoutError(f'{service} had no effect')
 
 
-def obstacle_sdf(name, box):
-    """Return a block as high as the walls, for Gazebo's `create` service."""
-    shape = f'<geometry><box><size>{box.size_x} {box.size_y} {HEIGHT}</size></box></geometry>'
+def obstacle_sdf(name, box, heights, velocity):
+    """Return a block for Gazebo's `create` service. With a velocity it glides through anything."""
+    low, high = heights
+    shape = f'<geometry><box><size>{box.size_x} {box.size_y} {high - low}</size></box></geometry>'
+    model, link = '<static>true</static>', f'<collision name="collision">{shape}</collision>'
+    if velocity:
+        link = '<gravity>false</gravity>'
+        model = (
+            '<plugin filename="gz-sim-velocity-control-system" '
+            'name="gz::sim::systems::VelocityControl">'
+            f'<initial_linear>{velocity[0]} {velocity[1]} 0</initial_linear></plugin>'
+        )
     return (
-        f'<sdf version="1.9"><model name={quoteattr(name)}><static>true</static>'
-        f'<pose>{box.x} {box.y} {HEIGHT / 2} 0 0 0</pose><link name="link">'
-        f'<collision name="collision">{shape}</collision><visual name="visual">{shape}</visual>'
-        '</link></model></sdf>'
+        f'<sdf version="1.9"><model name={quoteattr(name)}>{model}'
+        f'<pose>{box.x} {box.y} {(low + high) / 2} 0 0 0</pose><link name="link">'
+        f'{link}<visual name="visual">{shape}</visual></link></model></sdf>'
     )

@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from map_msgs.msg import OccupancyGridUpdate
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Header
 
 from grid_astar_planner.model.geometry import Pose
@@ -17,6 +17,7 @@ from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.ros.bus import message_type
 from grid_astar_planner.ros.conversions import (
+    cloud_to_ros,
     grid_to_ros,
     pose_to_ros,
     velocity_to_ros,
@@ -69,7 +70,7 @@ def scan_to_ros(scan: Scan, frame: str) -> LaserScan:
 
 
 class RosRobot:
-    """Obeys `cmd_vel`, and publishes `odom` (in the frame 'map') and `scan`.
+    """Obeys `cmd_vel`, and publishes `odom` (in the frame 'map'), `scan` and any `cloud`.
 
     A late step is not made up for, so on a busy machine the robot is slow, not jumpy.
     """
@@ -82,6 +83,7 @@ class RosRobot:
         self._ros, self._command = ros, REST
         self._odometry = ros.publisher(Odometry, 'odom', BEST_EFFORT)
         self._scans = ros.publisher(LaserScan, 'scan', BEST_EFFORT)
+        self._clouds = ros.publisher(PointCloud2, 'cloud', BEST_EFFORT)
         ros.node.create_subscription(
             message_type(velocity_topic('cmd_vel', config.robot)), 'cmd_vel', self._obey, 1
         )
@@ -109,3 +111,7 @@ class RosRobot:
         self._odometry.publish(odometry_message(self._ros, *body.odometry()[:2]))
         for _, mount, scan in body.due_scans(now):
             self._scans.publish(scan_to_ros(scan, 'laser' if any(mount) else 'base_link'))
+        for _, cloud in body.clouds(now) if len(self.trajectory) % 4 == 0 else []:
+            self._clouds.publish(
+                cloud_to_ros(cloud, Header(stamp=self._ros.now(), frame_id='eye'))
+            )
