@@ -14,6 +14,9 @@
     # zero_range_is_clear: false
     # nan_range_is_clear: false
 
+    # cloud_topics: [camera/depth/points]  # by default none
+    # robot_height: 1.8
+
     # max_linear_speed: 0.25
     # max_angular_speed: 1.0
     # linear_deceleration: 0.5

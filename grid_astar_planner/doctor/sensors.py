@@ -10,9 +10,11 @@ from grid_astar_planner.doctor.lidar import check_lidar
 from grid_astar_planner.doctor.survey import Change, Finding, Survey, names
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.observation import Observation, SensorFault
+from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.coverage import ScanCoverage, unseen_ahead
+from grid_astar_planner.safety.giving_way import warning_distance
 from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.safety.sensor import Sensor
 from grid_astar_planner.safety.sensor_kinds import CameraSensor, LidarSensor
@@ -20,6 +22,7 @@ from grid_astar_planner.safety.stopping import StoppingArea
 from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
+_TIME_TO_NOTICE = 0.6  # s from a mover's first scan
 _MOTIONS = {
     'drive forward': Velocity(1.0),
     'reverse': Velocity(-1.0),
@@ -51,6 +54,7 @@ def check_sensors(survey: Survey, config: WatchdogConfig) -> Iterator[Finding]:
             views.append(view)
             sound = [each for each in readings if isinstance(each, Observation)]
             yield _check_rate(subject, sound, config.scan_timeout)
+            yield from _check_range(sound[-1], robot)
             return sound
         return []
 
@@ -81,6 +85,17 @@ def _check_rate(subject: str, samples: Sequence[Observation], timeout: float) ->
         longer = WatchdogConfig.just_above(oldest + 0.05, 'scan_timeout')
         return Finding(Level.ERROR, subject, text, Change('scan_timeout', longer))
     return Finding(Level.OK, subject, text)
+
+
+def _check_range(seen: Observation, robot: Robot) -> Iterator[Finding]:
+    """A camera's range is only as far as it has happened to see, so it is not judged."""
+    needed = robot.body.radius + warning_distance(robot, _TIME_TO_NOTICE)
+    if seen.range_max < needed and not seen.volume:
+        text = (
+            f"'{seen.source}' sees {seen.range_max:g} m, but to be at rest for an oncoming walker "
+            f'at max_linear_speed the robot needs {needed:.1f} m; among people, go slower'
+        )
+        yield Finding(Level.WARN, 'range', text)
 
 
 def _check_coverage(views: Sequence[ScanCoverage], body: Body, config: WatchdogConfig) -> Finding:

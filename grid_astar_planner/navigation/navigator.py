@@ -21,7 +21,6 @@ from grid_astar_planner.settings.navigation import NavigatorConfig
 _SETTLING = 0.3  # s at rest that show a robot to have stopped
 _HANDOVER = 0.5  # s that a local planner is given to take up a new path
 _WORTH_TELLING = 1.0  # s for which the robot is held before the status says so
-_JUST_NOW = 2.0  # s
 _MOST_STANDOFFS = 3  # at one place
 _ROOM_TO_TURN = 0.1  # m; a mark fills a cell, and a footprint must be able to turn away from it
 _CRUISING = 0.85  # of the top speed, on average
@@ -60,7 +59,6 @@ class _Task:
     elapsed: float = 0.0
     route_age: float = 0.0
     stopped_for: float = 0.0  # by the watchdog or the follower
-    gave_way_ago: float = math.inf
     recoveries: int = 0
 
     @property
@@ -219,11 +217,7 @@ class Navigator:
         is_blocked = self._follower is not None and self._follower.cause == Cause.BLOCKED
         is_held = is_blocked or self._watchdog.cause in (Cause.OBSTACLE, Cause.SLOWED)
         task.trip.trail.track(robot, self._now)
-        # Someone who has come very near may also block all of a sensor's view.
-        is_hidden = self._watchdog.cause == Cause.BLIND and task.gave_way_ago < _JUST_NOW
-        is_giving_way = is_hidden or self._watchdog.cause == Cause.GIVING_WAY
-        task.gave_way_ago = 0.0 if is_giving_way else task.gave_way_ago + elapsed
-        waited = elapsed * is_giving_way  # which is no stall
+        waited = elapsed * (self._watchdog.cause == Cause.GIVING_WAY)  # which is no stall
         task.trip.trail.waited_for += waited
         if step := task.headway.track_gain(gain, elapsed - waited, is_held):
             task.trip.trail.count(robot, step)
@@ -247,7 +241,10 @@ class Navigator:
             self._fail(
                 task, Cause.STUCK, 'the robot goes back and forth, as each way shuts in turn'
             )
-        elif not task.gave_way_ago and trip.trail.waited_for > config.route_timeout:
+        elif (
+            self._watchdog.cause == Cause.GIVING_WAY
+            and trip.trail.waited_for > config.route_timeout
+        ):
             self._fail(task, Cause.STUCK, 'someone has been in the way for all of route_timeout')
         elif is_stalled:
             why, may_go_round = self._explain_stall()

@@ -23,6 +23,13 @@ def stopping_time(robot: Robot, velocity: Velocity, scan_age: float) -> float:
     )
 
 
+def warning_distance(robot: Robot, delay: float) -> float:
+    """Return the gap that a walker and the fastest robot close, if it brakes after `delay`."""
+    speed = robot.max_linear_speed
+    duration = stopping_time(robot, Velocity(speed), delay)
+    return WALKING_SPEED * duration + speed * (duration - speed / robot.linear_deceleration / 2)
+
+
 def mover_in_way(
     robot: Robot, velocity: Velocity, movers: Movers, scan_age: float
 ) -> complex | None:

@@ -12,7 +12,7 @@ from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.coverage import ScanCoverage
-from grid_astar_planner.safety.giving_way import WALKING_SPEED, stopping_time
+from grid_astar_planner.safety.giving_way import warning_distance
 from grid_astar_planner.safety.memory import Snapshot
 from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.safety.stopping import Situation, StoppingArea
@@ -39,8 +39,9 @@ class Sensor(ABC):
         fastest = Velocity(config.robot.max_linear_speed)
         reach = area.reach(Situation(fastest, fastest, config.scan_timeout, Pose()))
         self._memory_radius = reach + _MEMORY_REACH
-        stride = WALKING_SPEED * (stopping_time(config.robot, fastest, 0.0) + _WARNING_TIME)
-        self._tracker = MoverTracker(reach + stride)
+        self._tracker = MoverTracker(
+            area.body.radius + warning_distance(config.robot, _WARNING_TIME)
+        )
         self._may_skip = False
         self._mount: Transform | None = None
         self.forget_scan()

@@ -38,7 +38,7 @@ _SIGHTINGS_OF_SPECKS = 5  # lone hits on the legs of chairs come and go, and may
 _PROGRESS = 0.1  # m along that line
 _WOBBLE = 0.16  # of the progress; how far many sightings may lie off the line
 _ACROSS = math.sin(math.radians(20))
-_UNSEEN = 0.5  # s for which a mover that is hidden is taken to go on
+_UNSEEN = 0.85  # s for which a mover that is hidden is taken to go on
 
 
 class _Sighting(NamedTuple):

@@ -40,11 +40,11 @@ def _place(walk: Floats, time: float) -> complex:
 
 
 def ranges_to_people(centres: Sequence[complex], origin: complex, directions: Points) -> Floats:
-    """Return how far each ray goes before it meets a person; 0 from inside one."""
+    """Return how far each ray goes before it meets a person. It passes out of one unhindered."""
     local = (np.array(centres, np.complex128)[:, None] - origin) * directions.conj()
     half_chords = np.sqrt(np.maximum(PERSON_RADIUS**2 - local.imag**2, 0))
-    meets = (half_chords > 0) & (local.real + half_chords > 0)
-    ranges = np.where(meets, np.maximum(local.real - half_chords, 0), math.inf)
+    meets = (half_chords > 0) & (local.real > half_chords)
+    ranges = np.where(meets, local.real - half_chords, math.inf)
     return np.asarray(ranges.min(axis=0, initial=math.inf))
 
 

@@ -97,3 +97,27 @@ def test_nodes_that_would_disagree_are_reported(tmp_path):
 )
 def test_bad_input_gets_one_line(flags, cause):
     assert_bad_input(run('simulate empty', flags), cause)
+
+
+def test_people_are_played_counted_and_drawn(tmp_path):
+    walks, image = tmp_path / 'walks.csv', tmp_path / 'trip.png'
+    walks.write_text('t,id,x,y\n0,Ann,3.5,1.5\n2.5,Ann,0.3,1.5\n')
+    outcome = run('simulate', room(tmp_path), ACROSS, '--json --people', walks, '--image', image)
+    (touch,) = outcome.data['touches']
+    assert (outcome.status, touch['person'], touch['speed'] < 0.05) == (0, 'Ann', True)
+    assert has_colour(Image.open(image), colours.PERSON)
+
+
+def test_masks_reach_the_trip_and_its_picture(tmp_path):
+    world, image = room(tmp_path), tmp_path / 'trip.png'
+    (tmp_path / 'slow').mkdir()
+    slow = write_map(tmp_path / 'slow', np.full((60, 80), 50), origin=[0, 0, 0], mode='raw')
+    masks = '--keepout-mask', room(tmp_path / 'keepout', pillar=True), '--speed-mask', slow
+    outcome = run('simulate', world, ACROSS, *masks, '--json --image', image)
+    assert outcome.data['reached']
+    assert detour(outcome) > 0.2 + 0.22
+    assert outcome.data['driven'] < 0.25 * outcome.data['seconds']
+    plain, zoned = (
+        run('plan', world, '--start 0.6 1.5 --goal 3.4 1.5 --json', *it) for it in ((), masks)
+    )
+    assert zoned.data['cost'] > 2 * plain.data['cost']

@@ -5,11 +5,15 @@ import re
 
 import pytest
 import yaml
+from depth_camera import DepthCamera
 from watchdog_rig import RECTANGLE, make_scan
 
 from grid_astar_planner.doctor.report import Checkup, examine
 from grid_astar_planner.doctor.survey import Endpoint, Sample, Survey, Topic, VelocityPorts
+from grid_astar_planner.model.camera import parse_cloud_mount
+from grid_astar_planner.model.cloud import CloudReader
 from grid_astar_planner.model.lidar import Mount
+from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.safety.latch import UNNAMED
 from grid_astar_planner.settings.watchdog import DoctorConfig
@@ -308,3 +312,41 @@ def test_simulation_time(survey):
     assert faults(survey) == []
     del survey.topics['/clock']
     assert_only(survey, ERROR, 'time', 'nothing publishes /clock')
+
+
+def clouds_into(survey, mount, **settings):
+    """The camera is really 0.6 m up, and tilted down by 0.4 rad."""
+    camera, reader = DepthCamera(z=0.6, pitch=0.4), CloudReader('cloud', Robot())
+    for stamp in (NOW - 0.2, NOW - 0.1, NOW):
+        survey.add_cloud(
+            reader.read(camera.cloud([], stamp=stamp), parse_cloud_mount(mount), stamp)
+        )
+    return {'cloud_topics': ['cloud'], **settings}
+
+
+def test_a_sound_camera_is_described(survey):
+    config = DoctorConfig().changed(**clouds_into(survey, '0.15 0 0.6 0 0.4 0 optical'))
+    report = Checkup(config).report(survey, listened=5.0)
+    assert "ok    cloud        'cloud' comes at 10.0 Hz" in report
+    assert re.search(r"'cloud' is at x 0.15 m, y 0.00 m, z 0.60 m, and sees 1\d\d deg", report)
+    assert 'No fault found.' in report
+
+
+def test_a_camera_whose_tilt_is_wrong_sees_the_floor_as_an_obstacle(survey):
+    settings = clouds_into(survey, '0.15 0 0.6 0 0.3 0 optical')
+    assert_only(survey, ERROR, 'floor', 'check its height and tilt', **settings)
+
+
+def test_a_camera_alone_does_not_cover_reversing(survey):
+    settings = clouds_into(survey, '0.15 0 0.6 0 0.4 0 optical', scan_topics=[''])
+    assert_only(survey, WARN, 'coverage', 'refuse to reverse', **settings)
+
+
+def test_a_silent_camera_is_named(survey):
+    assert_only(survey, ERROR, 'cloud', "no cloud on 'eye': nothing", cloud_topics=['eye'])
+
+
+def test_a_lidar_too_short_for_the_top_speed_among_people_is_named(survey):
+    scan_into(survey, range_max=3.5, background=3.0)
+    assert faults(survey) == []
+    assert_only(survey, WARN, 'range', 'needs 6.5 m', max_linear_speed=1.0)

@@ -2,7 +2,8 @@ import math
 
 import numpy as np
 import pytest
-from command_line import run
+from command_line import assert_bad_input, run
+from depth_camera import DepthCamera, box
 from recordings import (
     ANGLES,
     EPOCH,
@@ -179,3 +180,27 @@ def test_a_silent_lidar_is_noticed_between_messages(replay):
     assert (stop['cause'], stop['time']) == ('stale scan', pytest.approx(1.5, abs=0.051))
     assert stop['seconds'] == pytest.approx(0.75 + 0.5, abs=0.11)  # with the release delay
     assert data['trials'] == [{'setting': 'scan_timeout', 'value': 1.3, 'stopped_seconds': 0}]
+
+
+def camera_drive(kind):
+    """Towards a rail at x = 1, which the lidar does not see. The camera is 0.1 m up."""
+    camera, rail = DepthCamera(x=0, z=0.1, pixels=(120, 40)), box(1.02, 0, 0.04, 2, 0.4, 0.45)
+    recording = Recording(kind).commands(times(0, 3.9)).odometry(times(0, 3.9))
+    recording.clouds(times(0, 3.9), lambda time: camera.cloud([rail], (SPEED * time, 0, 0)))
+    return recording.transform('base_link', 'eye', rpy=(-math.pi / 2, 0, -math.pi / 2))
+
+
+@pytest.mark.parametrize('kind', FORMATS)
+@pytest.mark.slow(keep=1)
+def test_a_recorded_camera_is_placed_by_the_recorded_transforms(replay, kind):
+    data = replay(camera_drive(kind).scans(times(0, 3.9)), '--cloud-topics points')
+    assert data['topics']['clouds'] == ['/camera/points']
+    (stop,) = data['stops']
+    assert "'/camera/points' no longer sees but remembers" in stop['reason']
+    assert stop['time'] == pytest.approx(STOP_TIME, abs=0.25)
+
+
+def test_a_recording_with_only_clouds_says_which_flags_it_needs(tmp_path):
+    bag = camera_drive('mcap').write(tmp_path)
+    assert_bad_input(run('replay', bag), "give --scan-topics '' and --cloud-topics")
+    assert run('replay', bag, "--scan-topics '' --cloud-topics points --json").data['stops']

@@ -46,6 +46,26 @@ class Recording:
             self._add(topic, time, 'sensor_msgs/LaserScan', header, *layout, *values)
         return self
 
+    def clouds(self, when, cloud_at, topic='/camera/points', frame='eye'):
+        for time in when:
+            cloud = cloud_at(time)
+            fields = [
+                self._make('sensor_msgs/PointField', name, *where, 1)
+                for name, where in cloud.fields.items()
+            ]
+            layout = cloud.height, cloud.width, fields, False, cloud.point_step, cloud.row_step
+            data = np.frombuffer(cloud.data, np.uint8)
+            self._add(
+                topic,
+                time,
+                'sensor_msgs/PointCloud2',
+                self._header(time, frame),
+                *layout,
+                data,
+                False,
+            )
+        return self
+
     def commands(self, when, speed=SPEED, topic='/cmd_vel', stamped=False, delay=0.0):
         for time in when:
             twist = self._twist(speed)
