@@ -32,9 +32,10 @@ def withdrawals(run):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize('first', [0, 1], ids=['0.25 m/s', '1 m/s'])
-def test_it_crosses_recorded_crowds_and_never_drives_into_anyone(first):
-    trips = [crowds.cross_crowd(seed) for seed in range(first, TRIPS, 2)]
+@pytest.mark.parametrize(('speed', 'brakes'), [(0.25, 0.5), (1.0, 1.0), (1.0, 0.5)])
+def test_it_crosses_recorded_crowds_and_never_drives_into_anyone(speed, brakes):
+    seeds = range(speed == 1, TRIPS, 2)
+    trips = [crowds.cross_crowd(seed, linear_deceleration=brakes) for seed in seeds]
     closing = [speed for trip in trips for speed in trip.closing_speeds]
     slowness = np.median([trip.slowness for trip in trips])
     print(f'{len(closing)} touches at up to {max(closing):.3f} m/s; median time {slowness:.2f}')

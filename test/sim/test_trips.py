@@ -43,7 +43,7 @@ def assert_failed(trip, words, by):
 
 
 @pytest.mark.parametrize(
-    'seed', range(1000) if os.getenv('FULL_TRIALS') else [*range(20), 86, 486]
+    'seed', range(1000) if os.getenv('FULL_TRIALS') else [*range(20), 86, 486, 626]
 )
 def test_a_trip_with_a_random_fault_ends_truly_and_without_contact(seed):
     trip, goal, fault = random_trip(seed)
