@@ -112,6 +112,7 @@
             <topic>plan</topic>
             <topic>speed_mask</topic>
             <topic>speed_limit</topic>
+            <topic>watchdog/movers</topic>
             <topic>watchdog/status</topic>
           </topics>
         </profile>

@@ -11,6 +11,7 @@ from grid_astar_planner.control.speed_zones import SpeedZones
 from grid_astar_planner.model.geometry import Floats, Pose, as_points, as_xy, wrap_angle
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.mask import MaskInput
+from grid_astar_planner.model.movers import Movers
 from grid_astar_planner.model.observation import Observation
 from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Cause, Level, Status
@@ -82,6 +83,9 @@ class Follower:
 
     def on_observation(self, beams: Observation) -> None:
         self._nearby.on_observation(beams, self._robot)
+
+    def on_movers(self, movers: Movers) -> None:
+        self._nearby.movers = movers
 
     def request(
         self, localisation: Localisation, speed_mask: MaskInput, now: float

@@ -20,6 +20,7 @@ class NearbyObstacles:
     """Points in the robot's frame, from any number of sensors."""
 
     def __init__(self, body: Body) -> None:
+        self.movers = NO_MOVERS  # as the watchdog last reported them
         self._body = body
         self._scans: dict[str, tuple[float, Floats]] = {}
         self._memories: dict[str, ObstacleMemory] = {}
@@ -34,10 +35,12 @@ class NearbyObstacles:
             self._volumes.pop(topic, None)
         elif beams.volume:
             cloud = Snapshot(beams, stamp, Whereabouts(robot, robot), STANDSTILL)
-            points = np.vstack((points, as_xy(self._volumes[topic].update(cloud, NO_MOVERS))))
+            points = np.vstack((points, as_xy(self._volumes[topic].update(cloud, self.movers))))
         elif ring > self._body.radius:
             memory = self._memories.setdefault(topic, ObstacleMemory(self._body, ring + _APPROACH))
-            lost = memory.update(Snapshot(beams, stamp, Whereabouts(robot, robot), STANDSTILL))
+            lost = memory.update(
+                Snapshot(beams, stamp, Whereabouts(robot, robot), STANDSTILL), self.movers
+            )
             points = np.vstack(
                 (points, as_xy(lost[np.abs(lost - beams.origin) < beams.range_min]))
             )

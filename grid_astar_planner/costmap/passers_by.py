@@ -7,7 +7,6 @@ import math
 import numpy as np
 
 from grid_astar_planner.model._points import distances_to_nearest
-from grid_astar_planner.model.cloud import Cloud
 from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_points
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.movers import NO_MOVERS, Movers
@@ -23,18 +22,18 @@ class PassersBy:
     def __init__(self, localisation: Localisation) -> None:
         self.movers = NO_MOVERS
         self._localisation = localisation
-        self._report: tuple[Cloud, float] | None = None  # that is not placed yet, and its stamp
+        self._report: tuple[Movers, float] | None = None  # that is not placed yet, and its stamp
         self._reported_at = -math.inf
 
-    def on_movers(self, cloud: Cloud, stamp: float) -> None:
+    def on_movers(self, movers: Movers, stamp: float) -> None:
         """Take a report in the robot's frame."""
-        self._report = cloud, stamp
+        self._report = movers, stamp
 
     def update(self, frame: str, now: float) -> None:
         if self._report:
-            (cloud, stamp), self._report = self._report, None
-            with contextlib.suppress(LookupError, ValueError):
-                movers, (x, y, yaw) = Movers.of(cloud), self._robot_at(frame, stamp, now)
+            (movers, stamp), self._report = self._report, None
+            with contextlib.suppress(LookupError):
+                x, y, yaw = self._robot_at(frame, stamp, now)
                 turn, self._reported_at = cmath.rect(1, yaw), now
                 self.movers = Movers(
                     complex(x, y) + movers.points * turn, movers.velocities * turn

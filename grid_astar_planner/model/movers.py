@@ -1,5 +1,6 @@
 """What moves near the robot. The watchdog finds it, and tells the planner in a point cloud."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,11 @@ class Movers(NamedTuple):
 
     points: Points
     velocities: Points
+
+    @staticmethod
+    def joined(parts: Iterable['Movers']) -> 'Movers':
+        filled = [part for part in parts if part.points.size]
+        return Movers(*map(np.concatenate, zip(*filled, strict=True))) if filled else NO_MOVERS
 
     def as_cloud(self) -> Cloud:
         table = np.column_stack([*map(as_xy, self), np.zeros(len(self.points))])

@@ -15,12 +15,14 @@ from grid_astar_planner.safety.memory import BRIEF, LONG, ON_A_MOVER, Snapshot
 _REACH = 3.0  # m; a low camera loses sight of a high top that far ahead
 _SAME_PLACE = 0.03  # m, and as much again for each metre of range
 _CELL = 0.02  # m; one point is kept in each
+_JUST_SEEN = 1.0  # s
 _LONGEST_STEP = 0.5  # s; a gap between two clouds proves no more than this
 
 _POINT = np.dtype(
     [
         ('point', np.complex128),
         ('height', np.float64),
+        ('age', np.float64),  # s
         ('doubt', np.float64),  # it is forgotten at 1
         ('may_have_left', np.bool_),
     ],
@@ -44,8 +46,10 @@ class CloudMemory:
         is_near = distances_from(0j, hits) < self._radius
         seen = np.zeros(np.count_nonzero(is_near), _POINT)
         seen['point'], seen['height'] = hits[is_near], heights[is_near]
-        seen['may_have_left'] = distances_to_nearest(seen['point'], movers.points) < ON_A_MOVER
         self._known, self._last = np.concatenate((lost, seen), dtype=_POINT), cloud
+        if movers.points.size:  # it takes a moment to tell that something moves
+            is_on_mover = distances_to_nearest(self._known['point'], movers.points) < ON_A_MOVER
+            self._known['may_have_left'] |= is_on_mover & (self._known['age'] < _JUST_SEEN)
         return np.array(lost['point'])
 
     def _carry(self, last: Snapshot, cloud: Snapshot) -> NDArray[Any]:
@@ -59,7 +63,9 @@ class CloudMemory:
 
         lifetimes = np.where(is_silent & (distances > beams.range_min), LONG, math.inf)
         lifetimes[known['may_have_left']] = BRIEF
-        known['doubt'] += min(max(cloud.time - last.time, 0.0), _LONGEST_STEP) / lifetimes
+        elapsed = min(max(cloud.time - last.time, 0.0), _LONGEST_STEP)
+        known['age'] += elapsed
+        known['doubt'] += elapsed / lifetimes
         is_open = is_silent | ~is_in_sight
         known = known[is_open & (known['doubt'] < 1) & (np.abs(known['point']) < self._radius)]
 

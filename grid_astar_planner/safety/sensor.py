@@ -42,7 +42,7 @@ class Sensor(ABC):
         self._tracker = MoverTracker(
             area.body.radius + warning_distance(config.robot, _WARNING_TIME)
         )
-        self._may_skip = False
+        self._may_skip, self._known_movers = False, NO_MOVERS
         self._mount: Transform | None = None
         self.forget_scan()
 
@@ -52,8 +52,9 @@ class Sensor(ABC):
             Cause.NO_SCAN, f'has sent nothing yet; check the driver and {self._TOPICS}'
         )
 
-    def receive(self, seen: Observation | SensorFault) -> None:
-        self._arrival = seen.arrival
+    def receive(self, seen: Observation | SensorFault, known_movers: Movers = NO_MOVERS) -> None:
+        """Take an observation, with what any sensor has found to be moving."""
+        self._arrival, self._known_movers = seen.arrival, known_movers
         if isinstance(seen, SensorFault):
             self._latest = self._fault(seen.cause, seen.detail)
         elif not (lead := seen.stamp - seen.arrival) <= self._config.max_stamp_lead:
@@ -133,7 +134,9 @@ class Sensor(ABC):
         snapshot = Snapshot(beams, beams.taken_at, start, end.since(start))
         if not (blindness := self._blindness(view, snapshot)):
             view.movers = self._tracker.update(snapshot)
-            view.remembered = self._remember(snapshot, view.movers)
+            view.remembered = self._remember(
+                snapshot, Movers.joined([view.movers, self._known_movers])
+            )
             self._latest, self._taken_at, self._earliest = view, beams.taken_at, beams.earliest
             self._may_skip = True
         elif self._may_skip:

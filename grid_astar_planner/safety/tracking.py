@@ -17,7 +17,7 @@ import numpy as np
 
 from grid_astar_planner.model._points import distances_from, distances_to_nearest
 from grid_astar_planner.model.geometry import Flags, Floats, Points
-from grid_astar_planner.model.movers import NO_MOVERS, Movers
+from grid_astar_planner.model.movers import Movers
 from grid_astar_planner.safety.memory import Snapshot
 from grid_astar_planner.safety.motion import Displacement
 
@@ -185,10 +185,7 @@ def _groups(candidates: Points) -> list[Points]:
 
 
 def _movers(tracks: Sequence[_Track]) -> Movers:
-    if not tracks:
-        return NO_MOVERS
-    velocities = [np.full(len(track.points), track.velocity) for track in tracks]
-    return Movers(np.concatenate([track.points for track in tracks]), np.concatenate(velocities))
+    return Movers.joined(Movers(it.points, np.full(len(it.points), it.velocity)) for it in tracks)
 
 
 def _between(first: Snapshot, second: Snapshot) -> Displacement:

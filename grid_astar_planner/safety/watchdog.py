@@ -3,10 +3,8 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 
-import numpy as np
-
 from grid_astar_planner.model.geometry import Floats
-from grid_astar_planner.model.movers import Movers
+from grid_astar_planner.model.movers import NO_MOVERS, Movers
 from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.velocity import REST, Velocity
@@ -56,7 +54,8 @@ class Watchdog:
         self._checked: list[Situation] = []
 
     def on_observation(self, seen: Observation | SensorFault) -> None:
-        self._sensors[seen.source].receive(seen)
+        others = self.passers_by(seen.arrival) if len(self._sensors) > 1 else NO_MOVERS
+        self._sensors[seen.source].receive(seen, others)
 
     def on_request(
         self, velocity: Velocity, now: float, stamp: float = 0.0, *, for_dock: bool = False
@@ -125,8 +124,7 @@ class Watchdog:
 
     def passers_by(self, now: float) -> Movers:
         """Return what moves, in the robot's frame as it is now."""
-        each = [sensor.passers_by(now) for sensor in self._sensors.values()]
-        return Movers(*map(np.concatenate, zip(*each, strict=True)))
+        return Movers.joined([sensor.passers_by(now) for sensor in self._sensors.values()])
 
     def checked_area(self) -> Floats:
         """Return [n, 2], the outline of the area that the latest request needed."""

@@ -11,11 +11,13 @@ from grid_astar_planner.model.cloud import Cloud, CloudReader
 from grid_astar_planner.model.geometry import Transform
 from grid_astar_planner.model.lidar import Lidar
 from grid_astar_planner.model.localisation import Fix, Localisation, Odometry, PoseConfig
+from grid_astar_planner.model.movers import Movers
 from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.safety.verdict import WatchdogMonitor, WatchdogState
 from grid_astar_planner.wiring.topics import (
+    MOVERS,
     ODOM,
     WATCHDOG_STATUS,
     Header,
@@ -138,6 +140,18 @@ def subscribe_to_observations(
 def subscribe_to_watchdog(bus: Bus, callback: Callable[[WatchdogState], None]) -> None:
     monitor = WatchdogMonitor(callback)
     bus.subscribe(WATCHDOG_STATUS, lambda status, _: monitor.on_status(status))
+
+
+def subscribe_to_movers(bus: Bus, callback: Callable[[Movers, float], None]) -> None:
+    """Call back with each report of the watchdog's, in the robot's frame, and its stamp."""
+
+    def on_cloud(cloud: Cloud, header: Header) -> None:
+        try:
+            callback(Movers.of(cloud), header.stamp)
+        except ValueError as error:
+            bus.warn(f"ignoring '{MOVERS.name}': {error}")
+
+    bus.subscribe(MOVERS, on_cloud)
 
 
 def localise(bus: Bus, config: PoseConfig, *, with_velocity: bool = False) -> Localisation:

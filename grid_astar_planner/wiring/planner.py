@@ -14,6 +14,7 @@ from grid_astar_planner.settings.navigation import NavigatorConfig
 from grid_astar_planner.wiring.bus import (
     Bus,
     localise,
+    subscribe_to_movers,
     subscribe_to_observations,
     subscribe_to_watchdog,
 )
@@ -24,7 +25,6 @@ from grid_astar_planner.wiring.topics import (
     KEEPOUT_MASK,
     MAP,
     MAP_UPDATES,
-    MOVERS,
     PLAN,
     PLANNER_STATUS,
     SPEED_MASK,
@@ -145,8 +145,7 @@ class CostmapWiring:
             lambda mask, frame, *_: costmap.on_speed_mask(mask, frame),
         )
         subscribe_to_observations(bus, robot, partial(worker.post, costmap.obstacles.pending.add))
-        on_movers = partial(worker.post, costmap.obstacles.passers_by.on_movers)
-        bus.subscribe(MOVERS, lambda cloud, header: on_movers(cloud, header.stamp))
+        subscribe_to_movers(bus, partial(worker.post, costmap.obstacles.passers_by.on_movers))
 
     def publish(self) -> None:
         """Show changed costs if anyone subscribes, at most once a second. Call on the worker."""

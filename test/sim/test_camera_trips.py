@@ -5,6 +5,7 @@ import pytest
 from depth_camera import DepthCamera, box, gap, table
 
 from grid_astar_planner import Grid, load_map
+from grid_astar_planner.sim.people import Crowd
 from grid_astar_planner.sim.simulation import Simulation, simulate
 
 FLOOR = Grid(np.pad(np.zeros((98, 158), np.int8), 1, constant_values=100), 0.05)
@@ -70,3 +71,14 @@ def test_the_simulators_own_camera_takes_the_robot_through_a_door(mount):
     run = simulate(load_map('rooms'), (4, 1, 0), (8, 2), settings=settings)
     assert run.reached
     assert run.stops == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize('ahead', [0.9, 1.1, 1.3])
+def test_a_walker_who_passes_too_near_for_the_camera_leaves_no_ghost(ahead):
+    crowd = Crowd({'walker': [(1, 1 + ahead, 0.5), (7.5, 1 + ahead, 4.5)]})
+    settings = {'cloud_topics': ['cloud'], 'cloud_mounts': ['0.15 0 0.35 0 0.1 0']}
+    run = simulate(FLOOR, (1, 2.5, 0), (4, 2.5), settings=settings, people=crowd)
+    assert run.reached
+    assert run.trajectory[-1, 0] < 3 / 0.25 + 8
+    assert np.ptp(run.trajectory[:, 2]) < 0.15
