@@ -89,7 +89,10 @@
             <service>is_path_valid</service>
             <service>global_costmap/clear_entirely_global_costmap</service>
           </services>
-          <services request="ALLOW"><service>*/_action/cancel_goal</service></services>
+          <services request="ALLOW">
+            <service>*/_action/cancel_goal</service>
+            <service>global_costmap/clear_entirely_costmap</service>
+          </services>
           <actions execute="ALLOW">
             <action>compute_path_to_pose</action>
             <action>compute_path_through_poses</action>

@@ -1,5 +1,6 @@
 """Nav2's navigation_launch.py, with our planner_server and watchdog."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from nav2_common.launch import ReplaceString, RewrittenYaml
 from nav2_msgs.action import ComputePathThroughPoses
 
 from grid_astar_planner.bringup.nav2 import Nav2Stack
-from grid_astar_planner.bringup.nodes import PACKAGE, Arguments
+from grid_astar_planner.bringup.nodes import MASKS, PACKAGE, Arguments
 from grid_astar_planner.files import errors_prefixed, read_yaml
 from grid_astar_planner.nav2.parameters import Nav2File
 from grid_astar_planner.ros.launching import common_arguments, declare, start
@@ -24,6 +25,7 @@ ARGUMENTS = {
     'use_speed_zones': ('true', 'Stands for SPEED_ZONE_ENABLED in params_file'),
     'graph': ('', "The route server's graph, if params_file does not name it"),
     'cmd_vel_topic': ('', "The base's topic, if params_file does not name it"),
+    'keepout_mask': MASKS['keepout_mask'],
     'keepout_mask_topic': ('', "The mask's topic, if params_file does not name it"),
 }
 
@@ -36,7 +38,14 @@ def nodes(context: LaunchContext) -> list[Any]:
     with errors_prefixed(arguments['params_file']):
         rewritten = rewritten_parameters(arguments)
         file = Nav2File(read_yaml(rewritten.evaluate(context)))
-        stack = Nav2Stack(arguments, file, rewritten, get_packages_with_prefixes(), stamped)
+        stack = Nav2Stack(
+            arguments,
+            file,
+            rewritten,
+            get_packages_with_prefixes(),
+            stamped,
+            os.getenv('ROS_DISTRO', ''),
+        )
     for warning in stack.warnings:
         log.warning(warning)
     top_speed = stack.watchdog.robot.max_linear_speed

@@ -31,7 +31,7 @@ MAY_IMPORT = {
     'bringup': SETTINGS | {'bringup', 'nav2', 'files'},
     'wiring': WIRING,
     'sim': SIM,
-    'cli': SIM | {'cli', 'replay', 'matplotlib', 'tqdm'},
+    'cli': SIM | {'cli', 'nav2', 'replay', 'matplotlib', 'tqdm'},
 }
 
 

@@ -1,12 +1,11 @@
 """The demo as a picture, or as an animation."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from demo_scene import BOX_SIZE, Scene
-from PIL import Image
 
 from grid_astar_planner import Grid
 from grid_astar_planner.cli.pictures import colours
@@ -40,26 +39,17 @@ class Story:
         sheet = Sheet(view, 'Planner, follower and watchdog on ROS 2', dpi=90 if animated else 130)
         panel = sheet.panels[0]
         panel.map(build_costmap(self.grid, PlannerConfig()))
-        panel.ends(self.scene.start, self.scene.goal)
         if animated:
-            save_gif(self._frames(sheet), path, rate=10)
+            times = np.linspace(self.events['plan'][0], self.trajectory[-1, 0], _FRAMES).tolist()
+            save_gif(sheet.animate(partial(self._draw, sheet), times), path, rate=10)
         else:
             self._draw(sheet, self.trajectory[-1, 0])
             sheet.add_legend()
             sheet.save(path)
 
-    def _frames(self, sheet: Sheet) -> Iterator[Image.Image]:
-        first, last = self.events['plan'][0], self.trajectory[-1, 0]
-        with sheet.panels[0].temporarily():
-            self._draw(sheet, last)
-            sheet.add_legend()
-        for now in np.linspace(first, last, _FRAMES):
-            with sheet.panels[0].temporarily():
-                self._draw(sheet, now)
-                yield sheet.render()
-
     def _draw(self, sheet: Sheet, now: float) -> None:
         panel, grid, scene = sheet.panels[0], self.grid, self.scene
+        panel.ends(scene.start, scene.goal)
         past = {name: event for name, event in self.events.items() if event[0] <= now}
         if 'door' in past:
             rows, cols = scene.door

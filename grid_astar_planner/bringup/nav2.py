@@ -7,9 +7,14 @@ controller, behaviours ─► smoother ─► [collision monitor] ─┬─► c
 from collections.abc import Collection
 from typing import Any
 
-from grid_astar_planner.bringup.nodes import TF_REMAPPINGS, Arguments, NodeSpec, our_node
+from grid_astar_planner.bringup.nodes import (
+    TF_REMAPPINGS,
+    Arguments,
+    NodeSpec,
+    file_publisher,
+    our_node,
+)
 from grid_astar_planner.nav2.parameters import Nav2File
-from grid_astar_planner.nav2.requests import CLEAR_SERVICE
 from grid_astar_planner.settings.navigation import ServerConfig
 from grid_astar_planner.settings.params_file import Section
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -32,12 +37,20 @@ ONLY_IF_CONFIGURED = ('route_server', 'collision_monitor', 'docking_server', 'fo
 BEFORE_SMOOTHING = ('controller_server', 'behavior_server', 'velocity_smoother')
 SERVER_TIMEOUT = 500  # ms; Nav2's 20 is too short for a Python process to acknowledge in
 
+# A standalone costmap names them after 'costmap'. Our server passes on clear_entirely itself.
+_COSTMAP_SERVICES = ('clear_around', 'clear_around_pose', 'clear_except', 'get_cost')
+_A_YEAR = 365 * 86400.0  # s for which it waits for the initial pose
+_WITHOUT_SENSORS = {
+    **{name: [''] for name in ('scan_topics', 'scan_masks', 'cloud_topics')},
+    **{name: ['tf'] for name in ('scan_mounts', 'cloud_mounts')},
+}
+
 
 class Nav2Stack:
     """The nodes that one robot's parameter file calls for, and the `warnings` that go with them.
 
     Nav2's nodes get `given_file`, which `file` was read from. `stamped` is whether this Nav2 sends
-    TwistStamped by default.
+    TwistStamped by default, and `distro` its distribution.
     """
 
     def __init__(
@@ -47,11 +60,20 @@ class Nav2Stack:
         given_file: object,
         installed: Collection[str],
         stamped: bool,
+        distro: str = '',
     ) -> None:
         self._arguments, self._file, self._given_file = arguments, file, given_file
-        self._settings = {'enable_stamped_cmd_vel': stamped} | file.settings(
-            arguments.namespace, arguments['robot']
+        # Humble's standalone costmap cannot be given the global costmap's name.
+        self._has_costmap = distro != 'humble' and file.has('global_costmap')
+        settings = file.settings(
+            arguments.namespace, arguments['robot'], 'occupancy' * (distro == 'humble')
         )
+        required = (
+            {'require_keepout_mask': True}
+            if arguments['keepout_mask_topic'] or arguments['keepout_mask']
+            else {}
+        )
+        self._settings = {'enable_stamped_cmd_vel': stamped} | settings | required
         self._server = ServerConfig.pick(self._settings)
         self.watchdog = WatchdogConfig.pick(self._settings)
         self._topics = {'map': 'map', 'odom': 'odom', 'cmd_vel': 'cmd_vel'}
@@ -59,6 +81,7 @@ class Nav2Stack:
         for topic in ('cmd_vel', 'keepout_mask'):
             self._topics[topic] = arguments[f'{topic}_topic'] or self._topics[topic]
         self.warnings = list(file.notes)
+        self._check_nothing_is_lost()
         self._servers = [name for name in SERVERS if self._is_wanted(name, installed)]
         if 'docking_server' in self._servers and not self.watchdog.docking_distance:
             self.warnings.append(
@@ -76,36 +99,50 @@ class Nav2Stack:
             self._manager('lifecycle_manager_navigation', ['planner_server', *self._servers]),
         ]
 
-    def _planner(self) -> list[NodeSpec]:
-        arguments, map_topic = self._arguments, self._topics['map']
-        remappings = self._remap('odom', 'keepout_mask')
-        if self._server.planner.map_kind == 'occupancy':
-            remappings += [('map', map_topic), ('map_updates', f'{map_topic}_updates')]
-            return [our_node(arguments, 'planner_server', [self._settings], remappings)]
+    def _check_nothing_is_lost(self) -> None:
+        beyond = self._file.beyond_our_costmap()
+        lost = [f'{name} ({kind})' for name, kind in beyond.items() if kind != 'KeepoutFilter']
+        if lost and self._server.planner.map_kind == 'occupancy':
+            advice = 'leave out map_kind' if self._has_costmap else 'use Jazzy or later'
+            raise ValueError(
+                f"{', '.join(lost)} would be lost without Nav2's own global costmap; "
+                f'{advice}, or take that out of global_costmap'
+            )
+        if not self._has_costmap:
+            self.warnings.append(
+                "Nav2's global costmap is not run, so SmoothPath and getGlobalCostmap do not work"
+            )
 
-        # Nav2's own costmap then marks and clears the live obstacles. It never bonds.
-        remappings += [
-            ('map', 'global_costmap/costmap'),
-            ('map_updates', 'global_costmap/costmap_updates'),
-            (f'global_costmap/{CLEAR_SERVICE}', f'planner/{CLEAR_SERVICE}'),
-        ]
-        without_sensors = {'scan_topics': [''], 'scan_mounts': ['tf'], 'scan_masks': ['']}
-        without_sensors |= {'cloud_topics': [''], 'cloud_mounts': ['tf']}
-        # A late subscriber would miss the patches before it, so the whole costmap is sent.
-        overrides = {'always_send_full_costmap': True, 'map_topic': self._absolute(map_topic)}
+    def _planner(self) -> list[NodeSpec]:
+        arguments, map_topic, settings = self._arguments, self._topics['map'], self._settings
+        remappings = self._remap('odom', 'keepout_mask')
+        if self._server.planner.map_kind == 'costmap':  # which has the live obstacles
+            map_topic, settings = 'global_costmap/costmap', settings | _WITHOUT_SENSORS
+        elif self._has_costmap:
+            remappings.append(('global_costmap/costmap', 'planner/costmap'))
+        remappings += [('map', map_topic), ('map_updates', f'{map_topic}_updates')]
+        nodes = [our_node(arguments, 'planner_server', [settings], remappings)]
+        if arguments['keepout_mask']:
+            nodes.append(file_publisher(arguments, 'keepout_mask', self._topics['keepout_mask']))
+        return nodes + self._costmap() if self._has_costmap else nodes
+
+    def _costmap(self) -> list[NodeSpec]:
+        """Return Nav2's global costmap, for its other clients too. It never bonds."""
+        overrides: Section = {'map_topic': self._absolute(self._topics['map'])}
+        if self._server.planner.map_kind == 'costmap':
+            overrides['always_send_full_costmap'] = True  # or a late subscriber would miss patches
+        if 'initial_transform_timeout' not in self._file.section('global_costmap'):
+            overrides['initial_transform_timeout'] = _A_YEAR
         costmap = self._nav2_node(
             'nav2_costmap_2d', 'nav2_costmap_2d', 'global_costmap', overrides
         )
         costmap.namespace = self._absolute('global_costmap')
         costmap.remappings = [(topic, self._absolute(own)) for topic, own in TF_REMAPPINGS]
-        costmap.remappings.append(('clear_entirely_costmap', CLEAR_SERVICE))
-        return [
-            our_node(arguments, 'planner_server', [self._settings | without_sensors], remappings),
-            costmap,
-            self._manager(
-                'lifecycle_manager_costmap', ['global_costmap/global_costmap'], bond_timeout=0.0
-            ),
+        costmap.remappings += [
+            (f'{name}_costmap', f'{name}_global_costmap') for name in _COSTMAP_SERVICES
         ]
+        managed = ['global_costmap/global_costmap']
+        return [costmap, self._manager('lifecycle_manager_costmap', managed, bond_timeout=0.0)]
 
     def _is_wanted(self, server: str, installed: Collection[str]) -> bool:
         package, configured = SERVERS[server][0], self._file.has(server)

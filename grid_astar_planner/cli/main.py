@@ -100,7 +100,7 @@ def _build_parsers() -> tuple[Parser, dict[str, Parser]]:
             '--params-file',
             type=Path,
             metavar='FILE',
-            help="the nodes' YAML file of settings; a flag overrides it",
+            help="the nodes' YAML file of settings, or Nav2's; a flag overrides it",
         )
         subparser.add_argument('--json', action='store_true', help='print one JSON object')
     return parser, commands.choices

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import math
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ from grid_astar_planner.files import errors_prefixed, parse_number, read_yaml
 from grid_astar_planner.maps.loading import example_maps
 from grid_astar_planner.maps.map_file import MapFile
 from grid_astar_planner.model.declare import Declaration, Settings, SettingsT
+from grid_astar_planner.nav2.parameters import Nav2File
 from grid_astar_planner.settings.catalog import declarations
-from grid_astar_planner.settings.params_file import ParamsFile, parse_setting
+from grid_astar_planner.settings.params_file import parse_setting
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.settings.robots import RobotChoice, with_description
 
@@ -114,7 +116,23 @@ def given_settings(args: argparse.Namespace, node: str) -> dict[str, Any]:
     if args.params_file is None:
         return with_description(flags)
     with errors_prefixed(args.params_file):
-        return with_description(ParamsFile(read_yaml(args.params_file)).our_settings(node) | flags)
+        file = Nav2File(read_yaml(args.params_file))
+        if not file.is_nav2s:
+            return with_description(file.our_settings(node) | flags)
+        # A command is given a map file, and no mask that it would have to wait for.
+        settings = file.settings(robot=str(flags.pop('robot', '')), map_kind='occupancy')
+        settings['require_keepout_mask'] = False
+    if beyond := file.beyond_our_costmap():
+        warnings.warn(
+            f"{args.params_file}: only Nav2's costmap has {', '.join(beyond)}", stacklevel=1
+        )
+    return _with_lidars_of(flags, settings) | flags
+
+
+def _with_lidars_of(flags: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    """Leave out mountings and masks that are for other lidars than the flags name."""
+    others = ('scan_mounts', 'scan_masks') if 'scan_topics' in flags else ()
+    return {name: value for name, value in settings.items() if name not in others}
 
 
 def read_settings(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from grid_astar_planner.model.mask import MaskInput
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import CostmapConfig
+from grid_astar_planner.settings.planner import PlannerConfig
 
 _BORDER = 1.0  # m of unknown space round a map that a goal lies beyond
 
@@ -42,6 +44,10 @@ class LayeredCostmap:
         return self._static.frame if self._static else ''
 
     @property
+    def max_planning_time(self) -> float:
+        return self._config.planner.max_planning_time
+
+    @property
     def has_map_news(self) -> bool:
         """Whether a map, a patch or a mask waits for `update`."""
         return self._is_whole_map_due or bool(self._static and self._static.has_patches)
@@ -63,6 +69,11 @@ class LayeredCostmap:
 
     def on_speed_mask(self, mask: Grid, frame: str) -> None:
         self._speed_mask.receive(mask, frame)
+        self._is_whole_map_due = True
+
+    def tune(self, planner: PlannerConfig) -> None:
+        """Take new planning settings, which count as a new map."""
+        self._config, self._keepout = replace(self._config, planner=planner), None
         self._is_whole_map_due = True
 
     def problem(self, now: float) -> Status | None:

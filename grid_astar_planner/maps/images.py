@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, PngImagePlugin, UnidentifiedImageError
 
 from grid_astar_planner.maps.map_file import check_size
 from grid_astar_planner.model.grid import MAX_CELLS
@@ -18,6 +18,10 @@ _FORMATS = ('PNG', 'BMP', 'PPM', 'JPEG', 'GIF', 'TIFF')
 _PGM_COMMENT = rb'#[^\r\n]*[\r\n]'
 _PGM_HEADER = re.compile(rb'P([25])' + 3 * (rb'(?:\s|%s)+(\d{1,9})' % _PGM_COMMENT) + rb'\s')
 _MAX_PGM_HEADER_BYTES = 65_536
+_BITS_PER_SAMPLE, _PHOTOMETRIC, _WHITE_IS_ZERO = 258, 262, 0  # two tags of TIFF, and a value
+
+# Editors store their history in a PNG's text, which Pillow refuses from 1 MiB on.
+PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, PngImagePlugin.MAX_TEXT_MEMORY)
 
 
 def read_image(path: Path) -> tuple[Shades, Mask | None]:
@@ -41,8 +45,13 @@ def read_image(path: Path) -> tuple[Shades, Mask | None]:
 
 
 def _decode(image: Image.Image) -> tuple[Shades, Mask | None]:
+    tags = getattr(image, 'tag_v2', {})
+    if image.mode == 'F' or max(tags.get(_BITS_PER_SAMPLE, (0,))) > 16:
+        raise ValueError('its pixels have no fixed value for white; save it with 8 or 16 bits')
     if image.mode.startswith('I'):  # 16-bit grey, which Pillow's conversion would clip
         samples = np.asarray(image)
+        if tags.get(_PHOTOMETRIC) == _WHITE_IS_ZERO:  # Pillow inverts only 8 bits
+            samples = 65_535 - samples
         key = image.info.get('transparency')
         return _to_shades(samples, 65_535), None if key is None else samples == key
     if 'A' in image.getbands() or 'transparency' in image.info:
@@ -58,8 +67,13 @@ def _read_pgm(path: Path, header: re.Match[bytes]) -> Shades:
     if not 0 < white <= 65_535:
         raise ValueError(f'the value for white must be from 1 to 65535, not {white}')
     if kind == 5:
-        dtype = 'u1' if white < 256 else '>u2'
-        samples = np.fromfile(path, dtype, count=cols * rows, offset=header.end())
+        dtype = np.dtype('u1' if white < 256 else '>u2')
+        # A header with CRLF ends in two bytes, unless the second is needed as the first pixel.
+        is_crlf = header.string[header.end() - 1 : header.end() + 1] == b'\r\n'
+        has_spare = path.stat().st_size > header.end() + cols * rows * dtype.itemsize
+        samples = np.fromfile(
+            path, dtype, cols * rows, offset=header.end() + (is_crlf and has_spare)
+        )
     else:
         text = re.sub(_PGM_COMMENT, b' ', path.read_bytes()[header.end() :] + b'\n').strip()
         if re.search(rb'[^\d\s]', text):

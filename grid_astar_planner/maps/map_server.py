@@ -87,7 +87,14 @@ def read_map_server_map(path: Path) -> MapFile:
             MapWarning,
             stacklevel=4,  # the caller of load_map
         )
+    if shading.mode == 'trinary' and (lacks := _lacking(data)):
+        advice = 'check negate, the thresholds and the image'
+        warnings.warn(f'{path}: the map has no {lacks}; {advice}', MapWarning, stacklevel=4)
     return MapFile(Grid(data[::-1], resolution, origin))  # the image's top row is the last
+
+
+def _lacking(data: Values) -> str:
+    return 'free cell' if FREE not in data else 'wall' if OBSTACLE not in data else ''
 
 
 def _check_keys(keys: dict[str, Any]) -> None:

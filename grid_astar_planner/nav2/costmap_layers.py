@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from grid_astar_planner.settings.params_file import ParamsFile, Section
 
 SENSING_LAYERS = ('ObstacleLayer', 'VoxelLayer')
+_OUR_LAYERS = ('StaticLayer', 'InflationLayer', *SENSING_LAYERS)
 
 _LAYERS = {  # of a costmap that lists none
     'static_layer': 'StaticLayer',
@@ -34,6 +35,21 @@ class Nav2Sections(ParamsFile):
             if kind in SENSING_LAYERS:
                 for name in layer.get('observation_sources', '').split():
                     yield name, {'topic': name} | within(layer, name)
+
+    def beyond_our_costmap(self) -> dict[str, str]:
+        """Return the kind of each thing that only Nav2's own global costmap does, by its name."""
+        if not self.has('global_costmap'):
+            return {}
+        layers = self.layers('global_costmap').items()
+        found = {name: kind for name, (kind, _) in layers if kind not in _OUR_LAYERS}
+        for name, source in self.sources('global_costmap'):
+            if source.get('data_type') == 'PointCloud2':
+                found[name] = 'PointCloud2'
+            elif source.get('obstacle_min_range', 0) > 0:
+                found[name] = 'obstacle_min_range'
+        if self.section('global_costmap').get('rolling_window') or not self.layer('StaticLayer'):
+            found['planning without a map'] = 'rolling_window'
+        return found
 
 
 def plugin_kind(plugin: str) -> str:

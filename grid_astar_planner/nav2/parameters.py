@@ -6,7 +6,6 @@ from typing import Any
 
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.nav2.costmap_layers import (
-    SENSING_LAYERS,
     Nav2Sections,
     plugin_kind,
     within,
@@ -16,16 +15,23 @@ from grid_astar_planner.settings.navigation import CostmapConfig
 from grid_astar_planner.settings.params_file import Section
 from grid_astar_planner.settings.robots import with_description
 
+PLUGIN_SETTINGS = {  # a planner plugin's, and ours
+    'tolerance': 'goal_tolerance',
+    'allow_unknown': 'allow_unknown',
+    'max_planning_time': 'max_planning_time',
+    'cost_travel_multiplier': 'cost_weight',
+}
+INFLATION = {'inflation_radius': 0.55, 'cost_scaling_factor': 10.0}  # with Nav2's defaults
+
 _OUR_SECTIONS = ('**', 'planner_server', 'watchdog')
 _SIZE = ('robot_radius', 'footprint')
 _COSTMAPS = ('global_costmap', 'local_costmap')
-_REPLACED_LAYERS = ('StaticLayer', 'InflationLayer', 'KeepoutFilter', *SENSING_LAYERS)
+_NAV2_NODES = (*_COSTMAPS, 'controller_server', 'bt_navigator')
 _MISSED_COSTMAPS = 5  # after so many, Nav2's costmap counts as dead
 _LEAST_MAP_TIMEOUT = 10.0  # s
 
 # What Nav2 does where the file is silent.
 _RADIUS = 0.1
-_INFLATION = {'inflation_radius': 0.55, 'cost_scaling_factor': 10.0}
 _FREQUENCIES = {'publish_frequency': 1.0, 'update_frequency': 5.0}
 _TOLERANCES = {'NavfnPlanner': 0.5, 'SmacPlanner2D': 0.125}
 
@@ -37,14 +43,23 @@ class Nav2File(Nav2Sections):
         super().__init__(tree)
         self.notes: list[str] = []
 
-    def settings(self, namespace: str = '', robot: str = '') -> Section:
+    @property
+    def is_nav2s(self) -> bool:
+        return any(map(self.has, _NAV2_NODES))
+
+    def settings(self, namespace: str = '', robot: str = '', map_kind: str = '') -> Section:
         """Return the settings of both our nodes. Those that the file names itself come first.
 
         Next comes the description of `robot`, and last what Nav2's own settings imply, but for
-        the type of its velocity commands. Raises ValueError if they contradict each other.
+        the type of its velocity commands. A `map_kind` comes before all. Raises ValueError if they
+        contradict each other.
         """
-        own = self._own_settings()
+        own = self._own_settings() | ({'map_kind': map_kind} if map_kind else {})
         implied = self._planning() | self._sensing(namespace)
+        if self.beyond_our_costmap():
+            implied['map_kind'] = 'costmap'
+        if own.get('map_kind') == 'occupancy':  # so no filter of Nav2's applies the mask
+            implied['require_keepout_mask'] = bool(self.layer('KeepoutFilter'))
         choice = {'robot': robot or own.get('robot', '')}
         # Makers' files say 'scan', and leave the true name to their launch files.
         topics = (implied | own).get('scan_topics', ['scan'])
@@ -58,6 +73,7 @@ class Nav2File(Nav2Sections):
             settings = {'map_timeout': self._costmap_timeout()} | settings
         settings |= self._size(own, described)
         self._note_differences(settings)
+        self.notes = list(dict.fromkeys(self.notes))
         return settings
 
     def topics(self) -> dict[str, str]:
@@ -100,14 +116,16 @@ class Nav2File(Nav2Sections):
         tracks_unknown = costmap.get('track_unknown_space', False)  # if not, it is free
         settings = {
             'planner_ids': ids,
-            'goal_tolerance': plugin.get('tolerance', _TOLERANCES.get(kinds[ids[0]])),
+            'goal_tolerance': _TOLERANCES.get(kinds[ids[0]]),
+            **{
+                ours: plugin[theirs]
+                for theirs, ours in PLUGIN_SETTINGS.items()
+                if theirs in plugin
+            },
             'allow_unknown': plugin.get('allow_unknown', True) or not tracks_unknown,
             'unknown_cost': 98 if tracks_unknown else 0,
-            'max_planning_time': plugin.get('max_planning_time'),
-            'cost_weight': plugin.get('cost_travel_multiplier'),
             'planning_padding': costmap.get('footprint_padding'),
-            'require_keepout_mask': bool(self.layer('KeepoutFilter')),
-            **{name: inflation.get(name, default) for name, default in _INFLATION.items()},
+            **{name: inflation.get(name, default) for name, default in INFLATION.items()},
         }
         return {name: value for name, value in settings.items() if value is not None}
 
@@ -115,7 +133,9 @@ class Nav2File(Nav2Sections):
         topics: dict[str, str] = {}  # by their full names
         for costmap in _COSTMAPS:
             for _, source in self.sources(costmap):
-                if source.get('data_type', 'LaserScan') == 'LaserScan':
+                if source.get('data_type', 'LaserScan') == 'LaserScan' and source.get(
+                    'marking', True
+                ):
                     topic = source['topic']
                     full = topic if topic.startswith('/') else f'{namespace}/{topic}'
                     topics.setdefault(full.strip('/'), topic)
@@ -165,31 +185,38 @@ class Nav2File(Nav2Sections):
 
     def _note_differences(self, settings: Section) -> None:
         config = CostmapConfig.pick(settings)
-        if config.planner.map_kind == 'occupancy':
-            self._note_lost_layers()
         if config.require_keepout_mask:
             self.notes.append(
                 "nothing is planned until the keepout mask arrives; start the mask's server, "
-                'or disable the filter (use_keepout_zones:=false with the stock file)'
+                'or set require_keepout_mask to false'
             )
-        if 'scan_topics' not in settings:
-            self.notes.append(
-                "no costmap names a lidar, so the watchdog waits for 'scan'; set scan_topics"
-            )
+        self._note_sensors(settings, config.robot)
         plugin = within(self.section('planner_server'), settings['planner_ids'][0])
         if plugin.get('use_final_approach_orientation'):
             self.notes.append("use_final_approach_orientation is lost: the goal's yaw counts")
 
-    def _note_lost_layers(self) -> None:
-        layers = self.layers('global_costmap')
-        lost = [name for name, (kind, _) in layers.items() if kind not in _REPLACED_LAYERS]
-        sources = self.sources('global_costmap')
-        lost += [name for name, each in sources if each.get('data_type') == 'PointCloud2']
-        if self.section('global_costmap').get('rolling_window') or not self.layer('StaticLayer'):
-            lost.append('planning without a map')
-        if lost:
+    def _note_sensors(self, settings: Section, robot: Robot) -> None:
+        """A costmap does without a source that is silent or unfiltered. The watchdog does not."""
+        sources = [source for costmap in _COSTMAPS for _, source in self.sources(costmap)]
+        if 'scan_topics' not in settings:
             self.notes.append(
-                f'our global costmap lacks {", ".join(lost)}; set map_kind: costmap to keep yours'
+                "no costmap names a lidar, so the watchdog waits for 'scan'; set scan_topics"
+            )
+        elif len(robot.lidars) > 1 and 'scan_topics' not in self._own_settings():
+            self.notes.append(
+                f'the watchdog stops the robot while any of {", ".join(robot.scan_topics)} is '
+                'silent; if one is switched off, set scan_topics to the others'
+            )
+        if near := {it['topic'] for it in sources if it.get('obstacle_min_range', 0) > 0}:
+            self.notes.append(
+                f'the watchdog also stops for what {", ".join(sorted(near))} shows within '
+                'obstacle_min_range; if that is the robot itself, set scan_masks'
+            )
+        clouds = {it['topic'] for it in sources if it.get('data_type') == 'PointCloud2'}
+        if clouds and not robot.cameras:
+            self.notes.append(
+                f"only Nav2's costmaps use {', '.join(sorted(clouds))}; "
+                'set cloud_topics for the watchdog to do so too'
             )
 
 

@@ -135,7 +135,7 @@ class PathServer:
     def _admit(self, request: PathRequest) -> None:
         if request.cancel.is_set():
             raise _RefusalError(Cause.CANCELLED, 'the request was cancelled')
-        if time.monotonic() - request.received > self._config.planner.max_planning_time:
+        if time.monotonic() - request.received > self.costmap.max_planning_time:
             raise _RefusalError(
                 Cause.TIMEOUT, 'it waited for its turn longer than max_planning_time'
             )

@@ -1,15 +1,17 @@
 """The planner node."""
 
 import contextlib
+from functools import partial
 
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.ros.bus import RosBus
-from grid_astar_planner.ros.parameters import declare_settings
+from grid_astar_planner.ros.parameters import allow_tuning, declare_settings
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.settings.navigation import NavigatorConfig
+from grid_astar_planner.settings.planner import TUNABLE
 from grid_astar_planner.wiring.planner import PlannerWiring
 from grid_astar_planner.wiring.preparing import Preparer
 
@@ -19,9 +21,15 @@ class PlannerNode(Node):
 
     def __init__(self) -> None:
         super().__init__('planner')
-        config = declare_settings(self, NavigatorConfig)
+        config = declare_settings(self, NavigatorConfig, TUNABLE)
         self._wiring = PlannerWiring(RosBus(self).listen_to_tf(), config, self._prepare)
         self._preparer = Preparer(self._wiring.navigator.costmap)
+        allow_tuning(
+            self,
+            config.planner,
+            partial(self._wiring.worker.post, self._wiring.navigator.costmap.tune),
+            {},
+        )
         self._actions = None
         with contextlib.suppress(ImportError):  # nav2_msgs is optional
             from grid_astar_planner.ros.navigate_actions import NavigateActions

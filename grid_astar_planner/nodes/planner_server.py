@@ -22,11 +22,13 @@ from grid_astar_planner.ros.bus import RosBus
 from grid_astar_planner.ros.conversions import header_now, serialize_path
 from grid_astar_planner.ros.lifecycle import ManagedNode
 from grid_astar_planner.ros.nav2_messages import goal_canceller
+from grid_astar_planner.ros.nav2_parameters import allow_tuning_as_under_nav2
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.rclpy_private import PathMaker
 from grid_astar_planner.ros.running import result_of, run_node
 from grid_astar_planner.safety.verdict import WatchdogState
 from grid_astar_planner.settings.navigation import ServerConfig
+from grid_astar_planner.settings.planner import TUNABLE
 from grid_astar_planner.wiring.bus import localise, subscribe_to_watchdog
 from grid_astar_planner.wiring.planner import PERIOD, CostmapWiring
 from grid_astar_planner.wiring.preparing import Preparer
@@ -47,7 +49,7 @@ class PlannerServerNode(ManagedNode):
 
     def __init__(self) -> None:
         super().__init__('planner_server')
-        config = declare_settings(self, ServerConfig)
+        config = declare_settings(self, ServerConfig, TUNABLE)
         self._bus = bus = RosBus(self).listen_to_tf()
         self._server = server = PathServer(config, localise(bus, config))
         self._cancels: dict[bytes, Event] = {}  # of the requests under way, by their id
@@ -62,6 +64,10 @@ class PlannerServerNode(ManagedNode):
         )
         self._costmap = CostmapWiring(
             bus, config.robot, server.costmap, shown_on, worker, self._refuse, worker.wake
+        )
+        allow_tuning_as_under_nav2(self, config, partial(worker.post, server.costmap.tune))
+        self._clear_nav2s = self.create_client(
+            ClearEntireCostmap, 'global_costmap/clear_entirely_costmap'
         )
         subscribe_to_watchdog(bus, self._on_watchdog)
         bus.every(PERIOD, worker.wake)
@@ -159,7 +165,9 @@ class PlannerServerNode(ManagedNode):
             self._refuse(Cause.BAD_PATH, error)
         return response
 
-    def _on_clear(self, _: object, response: Any) -> Any:
+    def _on_clear(self, request: Any, response: Any) -> Any:
+        if self._clear_nav2s.service_is_ready():  # a standalone costmap has only that name
+            self._clear_nav2s.call_async(request)
         self._worker.post(self._server.costmap.obstacles.clear)
         nav2_messages.confirm(response)
         return response

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from grid_astar_planner.model.grid import FREE, INSCRIBED, OBSTACLE, UNKNOWN, Grid
+from grid_astar_planner.model.grid import FREE, INSCRIBED, MAX_PASSABLE, OBSTACLE, UNKNOWN, Grid
 from grid_astar_planner.model.windows import Values, Window
 from grid_astar_planner.planning._inflation import stamp_obstacles
 from grid_astar_planner.settings.planner import PlannerConfig
@@ -39,7 +39,9 @@ class Inflation:
         costs = values[inner].copy()
         stamp_obstacles(obstacles.view(np.uint8), self._stamp, costs, *inner.corner[::-1])
         np.copyto(costs, OBSTACLE, where=obstacles[inner])
-        np.copyto(costs, UNKNOWN, where=(values[inner] == UNKNOWN) & (costs < INSCRIBED))
+        # An unknown cell that may be crossed still costs more near an obstacle.
+        highest = self._config.unknown_cost if self._config.allow_unknown else MAX_PASSABLE
+        np.copyto(costs, UNKNOWN, where=(values[inner] == UNKNOWN) & (costs <= highest))
         return costs
 
     def _costs_round_an_obstacle(self) -> Values:

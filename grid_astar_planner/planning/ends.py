@@ -1,5 +1,6 @@
 """Where a search starts and ends when the robot or its goal is not on a passable cell."""
 
+import contextlib
 import math
 from collections.abc import Callable, Iterator
 
@@ -9,7 +10,7 @@ from scipy import ndimage
 from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.model.grid import OBSTACLE
 from grid_astar_planner.model.windows import Cell, Mask, Window
-from grid_astar_planner.planning.errors import PlanningError
+from grid_astar_planner.planning.errors import Budget, PlanningError
 from grid_astar_planner.planning.graph import astar
 from grid_astar_planner.planning.moves import MOVES
 from grid_astar_planner.planning.search_graph import SearchGraph
@@ -19,7 +20,7 @@ _OUT = (-1, -1)  # stands for "any way out" in the search for one
 
 
 def way_out(
-    graph: SearchGraph, config: PlannerConfig, start: Cell, dead_ends: list[Mask]
+    graph: SearchGraph, config: PlannerConfig, start: Cell, dead_ends: list[Mask], budget: Budget
 ) -> list[Cell] | None:
     """Return the shortest path from `start` to a passable cell that is in no dead end, or None.
 
@@ -37,6 +38,7 @@ def way_out(
     clearance = _clearance_near(graph, config, start, longest)
 
     def steps(cell: Cell) -> Iterator[tuple[Cell, float]]:
+        budget.check()
         col, row = cell
         if graph.is_passable(cell):
             if is_exit(cell):
@@ -47,11 +49,11 @@ def way_out(
                 if clearance(col + right, row + up) >= here and not cuts_a_corner:
                     yield (col + right, row + up), math.hypot(right, up)
 
-    try:
+    with contextlib.suppress(PlanningError):
         path, length = astar(start, _OUT, steps)
-    except PlanningError:
-        return None
-    return path[:-1] if length <= longest else None
+        return path[:-1] if length <= longest else None
+    budget.check()  # in case that is what ended the search
+    return None
 
 
 def _clearance_near(

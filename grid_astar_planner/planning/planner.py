@@ -73,6 +73,10 @@ class Planner:
             return self._costmap.grid.copy()
 
     @property
+    def cell_count(self) -> int:
+        return int(self._costmap.grid.data.size)
+
+    @property
     def costmap(self) -> Grid:
         """A copy of the costs: 0 free, 1 to 98 costly, 99 and 100 blocked, -1 unknown."""
         with self._lock:

@@ -36,7 +36,7 @@ class SearchQuery:
         """Return the cells, and how many of them lead out of a blocked start."""
         graph, start = self.inflated.graph, (int(self.start[0]), int(self.start[1]))
         dead_ends: list[Mask] = []
-        while escape := way_out(graph, self.config, start, dead_ends):
+        while escape := way_out(graph, self.config, start, dead_ends, self.budget):
             cells = self._search(escape[-1])
             if cells is not None:
                 lead_in = np.array(escape[:-1], dtype=np.int64).reshape(-1, 2)

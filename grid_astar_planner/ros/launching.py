@@ -38,6 +38,7 @@ def declare(arguments: Mapping[str, tuple[str, str]]) -> list[Any]:
 
 
 def start(nodes: Iterable[NodeSpec], arguments: Arguments) -> list[Any]:
+    use_sim_time = str(arguments.is_set('use_sim_time')).lower()
     return [
         Node(
             package=node.package,
@@ -46,7 +47,13 @@ def start(nodes: Iterable[NodeSpec], arguments: Arguments) -> list[Any]:
             namespace=node.namespace or arguments['namespace'],
             parameters=node.parameters,
             remappings=node.remappings,
-            ros_arguments=['--log-level', arguments['log_level']]
+            # As an argument, the time also reaches the nodes that a process makes for itself.
+            ros_arguments=[
+                '--log-level',
+                arguments['log_level'],
+                '-p',
+                f'use_sim_time:={use_sim_time}',
+            ]
             + (['--enclave', node.enclave] if node.enclave else []),
             respawn=node.respawn,
             respawn_delay=_RESPAWN_DELAY,

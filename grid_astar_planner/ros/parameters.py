@@ -1,4 +1,6 @@
-"""Settings as read-only ROS parameters."""
+"""Settings as ROS parameters, which are read-only but for those of planning."""
+
+from collections.abc import Callable, Collection, Mapping
 
 from rcl_interfaces.msg import (
     FloatingPointRange,
@@ -7,14 +9,18 @@ from rcl_interfaces.msg import (
     SetParametersResult,
 )
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from grid_astar_planner.model.declare import Declaration, SettingsT
 from grid_astar_planner.ros.rclpy_private import parameter_overrides
 from grid_astar_planner.settings.catalog import check_names
+from grid_astar_planner.settings.planner import TUNABLE, PlannerConfig
 from grid_astar_planner.settings.robots import with_description
 
 
-def declare_settings(node: Node, group: type[SettingsT]) -> SettingsT:
+def declare_settings(
+    node: Node, group: type[SettingsT], tunable: Collection[str] = ()
+) -> SettingsT:
     """Return the group as the node's parameters set it, or raise a one-line ValueError."""
     given = parameter_overrides(node)
     check_names(given)
@@ -26,10 +32,48 @@ def declare_settings(node: Node, group: type[SettingsT]) -> SettingsT:
             node.declare_parameter(
                 name,
                 list(value) if isinstance(value, tuple) else value,
-                _descriptor(declaration),
+                _descriptor(declaration, read_only=name not in tunable),
                 ignore_override=True,
             )
     return settings
+
+
+def allow_tuning(
+    node: Node,
+    config: PlannerConfig,
+    apply: Callable[[PlannerConfig], None],
+    aliases: Mapping[str, str],
+) -> None:
+    """Call `apply` whenever a `TUNABLE` parameter is set, under its own name or an alias."""
+    names = {name: name for name in TUNABLE} | dict(aliases)
+    for alias, name in aliases.items():
+        descriptor = ParameterDescriptor(description=f'Another name for {name}.')
+        node.declare_parameter(alias, getattr(config, name), descriptor, ignore_override=True)
+
+    def make_all_names_agree() -> None:
+        values = {alias: getattr(config, name) for alias, name in names.items()}
+        node.set_parameters_atomically(
+            [
+                Parameter(it, value=value)
+                for it, value in values.items()
+                if node.get_parameter(it).value != value
+            ]
+        )
+
+    def on_set(parameters: list[Parameter]) -> SetParametersResult:
+        nonlocal config
+        try:
+            changed = config.changed(
+                **{names[it.name]: it.value for it in parameters if it.name in names}
+            )
+        except ValueError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        if changed != config:
+            apply(config := changed)
+            node.executor.create_task(make_all_names_agree)
+        return SetParametersResult(successful=True)
+
+    node.add_on_set_parameters_callback(on_set)
 
 
 def freeze_parameters(node: Node) -> None:
@@ -38,9 +82,11 @@ def freeze_parameters(node: Node) -> None:
     node.add_on_set_parameters_callback(lambda _: refusal)
 
 
-def _descriptor(declaration: Declaration) -> ParameterDescriptor:
+def _descriptor(declaration: Declaration, read_only: bool) -> ParameterDescriptor:
     unit = f' [{declaration.unit}]' if declaration.unit else ''
-    descriptor = ParameterDescriptor(description=declaration.description + unit, read_only=True)
+    descriptor = ParameterDescriptor(
+        description=declaration.description + unit, read_only=read_only
+    )
     if declaration.choices:
         descriptor.additional_constraints = f'one of {", ".join(map(str, declaration.choices))}'
     if declaration.limits:

@@ -67,7 +67,7 @@ class _Track:
         ages = self.times[-1] - self.times
         if len(ages) < _SIGHTINGS or ages[0] < _BRIEFEST:
             return
-        fewest = max(np.count_nonzero(ages < _BRIEFEST) + 1, _SIGHTINGS)
+        fewest = max(int(np.count_nonzero(ages < _BRIEFEST)) + 1, _SIGHTINGS)
         for count in dict.fromkeys(
             np.minimum((2 * fewest, _SIGHTINGS_OF_SPECKS, fewest, len(ages)), len(ages)).tolist()
         ):

@@ -72,7 +72,7 @@ class PlannerConfig(Chassis):
         5.0, 'Time after which a search gives up.', unit='s', limits=(1e-6, 3600.0)
     )
     max_field_memory: float = setting(
-        64.0,
+        128.0,
         'Memory that prepare() may fill with cost-to-go fields, at 4 bytes a cell each.',
         unit='MiB',
         limits=(0.0, 1e6),
@@ -93,3 +93,11 @@ class PlannerConfig(Chassis):
             return self
         radius = max(-float(self.body.clearance(np.zeros(1, complex))[0]), 0.0)
         return self.changed(footprint='', robot_radius=radius, connectivity=8, heuristic='auto')
+
+
+# What may change while a node runs. The body must stay the watchdog's, and a map keep its meaning.
+TUNABLE = frozenset(PlannerConfig.declarations()) - {
+    *Chassis.declarations(),
+    'map_kind',
+    'occupied_threshold',
+}

@@ -10,6 +10,7 @@ from grid_astar_planner.wiring.worker import Worker
 
 _PREPARING_SHARE = 0.05  # of one core, in the long run
 _PREPARING_BURST = 1.0  # s of work that may be done at once after a quiet time
+_SECONDS_PER_CELL = 2e-7  # about what preparing takes
 
 
 class CpuBudget:
@@ -49,6 +50,10 @@ class Preparer:
         if planner is None or before == self._prepared:
             return
         began, closing = time.thread_time(), self._worker.closing
+        # Fields for a map that changes sooner than they can be built would only take up memory.
+        closing.wait(_SECONDS_PER_CELL * planner.cell_count)
+        if revision != self._costmap.map_revision:
+            return
         with contextlib.suppress(PlanningError):  # the goal is off the map, or the node is closing
             if goal is not None:
                 planner.prepare(goal, cancel=closing)

@@ -19,21 +19,24 @@ DEFAULTS = {
     'params_file': 'robot.yaml',
 }
 EVERY_PACKAGE = [package for package, _ in SERVERS.values()]
-MAKERS = ['turtlebot3_burger', 'turtlebot3_waffle_pi', 'turtlebot4', 'jackal']
+MAKERS = ['turtlebot3_burger', 'turtlebot3_waffle_pi', 'turtlebot4', 'jackal', 'linorobot2']
 
 
 def by_name(nodes):
     return {node.name or node.executable: node for node in nodes}
 
 
-def nav2(sections=(), maker='turtlebot4', installed=EVERY_PACKAGE, **arguments):
+def nav2(sections=(), maker='turtlebot4', installed=EVERY_PACKAGE, distro='', **arguments):
     tree = read_yaml(shared_file(f'robots/{maker}_nav2.yaml'))
     for node, parameters in dict(sections).items():
         if parameters is None:
             tree.pop(node, None)
         else:
-            tree.setdefault(node, {'ros__parameters': {}})['ros__parameters'] |= parameters
-    stack = Nav2Stack(Arguments(DEFAULTS | arguments), Nav2File(tree), 'file', installed, False)
+            branch = tree.setdefault(node, {'ros__parameters': {}})
+            branch.get(node, branch)['ros__parameters'] |= parameters
+    stack = Nav2Stack(
+        Arguments(DEFAULTS | arguments), Nav2File(tree), 'file', installed, False, distro
+    )
     return by_name(stack.nodes()), stack.warnings
 
 
@@ -129,3 +132,41 @@ def test_a_mask_file_gets_a_publisher_and_nothing_moves_before_it_has_arrived():
     assert ('map', 'speed_mask') in nodes['speed_mask_publisher'].remappings
     for name in ('planner', 'follower'):
         assert {'require_speed_mask': True} in nodes[name].parameters
+
+
+SPEED_FILTER = {
+    'global_costmap': {'filters': ['slow'], 'slow.plugin': 'nav2_costmap_2d::SpeedFilter'}
+}
+
+
+def test_nav2s_costmap_runs_beside_ours_for_its_other_clients():
+    nodes, _ = nav2()
+    server, costmap = (
+        dict(nodes[name].remappings) for name in ('planner_server', 'global_costmap')
+    )
+    assert (server['map'], server['global_costmap/costmap']) == ('map', 'planner/costmap')
+    assert costmap['clear_around_costmap'] == 'clear_around_global_costmap'
+    assert nodes['global_costmap'].parameters[-1]['initial_transform_timeout'] > 1e6
+
+
+def test_a_speed_filter_is_kept_or_the_launch_stops():
+    nodes, _ = nav2(SPEED_FILTER)
+    assert ServerConfig.pick(nodes['planner_server'].parameters[0]).planner.map_kind == 'costmap'
+    with pytest.raises(
+        ValueError, match=r'slow \(SpeedFilter\) would be lost .* leave out map_kind'
+    ):
+        nav2(SPEED_FILTER | {'planner_server': {'map_kind': 'occupancy'}})
+    with pytest.raises(ValueError, match='use Jazzy or later'):
+        nav2(SPEED_FILTER, distro='humble')
+
+
+def test_humble_does_without_nav2s_costmap_and_is_told_so():
+    nodes, warnings = nav2(distro='humble')
+    assert 'global_costmap' not in nodes
+    assert any('SmoothPath' in warning for warning in warnings)
+
+
+def test_a_keepout_mask_that_is_named_is_waited_for():
+    nodes, _ = nav2(keepout_mask='zones.yaml')
+    assert nodes['planner_server'].parameters[0]['require_keepout_mask']
+    assert ('map', 'keepout_filter_mask') in nodes['keepout_mask_publisher'].remappings

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from command_line import assert_bad_input, run
 from fuzzing import fuzz
+from shared_data import shared_file
 
 from grid_astar_planner.files import errors_prefixed, read_yaml
 from grid_astar_planner.settings.catalog import declarations
@@ -121,3 +122,29 @@ def test_plan_says_when_the_nodes_would_find_no_path(write, radius, they_agree):
     assert planned.status == 0
     assert ('the nodes and simulate keep more room' not in planned.out) == they_agree
     assert (run(f'simulate {query}', file).status == 0) == they_agree
+
+
+@pytest.mark.parametrize(
+    'more',
+    [
+        'planner_server: {ros__parameters: {expected_planner_frequency: 5.0, planner_plugins: [A]}}',
+        'watchdog: {ros__parameters: {max_linear_speed: 0.5}}',
+    ],
+)
+def test_the_size_in_a_nav2_file_counts(tmp_path, more):
+    file = tmp_path / 'nav2.yaml'
+    file.write_text(
+        f'global_costmap: {{global_costmap: {{ros__parameters: {{robot_radius: 0.7}}}}}}\n{more}'
+    )
+    plan = 'plan rooms --start 1.5 1.5 --goal 10 2 --params-file'
+    assert (run(plan, file).status, run(plan, file, '--robot-radius 0.2').status) == (1, 0)
+
+
+@pytest.mark.slow(keep=1)
+@pytest.mark.parametrize(
+    'maker', ['turtlebot3_burger', 'turtlebot3_waffle_pi', 'turtlebot4', 'jackal', 'linorobot2']
+)
+def test_the_makers_nav2_files_serve_the_commands(maker):
+    file = shared_file(f'robots/{maker}_nav2.yaml')
+    for command in ('plan', 'simulate'):
+        assert run(command, 'rooms --start 3 2 --goal 4 2 --params-file', file).status == 0

@@ -5,9 +5,10 @@ import zlib
 import numpy as np
 import pytest
 from map_files import CELLS, SHADES, assert_refused, write_map
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from grid_astar_planner import load_map
+from grid_astar_planner.maps.map_server import MapWarning
 
 pytestmark = pytest.mark.filterwarnings('error')
 
@@ -39,6 +40,18 @@ def map_with(folder, content):
     return write_map(folder, image='picture')
 
 
+def with_history(size):
+    info = PngImagePlugin.PngInfo()
+    info.add_itxt('XML:com.adobe.xmp', size * 'x', zip=True)
+    return encode(GREY, pnginfo=info)
+
+
+def white_is_zero(image):
+    """Change the tag alone: Pillow would invert the pixels too."""
+    tag = struct.pack('<HHI', 262, 3, 1)
+    return encode(image, 'TIFF').replace(tag + b'\1', tag + b'\0')
+
+
 SAVED_AS = {
     'pgm with comments': b'P5\n# CREATOR: GIMP 2.10\n3 2\n# white\n255\n' + SHADES.tobytes(),
     'pgm on one line': b'P5 3 2 255 ' + SHADES.tobytes() + b'\n',
@@ -58,6 +71,11 @@ SAVED_AS = {
     'transparent grey': encode(GREY.point(lambda v: 7 if v == 205 else v), transparency=7),
     'bmp': encode(GREY.convert('RGB'), 'BMP'),
     'gif': encode(GREY, 'GIF'),
+    'pgm with crlf': b'P5\r\n3 2\r\n255\r\n' + SHADES.tobytes(),
+    'png with a long history': with_history(3_000_000),
+    'white is zero': white_is_zero(Image.fromarray(255 - SHADES)),
+    'white is zero in 16 bits': white_is_zero(Image.fromarray(65_535 - DEEP)),
+    '16-bit tiff': encode(Image.fromarray(DEEP), 'TIFF'),
     'tiff': encode(GREY, 'TIFF'),
 }
 
@@ -80,6 +98,8 @@ BAD = {
     'short png': (encode(NOISE)[:900], 'truncated'),
     'words for pixels': (b'P2 2 1 255 1 x', 'whole numbers'),
     'brighter than white': (b'P2 2 1 100 1 101', 'from 0 to 100'),
+    'float tiff': (encode(Image.fromarray(SHADES / np.float32(255)), 'TIFF'), '8 or 16 bits'),
+    '32-bit tiff': (encode(Image.fromarray(SHADES.astype(np.int32)), 'TIFF'), '8 or 16 bits'),
     'no white': (b'P2 1 1 0 0', 'white must be from 1'),
     'no pixels': (b'P5 0 7 255 ', 'no cells'),
     'empty': (b'', 'not a readable'),
@@ -94,3 +114,9 @@ BAD = {
 @pytest.mark.parametrize(('content', 'cause'), BAD.values(), ids=BAD)
 def test_bad_images_are_refused_in_one_line(tmp_path, content, cause):
     assert_refused(load_map, map_with(tmp_path, content), f'image .*picture: .*{cause}')
+
+
+@pytest.mark.parametrize(('shade', 'lacks'), [(0, 'free cell'), (254, 'wall'), (205, 'free cell')])
+def test_a_map_with_nothing_to_plan_on_or_round_gets_a_warning(tmp_path, shade, lacks):
+    with pytest.warns(MapWarning, match=f'has no {lacks}; check negate'):
+        load_map(write_map(tmp_path, np.full((2, 3), shade)))

@@ -38,6 +38,11 @@ local_costmap:
         rear.topic: rear_scan
         camera: {topic: points, data_type: PointCloud2}
 """
+SENSOR_NOTES = [
+    'the watchdog stops the robot while any of /front_scan, rear_scan is silent; '
+    'if one is switched off, set scan_topics to the others',
+    "only Nav2's costmaps use points; set cloud_topics for the watchdog to do so too",
+]
 
 
 def robot(**changes):
@@ -48,14 +53,13 @@ def robot(**changes):
     return Nav2File(tree)
 
 
-def test_a_file_is_translated_without_a_remark():
+def test_a_file_is_translated():
     file = robot()
     assert file.settings() == {
         'planner_ids': ['Floor'],
         'goal_tolerance': 0.4,
         'allow_unknown': False,
         'unknown_cost': 98,
-        'require_keepout_mask': False,
         'inflation_radius': 1.0,
         'cost_scaling_factor': 10.0,
         'scan_topics': ['/front_scan', 'rear_scan'],
@@ -64,7 +68,7 @@ def test_a_file_is_translated_without_a_remark():
         'footprint': '',
     }
     assert file.topics() == {'map': '/floor_plan'}
-    assert file.notes == []
+    assert file.notes == SENSOR_NOTES
     assert file.settings('/one')['scan_topics'] == ['/front_scan', 'front_scan', 'rear_scan']
 
 
@@ -117,7 +121,10 @@ def test_our_own_settings_come_first_and_reach_both_nodes():
         watchdog.robot.safety_margin,
     ) == (0.1, 0.1, 0.1)
     assert watchdog.robot.enable_stamped_cmd_vel
-    assert file.notes == ['alow_unknown is not our setting; did you mean allow_unknown?']
+    assert file.notes == [
+        'alow_unknown is not our setting; did you mean allow_unknown?',
+        *SENSOR_NOTES,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -146,7 +153,7 @@ def test_the_size_is_one_that_holds_the_robot_and_any_difference_is_told(
     file = robot(**changes)
     settings = file.settings()
     assert (settings['robot_radius'], settings['footprint']) == (radius, footprint)
-    assert note in file.notes[0] if note else not file.notes
+    assert note in file.notes[0] if note else file.notes == SENSOR_NOTES
 
 
 @pytest.mark.parametrize(
@@ -185,22 +192,28 @@ def test_a_file_that_is_not_nav2s_is_refused(text, complaint):
 
 
 @pytest.mark.parametrize('enabled', [True, False])
-def test_a_keepout_filter_makes_its_mask_required(enabled):
+def test_a_keepout_filter_is_nav2s_to_apply_unless_our_costmap_is_asked_for(enabled):
     zones = {'plugin': 'nav2_costmap_2d::KeepoutFilter', 'enabled': enabled}
     file = robot(
         global_costmap={'filters': ['zones'], 'zones': zones},
         zone_info={'type': 0, 'mask_topic': '/zones'},
         speed_info={'type': 1, 'mask_topic': '/speeds'},
     )
-    assert file.settings()['require_keepout_mask'] == enabled
+    config = ServerConfig.pick(file.settings())
+    assert (config.planner.map_kind == 'costmap', config.require_keepout_mask) == (enabled, False)
+    assert file.settings(map_kind='occupancy')['require_keepout_mask'] == enabled
     assert file.topics()['keepout_mask'] == '/zones'
-    assert ['use_keepout_zones:=false' in note for note in file.notes] == [True] * enabled
+    assert any('until the keepout mask arrives' in note for note in file.notes) == enabled
 
 
 @pytest.mark.parametrize(
     ('changes', 'note'),
     [
         ({'planner_server': {'Floor.use_final_approach_orientation': True}}, "goal's yaw"),
+        (
+            {'local_costmap': {'voxels.rear.obstacle_min_range': 0.7}},
+            'rear_scan shows within obstacle_min_range',
+        ),
         (
             {
                 'global_costmap': {'plugins': ['walls', 'margin']},
@@ -213,7 +226,7 @@ def test_a_keepout_filter_makes_its_mask_required(enabled):
 def test_what_will_behave_differently_is_told(changes, note):
     file = robot(**changes)
     file.settings()
-    assert note in file.notes[-1]
+    assert note in ' '.join(file.notes)
 
 
 @pytest.mark.parametrize(
@@ -239,17 +252,25 @@ def test_numbers_with_an_exponent_are_read_as_ros_reads_them():
     assert (config.robot.safety_margin, config.planning_padding) == (0.05, 0.02)
 
 
-def test_what_our_costmap_lacks_is_named_unless_nav2s_is_kept():
-    costmap = {
-        'filters': ['slow'],
-        'slow.plugin': 'nav2_costmap_2d::SpeedFilter',
-        'lidar.front.data_type': 'PointCloud2',
-    }
-    lacking = robot(global_costmap=costmap)
-    kept = robot(global_costmap=costmap, planner_server={'map_kind': 'costmap'})
-    assert lacking.settings() | {'map_kind': 'costmap', 'map_timeout': 10} == kept.settings()
-    assert 'lacks slow, front; set map_kind: costmap' in lacking.notes[0]
-    assert kept.notes == []
+@pytest.mark.parametrize(
+    ('costmap', 'name'),
+    [
+        ({'filters': ['slow'], 'slow.plugin': 'nav2_costmap_2d::SpeedFilter'}, 'slow'),
+        ({'lidar.front.data_type': 'PointCloud2'}, 'front'),
+        ({'lidar.front.obstacle_min_range': 0.7}, 'front'),
+        ({'rolling_window': True}, 'planning without a map'),
+    ],
+)
+def test_it_plans_on_nav2s_costmap_when_that_does_more_than_ours(costmap, name):
+    file = robot(global_costmap=costmap)
+    assert list(file.beyond_our_costmap()) == [name]
+    assert (file.settings()['map_kind'], file.settings()['map_timeout']) == ('costmap', 10)
+
+
+def test_a_source_that_marks_nothing_is_no_lidar_of_the_watchdogs():
+    assert robot(local_costmap={'voxels.rear.marking': False}).settings()['scan_topics'] == [
+        '/front_scan'
+    ]
 
 
 def test_the_bases_topic_is_where_the_collision_monitor_sent_to():

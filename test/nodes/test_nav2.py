@@ -16,11 +16,13 @@ from geometry_msgs.msg import Point, Twist
 from harness.probe import Ros
 from harness.robot import goal_message
 from nav2_client import Action, state_of
-from nav2_msgs.action import BackUp, Spin
-from nav2_msgs.srv import ManageLifecycleNodes
+from nav2_msgs.action import BackUp, ComputePathToPose, SmoothPath, Spin
+from nav2_msgs.srv import ClearEntireCostmap, GetCostmap, ManageLifecycleNodes
 from nav2_stack import Nav2Robot, launch, stock_parameters
 from nav_msgs.msg import Path
+from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.duration import Duration
+from rclpy.parameter import Parameter
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
@@ -57,6 +59,37 @@ def test_navigate_through_poses(robot):
     misses = np.linalg.norm(np.array(robot.trail[begin:])[:, :2] - goals[0][:2], axis=1)
     assert misses.min() < 0.7  # the radius in which the stock tree counts a waypoint as passed
     assert robot.pose.distance_to(Pose(*goals[1])) < 0.3
+
+
+def test_nav2s_smoother_and_its_costmaps_services_work(robot):
+    ros = robot.ros
+    _, planned = Action(ros, ComputePathToPose, 'compute_path_to_pose').ask(
+        goal=goal_message(*robot.near(2.0, 1.0))
+    )
+    allowance = Duration(seconds=5).to_msg()
+    status, smoothed = Action(ros, SmoothPath, 'smooth_path').ask(
+        path=planned.path, max_smoothing_duration=allowance, check_for_collisions=True
+    )
+    assert (status, len(smoothed.path.poses)) == (SUCCEEDED, len(planned.path.poses))
+    assert ros.call(GetCostmap, 'global_costmap/get_costmap').map.metadata.size_x == 604
+    ros.call(ClearEntireCostmap, 'global_costmap/clear_entirely_global_costmap')
+    robot.launch.wait_for_output('Received request to clear entirely the costmap')
+
+
+def test_the_costmaps_inflation_is_tuned_where_it_always_was(robot):
+    radius = Parameter('inflation_layer.inflation_radius', value=0.8).to_parameter_msg()
+    service = 'global_costmap/global_costmap/set_parameters'
+    assert (
+        robot.ros.call(SetParameters, service, SetParameters.Request(parameters=[radius]))
+        .results[0]
+        .successful
+    )
+    ours = (
+        GetParameters,
+        'planner_server/get_parameters',
+        GetParameters.Request(names=['inflation_radius']),
+    )
+    robot.ros.wait_until(lambda: robot.ros.call(*ours).values[0].double_value == 0.8)
 
 
 def test_only_the_watchdog_commands_the_base(robot):

@@ -25,15 +25,10 @@ def test_each_has_its_own_pose_costmap_commands_and_stop(ros):
         first.watchdog.wait_for(lambda status: 'emergency stop' in status.message)
         assert second.arrives((11.0, 8.0, 0.0))
 
-        for robot, owner, its_namespace in (
-            (first, 'planner_server', ''),
-            (second, 'global_costmap', '/global_costmap'),
-        ):
+        for robot in (first, second):
             namespace = robot.ros.namespace
             assert robot.publishers('cmd_vel') == {'watchdog', 'backstop'}
             assert robot.publishers('cmd_vel_in') == {'velocity_smoother'}
-            assert robot.publishers('global_costmap/costmap') == {owner}
-            offered = ros.node.get_service_names_and_types_by_node(
-                owner, namespace + its_namespace
-            )
+            assert robot.publishers('global_costmap/costmap') == {'global_costmap'}
+            offered = ros.node.get_service_names_and_types_by_node('planner_server', namespace)
             assert f'{namespace}/{CLEAR}' in dict(offered)

@@ -18,7 +18,10 @@ from harness.probe import TRANSIENT_LOCAL, Ros
 from harness.robot import goal_message, map_message, odometry_message, patch_message, scan_to_ros
 from nav2_client import Action, change_state, state_of
 from nav_msgs.msg import OccupancyGrid, Path
+from rcl_interfaces.msg import ParameterEvent
+from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.action import ActionServer, CancelResponse
+from rclpy.parameter import Parameter, parameter_value_to_python
 from std_msgs.msg import Header
 
 from grid_astar_planner import Grid, load_map
@@ -283,3 +286,41 @@ def test_the_other_nodes_need_nothing_of_nav2(ros):
         'from grid_astar_planner.nodes import follower, planner, watchdog'
     )
     assert ros.run(sys.executable, '-c', script).wait_for_exit() == 0
+
+
+def test_planning_is_tuned_while_it_runs_under_our_names_and_nav2s(ros):
+    rig = Rig(ros)
+    rig.show(load_map('rooms'))
+    assert change_state(ros, 'configure', 'activate')
+    rig.comes_to('near')
+
+    def set_to(name, value):
+        request = SetParameters.Request(
+            parameters=[Parameter(name, value=value).to_parameter_msg()]
+        )
+        return ros.call(SetParameters, 'planner_server/set_parameters', request).results[0]
+
+    def value_of(name):
+        reply = ros.call(
+            GetParameters, 'planner_server/get_parameters', GetParameters.Request(names=[name])
+        )
+        return parameter_value_to_python(reply.values[0])
+
+    def reaches_a_goal_in_the_wall():
+        return rig.to_pose.ask(goal=goal_message(*IN_A_WALL))[0] == SUCCEEDED
+
+    assert value_of('planner_plugins') == ['GridBased']
+    assert not reaches_a_goal_in_the_wall()
+    assert set_to('GridBased.tolerance', 1.0).successful
+    assert reaches_a_goal_in_the_wall()
+    ros.wait_until(lambda: value_of('goal_tolerance') == 1.0)
+    assert set_to('goal_tolerance', 0.1).successful
+    assert not reaches_a_goal_in_the_wall()
+    assert 'from 0 to 1000 m' in set_to('GridBased.tolerance', -1.0).reason
+    assert 'overestimates' in set_to('heuristic', 'manhattan').reason
+    assert not set_to('robot_radius', 0.1).successful
+
+    event = ParameterEvent(node=f'{ros.namespace}/global_costmap/global_costmap')
+    event.changed_parameters = [Parameter('layer.inflation_radius', value=1.2).to_parameter_msg()]
+    ros.stream('/parameter_events', lambda: event, rate=2)
+    ros.wait_until(lambda: value_of('inflation_radius') == 1.2)

@@ -42,3 +42,11 @@ def test_costmaps_agree_with_nav2s(name, agreement):
     assert (ours == theirs).mean() > agreement
     outermost_ring = (ours == 0) & (theirs > 0) & (theirs <= 24)
     assert ((ours == theirs) | outermost_ring).mean() > 0.9999
+
+
+def test_unknown_cells_that_may_be_crossed_cost_as_free_ones_do_near_a_wall():
+    free = Grid(np.pad(np.zeros((40, 40), np.int8), 1, constant_values=100), 0.05)
+    unknown = free.with_data(np.where(free.data == 0, -1, free.data))
+    config = PlannerConfig(allow_unknown=True, unknown_cost=0)
+    costs = [Planner(grid, config).costmap.data.clip(min=0) for grid in (free, unknown)]
+    np.testing.assert_array_equal(*costs)

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import dataclasses
 import math
+from threading import Event
 
 import numpy as np
 import oracle
@@ -264,3 +265,14 @@ def test_paths_are_as_short_as_navfns_and_as_clear_as_smacs():
     smacs = [row['min_clearance_m'] for row in rows if row['planner'] == 'smac2d']
     assert len(ours) == 200
     assert np.median(ours) >= np.median([float(each) for each in smacs if each])
+
+
+def test_the_way_out_of_a_blocked_start_keeps_to_the_time_limit_and_can_be_cancelled():
+    world = Grid(np.pad(np.zeros((280, 280), np.int8), 1, constant_values=100), 0.01)
+    cancel = Event()
+    cancel.set()
+    for limit, event, reason in ((1e-6, None, 'timeout'), (100.0, cancel, 'cancelled')):
+        planner = Planner(world, PlannerConfig(robot_radius=1.5, max_planning_time=limit))
+        with pytest.raises(PlanningError) as failure:
+            planner.plan((0.5, 0.5), (1.4, 1.4), cancel=event)
+        assert failure.value.reason == reason

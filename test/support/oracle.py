@@ -16,8 +16,9 @@ def inflate(grid, config):
         return data
     distance = ndimage.distance_transform_edt(~obstacles) * grid.resolution
     raw = np.floor(252 * np.exp(-config.cost_scaling_factor * (distance - config.robot_radius)))
-    costly = (distance <= config.inflation_radius + 1e-9) & (raw >= 1) & (data >= 0)
+    costly = (distance <= config.inflation_radius + 1e-9) & (raw >= 1)
     costs = np.where(costly, np.maximum(data, 1 + np.floor(97 * (raw - 1) / 251)), data)
+    costs[(data < 0) & (costs <= (config.unknown_cost if config.allow_unknown else 98))] = -1
     costs[distance <= config.robot_radius + 1e-9] = 99
     costs[obstacles] = 100
     return costs.astype(int)

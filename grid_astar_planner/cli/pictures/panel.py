@@ -1,8 +1,7 @@
 """Drawing maps, paths and robots on one pair of axes, in metres."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -204,12 +203,15 @@ class Panel:
         front = max((x for x, _ in corners), default=radius)
         self.path(frame.to_parent([(0, 0), (front, 0)]), colour, linewidth=1.5, zorder=6)
 
-    @contextmanager
-    def temporarily(self) -> Iterator[None]:
-        """Remove afterwards all that is drawn inside, as for one frame of an animation."""
+    def take_back(
+        self, draw: Callable[[], None], use: Callable[[Artist], None] = lambda _: None
+    ) -> None:
+        """Call `draw`, pass each thing that it adds to `use`, lowest first, and remove it again."""
         before = set(self.axes.get_children())
-        yield
-        for artist in set(self.axes.get_children()) - before:
+        draw()
+        added = [artist for artist in self.axes.get_children() if artist not in before]
+        for artist in sorted(added, key=Artist.get_zorder):
+            use(artist)
             artist.remove()
 
     def _plot(self, poses: ArrayLike, label: str, **style: Any) -> None:

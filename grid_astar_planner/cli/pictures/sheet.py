@@ -1,16 +1,22 @@
 """The page round a picture: its title, its panels and its legend."""
 
 import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
+from tqdm import tqdm
 
 from grid_astar_planner.cli.pictures import colours
 from grid_astar_planner.cli.pictures.panel import Panel, View
 from grid_astar_planner.files import errors_prefixed
+
+T = TypeVar('T')
 
 # All sizes are in inches.
 _LEFT, _RIGHT, _BETWEEN = 0.75, 0.3, 0.25
@@ -44,7 +50,7 @@ class Sheet:
         height = header + panel_height + _X_AXIS + _LEGEND
 
         self._figure = Figure(figsize=(width, height), dpi=dpi, facecolor=colours.PAPER)
-        self._canvas = FigureCanvasAgg(self._figure)
+        self._canvas: Any = FigureCanvasAgg(self._figure)
         title_size = min(15, _TITLE_POINTS_PER_INCH * (width - _LEFT - _RIGHT) / len(title or ' '))
         self._figure.text(
             _LEFT / width,
@@ -101,9 +107,22 @@ class Sheet:
         )
 
     def render(self) -> Image.Image:
-        self._canvas.draw()  # type: ignore[no-untyped-call]
-        pixels = np.asarray(self._canvas.buffer_rgba())  # type: ignore[no-untyped-call]
-        return Image.fromarray(pixels).convert('RGB')
+        self._canvas.draw()
+        return Image.fromarray(np.array(self._canvas.buffer_rgba())).convert('RGB')
+
+    def animate(self, draw: Callable[[T], None], moments: Sequence[T]) -> Iterator[Image.Image]:
+        """Yield a frame for each moment. What is on the sheet already is rendered only once."""
+        canvas, figure, (panel,) = self._canvas, self._figure, self.panels
+        panel.take_back(partial(draw, moments[-1]))
+        self.add_legend()
+        self.set_subtitle('')
+        canvas.draw()
+        background = canvas.copy_from_bbox(figure.bbox)
+        for moment in tqdm(moments, unit='frame', delay=1, leave=False, disable=None):
+            canvas.restore_region(background)
+            panel.take_back(partial(draw, moment), figure.draw_artist)
+            figure.draw_artist(self._subtitle)
+            yield Image.fromarray(np.array(canvas.buffer_rgba()))
 
     def save(self, path: Path) -> None:
         with errors_prefixed(path):

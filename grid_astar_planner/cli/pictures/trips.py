@@ -1,11 +1,9 @@
 """A simulated trip, as one picture or as an animation."""
 
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
-from tqdm import tqdm
 
 from grid_astar_planner.cli.pictures import colours
 from grid_astar_planner.cli.pictures.gif import save_gif
@@ -41,24 +39,17 @@ class TripPicture:
 
     def save(self, path: Path) -> None:
         if path.suffix.lower() == '.gif':
-            save_gif(self._frames(), path, rate=_FRAME_RATE)
+            sheet = self._background(dpi=90)
+            steps = np.unique(np.linspace(0, self._end, _MAX_FRAMES).round().astype(int)).tolist()
+            save_gif(
+                sheet.animate(partial(self._draw_moment, sheet), steps), path, rate=_FRAME_RATE
+            )
         else:
             sheet = self._background(dpi=130)
             self._draw_walks(sheet.panels[0])
             self._draw_moment(sheet, self._end)
             sheet.add_legend()
             sheet.save(path)
-
-    def _frames(self) -> Iterator[Image.Image]:
-        sheet = self._background(dpi=90)
-        with sheet.panels[0].temporarily():
-            self._draw_moment(sheet, self._end)
-            sheet.add_legend()
-        steps = np.unique(np.linspace(0, self._end, _MAX_FRAMES).round().astype(int))
-        for step in tqdm(steps, unit='frame', delay=1, leave=False, disable=None):
-            with sheet.panels[0].temporarily():
-                self._draw_moment(sheet, step)
-                yield sheet.render()
 
     def _background(self, dpi: int) -> Sheet:
         query, world = self._query, self._query.file.grid
@@ -73,7 +64,6 @@ class TripPicture:
             unmapped = self._walls_only_in(world, believed)
             panel.cells(world, unmapped, colours.UNMAPPED, 'not on the map', alpha=1.0)
         panel.zones(query.keepout_mask, query.speed_mask)
-        panel.ends(query.start, query.goal)
         return sheet
 
     def _draw_walks(self, panel: Panel) -> None:
@@ -90,6 +80,7 @@ class TripPicture:
         run, config, panel = self._run, self._config, sheet.panels[0]
         times, poses = run.trajectory[: step + 1, 0], run.trajectory[: step + 1, 1:]
         now = times[-1]
+        panel.ends(self._query.start, self._query.goal)
         for drop in run.drops:
             if drop.time <= now:
                 box = Pose(drop.x, drop.y, self._query.file.grid.origin.yaw)
