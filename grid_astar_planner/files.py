@@ -51,17 +51,20 @@ def read_text(path: Path, max_bytes: int) -> str:
     return text
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
+def read_yaml(path: Path, *, last_key_wins: bool = False) -> dict[str, Any]:
     """Return a YAML mapping whose scalars are all still text.
 
     The caller knows each value's type. PyYAML's guesses differ from ROS's: to it `5e-2` is text.
     """
-    text = read_text(path, MAX_YAML_BYTES)
+    text, loader = (
+        read_text(path, MAX_YAML_BYTES),
+        yaml.BaseLoader if last_key_wins else _TextLoader,
+    )
     for number, row in enumerate(text.split('\n'), start=1):
         if re.match(r' *\t\s*[^\s#]', row):
             raise ValueError(f'line {number}: YAML is indented with spaces, not tabs')
     try:
-        document = yaml.load(re.sub('[\t\xa0]', ' ', text), Loader=_TextLoader)
+        document = yaml.load(re.sub('[\t\xa0]', ' ', text), Loader=loader)
     except yaml.MarkedYAMLError as error:
         line = f'line {error.problem_mark.line + 1}: ' if error.problem_mark else ''
         raise ValueError(f'{line}not valid YAML: {error.problem}') from error

@@ -13,7 +13,7 @@ from grid_astar_planner.maps.map_file import MapFile
 from grid_astar_planner.model.declare import Declaration, Settings, SettingsT
 from grid_astar_planner.nav2.parameters import Nav2File
 from grid_astar_planner.settings.catalog import declarations
-from grid_astar_planner.settings.params_file import parse_setting
+from grid_astar_planner.settings.params_file import ParamsFile, parse_setting
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.settings.robots import RobotChoice, with_description
 
@@ -116,9 +116,11 @@ def given_settings(args: argparse.Namespace, node: str) -> dict[str, Any]:
     if args.params_file is None:
         return with_description(flags)
     with errors_prefixed(args.params_file):
-        file = Nav2File(read_yaml(args.params_file))
+        file = Nav2File(read_yaml(args.params_file, last_key_wins=True))  # as under the launch
         if not file.is_nav2s:
-            return with_description(file.our_settings(node) | flags)
+            return with_description(
+                ParamsFile(read_yaml(args.params_file)).our_settings(node) | flags
+            )
         # A command is given a map file, and no mask that it would have to wait for.
         settings = file.settings(robot=str(flags.pop('robot', '')), map_kind='occupancy')
         settings['require_keepout_mask'] = False

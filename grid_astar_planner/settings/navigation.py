@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from grid_astar_planner.model.declare import Settings, setting
+from grid_astar_planner.model.grid import OBSTACLE
 from grid_astar_planner.model.localisation import PoseConfig
 from grid_astar_planner.settings.planner import PlannerConfig
 
@@ -56,6 +57,8 @@ class CostmapConfig(SpeedZoneConfig):
         may seem to overlap the cell of something that it is only close to.
         """
         planner, room = self.planner, self.robot.safety_margin + self.planning_padding
+        if planner.map_kind == 'costmap':  # which lacks that room, and any round its keepout zones
+            planner = planner.changed(map_kind='occupancy', occupied_threshold=OBSTACLE)
         if not planner.corners:
             return planner.changed(robot_radius=planner.robot_radius + room + resolution / 2)
         return planner.changed(

@@ -27,7 +27,7 @@ class PlannerConfig(Chassis):
     )
     map_kind: str = setting(
         'occupancy',
-        'costmap takes a grid that Nav2 has already inflated as it is.',
+        'costmap takes a grid that Nav2 has already inflated. The nodes add their margin.',
         choices=('occupancy', 'costmap'),
     )
     occupied_threshold: int = setting(

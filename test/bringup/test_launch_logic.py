@@ -27,7 +27,7 @@ def by_name(nodes):
 
 
 def nav2(sections=(), maker='turtlebot4', installed=EVERY_PACKAGE, distro='', **arguments):
-    tree = read_yaml(shared_file(f'robots/{maker}_nav2.yaml'))
+    tree = read_yaml(shared_file(f'robots/{maker}_nav2.yaml'), last_key_wins=True)
     for node, parameters in dict(sections).items():
         if parameters is None:
             tree.pop(node, None)

@@ -127,7 +127,7 @@ def test_plan_says_when_the_nodes_would_find_no_path(write, radius, they_agree):
 @pytest.mark.parametrize(
     'more',
     [
-        'planner_server: {ros__parameters: {expected_planner_frequency: 5.0, planner_plugins: [A]}}',
+        'planner_server: {ros__parameters: {expected_planner_frequency: 5.0}}',
         'watchdog: {ros__parameters: {max_linear_speed: 0.5}}',
     ],
 )

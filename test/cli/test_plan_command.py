@@ -48,7 +48,12 @@ def test_a_failure_says_what_would_help(tmp_path):
 
 
 def test_a_warning_stays_out_of_the_json(tmp_path):
-    path = write_map(tmp_path, np.full((4, 4), 205), origin=[0, 0, 0], free_thresh=0.25)
+    path = write_map(
+        tmp_path,
+        np.pad(np.full((20, 20), 205), [(1, 0), (0, 1)]),
+        origin=[0, 0, 0],
+        free_thresh=0.25,
+    )
     outcome = run('plan', path, '--start 0 0 --goal 0.1 0 --json')
     assert outcome.data['length'] == pytest.approx(0.1)
     assert outcome.err.startswith(f'warning: {path}: ')

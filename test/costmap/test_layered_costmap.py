@@ -171,10 +171,10 @@ def test_marks_outlast_a_new_map_and_then_expire():
     assert rig.marks(32.1) == []
 
 
-def test_a_mark_on_a_nav2_costmap_is_inflated():
+def test_marks_and_bare_lethal_cells_on_a_nav2_costmap_are_inflated():
     rig = Rig(map_kind='costmap')
     rig.scan(2, 1.0)
-    assert rig.map.planner.costmap.data[50, [35, 40, 69]].tolist() == [99, 100, 0]
+    assert rig.map.planner.costmap.data[50, [35, 40, 69]].tolist() == [99, 100, 99]
 
 
 def test_the_body_and_the_watchdogs_margin_decide_what_is_blocked():

@@ -3,6 +3,7 @@
 import argparse
 import warnings
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from workloads import DATA
@@ -10,14 +11,18 @@ from workloads import DATA
 NATIVE = ['peers', 'replanning', 'memory', 'quality', 'bodies', 'watchdog', 'clouds']
 
 parser = argparse.ArgumentParser(prog='./dev bench', description=__doc__)
-parser.add_argument('parts', nargs='*', help=f'of {", ".join(NATIVE)} (the default) and messages')
+parser.add_argument(
+    'parts', nargs='*', help=f'of {", ".join(NATIVE)} (the default), or nav2 or messages'
+)
 parser.add_argument('--chart', type=Path, metavar='FILE', help='draw the comparison with peers')
 options = parser.parse_args()
 parts = options.parts or NATIVE
-if unknown := set(parts) - {*NATIVE, 'messages'}:
+if unknown := set(parts) - {*NATIVE, 'nav2', 'messages'}:
     parser.error(f'there is no part {unknown.pop()!r}')
 if set(parts) - {'watchdog', 'clouds', 'messages'} and not DATA.is_dir():
     parser.error(f'the public maps are not in {DATA}; docs/performance.md lists them')
+if 'nav2' in parts and not find_spec('nav2_simple_commander'):
+    parser.error('that part needs Nav2; source a ROS 2 that has it')
 
 warnings.filterwarnings('ignore', '.*free_thresh')
 for part in parts:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 from scipy.spatial import KDTree
 
@@ -18,7 +19,8 @@ def save_gif(frames: Iterable[Image.Image], path: Path, *, rate: float, hold: fl
     All frames share a palette of their commonest colours, so nothing flickers. Pillow's own
     mapping to a palette is approximate, and would tint the white page.
     """
-    changes, shown = [], np.zeros(0, np.uint32)  # each frame's new pixels, and their colours
+    changes: list[tuple[NDArray[np.intp], NDArray[np.uint32]]] = []  # pixels, and new colours
+    shown = np.zeros(0, np.uint32)
     for frame in frames:
         pixels = np.asarray(frame.convert('RGBA')).view(np.uint32).ravel()
         places = np.flatnonzero(pixels != shown) if changes else np.arange(len(pixels))
@@ -27,7 +29,7 @@ def save_gif(frames: Iterable[Image.Image], path: Path, *, rate: float, hold: fl
     colours, counts = np.unique(np.concatenate([new for _, new in changes]), return_counts=True)
     channels = colours.view(np.uint8).reshape(-1, 4)[:, :3]
     palette = channels[np.argsort(-counts)[:_PALETTE_SIZE]]
-    entries = KDTree(palette).query(channels)[1].astype(np.uint8)
+    entries = np.array(KDTree(palette).query(channels)[1], np.uint8)
 
     def pictures() -> Iterator[Image.Image]:
         indices = np.zeros(len(shown), np.uint8)

@@ -206,7 +206,7 @@ class Panel:
     def take_back(
         self, draw: Callable[[], None], use: Callable[[Artist], None] = lambda _: None
     ) -> None:
-        """Call `draw`, pass each thing that it adds to `use`, lowest first, and remove it again."""
+        """Call `draw`, pass each thing that it adds to `use`, lowest first, and remove it."""
         before = set(self.axes.get_children())
         draw()
         added = [artist for artist in self.axes.get_children() if artist not in before]

@@ -1,0 +1,168 @@
+"""Our planner_server against Nav2's, by a client's clock. It needs a sourced ROS 2 with Nav2."""
+
+import csv
+import math
+import os
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import yaml
+from ament_index_python import get_package_prefix
+from geometry_msgs.msg import TransformStamped
+from harness.probe import BEST_EFFORT, TRANSIENT_LOCAL, Ros
+from harness.robot import goal_message, map_message, odometry_message, scan_to_ros
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from nav2_msgs.action import ComputePathToPose
+from rclpy.action import ActionClient
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
+from workloads import DATA, MAPS
+
+from grid_astar_planner import load_map
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.settings.simulator import SimulatorConfig
+from grid_astar_planner.sim.robot import SimulatedRobot
+
+NAVFN = 'nav2_navfn_planner::NavfnPlanner'
+THEIR_SERVER = {
+    'planner_plugins': ['NavFn', 'NavFnAStar'],
+    'NavFn': {'plugin': NAVFN},
+    'NavFnAStar': {'plugin': NAVFN, 'use_astar': True},
+}
+THEIR_COSTMAP = {  # as in Nav2's stock file
+    'robot_radius': 0.22,
+    'track_unknown_space': True,
+    'update_frequency': 1.0,
+    'static_layer.map_topic': '/map',
+    'obstacle_layer.observation_sources': 'scan',
+    'obstacle_layer.scan.topic': '/scan',
+    'inflation_layer.inflation_radius': 0.7,
+    'inflation_layer.cost_scaling_factor': 3.0,
+}
+OUR_SERVER = {'allow_unknown': True, 'unknown_cost': 98, 'goal_tolerance': 0.5}
+WARM_UP, STANDING = 3.0, 10.0  # s
+
+
+class TimedClient(ActionClient):
+    """Notes when a reply arrives. Making Python objects of its poses is left out of the time."""
+
+    def take_data(self):
+        self.arrived_at = time.perf_counter()
+        return super().take_data()
+
+
+def start_servers(ros, grid):
+    """Return the processes by name. Theirs is in the namespace /theirs."""
+    sections = {'planner_server': THEIR_SERVER, 'global_costmap/global_costmap': THEIR_COSTMAP}
+    file = ros.folder / 'theirs.yaml'
+    file.write_text(
+        yaml.safe_dump({f'/theirs/{k}': {'ros__parameters': v} for k, v in sections.items()})
+    )
+    program = Path(get_package_prefix('nav2_planner'), 'lib', 'nav2_planner', 'planner_server')
+    processes = {
+        "Nav2's server": ros.run(
+            program, '--ros-args', '-r', '__ns:=/theirs', '--params-file', file
+        ),
+        'our server': ros.start('planner_server', **OUR_SERVER),
+    }
+    ros.publish('map', map_message(grid), TRANSIENT_LOCAL)
+    time.sleep(WARM_UP)  # a request that is sent during discovery can be lost
+    for step in (Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE):
+        request = ChangeState.Request(transition=Transition(id=step))
+        for server in ('/theirs/planner_server', '/planner_server'):
+            assert ros.call(ChangeState, f'{server}/change_state', request).success
+    return processes
+
+
+def stream_a_robot(ros, grid, place):
+    """Stand at `place`, with tf and odometry at 30 Hz and a lidar at 5 Hz."""
+    robot = SimulatedRobot(grid, Pose(*place), SimulatorConfig())
+    ((*_, scan),) = robot.scans(0.0)
+    ranges, link = scan_to_ros(scan, 'base_link'), TransformStamped(child_frame_id='base_link')
+    link.transform.translation.x, link.transform.translation.y = place
+
+    def stamped(message, frame):
+        message.header = Header(stamp=ros.now(), frame_id=frame)
+        return message
+
+    return [
+        ros.stream('/tf', lambda: TFMessage(transforms=[stamped(link, 'map')]), rate=30),
+        ros.stream('odom', lambda: odometry_message(ros, place), rate=30, qos=BEST_EFFORT),
+        ros.stream('scan', lambda: stamped(ranges, 'base_link'), rate=5),
+    ]
+
+
+def cpu_seconds(process):
+    fields = Path(f'/proc/{process.popen.pid}/stat').read_text().rpartition(')')[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf('SC_CLK_TCK')
+
+
+def peak_mebibytes(process):
+    status = Path(f'/proc/{process.popen.pid}/status').read_text()
+    return int(status.partition('VmHWM:')[2].split()[0]) / 1024
+
+
+def round_trips(ros, queries):
+    """Return each planner's times in ms. They take turns."""
+    node = Node('client', context=ros.node.context, start_parameter_services=False)
+    executor, times = SingleThreadedExecutor(context=node.context), defaultdict(list)
+    theirs, ours = (
+        TimedClient(node, ComputePathToPose, f'{it}/compute_path_to_pose')
+        for it in ('/theirs', '')
+    )
+    assert theirs.wait_for_server(30)
+    assert ours.wait_for_server(30)
+    executor.add_node(node)
+
+    def wait_for(future):
+        executor.spin_until_future_complete(future, 30)
+        return future.result()
+
+    for start, goal in queries:
+        ends = {'start': goal_message(*start), 'goal': goal_message(*goal), 'use_start': True}
+        for planner_id, client in (('NavFn', theirs), ('NavFnAStar', theirs), ('', ours)):
+            request, began = (
+                ComputePathToPose.Goal(planner_id=planner_id, **ends),
+                time.perf_counter(),
+            )
+            result = wait_for(wait_for(client.send_goal_async(request)).get_result_async()).result
+            seconds = client.arrived_at - began if result.path.poses else math.nan
+            times[planner_id or 'ours'].append(1e3 * seconds)
+    node.destroy_node()
+    return times
+
+
+def main() -> None:
+    with (DATA / 'nav2/queries.csv').open() as file:
+        rows = [row for row in csv.DictReader(file) if row['planner'] == 'navfn']
+    for name in ('depot', 'warehouse'):
+        queries = [
+            [tuple(float(row[f'{end}_{axis}']) for axis in 'xy') for end in ('start', 'goal')]
+            for row in rows
+            if row['map'] == name
+        ]
+        grid = load_map(DATA / MAPS[name])
+        with Ros('/') as ros:
+            streams = stream_a_robot(ros, grid, queries[0][0])
+            processes = start_servers(ros, grid) | {'our watchdog': ros.start('watchdog')}
+            time.sleep(WARM_UP)
+            before = {each: cpu_seconds(process) for each, process in processes.items()}
+            time.sleep(STANDING)
+            shares = {it: (cpu_seconds(processes[it]) - before[it]) / STANDING for it in before}
+            for stream in streams[1:]:
+                stream.cancel()
+            times = round_trips(ros, queries)
+
+            print(f'{name}: round trip in ms, as median and 95th percentile of {len(queries)}')
+            for planner, each in times.items():
+                median, slow = np.nanpercentile(each, (50, 95))
+                ratio = median / np.nanmedian(times['ours'])
+                print(f'  {planner:<15}{median:7.1f}{slow:7.1f}{ratio:7.2f} times ours')
+            for each, share in shares.items():
+                peak = f'{peak_mebibytes(processes[each]):6.0f} MiB at most' * ('server' in each)
+                print(f'  {each:<15}{share:7.1%} of a core while standing{peak}')
