@@ -1,9 +1,8 @@
 """The planner_server node: Nav2's planning actions and services."""
 
-from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
-from threading import Event
 from typing import Any
 
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
@@ -11,21 +10,20 @@ from nav2_msgs.srv import ClearEntireCostmap, IsPathValid
 from nav_msgs.msg import Path
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
 
 from grid_astar_planner.model.status import Cause, Level, Status
-from grid_astar_planner.nav2.requests import CLEAR_SERVICE
+from grid_astar_planner.nav2.requests import CLEAR_SERVICE, PathAnswer, PathRequest
 from grid_astar_planner.nav2.server import PathServer
 from grid_astar_planner.ros import nav2_messages
 from grid_astar_planner.ros.bus import RosBus
-from grid_astar_planner.ros.conversions import header_now, serialize_path
+from grid_astar_planner.ros.conversions import header_now, serialize_path, serialize_result
 from grid_astar_planner.ros.lifecycle import ManagedNode
 from grid_astar_planner.ros.nav2_messages import goal_canceller
 from grid_astar_planner.ros.nav2_parameters import allow_tuning_as_under_nav2
 from grid_astar_planner.ros.parameters import declare_settings
-from grid_astar_planner.ros.rclpy_private import PathMaker
-from grid_astar_planner.ros.running import result_of, run_node
+from grid_astar_planner.ros.rclpy_private import taking_serialized_results
+from grid_astar_planner.ros.running import quickest_executor, run_node, serve_later
 from grid_astar_planner.safety.verdict import WatchdogState
 from grid_astar_planner.settings.navigation import ServerConfig
 from grid_astar_planner.settings.planner import TUNABLE
@@ -52,16 +50,14 @@ class PlannerServerNode(ManagedNode):
         config = declare_settings(self, ServerConfig, TUNABLE)
         self._bus = bus = RosBus(self).listen_to_tf()
         self._server = server = PathServer(config, localise(bus, config))
-        self._cancels: dict[bytes, Event] = {}  # of the requests under way, by their id
-        self._paths, self._canceller = PathMaker(), goal_canceller(self)
-        self._preparer, self._worker = Preparer(server.costmap), bus.worker(self._step)
+        self._under_way: dict[bytes, tuple[PathRequest, Future[PathAnswer]]] = {}  # by goal id
+        self._canceller = goal_canceller(self)
+        self._preparer = Preparer(server.costmap)
+        self._worker = worker = bus.worker(self._step)
 
         self._plan = self.create_publisher(Path, PLAN.name, 1)
         self._status = bus.publisher(PLANNER_STATUS)
-        shown_on, worker = (
-            replace(COSTMAP, name=_COSTMAP_TOPICS[config.planner.map_kind]),
-            self._worker,
-        )
+        shown_on = replace(COSTMAP, name=_COSTMAP_TOPICS[config.planner.map_kind])
         self._costmap = CostmapWiring(
             bus, config.robot, server.costmap, shown_on, worker, self._refuse, worker.wake
         )
@@ -73,16 +69,17 @@ class PlannerServerNode(ManagedNode):
         bus.every(PERIOD, worker.wake)
         bus.every(PERIOD, self._canceller.tick)
         self.create_service(ClearEntireCostmap, f'global_costmap/{CLEAR_SERVICE}', self._on_clear)
-        self.create_service(
-            IsPathValid, 'is_path_valid', self._on_check, callback_group=ReentrantCallbackGroup()
+        serve_later(
+            self, IsPathValid, 'is_path_valid', lambda *call: worker.submit(self._check, *call)
         )
         for name, action in _ACTIONS.items():
             ActionServer(
                 self,
-                action,
+                taking_serialized_results(action),
                 name,
-                partial(self._execute, action),
+                partial(self._result, action),
                 goal_callback=self._on_goal,
+                handle_accepted_callback=self._on_accepted,
                 cancel_callback=self._on_cancel,
                 result_timeout=_RESULT_LIFETIME,
             )
@@ -97,8 +94,8 @@ class PlannerServerNode(ManagedNode):
         return super().on_cleanup(state)
 
     def stop_work(self) -> None:
-        for cancel in self._cancels.values():
-            cancel.set()
+        for request, _ in self._under_way.values():
+            request.cancel.set()
         self._status.publish(_INACTIVE)
         super().stop_work()
 
@@ -113,10 +110,6 @@ class PlannerServerNode(ManagedNode):
         self._preparer.update(self._server.repeated_goal)
         self._costmap.publish()
 
-    async def _in_turn(self, job: Callable[[float], Any]) -> Any:
-        """Have the worker do a job, which takes the time at which its turn has come."""
-        return await result_of(self._worker.submit(lambda: job(self._bus.now())), self)
-
     def _refuse(self, cause: Cause, error: Exception) -> None:
         self._status.publish(Status(Level.WARN, cause, str(error)))
 
@@ -128,19 +121,20 @@ class PlannerServerNode(ManagedNode):
         return GoalResponse.ACCEPT if self.active else GoalResponse.REJECT
 
     def _on_cancel(self, handle: ServerGoalHandle) -> CancelResponse:
-        if cancel := self._cancels.get(bytes(handle.goal_id.uuid)):
-            cancel.set()
+        if found := self._under_way.get(bytes(handle.goal_id.uuid)):
+            found[0].cancel.set()
         return CancelResponse.ACCEPT
 
-    async def _execute(self, action: Any, handle: ServerGoalHandle) -> Any:
-        request, key = nav2_messages.request_from_ros(handle.request), bytes(handle.goal_id.uuid)
-        self._cancels[key] = request.cancel
-        if handle.is_cancel_requested or not self.active:
-            request.cancel.set()
-        answer = await self._in_turn(partial(self._server.compute, request))
-        del self._cancels[key]
+    def _on_accepted(self, handle: ServerGoalHandle) -> None:
+        """Have the worker find the answer. Only then is the goal executed, which sends it."""
+        request = nav2_messages.request_from_ros(handle.request)
+        work = self._worker.submit(lambda: self._server.compute(request, self._bus.now()))
+        self._under_way[bytes(handle.goal_id.uuid)] = request, work
+        work.add_done_callback(lambda _: self.executor.create_task(handle.execute))
 
-        result = action.Result()
+    def _result(self, action: Any, handle: ServerGoalHandle) -> Any:
+        request, work = self._under_way.pop(bytes(handle.goal_id.uuid))
+        answer, result = work.result(), action.Result()
         if handle.is_cancel_requested:
             handle.canceled()
             return result
@@ -151,16 +145,15 @@ class PlannerServerNode(ManagedNode):
             handle.abort()
             return result
         header = header_now(self, answer.frame)
-        result.path = self._paths.path(answer.poses, header)
         if self._plan.get_subscription_count():
             self._plan.publish(serialize_path(answer.poses, header))
         handle.succeed()
-        return result
+        return serialize_result(action, result, answer.poses, header)
 
-    async def _on_check(self, request: Any, response: Any) -> Any:
+    def _check(self, request: Any, response: Any) -> Any:
         try:
-            check = partial(self._server.check, nav2_messages.check_from_ros(request))
-            nav2_messages.fill_validity(response, request, await self._in_turn(check))
+            invalid = self._server.check(nav2_messages.check_from_ros(request), self._bus.now())
+            nav2_messages.fill_validity(response, request, invalid)
         except (ValueError, LookupError) as error:
             self._refuse(Cause.BAD_PATH, error)
         return response
@@ -174,7 +167,7 @@ class PlannerServerNode(ManagedNode):
 
 
 def main() -> None:
-    run_node(PlannerServerNode)
+    run_node(PlannerServerNode, quickest_executor)
 
 
 if __name__ == '__main__':

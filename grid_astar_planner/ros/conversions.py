@@ -3,12 +3,14 @@
 import array
 import math
 import struct
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Point, Quaternion, Twist, TwistStamped, Vector3
 from geometry_msgs.msg import Pose as PoseMessage
 from nav_msgs.msg import MapMetaData, OccupancyGrid
 from rclpy.node import Node
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
@@ -18,6 +20,7 @@ from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.velocity import Velocity
 
 _LITTLE_ENDIAN_CDR = b'\x00\x01\x00\x00'
+_EMPTY_PATH_SIZE = 20  # bytes of CDR
 
 
 def header_now(node: Node, frame: str) -> Header:
@@ -64,14 +67,15 @@ def cloud_to_ros(cloud: Cloud, header: Header) -> PointCloud2:
     )
 
 
-def serialize_path(poses: Floats, header: Header) -> bytes:
+def serialize_path(poses: Floats, header: Header, before: bytes = b'') -> bytes:
     """Return a Path as CDR, which `Publisher.publish` takes in place of a message.
 
     A message would need five Python objects for each pose, and take longer than the search.
+    `before` holds the fields that precede the path in a larger message.
     """
     frame = header.frame_id.encode() + b'\0'
     head = struct.pack('<iII', header.stamp.sec, header.stamp.nanosec, len(frame)) + frame
-    start = _padded(head, 4) + struct.pack('<I', len(poses))
+    start = _padded(before + head, 4) + struct.pack('<I', len(poses))
     if not len(poses):
         return _LITTLE_ENDIAN_CDR + start
 
@@ -82,6 +86,14 @@ def serialize_path(poses: Floats, header: Header) -> bytes:
     rows[:, 5], rows[:, 6] = np.sin(poses[:, 2] / 2), np.cos(poses[:, 2] / 2)
     rows.view('<u8')[:, 7:] = gap.view('<u8')
     return _LITTLE_ENDIAN_CDR + _padded(start + head, 8) + rows.tobytes()[: -gap.nbytes]
+
+
+def serialize_result(action: Any, result: Any, poses: Floats, header: Header) -> bytes:
+    """Return an action's GetResult response as CDR, with the poses for the result's empty path."""
+    bare: bytes = serialize_message(action.Impl.GetResultService.Response(result=result))
+    status = bytes(4)  # with its padding; the path comes next
+    rest = bare[len(_LITTLE_ENDIAN_CDR + status) + _EMPTY_PATH_SIZE :]
+    return serialize_path(poses, header, status) + rest
 
 
 def _padded(data: bytes, alignment: int) -> bytes:

@@ -1,21 +1,27 @@
 """All that we use of rclpy beyond its public interface. test_rclpy_private.py checks each part."""
 
 import ctypes
-from collections import deque
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-from geometry_msgs.msg import Point, PoseStamped, Quaternion
-from nav_msgs.msg import Path
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
-from std_msgs.msg import Bool, Header
+from rclpy.serialization import serialize_message
+from rclpy.type_support import check_for_type_support
+from std_msgs.msg import Bool
 
-from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.ros.qos import EVERY_PUBLISHER, subscribe_unserved
 
 _ID_SIZE = 16  # bytes; Humble's ids are padded to 24
+_STATUS_AT = 4  # the byte of a GetResult response's CDR
+
+_RCL = ctypes.CDLL(rclpy_implementation.__file__)  # which is linked to rcl and rmw
+_Converter = ctypes.PYFUNCTYPE(ctypes.c_bool, ctypes.py_object, ctypes.c_void_p)
+_new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, _Converter, ctypes.c_char_p, ctypes.c_void_p)(
+    ('PyCapsule_New', ctypes.pythonapi)
+)
+_open_capsule = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ('PyCapsule_GetPointer', ctypes.pythonapi)
+)
 
 
 def parameter_overrides(node: Node) -> dict[str, Any]:
@@ -52,7 +58,6 @@ class StopTopic:
 
     def __init__(self, node: Node, topic: str) -> None:
         self._node, self._topic = node, node.resolve_topic_name(topic)
-        self._rcl = ctypes.CDLL(rclpy_implementation.__file__)  # which is linked to rcl
         self._subscriptions = [
             subscribe_unserved(node, Bool, topic, qos) for qos in EVERY_PUBLISHER
         ]
@@ -67,58 +72,53 @@ class StopTopic:
         for subscription in self._subscriptions:
             handle = ctypes.c_void_p(subscription.handle.pointer)
             for _ in range(subscription.qos_profile.depth):
-                if self._rcl.rcl_take(handle, ctypes.byref(data), ctypes.byref(info), None):
+                if _RCL.rcl_take(handle, ctypes.byref(data), ctypes.byref(info), None):
                     break
                 source = bytes(info.publisher_gid)
                 messages.append(StopMessage(data.value, source, info.source_timestamp))
         return sorted(messages, key=lambda message: message.stamp)
 
 
-class PathMaker:
-    """Makes paths for action results, which rclpy does not take as serialised bytes.
+class _SerializedMessage(ctypes.Structure):
+    """rmw_serialized_message_t."""
 
-    New objects would cost more than the search, so all paths share one stock of poses. rclpy keeps
-    a result for clients that ask late, so the stock is filled each time that a path is sent. Only
-    one thread may send them, and they are fit for nothing else.
+    _fields_ = (
+        ('buffer', ctypes.c_char_p),
+        ('length', ctypes.c_size_t),
+        ('capacity', ctypes.c_size_t),
+        ('allocator', ctypes.c_void_p * 5),
+    )
+
+
+def taking_serialized_results(action: Any) -> Any:
+    """Return an action type whose server may also return the CDR of a whole GetResult response.
+
+    rclpy takes only objects there, and converting a path's takes longer than its search. It asks
+    the response's class for the function that does so, and ours has the middleware read the CDR.
     """
+    service = action.Impl.GetResultService
+    real = service.Response
+    check_for_type_support(real)
+    type_support = ctypes.c_void_p(_open_capsule(real._TYPE_SUPPORT, None))
 
-    def __init__(self) -> None:
-        self._header = Header()
-        self._stock: list[PoseStamped] = []
-        self._positions: list[Point] = []
-        self._orientations: list[Quaternion] = []
+    def convert(response: Any, c_message: int) -> bool:
+        cdr = response.result
+        if not isinstance(cdr, bytes):
+            cdr = serialize_message(real(result=cdr))
+        cdr = cdr[:_STATUS_AT] + bytes([response.status]) + cdr[_STATUS_AT + 1 :]
+        serialized = ctypes.byref(_SerializedMessage(cdr, len(cdr), len(cdr)))
+        return not _RCL.rmw_deserialize(serialized, type_support, ctypes.c_void_p(c_message))
 
-    def path(self, poses: Floats, header: Header) -> Path:
-        path = Path(header=header)
-        path._poses = _PosesOnDemand(self, poses, header)  # the setter may copy or check them
-        return path
+    class Response:
+        status, result = 0, action.Result()
+        converter = _Converter(convert)  # a capsule does not keep it alive
+        _CONVERT_FROM_PY = _new_capsule(converter, None, None)
+        _CREATE_ROS_MESSAGE = real._CREATE_ROS_MESSAGE
+        _DESTROY_ROS_MESSAGE = real._DESTROY_ROS_MESSAGE
 
-    def fill(self, poses: Floats, header: Header) -> list[PoseStamped]:
-        """Return messages for the poses, which hold until the next call."""
-        for _ in range(len(poses) - len(self._stock)):
-            message = PoseStamped(header=self._header)
-            self._stock.append(message)
-            self._positions.append(message.pose.position)
-            self._orientations.append(message.pose.orientation)
-        self._header.stamp, self._header.frame_id = header.stamp, header.frame_id
-        for slot, messages, values in (
-            (Point._x, self._positions, poses[:, 0]),
-            (Point._y, self._positions, poses[:, 1]),
-            (Quaternion._z, self._orientations, np.sin(poses[:, 2] / 2)),
-            (Quaternion._w, self._orientations, np.cos(poses[:, 2] / 2)),
-        ):
-            deque(map(slot.__set__, messages, values.tolist()), maxlen=0)  # a loop, run in C
-        return self._stock[: len(poses)]
+    def subclass(base: type, **changes: type) -> type:
+        return type(base.__name__, (base,), changes)
 
-
-class _PosesOnDemand:
-    """As much of a sequence as rclpy's conversion uses."""
-
-    def __init__(self, maker: PathMaker, poses: Floats, header: Header) -> None:
-        self._maker, self._poses, self._header = maker, poses, header
-
-    def __len__(self) -> int:
-        return len(self._poses)
-
-    def __iter__(self) -> Iterator[PoseStamped]:
-        return iter(self._maker.fill(self._poses, self._header))
+    return subclass(
+        action, Impl=subclass(action.Impl, GetResultService=subclass(service, Response=Response))
+    )

@@ -4,7 +4,7 @@ import signal
 import sys
 from collections.abc import Callable
 from concurrent import futures
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import rclpy
 from rclpy.exceptions import InvalidTopicNameException
@@ -50,6 +50,30 @@ def run_node(
         executor.shutdown()
         rclpy.shutdown()
     return node
+
+
+def quickest_executor() -> Executor:
+    """Return the executor that costs least for each message, where rclpy has it.
+
+    It serves events in the order of their coming, so all callbacks must be brief. In rclpy 7.1 it
+    never frees a coroutine that has waited, so do not use `result_of` with it.
+    """
+    try:
+        from rclpy.experimental import EventsExecutor
+    except ImportError:  # Humble
+        return SingleThreadedExecutor()
+    return EventsExecutor()
+
+
+def serve_later(
+    node: Node, service_type: type, name: str, start: 'Callable[[Any, Any], futures.Future[Any]]'
+) -> None:
+    """Add a service whose callback returns the future of its response."""
+    service = node.create_service(service_type, name, start)
+    send = service.send_response
+    service.send_response = lambda work, header: work.add_done_callback(
+        lambda _: node.executor.create_task(lambda: send(work.result(), header))
+    )
 
 
 async def result_of(work: 'futures.Future[T]', node: Node) -> T:

@@ -32,13 +32,13 @@ class Worker:
         """Queue an input, which waits for the next `wake`."""
         self._inputs.append(partial(call, *arguments))
 
-    def submit(self, job: Callable[[], T]) -> 'Future[T]':
+    def submit(self, job: Callable[..., T], *arguments: object) -> 'Future[T]':
         """Queue slow work. It sees every input that has arrived by its turn."""
         future: Future[T] = Future()
 
         def do() -> None:
             try:
-                future.set_result(job())
+                future.set_result(job(*arguments))
             except Exception as error:  # noqa: BLE001
                 future.set_exception(error)
 

@@ -4,29 +4,50 @@ import re
 import time
 
 import numpy as np
+import pytest
 import rclpy
-from builtin_interfaces.msg import Time
+from builtin_interfaces.msg import Duration, Time
+from geometry_msgs.msg import PoseStamped
 from harness.probe import ROOT
+from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
 from nav_msgs.msg import Path
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.parameter import Parameter
-from rclpy.serialization import deserialize_message, serialize_message
+from rclpy.serialization import deserialize_message
 from std_msgs.msg import Bool, Header
 
-from grid_astar_planner.ros.conversions import serialize_path
-from grid_astar_planner.ros.rclpy_private import PathMaker, StopTopic, parameter_overrides
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.ros.conversions import pose_to_ros, serialize_result
+from grid_astar_planner.ros.rclpy_private import (
+    StopTopic,
+    parameter_overrides,
+    taking_serialized_results,
+)
 
 
-def test_paths_that_share_their_objects_are_each_sent_right_in_any_order():
-    maker, random = PathMaker(), np.random.default_rng(1)
-    given = [
-        (random.uniform(-3, 3, (count, 3)), Header(stamp=Time(sec=count), frame_id='m' * count))
-        for count in (3, 7, 2)
-    ]
-    paths = [maker.path(*each) for each in given]
-    for index in (2, 0, 1, 0):
-        sent = deserialize_message(serialize_message(paths[index]), Path)
-        assert sent == deserialize_message(serialize_path(*given[index]), Path)
-        assert len(sent.poses) == len(given[index][0])
+@pytest.mark.parametrize('action', [ComputePathToPose, ComputePathThroughPoses])
+@pytest.mark.parametrize(('count', 'frame'), [(0, 'map'), (1, ''), (2, 'mapp'), (700, 'r1/map_é')])
+def test_a_serialised_result_is_sent_as_its_objects_would_be(action, count, frame):
+    poses = np.random.default_rng(1).uniform(-3, 3, (count, 3))
+    header = Header(stamp=Time(sec=5, nanosec=6), frame_id=frame)
+    result = action.Result(planning_time=Duration(nanosec=7), error_code=208, error_msg='moved')
+    cdr = serialize_result(action, result, poses, header)
+    result.path = Path(
+        header=header,
+        poses=[PoseStamped(header=header, pose=pose_to_ros(Pose(*pose))) for pose in poses],
+    )
+    real = action.Impl.GetResultService.Response
+    for given in (cdr, result):
+        response = taking_serialized_results(action).Impl.GetResultService.Response()
+        response.status, response.result = 4, given
+        sent = rclpy_implementation.rclpy_serialize(response, real)
+        sent = deserialize_message(sent, real)
+        assert len(sent.result.path.poses) == count
+        for ours, theirs in zip(sent.result.path.poses, result.path.poses, strict=True):
+            assert ours.pose.orientation.z == pytest.approx(theirs.pose.orientation.z)
+            assert ours.pose.orientation.w == pytest.approx(theirs.pose.orientation.w)
+            ours.pose.orientation = theirs.pose.orientation
+        assert sent == real(status=4, result=result)
 
 
 def test_an_override_is_seen_though_no_parameter_of_that_name_is_declared(ros):

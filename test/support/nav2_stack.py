@@ -50,11 +50,16 @@ CHANGES = {
 }
 
 
-def stock_parameters(**planner_server):
-    """Return Nav2's own file for a robot in any namespace, with CHANGES."""
+def stock_file():
+    """Return Nav2's own file, for a robot in any namespace."""
     file = Path(get_package_share_directory('nav2_bringup'), 'params', 'nav2_params.yaml')
     text = re.sub(r'(topic: "?)/', r'\1<robot_namespace>/', file.read_text())
-    tree = yaml.safe_load(text.replace('base_footprint', 'base_link'))
+    return yaml.safe_load(text.replace('base_footprint', 'base_link'))
+
+
+def stock_parameters(**planner_server):
+    """Return that file with CHANGES."""
+    tree = stock_file()
     for node, changes in CHANGES.items():
         tree.setdefault(node, {'ros__parameters': {}})['ros__parameters'].update(changes)
     tree['planner_server']['ros__parameters'].update(planner_server)
@@ -85,9 +90,9 @@ class Nav2Robot:
         for node, parameters in (changes or {}).items():
             section = tree[node].get(node, tree[node])  # a costmap's name comes twice
             section['ros__parameters'].update(parameters)
-        self._start_world(
-            tree['loopback_simulator']['ros__parameters'] | {'publish_clock': sim_time}
-        )
+        simulator = tree['loopback_simulator']['ros__parameters'] | {'publish_clock': sim_time}
+        has_amcl = not simulator.get('publish_map_odom_tf', True)
+        self._start_world(simulator, {'amcl': tree['amcl']['ros__parameters']} if has_amcl else {})
         self.launch = launch(ros, tree, f'use_sim_time:={sim_time}')
         ros.wait_until(self._is_up, 'Nav2 to come up')
 
@@ -107,9 +112,10 @@ class Nav2Robot:
     def go(self, goal):
         return self.to_pose.send(pose=goal_message(*goal))
 
-    def arrives(self, goal):
+    def arrives(self, goal, within=0.3):
         status, _ = self.to_pose.outcome(self.go(goal))
-        return status == GoalStatus.STATUS_SUCCEEDED and self.pose.distance_to(Pose(*goal)) < 0.3
+        is_there = self.pose.distance_to(Pose(*goal)) < within
+        return status == GoalStatus.STATUS_SUCCEEDED and is_there
 
     def publishers(self, topic):
         found = self.ros.node.get_publishers_info_by_topic(self.ros.node.resolve_topic_name(topic))
@@ -121,7 +127,7 @@ class Nav2Robot:
                 moved = transform_from_ros(link.transform.translation, link.transform.rotation)
                 self.trail.append(self._start.compose(moved.pose))
 
-    def _start_world(self, simulator):
+    def _start_world(self, simulator, localisers):
         ros = self.ros
         laser = TransformStamped(header=Header(frame_id='base_link'), child_frame_id='laser')
         ros.publisher(TFMessage, 'tf_static', TRANSIENT_LOCAL).publish(
@@ -129,14 +135,17 @@ class Nav2Robot:
         )
         depot = str(shared_file('ros/nav2/depot.yaml'))
         self._run('nav2_map_server', 'map_server', yaml_filename=depot)
+        for name, parameters in localisers.items():
+            self._run(f'nav2_{name}', name, **parameters)
         self._run(
             'nav2_lifecycle_manager',
             'lifecycle_manager',
             autostart=True,
             bond_timeout=0.0,
-            node_names=['map_server'],
+            node_names=['map_server', *localisers],
         )
-        ros.wait_until(lambda: state_of(ros, 'map_server') == 'active', 'the map')
+        for name in ('map_server', *localisers):
+            ros.wait_until(lambda name=name: state_of(ros, name) == 'active', name)
         self._run('nav2_loopback_sim', 'loopback_simulator', **simulator)
         ros.wait_until(lambda: len(self.trail) > 10, 'the simulator')
         start = PoseWithCovarianceStamped(header=Header(frame_id='map'))

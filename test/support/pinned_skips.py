@@ -17,6 +17,7 @@ MAY_SKIP = {
     'test_nav2_docking.py': 'Nav2',
     'test_nav2_filters.py': 'Nav2',
     'test_nav2_footprint.py': 'Nav2',
+    'test_nav2_mppi.py': 'Nav2',
     'test_nav2_two_robots.py': 'Nav2',
     'test_navigate_actions.py::test_nav2s_simple_commander_drives_the_robot': (
         'nav2_simple_commander'

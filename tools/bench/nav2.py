@@ -16,11 +16,11 @@ from harness.robot import goal_message, map_message, odometry_message, scan_to_r
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from nav2_msgs.action import ComputePathToPose
-from rclpy.action import ActionClient
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
+from unique_identifier_msgs.msg import UUID
 from workloads import DATA, MAPS
 
 from grid_astar_planner import load_map
@@ -45,15 +45,36 @@ THEIR_COSTMAP = {  # as in Nav2's stock file
     'inflation_layer.cost_scaling_factor': 3.0,
 }
 OUR_SERVER = {'allow_unknown': True, 'unknown_cost': 98, 'goal_tolerance': 0.5}
-WARM_UP, STANDING = 3.0, 10.0  # s
+WARM_UP, STANDING, PAUSE = 3.0, 10.0, 0.02  # s
 
 
-class TimedClient(ActionClient):
-    """Notes when a reply arrives. Making Python objects of its poses is left out of the time."""
+class BareClient:
+    """Calls the action's two services and nothing else, so that it costs as little as one in C++."""
 
-    def take_data(self):
-        self.arrived_at = time.perf_counter()
-        return super().take_data()
+    def __init__(self, node, action):
+        self._context, kinds = node.context, ComputePathToPose.Impl
+        self._send_goal = node.create_client(kinds.SendGoalService, f'{action}/_action/send_goal')
+        self._get_result = node.create_client(kinds.GetResultService, f'{action}/_action/get_result')
+        assert self._send_goal.wait_for_service(30)
+        assert self._get_result.wait_for_service(30)
+
+    def time(self, goal):
+        """Return the ms until a path arrives, or NaN. Making objects of its poses is left out."""
+        goal_id, began = UUID(uuid=list(os.urandom(16))), time.perf_counter()
+        self._call(self._send_goal, goal_id=goal_id, goal=goal)
+        arrived, reply = self._call(self._get_result, goal_id=goal_id)
+        return 1e3 * (arrived - began) if reply.result.path.poses else math.nan
+
+    def _call(self, client, **fields):
+        client.handle.send_request(client.srv_type.Request(**fields))
+        while True:  # a reply to another client can end the wait too
+            waiting = rclpy_implementation.WaitSet(0, 0, 0, 1, 0, 0, self._context.handle)
+            waiting.add_client(client.handle)
+            waiting.wait(30 * 10**9)
+            arrived = time.perf_counter()
+            assert waiting.get_ready_entities('client'), 'no reply'
+            if reply := client.handle.take_response(client.srv_type.Response)[1]:
+                return arrived, reply
 
 
 def start_servers(ros, grid):
@@ -110,29 +131,14 @@ def peak_mebibytes(process):
 def round_trips(ros, queries):
     """Return each planner's times in ms. They take turns."""
     node = Node('client', context=ros.node.context, start_parameter_services=False)
-    executor, times = SingleThreadedExecutor(context=node.context), defaultdict(list)
-    theirs, ours = (
-        TimedClient(node, ComputePathToPose, f'{it}/compute_path_to_pose')
-        for it in ('/theirs', '')
-    )
-    assert theirs.wait_for_server(30)
-    assert ours.wait_for_server(30)
-    executor.add_node(node)
-
-    def wait_for(future):
-        executor.spin_until_future_complete(future, 30)
-        return future.result()
-
+    theirs, ours = (BareClient(node, f'{it}/compute_path_to_pose') for it in ('/theirs', ''))
+    times = defaultdict(list)
     for start, goal in queries:
         ends = {'start': goal_message(*start), 'goal': goal_message(*goal), 'use_start': True}
         for planner_id, client in (('NavFn', theirs), ('NavFnAStar', theirs), ('', ours)):
-            request, began = (
-                ComputePathToPose.Goal(planner_id=planner_id, **ends),
-                time.perf_counter(),
-            )
-            result = wait_for(wait_for(client.send_goal_async(request)).get_result_async()).result
-            seconds = client.arrived_at - began if result.path.poses else math.nan
-            times[planner_id or 'ours'].append(1e3 * seconds)
+            time.sleep(PAUSE)
+            request = ComputePathToPose.Goal(planner_id=planner_id, **ends)
+            times[planner_id or 'ours'].append(client.time(request))
     node.destroy_node()
     return times
 
