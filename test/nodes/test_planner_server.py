@@ -233,7 +233,10 @@ def test_a_second_robot_waits_for_its_own_manager_and_map(rig, ros):
     other.comes_to('far')
     assert rig.door() == 'near'
     shown = ros.record(OccupancyGrid, 'planner/costmap', TRANSIENT_LOCAL).wait_for()
-    np.testing.assert_array_equal(grid_from_ros(shown).data, costmap.data)
+    costs = grid_from_ros(shown).data
+    np.testing.assert_array_equal(costs == 100, costmap.data == 100)
+    assert (costs[28:52, 118] == 99).all()
+    assert (costs >= costmap.data).all()  # the node adds its margin
     assert not ros.node.count_publishers(f'{ros.namespace}/global_costmap/costmap')
 
 

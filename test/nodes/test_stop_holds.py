@@ -124,6 +124,7 @@ def test_s16_a_reset_starts_nothing_that_a_false_status_or_a_stray_path_let_in(r
         ros.publish('emergency_stop', Bool(data=True))
         planner.wait_for(lambda status: status.message.startswith('stopped'))
         ros.publish('emergency_stop', Bool(data=False))
+        watchdog.output.take(10)  # by then every node has its last status
 
     def assert_starts_nothing():
         reset(ros)
@@ -142,7 +143,6 @@ def test_s16_a_reset_starts_nothing_that_a_false_status_or_a_stray_path_let_in(r
     assert_starts_nothing()
 
     latch()
-    watchdog.output.take(10)
     poses = [goal_message(*START), goal_message(*GOAL)]
     ros.publish('plan', PathMessage(header=Header(frame_id='map'), poses=poses), subscribers=1)
     watchdog.output.take(20)
