@@ -1,5 +1,6 @@
 """Poses and points in the plane: metres and radians, x forward, y left, yaw counter-clockwise."""
 
+import cmath
 import contextlib
 import math
 from collections.abc import Sequence
@@ -23,6 +24,11 @@ def as_xy(points: Points) -> Floats:
     return np.ascontiguousarray(points).view(np.float64).reshape(-1, 2)
 
 
+def _as_points(xy: ArrayLike) -> Points:
+    """View [..., 2] coordinates as [..., 1] points, which numpy turns and moves much faster."""
+    return np.ascontiguousarray(xy, dtype=np.float64).view(np.complex128)
+
+
 def wrap_angle(angle: float) -> float:
     """Return the same direction within -pi to pi."""
     return math.remainder(angle, math.tau)
@@ -41,11 +47,13 @@ class Pose(NamedTuple):
 
     def to_parent(self, points: ArrayLike) -> Floats:
         """Express points [..., 2] of this frame in the parent frame."""
-        return np.asarray(points, dtype=np.float64) @ self._rotation().T + (self.x, self.y)
+        moved = _as_points(points) * cmath.rect(1, self.yaw) + complex(self.x, self.y)
+        return moved.view(np.float64)
 
     def from_parent(self, points: ArrayLike) -> Floats:
         """Express points [..., 2] of the parent frame in this frame."""
-        return (np.asarray(points, dtype=np.float64) - (self.x, self.y)) @ self._rotation()
+        moved = (_as_points(points) - complex(self.x, self.y)) * cmath.rect(1, -self.yaw)
+        return moved.view(np.float64)
 
     def compose(self, child: 'Pose') -> 'Pose':
         """Express a pose of this frame in the parent frame."""
@@ -64,10 +72,6 @@ class Pose(NamedTuple):
 
     def distance_to(self, other: 'Pose') -> float:
         return math.hypot(other.x - self.x, other.y - self.y)
-
-    def _rotation(self) -> Floats:
-        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
-        return np.array([[cos, -sin], [sin, cos]])
 
 
 class FramedPose(NamedTuple):

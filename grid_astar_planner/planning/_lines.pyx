@@ -1,4 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+# cython: initializedcheck=False
 """Straight lines over a cost grid: what they cost, and where they can replace a path's bends.
 
 Points are in cell units: cell (col, row) spans col to col + 1 and row to row + 1.
@@ -273,6 +274,18 @@ def cast_rays(const uint8_t[:, ::1] costs, double x, double y, const double[:, :
         if is_obstacle(&ground, walk.col, walk.row):
             ranges[k] = walk.entered
     return ranges.base
+
+
+def sum_steps(const uint8_t[:, ::1] costs, const double[::1] charges, const int64_t[:, :] cells):
+    """Add up both cells' `charges` for the straight steps of a path, and for the diagonal ones."""
+    cdef double[2] sums = [0, 0]
+    cdef Py_ssize_t k
+    for k in range(1, cells.shape[0]):
+        sums[cells[k, 0] != cells[k - 1, 0] and cells[k, 1] != cells[k - 1, 1]] += (
+            charges[costs[cells[k, 1], cells[k, 0]]]
+            + charges[costs[cells[k - 1, 1], cells[k - 1, 0]]]
+        )
+    return sums[0], sums[1]
 
 
 def cusps(const double[:, ::1] xy):

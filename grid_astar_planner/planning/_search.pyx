@@ -1,4 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+# cython: initializedcheck=False
 """The search kernel: A*, weighted A* and Dijkstra in one loop over a flat grid.
 
 Costs are whole numbers, so ties are exact. The open list is a ring of buckets, each a stack that

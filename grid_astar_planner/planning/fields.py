@@ -5,7 +5,7 @@ Steps cost the same both ways, so a field F of costs from any one cell gives the
 goal or behind the start. It stays a lower bound until a cost falls below what F was built on.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,10 +36,11 @@ class CostToGoFields:
         return int(max(abs(a - b) for a, b in pairs))
 
 
-def best_table(prepared: Iterable[CostToGoFields], start: int, goal: int) -> FieldTable | None:
+def best_table(prepared: Collection[CostToGoFields], start: int, goal: int) -> FieldTable | None:
     """Return the fields that bound a trip most tightly; of equals, the fewest."""
-    best = max(prepared, key=lambda f: (f.bound(start, goal), -len(f.sources)), default=None)
-    return None if best is None else best.table
+    if len(prepared) < 2:
+        return next((fields.table for fields in prepared), None)
+    return max(prepared, key=lambda f: (f.bound(start, goal), -len(f.sources))).table
 
 
 def landmarks(costs: Values, config: PlannerConfig, count: int) -> list[Cell]:

@@ -93,7 +93,7 @@ class Planner:
                 return self._plan_for_body(query, start, goal)
             cells, lead_in = query.solve()
 
-            goal_moved = (cells[-1] != np.floor(query.goal)).any()
+            goal_moved = cells[-1].tolist() != [int(at) for at in query.goal.tolist()]
             end = cells[-1] + 0.5 if goal_moved else query.goal
             points = shaping.shape(
                 query.start,
@@ -113,7 +113,7 @@ class Planner:
                 cost=graph.cost_of(cells),
                 length=float(step_lengths(points).sum()),
                 expansions=query.expansions,
-                goal_offset=math.dist(points[-1], (goal[0], goal[1])),
+                goal_offset=math.dist(points[-1].tolist(), (goal[0], goal[1])),
             )
 
     def update(self, grid: Grid) -> bool:
@@ -273,8 +273,8 @@ class Planner:
     def _locate(self, name: str, pose: Sequence[float]) -> Floats:
         """Return the start's or the goal's position in cell units."""
         grid = self._costmap.grid
-        point = grid.to_grid(checked_pose(name, pose)[:2])
-        rows, cols = grid.data.shape
+        x, y, _ = checked_pose(name, pose).relative_to(grid.origin)
+        point, (rows, cols) = (x / grid.resolution, y / grid.resolution), grid.data.shape
         if not (0 <= point[0] < cols and 0 <= point[1] < rows):
             (x0, y0), (x1, y1) = grid.to_world([(0, 0), (cols, rows)])
             raise PlanningError(
@@ -282,7 +282,7 @@ class Planner:
                 f'the {name} ({pose[0]:g}, {pose[1]:g}) is outside the map, whose corners are '
                 f'({x0:g}, {y0:g}) and ({x1:g}, {y1:g}); check its frame and units',
             )
-        return point
+        return np.array(point)
 
 
 def _yaw_of(pose: Sequence[float]) -> float | None:

@@ -39,8 +39,8 @@ class SearchQuery:
         while escape := way_out(graph, self.config, start, dead_ends, self.budget):
             cells = self._search(escape[-1])
             if cells is not None:
-                lead_in = np.array(escape[:-1], dtype=np.int64).reshape(-1, 2)
-                return np.concatenate([lead_in, cells]), len(lead_in)
+                lead_in = escape[:-1]
+                return np.concatenate([lead_in, cells]) if lead_in else cells, len(lead_in)
             assert self.inflated.reachable_region is not None
             dead_ends.append(self.inflated.reachable_region)
 

@@ -10,7 +10,7 @@ from scipy import ndimage
 from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.model.grid import MAX_PASSABLE, OBSTACLE, UNKNOWN, Grid
 from grid_astar_planner.model.windows import Cell, Cells, Mask, Values, Window
-from grid_astar_planner.planning._lines import LineTracer
+from grid_astar_planner.planning._lines import LineTracer, sum_steps
 from grid_astar_planner.planning._search import Kernel
 from grid_astar_planner.planning.errors import Budget
 from grid_astar_planner.planning.moves import find_moves
@@ -59,9 +59,10 @@ class SearchGraph:
         self.shape = costmap.data.shape
 
         # Tables by cell value, in which -1 is the last entry.
-        self._charges = np.arange(256, dtype=np.uint8)
-        self._charges[UNKNOWN] = config.unknown_cost
-        self._ranks = np.minimum(self._charges, _BLOCKED)
+        values = np.arange(256, dtype=np.uint8)
+        values[UNKNOWN] = config.unknown_cost
+        self._charges = MAX_PASSABLE + config.cost_weight * values.astype(np.float64)
+        self._ranks = np.minimum(values, _BLOCKED)
         if not config.allow_unknown:
             self._ranks[UNKNOWN] = _BLOCKED
         weights = 1 + config.cost_weight * self._ranks.astype(np.float64) / MAX_PASSABLE
@@ -136,11 +137,8 @@ class SearchGraph:
 
     def cost_of(self, cells: Cells) -> float:
         """Return the cost of a path of neighbouring cells, free of the kernel's rounding."""
-        cols, rows = cells.T
-        charges = self._charges[self.costmap.data[rows, cols]].astype(np.float64)
-        steps = 2 * MAX_PASSABLE + self._config.cost_weight * (charges[1:] + charges[:-1])
-        diagonal = float(steps @ ((cols[1:] != cols[:-1]) & (rows[1:] != rows[:-1])))
-        total = float(steps.sum()) - diagonal + math.sqrt(2) * diagonal
+        straight, diagonal = sum_steps(self.costmap.data.view(np.uint8), self._charges, cells)
+        total = straight + math.sqrt(2) * diagonal
         return total / (2 * MAX_PASSABLE) * self.costmap.resolution
 
     def _flood(self, source: Cell, budget: Budget) -> None:

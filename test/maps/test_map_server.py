@@ -85,6 +85,7 @@ def test_what_shades_mean(tmp_path, changes, shades, cells):
 @pytest.mark.parametrize(
     ('mode', 'cells'), [('trinary', [100, -1, -1]), ('scale', [100, -1, -1]), ('raw', [9, 9, 9])]
 )
+@pytest.mark.filterwarnings('ignore:.*no free cell')
 def test_any_transparency_is_unknown_except_in_raw_mode(tmp_path, mode, cells):
     pixels = np.array([[[9, 255], [9, 254], [9, 0]]], dtype=np.uint8)
     Image.fromarray(pixels).save(tmp_path / 'map.png')

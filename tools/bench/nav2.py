@@ -49,12 +49,14 @@ WARM_UP, STANDING, PAUSE = 3.0, 10.0, 0.02  # s
 
 
 class BareClient:
-    """Calls the action's two services and nothing else, so that it costs as little as one in C++."""
+    """Calls the action's two services and nothing else, to add as little time as it can."""
 
     def __init__(self, node, action):
         self._context, kinds = node.context, ComputePathToPose.Impl
         self._send_goal = node.create_client(kinds.SendGoalService, f'{action}/_action/send_goal')
-        self._get_result = node.create_client(kinds.GetResultService, f'{action}/_action/get_result')
+        self._get_result = node.create_client(
+            kinds.GetResultService, f'{action}/_action/get_result'
+        )
         assert self._send_goal.wait_for_service(30)
         assert self._get_result.wait_for_service(30)
 

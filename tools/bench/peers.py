@@ -11,7 +11,7 @@ from workloads import MAPS, cpu_ms, report, spread, workload
 from grid_astar_planner import Planner, PlannerConfig
 from grid_astar_planner.model.geometry import Floats
 
-PREPARED_TARGETS = {'depot': 8, 'warehouse': 30, 'Berlin_0_1024': 12, 'maze512-8-0': 12}
+PREPARED_TARGETS = {'depot': 12, 'warehouse': 30, 'Berlin_0_1024': 12, 'maze512-8-0': 12}
 _ROUND = 10  # queries that each planner runs before the next one has its turn
 
 
