@@ -24,11 +24,6 @@ def as_xy(points: Points) -> Floats:
     return np.ascontiguousarray(points).view(np.float64).reshape(-1, 2)
 
 
-def _as_points(xy: ArrayLike) -> Points:
-    """View [..., 2] coordinates as [..., 1] points, which numpy turns and moves much faster."""
-    return np.ascontiguousarray(xy, dtype=np.float64).view(np.complex128)
-
-
 def wrap_angle(angle: float) -> float:
     """Return the same direction within -pi to pi."""
     return math.remainder(angle, math.tau)
@@ -47,13 +42,13 @@ class Pose(NamedTuple):
 
     def to_parent(self, points: ArrayLike) -> Floats:
         """Express points [..., 2] of this frame in the parent frame."""
-        moved = _as_points(points) * cmath.rect(1, self.yaw) + complex(self.x, self.y)
-        return moved.view(np.float64)
+        moved = as_points(points) * cmath.rect(1, self.yaw) + complex(self.x, self.y)
+        return moved.view(np.float64).reshape(np.shape(points))
 
     def from_parent(self, points: ArrayLike) -> Floats:
         """Express points [..., 2] of the parent frame in this frame."""
-        moved = (_as_points(points) - complex(self.x, self.y)) * cmath.rect(1, -self.yaw)
-        return moved.view(np.float64)
+        moved = (as_points(points) - complex(self.x, self.y)) * cmath.rect(1, -self.yaw)
+        return moved.view(np.float64).reshape(np.shape(points))
 
     def compose(self, child: 'Pose') -> 'Pose':
         """Express a pose of this frame in the parent frame."""

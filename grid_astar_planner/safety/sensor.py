@@ -37,8 +37,8 @@ class Sensor(ABC):
     ) -> None:
         self._source, self._config, self._area, self._motion = source, config, area, motion
         fastest = Velocity(config.robot.max_linear_speed)
-        reach = area.reach(Situation(fastest, fastest, config.scan_timeout, Pose()))
-        self._memory_radius = reach + _MEMORY_REACH
+        self._reach = area.reach(Situation(fastest, fastest, config.scan_timeout, Pose()))
+        self._memory_radius = self._reach + _MEMORY_REACH
         self._tracker = MoverTracker(
             area.body.radius + warning_distance(config.robot, _WARNING_TIME)
         )

@@ -7,6 +7,7 @@ from grid_astar_planner.model.movers import Movers
 from grid_astar_planner.safety.blackout import returns_owed
 from grid_astar_planner.safety.cloud_memory import CloudMemory
 from grid_astar_planner.safety.coverage import ScanCoverage
+from grid_astar_planner.safety.glass import GlassFinder
 from grid_astar_planner.safety.memory import ObstacleMemory, Snapshot
 from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.safety.sensor import Sensor
@@ -26,6 +27,7 @@ class LidarSensor(Sensor):
     ) -> None:
         super().__init__(source, config, area, motion)
         self._memory = ObstacleMemory(area.body, self._memory_radius)
+        self._glass = GlassFinder(self._reach)
         self._returns_owed = 0 if config.allow_empty_world else 1
 
     def _blindness(self, view: ScanCoverage, snapshot: Snapshot) -> str | None:
@@ -44,7 +46,9 @@ class LidarSensor(Sensor):
         )
 
     def _remember(self, snapshot: Snapshot, movers: Movers) -> Points:
-        return self._memory.update(snapshot, movers)
+        return np.concatenate(
+            (self._memory.update(snapshot, movers), self._glass.update(snapshot))
+        )
 
 
 class CameraSensor(Sensor):

@@ -51,14 +51,16 @@ def ranges_to_people(centres: Sequence[complex], origin: complex, directions: Po
 def load_people(path: str | os.PathLike[str]) -> Crowd:
     """Read a CSV file with the columns t, id, x and y, or raise a ValueError that names it."""
     with errors_prefixed(os.fspath(path)):
-        lines = csv.reader(read_text(Path(path), _MAX_BYTES).splitlines(), skipinitialspace=True)
+        text = read_text(Path(path), _MAX_BYTES)
+        delimiter = max(',;\t', key=text.lstrip().partition('\n')[0].count)
+        lines = csv.reader(text.splitlines(), delimiter=delimiter, skipinitialspace=True)
         try:
             rows = [(lines.line_num, row) for row in lines if ''.join(row).strip()]
         except csv.Error as error:
             raise ValueError(f'line {lines.line_num}: {error}') from None
         header = [name.strip().lower() for name in rows[0][1]] if rows else []
         if any(header.count(name) != 1 for name in _COLUMNS):
-            raise ValueError('the first line must name the columns t,id,x,y, with commas between')
+            raise ValueError('the first line must name the columns t,id,x,y')
         walks: dict[str, dict[float, list[float]]] = defaultdict(dict)
         for number, row in rows[1:]:
             with errors_prefixed(f'line {number}'):

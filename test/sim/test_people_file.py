@@ -15,6 +15,8 @@ def load(tmp_path, content):
     [
         't,id,x,y\n1,a,0,0\n3,a,2,4\n',
         '\ufefft,id,x,y\r\n1,a,0,0\r\n\r\n3,a,2,4\r\n,,,\r\n',
+        't;id;x;y\n1;a;0;0\n3;a;2;4\n',
+        't\tid\tx\ty\n1\ta\t0\t0\n3\ta\t2\t4\n',
         'ID, X, Y, T, note\na, 2, 4, 3, "late, tired"\n"a", 0, 0, 1.0,\na,0,0,1,again',
     ],
 )
@@ -31,7 +33,7 @@ def test_a_file_may_have_nobody_in_it(tmp_path):
     ('content', 'words'),
     [
         ('', 'must name the columns'),
-        ('t;id;x;y\n0;a;1,5;2', 'with commas between'),
+        ('t;id;x;y\n0;a;1,5;2', "line 2: x must be a number, not '1,5'"),
         ('t,id,x,y\n0,a,1,5,2', 'line 2: it has 5 values for 4 columns'),
         ('t,id,x,y\n\n0,a,one,2', 'line 3: x must be a number'),
         ('t,id,x,y\n0,a,nan,2', 'must be finite'),

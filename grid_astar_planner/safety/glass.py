@@ -1,0 +1,95 @@
+"""Panes of glass, inferred from the one glint that a lidar gets from each (S27).
+
+Glass returns only the beams that meet it squarely. As the robot comes at it obliquely, that glint
+keeps its bearing and slides along with the robot, which nothing solid does.
+"""
+
+import math
+
+import numpy as np
+
+from grid_astar_planner.model._points import distances_to_nearest
+from grid_astar_planner.model.geometry import Points, as_points
+from grid_astar_planner.model.observation import Observation
+from grid_astar_planner.safety.memory import LONG, Snapshot
+
+_APART = 0.2  # m between a glint and any other hit
+_WIDEST = math.radians(25)
+_SAME_BEARING = math.radians(6)
+_LEAST_SLIDE, _MOST_SLIDE = 0.1, 0.4  # m; no robot passes between two posts that are so near
+_SQUARELY = 0.3  # of the slide; how much of it may be along the line of sight
+_LOOK_BACK = 1.0  # s for which a glint counts
+_UNSEEN = 0.7  # s for which a pane may give none, as a dirty patch does
+_SPACING = 0.05  # m between the points of a pane
+
+_GLINT = np.dtype([('point', np.complex128), ('lidar', np.complex128), ('time', np.float64)])
+
+
+class GlassFinder:
+    """Continues a pane for `reach` in the direction in which its glint slides.
+
+    It is kept while a glint stays on it or it is inside range_min, but not for good: the glints
+    may have been posts after all.
+    """
+
+    def __init__(self, reach: float) -> None:
+        self._reach, self._along = reach, np.arange(0, reach, _SPACING)
+        self._glints, self._panes = np.empty(0, _GLINT), as_points([])
+        self._found_at = self._seen_at = -math.inf
+        self._last: Snapshot | None = None
+
+    def update(self, scan: Snapshot) -> Points:
+        """Take the next scan. Return points on the panes, in the robot's frame at that scan."""
+        self._carry(scan)
+        glints, lidar = _glints(scan.beams, 2 * self._reach), scan.beams.origin
+        if glints.size and (panes := self._panes_through(glints, lidar)).size:
+            self._panes, self._found_at = panes, scan.time
+        if self._panes.size and self._may_be_there(glints, scan.beams):
+            self._seen_at = scan.time
+        new = np.array([(point, lidar, scan.time) for point in glints.tolist()], _GLINT)
+        self._glints = np.concatenate((self._glints, new), dtype=_GLINT)
+        return self._panes
+
+    def _may_be_there(self, glints: Points, beams: Observation) -> bool:
+        is_too_near = np.abs(self._panes - beams.origin).min() < beams.range_min + _SPACING
+        return bool(is_too_near or distances_to_nearest(self._panes, glints).min() < _LEAST_SLIDE)
+
+    def _carry(self, scan: Snapshot) -> None:
+        """Drop what is too old, and move the rest into the frame of `scan`."""
+        if abs(scan.time - self._seen_at) > _UNSEEN or abs(scan.time - self._found_at) > LONG:
+            self._panes = self._panes[:0]
+        if self._last and (self._glints.size or self._panes.size):
+            step = scan.whereabouts.since(self._last.whereabouts)
+            self._panes = step.carry(self._panes)
+            self._glints = self._glints[np.abs(scan.time - self._glints['time']) <= _LOOK_BACK]
+            for field in ('point', 'lidar'):
+                self._glints[field] = step.carry(self._glints[field])
+        self._last = scan
+
+    def _panes_through(self, glints: Points, lidar: complex) -> Points:
+        """Pair each glint with the farthest earlier one that may have slid there."""
+        earlier, sightlines = self._glints, glints[:, None] - lidar
+        slides = glints[:, None] - earlier['point']
+        lengths, turns = np.abs(slides), sightlines / (earlier['point'] - earlier['lidar'])
+        lengths *= (
+            (lengths < _MOST_SLIDE)
+            & (np.abs(np.angle(turns)) < _SAME_BEARING)
+            & (np.abs(np.cos(np.angle(slides / sightlines))) < _SQUARELY)
+        )
+        if not (on_glass := lengths.max(axis=1, initial=0) > _LEAST_SLIDE).any():
+            return glints[:0]
+        longest = slides[on_glass, lengths[on_glass].argmax(axis=1)]
+        panes = glints[on_glass, None] + np.outer(longest / np.abs(longest), self._along)
+        return np.asarray(panes.ravel())
+
+
+def _glints(beams: Observation, radius: float) -> Points:
+    """Return the middle of each narrow run of hits that stands alone."""
+    hits = beams.sparse_hits(radius)
+    if not hits.size:
+        return hits
+    ends = np.flatnonzero(np.abs(hits[1:] - hits[:-1]) > _APART)
+    firsts, lasts = np.append(0, ends + 1), np.append(ends, len(hits) - 1)
+    middles = (hits[firsts] + hits[lasts]) / 2
+    is_narrow = np.abs(hits[lasts] - hits[firsts]) < _WIDEST * np.abs(middles - beams.origin)
+    return np.asarray(middles[is_narrow])
