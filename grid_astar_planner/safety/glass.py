@@ -79,7 +79,10 @@ class GlassFinder:
         if not (on_glass := lengths.max(axis=1, initial=0) > _LEAST_SLIDE).any():
             return glints[:0]
         longest = slides[on_glass, lengths[on_glass].argmax(axis=1)]
-        panes = glints[on_glass, None] + np.outer(longest / np.abs(longest), self._along)
+        # A short slide is mostly noise, so lean on the pane being square to the line of sight.
+        square = 1j * np.exp(1j * np.angle(sightlines[on_glass, 0]))
+        ways = longest + _MOST_SLIDE * square * np.sign((longest / square).real)
+        panes = glints[on_glass, None] + np.outer(ways / np.abs(ways), self._along)
         return np.asarray(panes.ravel())
 
 
