@@ -26,7 +26,7 @@ class ManagedNode(LifecycleNode):
         self._bond_instance: str | None = None
         self._bond = self.create_publisher(Status, 'bond', 5)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(_HEARTBEAT_PERIOD, partial(self._beat, active=True), clock=steady)
+        self.create_timer(_HEARTBEAT_PERIOD, lambda: self._beat(active=True), clock=steady)
         for service in self.services:
             if service.srv_type is ChangeState:
                 service.callback = partial(self._change_state_or_refuse, service.callback)

@@ -56,7 +56,8 @@ def quickest_executor() -> Executor:
     """Return the executor that costs least for each message, where rclpy has it.
 
     It serves events in the order of their coming, so all callbacks must be brief. In rclpy 7.1 it
-    never frees a coroutine that has waited, so do not use `result_of` with it.
+    never frees a coroutine that has waited, so do not use `result_of` with it. From Kilted on, a
+    timer's callback must have no parameter, not even one with a default.
     """
     try:
         from rclpy.experimental import EventsExecutor

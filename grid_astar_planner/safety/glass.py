@@ -9,14 +9,16 @@ import math
 import numpy as np
 
 from grid_astar_planner.model._points import distances_to_nearest
-from grid_astar_planner.model.geometry import Points, as_points
+from grid_astar_planner.model.geometry import Flags, Points, as_points
 from grid_astar_planner.model.observation import Observation
 from grid_astar_planner.safety.memory import LONG, Snapshot
 
 _APART = 0.2  # m between a glint and any other hit
+_BESIDE = math.radians(5)  # from a glint's edge, where beams must run on
 _WIDEST = math.radians(25)
 _SAME_BEARING = math.radians(6)
-_LEAST_SLIDE, _MOST_SLIDE = 0.1, 0.4  # m; no robot passes between two posts that are so near
+_LEAST_SLIDE = 0.1  # m
+_SQUARE_AS_GOOD_AS = 0.4  # m of slide, in telling a pane's direction
 _SQUARELY = 0.3  # of the slide; how much of it may be along the line of sight
 _LOOK_BACK = 1.0  # s for which a glint counts
 _UNSEEN = 0.7  # s for which a pane may give none, as a dirty patch does
@@ -41,12 +43,13 @@ class GlassFinder:
     def update(self, scan: Snapshot) -> Points:
         """Take the next scan. Return points on the panes, in the robot's frame at that scan."""
         self._carry(scan)
-        glints, lidar = _glints(scan.beams, 2 * self._reach), scan.beams.origin
-        if glints.size and (panes := self._panes_through(glints, lidar)).size:
+        beams = scan.beams
+        glints = _glints(beams, 2 * self._reach)
+        if glints.size and (panes := self._panes_through(glints, beams)).size:
             self._panes, self._found_at = panes, scan.time
-        if self._panes.size and self._may_be_there(glints, scan.beams):
+        if self._panes.size and self._may_be_there(glints, beams):
             self._seen_at = scan.time
-        new = np.array([(point, lidar, scan.time) for point in glints.tolist()], _GLINT)
+        new = np.array([(point, beams.origin, scan.time) for point in glints.tolist()], _GLINT)
         self._glints = np.concatenate((self._glints, new), dtype=_GLINT)
         return self._panes
 
@@ -66,22 +69,21 @@ class GlassFinder:
                 self._glints[field] = step.carry(self._glints[field])
         self._last = scan
 
-    def _panes_through(self, glints: Points, lidar: complex) -> Points:
-        """Pair each glint with the farthest earlier one that may have slid there."""
-        earlier, sightlines = self._glints, glints[:, None] - lidar
+    def _panes_through(self, glints: Points, beams: Observation) -> Points:
+        """Pair each glint with the farthest earlier one that has left its place for there."""
+        earlier = self._glints[_is_seen_through(self._glints['point'], beams)]
+        sightlines = glints[:, None] - beams.origin
         slides = glints[:, None] - earlier['point']
         lengths, turns = np.abs(slides), sightlines / (earlier['point'] - earlier['lidar'])
-        lengths *= (
-            (lengths < _MOST_SLIDE)
-            & (np.abs(np.angle(turns)) < _SAME_BEARING)
-            & (np.abs(np.cos(np.angle(slides / sightlines))) < _SQUARELY)
+        lengths *= (np.abs(np.angle(turns)) < _SAME_BEARING) & (
+            np.abs(np.cos(np.angle(slides / sightlines))) < _SQUARELY
         )
         if not (on_glass := lengths.max(axis=1, initial=0) > _LEAST_SLIDE).any():
             return glints[:0]
         longest = slides[on_glass, lengths[on_glass].argmax(axis=1)]
         # A short slide is mostly noise, so lean on the pane being square to the line of sight.
         square = 1j * np.exp(1j * np.angle(sightlines[on_glass, 0]))
-        ways = longest + _MOST_SLIDE * square * np.sign((longest / square).real)
+        ways = longest + _SQUARE_AS_GOOD_AS * square * np.sign((longest / square).real)
         panes = glints[on_glass, None] + np.outer(ways / np.abs(ways), self._along)
         return np.asarray(panes.ravel())
 
@@ -94,5 +96,14 @@ def _glints(beams: Observation, radius: float) -> Points:
     ends = np.flatnonzero(np.abs(hits[1:] - hits[:-1]) > _APART)
     firsts, lasts = np.append(0, ends + 1), np.append(ends, len(hits) - 1)
     middles = (hits[firsts] + hits[lasts]) / 2
-    is_narrow = np.abs(hits[lasts] - hits[firsts]) < _WIDEST * np.abs(middles - beams.origin)
+    widths, sightlines = np.abs(hits[lasts] - hits[firsts]), middles - beams.origin
+    if not (is_narrow := widths < _WIDEST * np.abs(sightlines)).any():
+        return hits[:0]
+    aside = 1j * sightlines * (widths / 2 / np.abs(sightlines) + _BESIDE)
+    for side in (aside, -aside):
+        is_narrow &= _is_seen_through(middles + side, beams)
     return np.asarray(middles[is_narrow])
+
+
+def _is_seen_through(points: Points, beams: Observation) -> Flags:
+    return beams.look_past(points, np.zeros(len(points)), 0.0, _APART)[0]
