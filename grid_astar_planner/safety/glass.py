@@ -9,22 +9,29 @@ import math
 import numpy as np
 
 from grid_astar_planner.model._points import distances_to_nearest
-from grid_astar_planner.model.geometry import Flags, Points, as_points
+from grid_astar_planner.model.geometry import Flags, Floats, Points, as_points
 from grid_astar_planner.model.observation import Observation
 from grid_astar_planner.safety.memory import LONG, Snapshot
 
 _APART = 0.2  # m between a glint and any other hit
 _BESIDE = math.radians(5)  # from a glint's edge, where beams must run on
 _WIDEST = math.radians(25)
-_SAME_BEARING = math.radians(6)
-_LEAST_SLIDE = 0.1  # m
+_LEAST_SLIDE, _LEAST_ANGLE = 0.1, math.radians(10)  # in m, and as seen from the lidar
 _SQUARE_AS_GOOD_AS = 0.4  # m of slide, in telling a pane's direction
-_SQUARELY = 0.3  # of the slide; how much of it may be along the line of sight
+_ROUGHLY = 0.3  # of the slide; how much may be along the line of sight, or a change of bearing
+_NOISE = 0.02  # m
 _LOOK_BACK = 1.0  # s for which a glint counts
 _UNSEEN = 0.7  # s for which a pane may give none, as a dirty patch does
 _SPACING = 0.05  # m between the points of a pane
 
-_GLINT = np.dtype([('point', np.complex128), ('lidar', np.complex128), ('time', np.float64)])
+_GLINT = np.dtype(
+    [
+        ('point', np.complex128),
+        ('lidar', np.complex128),
+        ('time', np.float64),
+        ('turn', np.float64),
+    ]
+)
 
 
 class GlassFinder:
@@ -45,11 +52,14 @@ class GlassFinder:
         self._carry(scan)
         beams = scan.beams
         glints = _glints(beams, 2 * self._reach)
-        if glints.size and (panes := self._panes_through(glints, beams)).size:
+        if glints.size and (panes := self._panes_through(glints, scan)).size:
             self._panes, self._found_at = panes, scan.time
         if self._panes.size and self._may_be_there(glints, beams):
             self._seen_at = scan.time
-        new = np.array([(point, beams.origin, scan.time) for point in glints.tolist()], _GLINT)
+        new = np.array(
+            [(point, beams.origin, scan.time, scan.smear.turn) for point in glints.tolist()],
+            _GLINT,
+        )
         self._glints = np.concatenate((self._glints, new), dtype=_GLINT)
         return self._panes
 
@@ -69,14 +79,19 @@ class GlassFinder:
                 self._glints[field] = step.carry(self._glints[field])
         self._last = scan
 
-    def _panes_through(self, glints: Points, beams: Observation) -> Points:
+    def _panes_through(self, glints: Points, scan: Snapshot) -> Points:
         """Pair each glint with the farthest earlier one that has left its place for there."""
-        earlier = self._glints[_is_seen_through(self._glints['point'], beams)]
+        earlier, beams = self._glints, scan.beams
+        blur = (np.abs(earlier['turn']) + abs(scan.smear.turn)) * np.abs(earlier['point'])
+        earlier = earlier[_is_seen_through(earlier['point'], beams, _NOISE + blur)]
         sightlines = glints[:, None] - beams.origin
         slides = glints[:, None] - earlier['point']
-        lengths, turns = np.abs(slides), sightlines / (earlier['point'] - earlier['lidar'])
-        lengths *= (np.abs(np.angle(turns)) < _SAME_BEARING) & (
-            np.abs(np.cos(np.angle(slides / sightlines))) < _SQUARELY
+        lengths, angles = np.abs(slides), np.abs(slides / sightlines)
+        turns = np.abs(np.angle(sightlines / (earlier['point'] - earlier['lidar'])))
+        lengths *= (
+            (angles > _LEAST_ANGLE)
+            & (turns < _ROUGHLY * angles)
+            & (np.abs(np.cos(np.angle(slides / sightlines))) < _ROUGHLY)
         )
         if not (on_glass := lengths.max(axis=1, initial=0) > _LEAST_SLIDE).any():
             return glints[:0]
@@ -105,5 +120,5 @@ def _glints(beams: Observation, radius: float) -> Points:
     return np.asarray(middles[is_narrow])
 
 
-def _is_seen_through(points: Points, beams: Observation) -> Flags:
-    return beams.look_past(points, np.zeros(len(points)), 0.0, _APART)[0]
+def _is_seen_through(points: Points, beams: Observation, aside: Floats | float = 0.0) -> Flags:
+    return beams.look_past(points, np.zeros(len(points)), aside, _APART)[0]
