@@ -29,6 +29,7 @@ _MOVEMENT = 0.06  # m; a hit so far from all that was known has moved there
 _STRIDE = 0.75  # m; how far from the place that it has left something may turn up
 _SAME_THING = 0.15  # m; a lost hit so near a present one belongs to a thing that is still seen
 _GUESS_SPACING = 0.1  # m, outside range_min; no robot fits between two
+_BLURRED = 0.3  # m of smear
 _JUST_LOST = 1.0  # s
 _WATCHING_PERIOD = 0.11  # s; a faster lidar's scans are not all searched for movement
 
@@ -38,6 +39,7 @@ _LOST = np.dtype(
         ('lost_for', np.float64),  # s since the thing that it belongs to was seen
         ('doubt', np.float64),  # it is forgotten at 1
         ('smear', np.float64),  # m, if it is placed by the latest time that its beam may have had
+        ('is_blurred', np.bool_),  # a fast turn has left its place very uncertain
         ('has_backdrop', np.bool_),  # when it was last seen
         ('may_have_left', np.bool_),  # something moved beside it as it was lost
         ('is_guess', np.bool_),  # where unmeasured motion may have put it
@@ -121,6 +123,7 @@ class ObstacleMemory:
         lost = np.zeros((len(parts), len(hits)), _LOST)
         lost['point'] = hits * np.exp(1j * scan.smear.turn * parts) + scan.smear.shift * parts
         lost['smear'] = smears * (parts == 1)
+        lost['is_blurred'] = smears > _BLURRED
         lost['has_backdrop'] = scan.beams.has_backdrop(scan.beams.towards(hits).numbers)
         return lost.ravel()
 
@@ -173,6 +176,8 @@ class ObstacleMemory:
         is_doubtful = lost['may_have_left'] | lost['is_guess']
         # A fast robot would otherwise draw a lasting trail behind each post in an open place.
         is_doubtful |= (lost['smear'] > 0) & (lost['lost_for'] < 2 * _WATCHING_PERIOD) & ~too_near
+        # Nothing would clear these from the way that another lidar watches.
+        is_doubtful |= lost['is_blurred'] & ~beams.faced[numbers]
         went_dark = lost['has_backdrop'] & beams.silent[numbers]
         lifetimes = np.full(len(lost), LONG)  # a later line overrides an earlier one
         lifetimes[went_dark] = LONGEST  # a wall, or a door that has lifted on a large hall

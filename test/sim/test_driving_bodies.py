@@ -84,7 +84,7 @@ def test_an_omnidirectional_cart_slides_into_a_bay():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize('seed', range(20 if FULL else 3))
+@pytest.mark.parametrize('seed', range(20) if FULL else [0, 1, 2, 12, 16])
 def test_a_mir100_at_speed_is_never_stopped_and_wastes_little_time(seed):
     run, least_time = fast_trip(seed)
     assert (run.reached, run.collided, run.stops) == (True, False, [])
