@@ -167,7 +167,7 @@ class BodyQuery:
             count += 1
             yield goal, linker.links(goal, is_start=False)
         xy = np.array([goal.point.real, goal.point.imag])
-        for centre in places_near(lattice.graph, xy, self.config.goal_tolerance):
+        for centre in places_near(lattice.graph, xy, self.config.goal_tolerance, self.budget):
             self.budget.check()
             if count < _GOALS_TRIED and self._fits(place := goal._replace(point=complex(*centre))):
                 place, count = place if count else self._nudged(place), count + 1

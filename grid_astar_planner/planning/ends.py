@@ -1,6 +1,7 @@
 """Where a search starts and ends when the robot or its goal is not on a passable cell."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable, Iterator
 
@@ -17,6 +18,7 @@ from grid_astar_planner.planning.search_graph import SearchGraph
 from grid_astar_planner.settings.planner import PlannerConfig
 
 _OUT = (-1, -1)  # stands for "any way out" in the search for one
+_TILE = 64  # cells across what is measured at once, between two looks at the time
 
 
 def way_out(
@@ -35,7 +37,7 @@ def way_out(
         return [start] if is_exit(start) else None
 
     longest = 2 * config.robot_radius / graph.costmap.resolution + 1  # cells
-    clearance = _clearance_near(graph, config, start, longest)
+    clearance = _clearances(graph, config)
 
     def steps(cell: Cell) -> Iterator[tuple[Cell, float]]:
         budget.check()
@@ -56,27 +58,34 @@ def way_out(
     return None
 
 
-def _clearance_near(
-    graph: SearchGraph, config: PlannerConfig, centre: Cell, reach: float
-) -> Callable[[int, int], float]:
+def _clearances(graph: SearchGraph, config: PlannerConfig) -> Callable[[int, int], float]:
     """Return clearance(col, row), in cells, up to the inflation radius. It is 0 off the map."""
     far = max(max(config.robot_radius, config.inflation_radius) / graph.costmap.resolution, 1)
-    window = Window.of((1, 1), centre).grown(math.ceil(reach + far) + 1, graph.shape)
-    open_space = graph.costmap.data[window] != OBSTACLE
-    clearances = np.full(open_space.shape, far, dtype=np.float64)
-    if not open_space.all():
-        np.minimum(clearances, ndimage.distance_transform_edt(open_space), out=clearances)
+
+    @functools.cache
+    def tile_at(corner: Cell) -> tuple[Cell, Floats]:
+        window = Window.of((_TILE, _TILE), corner).grown(math.ceil(far) + 1, graph.shape)
+        open_space = graph.costmap.data[window] != OBSTACLE
+        clearances = np.full(open_space.shape, far, dtype=np.float64)
+        if not open_space.all():
+            np.minimum(clearances, ndimage.distance_transform_edt(open_space), out=clearances)
+        return window.corner, clearances
 
     def clearance(col: int, row: int) -> float:
-        col, row = col - window.cols.start, row - window.rows.start
-        inside = 0 <= row < clearances.shape[0] and 0 <= col < clearances.shape[1]
-        return float(clearances[row, col]) if inside else 0.0
+        if not (0 <= row < graph.shape[0] and 0 <= col < graph.shape[1]):
+            return 0.0
+        (left, top), clearances = tile_at((col - col % _TILE, row - row % _TILE))
+        return float(clearances[row - top, col - left])
 
     return clearance
 
 
 def nearest_goal_cell(
-    graph: SearchGraph, goal: Floats, tolerance: float, reachable: Mask | None = None
+    graph: SearchGraph,
+    goal: Floats,
+    tolerance: float,
+    budget: Budget,
+    reachable: Mask | None = None,
 ) -> Cell | None:
     """Return the goal's own cell, or else the nearest that will do, or None.
 
@@ -87,24 +96,31 @@ def nearest_goal_cell(
     if graph.is_passable(own) and (reachable is None or reachable[own[1], own[0]]):
         return own
 
-    centre = next(places_near(graph, goal, tolerance, reachable), None)
+    centre = next(places_near(graph, goal, tolerance, budget, reachable), None)
     return None if centre is None else (int(centre[0]), int(centre[1]))
 
 
 def places_near(
-    graph: SearchGraph, goal: Floats, tolerance: float, reachable: Mask | None = None
+    graph: SearchGraph,
+    goal: Floats,
+    tolerance: float,
+    budget: Budget,
+    reachable: Mask | None = None,
 ) -> Iterator[Floats]:
     """Yield the centres of the cells that will do, nearest first."""
-    radius = tolerance / graph.costmap.resolution
-    window = Window.of((1, 1), (int(goal[0]), int(goal[1]))).grown(math.ceil(radius), graph.shape)
-    usable = graph.passable(graph.costmap.data[window])
-    if reachable is not None:
-        usable &= reachable[window]
-    centres = window.cells_where(usable) + 0.5
-    distances = np.hypot(*(centres - goal).T)
-    centres = centres[np.argsort(distances, kind='stable')[: (distances <= radius).sum()]]
-    while (
-        first := graph.lines.first_in_sight(goal[0], goal[1], np.ascontiguousarray(centres))
-    ) >= 0:
-        yield centres[first]
-        centres = centres[first + 1 :]
+    (x, y), radius, inner = goal, tolerance / graph.costmap.resolution, -1.0
+    own = Window.of((1, 1), (int(x), int(y)))
+    while inner < min(radius, math.hypot(*graph.shape)):
+        budget.check()
+        outer = min(inner + _TILE, radius)
+        window = own.grown(math.ceil(outer), graph.shape)
+        usable = graph.passable(graph.costmap.data[window])
+        if reachable is not None:
+            usable &= reachable[window]
+        centres = window.cells_where(usable) + 0.5
+        distances = np.hypot(*(centres - goal).T)
+        in_ring = (inner < distances) & (distances <= outer)
+        centres, inner = centres[in_ring][np.argsort(distances[in_ring], kind='stable')], outer
+        while (first := graph.lines.first_in_sight(x, y, np.ascontiguousarray(centres))) >= 0:
+            yield centres[first]
+            centres = centres[first + 1 :]

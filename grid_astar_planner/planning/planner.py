@@ -170,7 +170,7 @@ class Planner:
         """Return the cost from each cell to exactly `goal`'s cell; infinite where unreachable."""
         with self._lock:
             graph = self._costmap.graph
-            cell = nearest_goal_cell(graph, self._locate('goal', goal), tolerance=0.0)
+            cell = nearest_goal_cell(graph, self._locate('goal', goal), 0.0, Budget())
             if cell is None:
                 return np.full(graph.shape, math.inf)
             return graph.costs_from(cell, Budget())
@@ -213,7 +213,9 @@ class Planner:
                     inflated.fields[purpose] = built
 
         if goal_point is not None:
-            cell = nearest_goal_cell(graph, goal_point, self.config.goal_tolerance)
+            cell = nearest_goal_cell(
+                graph, goal_point, self.config.goal_tolerance, Budget(cancel=cancel)
+            )
             build('goal', [cell] if cell else [])
         if goal is None or 'landmarks' not in inflated.fields:
             build('landmarks', landmarks(costs, self.config, room - 1))

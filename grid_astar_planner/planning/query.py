@@ -59,7 +59,8 @@ class SearchQuery:
     def _search(self, start: Cell) -> Cells | None:
         """Search from a passable cell. A failure leaves `reachable_region` set."""
         inflated, graph = self.inflated, self.inflated.graph
-        goal = nearest_goal_cell(graph, self.goal, self.config.goal_tolerance)
+        tolerance, budget = self.config.goal_tolerance, self.budget
+        goal = nearest_goal_cell(graph, self.goal, tolerance, budget)
         if goal is None:
             raise PlanningError(
                 Reason.GOAL_OCCUPIED,
@@ -67,12 +68,8 @@ class SearchQuery:
                 f'{self.config.goal_tolerance:g} m; move it, or raise goal_tolerance',
             )
         while True:
-            if (
-                inflated.reachable_region is not None
-                and inflated.reachable_region[start[1], start[0]]
-            ):
-                tolerance = self.config.goal_tolerance
-                goal = nearest_goal_cell(graph, self.goal, tolerance, inflated.reachable_region)
+            if (region := inflated.reachable_region) is not None and region[start[1], start[0]]:
+                goal = nearest_goal_cell(graph, self.goal, tolerance, budget, region)
             if goal is None:
                 return None
             fields = best_table(inflated.fields.values(), graph.index(start), graph.index(goal))

@@ -276,3 +276,12 @@ def test_the_way_out_of_a_blocked_start_keeps_to_the_time_limit_and_can_be_cance
         with pytest.raises(PlanningError) as failure:
             planner.plan((0.5, 0.5), (1.4, 1.4), cancel=event)
         assert failure.value.reason == reason
+
+
+def test_a_goal_deep_inside_an_obstacle_moves_to_the_nearest_of_all_free_cells():
+    data = np.zeros((400, 400), np.int8)
+    data[60:340, 50:370] = 100
+    planner, goal = Planner(Grid(data, 0.02), PlannerConfig(goal_tolerance=4)), (4.1, 3.9)
+    free = planner.costmap.centres(np.argwhere(planner.costmap.data < 99)[:, ::-1])
+    nearest = np.linalg.norm(free - goal, axis=1).min()
+    assert planner.plan((0.3, 0.3), goal).goal_offset == pytest.approx(nearest)

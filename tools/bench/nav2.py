@@ -62,13 +62,15 @@ class BareClient:
 
     def time(self, goal):
         """Return the ms until a path arrives, or NaN. Making objects of its poses is left out."""
-        goal_id, began = UUID(uuid=list(os.urandom(16))), time.perf_counter()
-        self._call(self._send_goal, goal_id=goal_id, goal=goal)
-        arrived, reply = self._call(self._get_result, goal_id=goal_id)
+        goal_id = UUID(uuid=list(os.urandom(16)))
+        sending = self._send_goal.srv_type.Request(goal_id=goal_id, goal=goal)
+        getting, began = self._get_result.srv_type.Request(goal_id=goal_id), time.perf_counter()
+        self._call(self._send_goal, sending)
+        arrived, reply = self._call(self._get_result, getting)
         return 1e3 * (arrived - began) if reply.result.path.poses else math.nan
 
-    def _call(self, client, **fields):
-        client.handle.send_request(client.srv_type.Request(**fields))
+    def _call(self, client, request):
+        client.handle.send_request(request)
         while True:  # a reply to another client can end the wait too
             waiting = rclpy_implementation.WaitSet(0, 0, 0, 1, 0, 0, self._context.handle)
             waiting.add_client(client.handle)
