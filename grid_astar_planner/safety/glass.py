@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from grid_astar_planner.model._points import distances_to_nearest
+from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Flags, Floats, Points, as_points
 from grid_astar_planner.model.observation import Observation
 from grid_astar_planner.safety.memory import LONG, Snapshot
@@ -37,11 +38,12 @@ _GLINT = np.dtype(
 class GlassFinder:
     """Continues a pane for `reach` in the direction in which its glint slides.
 
-    It is kept while a glint stays on it or it is inside range_min, but not for good: the glints
-    may have been posts after all.
+    It is kept while a glint stays on it or it is inside range_min, but not for good, nor once
+    it reaches into the body: the glints may have been posts after all.
     """
 
-    def __init__(self, reach: float) -> None:
+    def __init__(self, body: Body, reach: float) -> None:
+        self._body = body
         self._reach, self._along = reach, np.arange(0, reach, _SPACING)
         self._glints, self._panes = np.empty(0, _GLINT), as_points([])
         self._found_at = self._seen_at = -math.inf
@@ -65,7 +67,9 @@ class GlassFinder:
 
     def _may_be_there(self, glints: Points, beams: Observation) -> bool:
         is_too_near = np.abs(self._panes - beams.origin).min() < beams.range_min + _SPACING
-        return bool(is_too_near or distances_to_nearest(self._panes, glints).min() < _LEAST_SLIDE)
+        has_glint = distances_to_nearest(self._panes, glints).min() < _LEAST_SLIDE
+        is_driven_through = self._body.clearance(self._panes).min() < 0
+        return bool((is_too_near or has_glint) and not is_driven_through)
 
     def _carry(self, scan: Snapshot) -> None:
         """Drop what is too old, and move the rest into the frame of `scan`."""

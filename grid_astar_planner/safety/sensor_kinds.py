@@ -27,7 +27,7 @@ class LidarSensor(Sensor):
     ) -> None:
         super().__init__(source, config, area, motion)
         self._memory = ObstacleMemory(area.body, self._memory_radius)
-        self._glass = GlassFinder(self._reach)
+        self._glass = GlassFinder(area.body, self._reach)
         self._returns_owed = 0 if config.allow_empty_world else 1
 
     def _blindness(self, view: ScanCoverage, snapshot: Snapshot) -> str | None:
