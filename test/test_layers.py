@@ -10,7 +10,9 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / 'grid_astar_planner'
 MODEL = {'model', 'numpy'}
 SETTINGS = MODEL | {'settings'}
-SAFETY = SETTINGS | {'safety'}
+SENSING = SETTINGS | {'sensing'}
+PEOPLE = SENSING | {'people'}
+SAFETY = PEOPLE | {'safety'}
 PLANNING = SETTINGS | {'planning', 'scipy'}
 MAPS = MODEL | {'maps', 'files', 'PIL', 'yaml'}
 NAVIGATION = PLANNING | SAFETY | {'costmap', 'navigation'}
@@ -19,6 +21,8 @@ SIM = MAPS | WIRING | {'sim'}
 MAY_IMPORT = {
     'model': MODEL,
     'settings': SETTINGS | {'files'},
+    'sensing': SENSING,
+    'people': PEOPLE,
     'safety': SAFETY,
     'control': SAFETY | {'control'},
     'doctor': SAFETY | {'doctor'},

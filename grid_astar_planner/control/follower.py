@@ -11,12 +11,12 @@ from grid_astar_planner.control.speed_zones import SpeedZones
 from grid_astar_planner.model.geometry import Floats, Pose, as_points, as_xy, wrap_angle
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.mask import MaskInput
-from grid_astar_planner.model.movers import Movers
-from grid_astar_planner.model.observation import Observation
 from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.velocity import REST, Sweep, Velocity
-from grid_astar_planner.safety.verdict import WatchdogState
+from grid_astar_planner.model.watchdog_state import WatchdogState
+from grid_astar_planner.people.movers import Movers
+from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.settings.navigation import FollowerConfig
 
 _REPEAT = 3.0  # s within which the same path again is the same drive

@@ -6,11 +6,11 @@ import numpy as np
 
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Floats, Pose, as_xy
-from grid_astar_planner.model.movers import NO_MOVERS
-from grid_astar_planner.model.observation import Observation
+from grid_astar_planner.people.movers import NO_MOVERS
 from grid_astar_planner.safety.cloud_memory import CloudMemory
 from grid_astar_planner.safety.memory import ObstacleMemory, Snapshot
 from grid_astar_planner.safety.motion import STANDSTILL, Whereabouts
+from grid_astar_planner.sensing.observation import Observation
 
 _SCAN_LIFETIME = 1.0  # s; the watchdog has long stopped the robot by then
 _APPROACH = 0.5  # m outside range_min from which hits are followed in

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from grid_astar_planner.model.geometry import Floats, Pose, as_points
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.route import RouteCursor
+from grid_astar_planner.model.stopping import StoppingArea
 from grid_astar_planner.model.velocity import Velocity
-from grid_astar_planner.safety.stopping import StoppingArea
 from grid_astar_planner.settings.navigation import FollowerConfig
 
 PERIOD = 0.05  # s between commands

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.localisation import Localisation
-from grid_astar_planner.model.observation import Observation
+from grid_astar_planner.sensing.observation import Observation
 
 _BACKLOG = 200
 _PERIOD = 0.09  # s; a faster sensor's observations are not all taken

@@ -9,7 +9,7 @@ import numpy as np
 from grid_astar_planner.model._points import distances_to_nearest
 from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_points
 from grid_astar_planner.model.localisation import Localisation
-from grid_astar_planner.model.movers import NO_MOVERS, Movers
+from grid_astar_planner.people.movers import NO_MOVERS, Movers
 
 _LIFETIME = 0.5  # s for which a report holds
 _WAKE = np.linspace(-1.0, 0.2, 9)[:, None]  # s from now; it takes a while to tell that one moves

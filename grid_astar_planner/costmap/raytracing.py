@@ -9,8 +9,8 @@ from grid_astar_planner.costmap.static_layer import StaticLayer
 from grid_astar_planner.model._points import distances_to_nearest
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Flags, Floats, Points, as_xy
-from grid_astar_planner.model.observation import Observation
 from grid_astar_planner.safety.memory import BRIEF
+from grid_astar_planner.sensing.observation import Observation
 
 _NOISE = 0.035  # m; a hit this near a wall of the map is that wall
 _DEPTH = 0.02  # m

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from grid_astar_planner.doctor.survey import Finding
-from grid_astar_planner.model.observation import Observation
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Level
+from grid_astar_planner.sensing.observation import Observation
 
 _ANKLE = 0.15  # m above min_obstacle_height
 _CARPET = 300  # cells of low obstacles, which is about a square metre

@@ -10,8 +10,8 @@ from grid_astar_planner.doctor.survey import Change, Finding, Sample, Survey
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Flags, Floats, as_points
 from grid_astar_planner.model.lidar import Lidar, Mount
-from grid_astar_planner.model.observation import Observation
 from grid_astar_planner.model.status import Level
+from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _MASK_PADDING = 0.02  # rad

@@ -9,17 +9,17 @@ from grid_astar_planner.doctor.driver import check_no_return
 from grid_astar_planner.doctor.lidar import check_lidar
 from grid_astar_planner.doctor.survey import Change, Finding, Survey, names
 from grid_astar_planner.model.body import Body
-from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Level
+from grid_astar_planner.model.stopping import StoppingArea
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.coverage import ScanCoverage, unseen_ahead
 from grid_astar_planner.safety.giving_way import warning_distance
 from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.safety.sensor import Sensor
 from grid_astar_planner.safety.sensor_kinds import CameraSensor, LidarSensor
-from grid_astar_planner.safety.stopping import StoppingArea
 from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _TIME_TO_NOTICE = 0.6  # s from a mover's first scan

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from grid_astar_planner.model.lidar import Mount
-from grid_astar_planner.model.observation import Observation, SensorFault
-from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.status import Level
+from grid_astar_planner.sensing.observation import Observation, SensorFault
+from grid_astar_planner.sensing.scan import Scan
 
 #: Besides the scans, the topics that are examined.
 TOPICS = (

@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from grid_astar_planner.model.cloud import Cloud
 from grid_astar_planner.model.geometry import Floats, Pose, Transform
 from grid_astar_planner.model.grid import Grid, Patch, checked_values
 from grid_astar_planner.model.localisation import Odometry
-from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.velocity import SpeedLimit, Velocity
 from grid_astar_planner.model.windows import Values
@@ -45,35 +43,6 @@ def velocity_from_ros(message: Any) -> Velocity:
     if not all(map(math.isfinite, (twist.linear.z, twist.angular.x, twist.angular.y))):
         return Velocity(math.nan, math.nan, math.nan)
     return Velocity(twist.linear.x, twist.linear.y, twist.angular.z)
-
-
-def scan_from_ros(message: Any) -> Scan:
-    with np.errstate(invalid='ignore'):  # widening a signalling NaN would warn
-        ranges = np.array(message.ranges, dtype=np.float64)
-    return Scan(
-        ranges,
-        message.angle_min,
-        message.angle_increment,
-        message.range_min,
-        message.range_max,
-        seconds_from_ros(message.header.stamp),
-        message.angle_max,
-        message.scan_time,
-        message.time_increment,
-    )
-
-
-def cloud_from_ros(message: Any) -> Cloud:
-    return Cloud(
-        message.data,
-        {field.name: (field.offset, field.datatype) for field in message.fields},
-        message.width,
-        message.height,
-        message.point_step,
-        message.row_step,
-        seconds_from_ros(message.header.stamp),
-        message.is_bigendian,
-    )
 
 
 def speed_limit_from_ros(message: Any) -> SpeedLimit:

@@ -16,11 +16,11 @@ from grid_astar_planner.model.geometry import (
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.route import Route, joined
 from grid_astar_planner.model.status import Cause
+from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.nav2.requests import PathAnswer, PathCheck, PathRequest, invalid_poses
 from grid_astar_planner.navigation.trip import Trip
 from grid_astar_planner.planning.errors import PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
-from grid_astar_planner.safety.verdict import WatchdogState
 from grid_astar_planner.settings.navigation import ServerConfig
 
 _REMEMBERED_REQUESTS = 8  # of each kind, so that one client does not make another lose its route

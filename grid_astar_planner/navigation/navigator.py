@@ -11,11 +11,11 @@ from grid_astar_planner.model.geometry import FramedPose, Pose, wrap_angle
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.navigation.plan_status import PlanSink, PlanStatus
 from grid_astar_planner.navigation.progress import Headway, explain_stall
 from grid_astar_planner.navigation.replanner import Replanner
 from grid_astar_planner.navigation.trip import Trip
-from grid_astar_planner.safety.verdict import WatchdogState
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
 _SETTLING = 0.3  # s at rest that show a robot to have stopped

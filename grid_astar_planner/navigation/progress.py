@@ -6,7 +6,7 @@ from itertools import takewhile
 from grid_astar_planner.model.geometry import Pose, wrap_angle
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.velocity import Velocity
-from grid_astar_planner.safety.verdict import WatchdogState
+from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
 _STEP = 0.1  # m

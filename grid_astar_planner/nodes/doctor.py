@@ -10,12 +10,12 @@ from grid_astar_planner.doctor.report import Checkup
 from grid_astar_planner.doctor.survey import PARAMETERS, TOPICS, Sample, Survey
 from grid_astar_planner.model.lidar import Lidar
 from grid_astar_planner.model.messages import frame_of
-from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.ros.bus import RosBus
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.qos import subscribe_to_every_publisher
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.ros.surveying import ParameterPoll, survey_ports, survey_topic
+from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.watchdog import DoctorConfig
 from grid_astar_planner.wiring.bus import localise, subscribe_to_camera
 from grid_astar_planner.wiring.topics import ODOM, Header, scan_topic

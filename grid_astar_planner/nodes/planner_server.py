@@ -13,6 +13,7 @@ from rclpy.action.server import ServerGoalHandle
 from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
 
 from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.nav2.requests import CLEAR_SERVICE, PathAnswer, PathRequest
 from grid_astar_planner.nav2.server import PathServer
 from grid_astar_planner.ros import nav2_messages
@@ -24,7 +25,6 @@ from grid_astar_planner.ros.nav2_parameters import allow_tuning_as_under_nav2
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.rclpy_private import taking_serialized_results
 from grid_astar_planner.ros.running import quickest_executor, run_node, serve_later
-from grid_astar_planner.safety.verdict import WatchdogState
 from grid_astar_planner.settings.navigation import ServerConfig
 from grid_astar_planner.settings.planner import TUNABLE
 from grid_astar_planner.wiring.bus import localise, subscribe_to_watchdog

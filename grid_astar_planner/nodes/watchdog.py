@@ -9,6 +9,7 @@ from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from grid_astar_planner.model.status import Cause, Level
+from grid_astar_planner.model.watchdog_state import LAST_RESET
 from grid_astar_planner.ros import backstop
 from grid_astar_planner.ros.bus import RosBus, message_type
 from grid_astar_planner.ros.conversions import (
@@ -20,7 +21,7 @@ from grid_astar_planner.ros.qos import NEWEST, subscribe_unserved
 from grid_astar_planner.ros.rclpy_private import StopTopic
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.safety.latch import other_publishers
-from grid_astar_planner.safety.verdict import LAST_RESET, Verdict
+from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.wiring.topics import WATCHDOG_STOP, velocity_topic
 from grid_astar_planner.wiring.watchdog import WatchdogWiring

@@ -4,22 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from grid_astar_planner.model.cloud import CloudReader
 from grid_astar_planner.model.geometry import Pose
-from grid_astar_planner.model.messages import (
-    cloud_from_ros,
-    pose_from_ros,
-    scan_from_ros,
-    seconds_from_ros,
-    velocity_from_ros,
-)
-from grid_astar_planner.model.observation import Observation
+from grid_astar_planner.model.messages import pose_from_ros, seconds_from_ros, velocity_from_ros
 from grid_astar_planner.model.status import Cause
 from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.replay.survey import Survey
 from grid_astar_planner.replay.topics import Message
 from grid_astar_planner.replay.trajectory import Trajectory
 from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
+from grid_astar_planner.sensing.cloud import CloudReader
+from grid_astar_planner.sensing.messages import cloud_from_ros, scan_from_ros
+from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _ABSURD_SPEED = 100.0  # m/s and rad/s; no base obeyed such a command

@@ -13,14 +13,14 @@ from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.messages import (
     frame_of,
     pose_from_ros,
-    scan_from_ros,
     seconds_from_ros,
     velocity_from_ros,
 )
-from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.replay.topics import Message, Topics
 from grid_astar_planner.replay.transforms import TransformTree
+from grid_astar_planner.sensing.messages import scan_from_ros
+from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _DELAYS_KEPT = 1000

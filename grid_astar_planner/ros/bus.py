@@ -16,14 +16,12 @@ from std_msgs.msg import Bool
 from grid_astar_planner.model.geometry import Transform
 from grid_astar_planner.model.messages import (
     bare_frame,
-    cloud_from_ros,
     frame_of,
     grid_from_ros,
     odometry_from_ros,
     patch_from_ros,
     pose_from_ros,
     poses_from_ros,
-    scan_from_ros,
     seconds_from_ros,
     speed_limit_from_ros,
     status_from_ros,
@@ -39,6 +37,7 @@ from grid_astar_planner.ros.conversions import (
 )
 from grid_astar_planner.ros.qos import NEWEST, TRANSIENT_LOCAL, subscribe_once
 from grid_astar_planner.ros.status import StatusPublisher
+from grid_astar_planner.sensing.messages import cloud_from_ros, scan_from_ros
 from grid_astar_planner.wiring.bus import Bus
 from grid_astar_planner.wiring.topics import PLANNER_STATUS, Header, Qos, T, Topic
 from grid_astar_planner.wiring.worker import Worker

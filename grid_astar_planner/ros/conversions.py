@@ -14,10 +14,10 @@ from rclpy.serialization import serialize_message
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
-from grid_astar_planner.model.cloud import Cloud
 from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.sensing.cloud import Cloud
 
 _LITTLE_ENDIAN_CDR = b'\x00\x01\x00\x00'
 _EMPTY_PATH_SIZE = 20  # bytes of CDR

@@ -18,10 +18,10 @@ from rclpy.time import Time
 from grid_astar_planner.model.geometry import FramedPose
 from grid_astar_planner.model.messages import frame_of, pose_from_ros, poses_from_ros
 from grid_astar_planner.model.status import Cause, Status
+from grid_astar_planner.nav2.goal_cancelling import STEPS, TASKS, GoalCanceller
 from grid_astar_planner.nav2.requests import PathAnswer, PathCheck, PathRequest
 from grid_astar_planner.navigation.navigator import Feedback
 from grid_astar_planner.ros.conversions import pose_to_ros
-from grid_astar_planner.safety.goal_cancelling import STEPS, TASKS, GoalCanceller
 
 _ALL_GOALS = -1
 _RAW_INSCRIBED = 253  # on the costmap's inner scale of 0 to 255

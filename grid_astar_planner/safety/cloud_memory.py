@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from grid_astar_planner.model._points import distances_from, distances_to_nearest
 from grid_astar_planner.model.geometry import Points
-from grid_astar_planner.model.movers import Movers
+from grid_astar_planner.people.movers import Movers
 from grid_astar_planner.safety.memory import BRIEF, LONG, ON_A_MOVER, Snapshot
 
 _REACH = 3.0  # m; a low camera loses sight of a high top that far ahead

@@ -9,11 +9,11 @@ import numpy as np
 from grid_astar_planner.model._points import counts_around, distances_from
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Flags, Floats, Points
-from grid_astar_planner.model.movers import NO_MOVERS
-from grid_astar_planner.model.observation import Indices, Observation
-from grid_astar_planner.model.scan import commonest_blank
+from grid_astar_planner.model.stopping import Obstacles, StoppingArea
 from grid_astar_planner.model.velocity import Velocity
-from grid_astar_planner.safety.stopping import Obstacles, StoppingArea
+from grid_astar_planner.people.movers import NO_MOVERS
+from grid_astar_planner.sensing.observation import Indices, Observation
+from grid_astar_planner.sensing.scan import commonest_blank
 
 SKIN = 0.001  # m; how far outside the outline a hit inside the body is taken to be
 

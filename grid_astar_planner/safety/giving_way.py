@@ -5,9 +5,9 @@ import cmath
 import numpy as np
 
 from grid_astar_planner.model._points import distances_to_nearest
-from grid_astar_planner.model.movers import Movers
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.velocity import Sweep, Velocity
+from grid_astar_planner.people.movers import Movers
 
 WALKING_SPEED = 1.6  # m/s, at which a mover may come at the robot from any moment on
 CREEP = 0.04  # m/s; a part of the outline that is no faster allows only for a mover's own speed

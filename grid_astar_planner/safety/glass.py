@@ -11,8 +11,8 @@ import numpy as np
 from grid_astar_planner.model._points import distances_to_nearest
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Flags, Floats, Points, as_points
-from grid_astar_planner.model.observation import Observation
 from grid_astar_planner.safety.memory import LONG, Snapshot
+from grid_astar_planner.sensing.observation import Observation
 
 _APART = 0.2  # m between a glint and any other hit
 _BESIDE = math.radians(5)  # from a glint's edge, where beams must run on

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from grid_astar_planner.model._points import distances_from, distances_to_nearest
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Flags, Floats, Points
-from grid_astar_planner.model.movers import NO_MOVERS, Movers
-from grid_astar_planner.model.observation import Indices, Observation
+from grid_astar_planner.people.movers import NO_MOVERS, Movers
 from grid_astar_planner.safety.motion import STANDSTILL, Displacement, Whereabouts
+from grid_astar_planner.sensing.observation import Indices, Observation
 
 BRIEF, LONG, LONGEST = 2.0, 30.0, 120.0  # s without a return after which something is forgotten
 ON_A_MOVER = 0.4  # m from a mover's points, within which a lost hit may be part of it

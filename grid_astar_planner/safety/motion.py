@@ -5,8 +5,8 @@ import math
 from typing import NamedTuple
 
 from grid_astar_planner.model.geometry import Floats, Points, Pose, wrap_angle
-from grid_astar_planner.model.scan import LONGEST_SWEEP
 from grid_astar_planner.model.velocity import REST, Sweep, Track, Velocity
+from grid_astar_planner.sensing.scan import LONGEST_SWEEP
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _NOISE = 0.01  # m/s and rad/s; odometry reports this much of a robot at rest

@@ -7,17 +7,17 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from grid_astar_planner.model.geometry import Points, Pose, Transform, as_points
-from grid_astar_planner.model.movers import NO_MOVERS, Movers
-from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.status import Cause, Level
+from grid_astar_planner.model.stopping import Situation, StoppingArea
 from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.people.movers import NO_MOVERS, Movers
 from grid_astar_planner.safety.coverage import ScanCoverage
 from grid_astar_planner.safety.giving_way import warning_distance
 from grid_astar_planner.safety.memory import Snapshot
 from grid_astar_planner.safety.motion import Motion
-from grid_astar_planner.safety.stopping import Situation, StoppingArea
 from grid_astar_planner.safety.tracking import MoverTracker
 from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _MEMORY_REACH = 1.0  # m beyond the largest stopping area in which hits are remembered

@@ -3,7 +3,8 @@
 import numpy as np
 
 from grid_astar_planner.model.geometry import Points, as_points
-from grid_astar_planner.model.movers import Movers
+from grid_astar_planner.model.stopping import StoppingArea
+from grid_astar_planner.people.movers import Movers
 from grid_astar_planner.safety.blackout import returns_owed
 from grid_astar_planner.safety.cloud_memory import CloudMemory
 from grid_astar_planner.safety.coverage import ScanCoverage
@@ -11,7 +12,6 @@ from grid_astar_planner.safety.glass import GlassFinder
 from grid_astar_planner.safety.memory import ObstacleMemory, Snapshot
 from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.safety.sensor import Sensor
-from grid_astar_planner.safety.stopping import StoppingArea
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _BLINDING = 0.1  # m beyond its minimum depth within which something may have blinded a camera

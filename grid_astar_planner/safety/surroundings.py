@@ -9,10 +9,10 @@ import numpy as np
 
 from grid_astar_planner.model.geometry import as_points, as_xy
 from grid_astar_planner.model.status import Cause, Level
+from grid_astar_planner.model.stopping import Obstacles, Situation, StoppingArea
 from grid_astar_planner.model.velocity import REST, Sweep, Velocity
 from grid_astar_planner.safety.coverage import SKIN, ScanCoverage, unseen_ahead
 from grid_astar_planner.safety.giving_way import mover_in_way
-from grid_astar_planner.safety.stopping import Obstacles, Situation, StoppingArea
 from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 

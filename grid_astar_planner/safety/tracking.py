@@ -17,7 +17,7 @@ import numpy as np
 
 from grid_astar_planner.model._points import distances_from, distances_to_nearest
 from grid_astar_planner.model.geometry import Flags, Floats, Points
-from grid_astar_planner.model.movers import Movers
+from grid_astar_planner.people.movers import Movers
 from grid_astar_planner.safety.memory import Snapshot
 from grid_astar_planner.safety.motion import Displacement
 

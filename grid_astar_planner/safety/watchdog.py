@@ -4,19 +4,19 @@ import math
 from collections.abc import Callable, Collection, Sequence
 
 from grid_astar_planner.model.geometry import Floats
-from grid_astar_planner.model.movers import NO_MOVERS, Movers
-from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.status import Cause, Level
+from grid_astar_planner.model.stopping import Situation, StoppingArea
 from grid_astar_planner.model.velocity import REST, Velocity
+from grid_astar_planner.people.movers import NO_MOVERS, Movers
 from grid_astar_planner.safety.clock import ClockMonitor
 from grid_astar_planner.safety.docking import SPEED, Docking
 from grid_astar_planner.safety.latch import Latch, Restart
 from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.safety.sensor import Sensor
 from grid_astar_planner.safety.sensor_kinds import CameraSensor, LidarSensor
-from grid_astar_planner.safety.stopping import Situation, StoppingArea
 from grid_astar_planner.safety.surroundings import Stop, Surroundings
 from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 PERIOD = 0.05  # s; the longest time between two decisions (S3)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from grid_astar_planner.model.camera import Camera
-from grid_astar_planner.model.cloud import Cloud
 from grid_astar_planner.model.geometry import Pose, Transform, as_points, as_xy
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.planning._lines import cast_rays
+from grid_astar_planner.sensing.cloud import Cloud
 from grid_astar_planner.sim.people import ranges_to_people
 
 DEFAULT_MOUNT = Transform.of_angles((0.0, 0.0, 0.3), 0.0, 0.0, 0.0)

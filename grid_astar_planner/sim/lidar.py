@@ -8,8 +8,8 @@ import numpy as np
 from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_points, as_xy
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.lidar import Lidar
-from grid_astar_planner.model.scan import Scan, beam_layout
 from grid_astar_planner.planning._lines import cast_rays
+from grid_astar_planner.sensing.scan import Scan, beam_layout
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.people import ranges_to_people
 

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from grid_astar_planner.model.camera import Camera
-from grid_astar_planner.model.cloud import Cloud
 from grid_astar_planner.model.geometry import Pose, as_points, as_xy, wrap_angle
 from grid_astar_planner.model.grid import FREE, OBSTACLE, Grid
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.localisation import Odometry
-from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.velocity import REST, Track, Velocity
 from grid_astar_planner.model.windows import Window
+from grid_astar_planner.sensing.cloud import Cloud
+from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.camera import SimulatedCamera
 from grid_astar_planner.sim.lidar import SimulatedLidar

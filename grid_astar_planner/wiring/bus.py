@@ -7,15 +7,15 @@ from functools import partial
 from typing import Protocol, TypeVar
 
 from grid_astar_planner.model.camera import Camera
-from grid_astar_planner.model.cloud import Cloud, CloudReader
 from grid_astar_planner.model.geometry import Transform
 from grid_astar_planner.model.lidar import Lidar
 from grid_astar_planner.model.localisation import Fix, Localisation, Odometry, PoseConfig
-from grid_astar_planner.model.movers import Movers
-from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.robot import Robot
-from grid_astar_planner.model.scan import Scan
-from grid_astar_planner.safety.verdict import WatchdogMonitor, WatchdogState
+from grid_astar_planner.model.watchdog_state import WatchdogMonitor, WatchdogState
+from grid_astar_planner.people.movers import Movers
+from grid_astar_planner.sensing.cloud import Cloud, CloudReader
+from grid_astar_planner.sensing.observation import Observation, SensorFault
+from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.wiring.topics import (
     MOVERS,
     ODOM,

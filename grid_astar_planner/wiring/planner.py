@@ -8,8 +8,8 @@ from grid_astar_planner.model.geometry import FramedPose, Pose
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Cause
+from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.navigation.navigator import Navigator, TripRequest
-from grid_astar_planner.safety.verdict import WatchdogState
 from grid_astar_planner.settings.navigation import NavigatorConfig
 from grid_astar_planner.wiring.bus import (
     Bus,

@@ -5,15 +5,15 @@ from enum import Enum
 from typing import Generic, NamedTuple, TypeVar
 
 from grid_astar_planner.model.camera import Camera
-from grid_astar_planner.model.cloud import Cloud
 from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.model.grid import Grid, Patch
 from grid_astar_planner.model.lidar import Lidar
 from grid_astar_planner.model.localisation import Odometry
 from grid_astar_planner.model.robot import Robot
-from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.status import Status
 from grid_astar_planner.model.velocity import SpeedLimit, Velocity
+from grid_astar_planner.sensing.cloud import Cloud
+from grid_astar_planner.sensing.scan import Scan
 
 T = TypeVar('T')
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.status import Status
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
+from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.wiring.bus import Bus, subscribe_to_sensors
 from grid_astar_planner.wiring.topics import (

@@ -8,10 +8,10 @@ from grid_astar_planner import Grid
 from grid_astar_planner.control.follower import Follower
 from grid_astar_planner.model.geometry import Pose, as_xy, orient, step_lengths
 from grid_astar_planner.model.lidar import Lidar, Mount
-from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.planning._lines import subdivide
+from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.navigation import FollowerConfig
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot

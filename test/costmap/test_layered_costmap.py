@@ -10,7 +10,7 @@ from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.grid import Patch
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.localisation import Localisation
-from grid_astar_planner.model.scan import Scan
+from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
 HERE = Pose(1.025, 2.525, 0.0)

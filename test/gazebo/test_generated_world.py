@@ -9,7 +9,8 @@ from shared_data import shared_file
 from grid_astar_planner import load_map
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.lidar import Lidar, Mount
-from grid_astar_planner.model.messages import pose_from_ros, scan_from_ros
+from grid_astar_planner.model.messages import pose_from_ros
+from grid_astar_planner.sensing.messages import scan_from_ros
 from grid_astar_planner.sim.walls import distance_to
 
 

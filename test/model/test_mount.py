@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from grid_astar_planner.model.geometry import Transform
 from grid_astar_planner.model.lidar import Lidar, Mount
-from grid_astar_planner.model.scan import Scan
+from grid_astar_planner.sensing.scan import Scan
 
 
 def transform(rotation, x=0.3):

@@ -10,11 +10,11 @@ from grid_astar_planner.model.geometry import FramedPose, Pose, step_lengths
 from grid_astar_planner.model.grid import Patch
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.localisation import Fix, Localisation
-from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.status import Cause
+from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.nav2.requests import PathCheck, PathRequest
 from grid_astar_planner.nav2.server import PathServer
-from grid_astar_planner.safety.verdict import WatchdogState
+from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.navigation import ServerConfig
 
 START, GOAL = (1.0, 3.0, 0.5), (9.0, 3.0, 2.0)

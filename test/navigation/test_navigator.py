@@ -8,9 +8,9 @@ from grid_astar_planner import Grid, Planner, PlanningError, Reason
 from grid_astar_planner.model.geometry import FramedPose, Pose
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.localisation import Fix, Localisation
-from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.navigation.navigator import Navigator, TripRequest
+from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
 GOAL = Pose(5.0, 1.0, 0.5)

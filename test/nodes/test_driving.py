@@ -18,8 +18,8 @@ from std_msgs.msg import Header
 
 from grid_astar_planner import load_map
 from grid_astar_planner.model.grid import Grid
-from grid_astar_planner.model.messages import cloud_from_ros
-from grid_astar_planner.model.movers import Movers
+from grid_astar_planner.people.movers import Movers
+from grid_astar_planner.sensing.messages import cloud_from_ros
 
 START, GOAL = (7.5, 2.5, 0.0), (10.5, 2.5, 1.0)
 DRIVE_TIME = 400  # s

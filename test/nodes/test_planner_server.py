@@ -26,7 +26,7 @@ from std_msgs.msg import Header
 
 from grid_astar_planner import Grid, load_map
 from grid_astar_planner.model.messages import grid_from_ros, poses_from_ros
-from grid_astar_planner.model.scan import Scan
+from grid_astar_planner.sensing.scan import Scan
 
 SUCCEEDED, ABORTED = GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_ABORTED
 START, GOAL, IN_A_WALL = (3.0, 2.0, 0.0), (9.0, 2.0, 1.0), (6.0, 4.0)

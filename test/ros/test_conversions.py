@@ -10,10 +10,10 @@ from std_msgs.msg import Header
 from grid_astar_planner.model import messages
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.robot import Robot
-from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.ros import conversions
 from grid_astar_planner.ros.bus import message_type
+from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.wiring.topics import velocity_topic
 
 

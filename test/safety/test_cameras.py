@@ -6,12 +6,12 @@ from depth_camera import DepthCamera, box, gap, table
 from watchdog_rig import BACKWARD, FORWARD, SPIN, STILL, make_scan
 
 from grid_astar_planner.model.camera import parse_cloud_mount
-from grid_astar_planner.model.cloud import CloudReader
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.lidar import Mount
 from grid_astar_planner.model.velocity import Sweep, Velocity
 from grid_astar_planner.safety.memory import BRIEF, LONG
 from grid_astar_planner.safety.watchdog import Watchdog
+from grid_astar_planner.sensing.cloud import CloudReader
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 CYCLE = 0.1

@@ -6,8 +6,8 @@ from watchdog_rig import make_scan
 
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.model.stopping import StoppingArea
 from grid_astar_planner.safety.coverage import ScanCoverage
-from grid_astar_planner.safety.stopping import StoppingArea
 
 
 @pytest.mark.parametrize('field_of_view', [(-180, 179), (179, -180), (-90, 90)])

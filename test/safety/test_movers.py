@@ -8,9 +8,9 @@ from proving_ground import Drive, Hardware, World
 from real_lidars import LIDARS, no_return_settings
 from watchdog_rig import FORWARD, RECTANGLE, SPIN, STILL, Rig
 
-from grid_astar_planner.model.movers import Movers
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.people.movers import Movers
 from grid_astar_planner.safety.giving_way import mover_in_way
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 

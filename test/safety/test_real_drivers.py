@@ -8,8 +8,8 @@ from proving_ground import Drive, Hardware, World
 from watchdog_rig import BACKWARD, FORWARD, RECTANGLE, SPIN, STILL, Rig, first_verdict, passes
 
 from grid_astar_planner.model.lidar import Lidar, Mount
-from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.robots import with_description
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 

@@ -8,8 +8,8 @@ from watchdog_rig import FORWARD, RECTANGLE, Rig
 
 from grid_astar_planner.model.geometry import Pose, as_points
 from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.model.stopping import Situation, StoppingArea
 from grid_astar_planner.model.velocity import REST, Track, Velocity
-from grid_astar_planner.safety.stopping import Situation, StoppingArea
 
 FAST = Robot(max_linear_speed=2.0, max_angular_speed=2.0, linear_deceleration=1.0)
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from grid_astar_planner.model.cloud import Cloud
+from grid_astar_planner.sensing.cloud import Cloud
 
 OPTICAL = Rotation.from_matrix([(0, 0, 1), (-1, 0, 0), (0, -1, 0)])
 

@@ -1,7 +1,7 @@
 """The watchdog's statuses, as they reach another node."""
 
 from grid_astar_planner.model.status import Cause, Status
-from grid_astar_planner.safety.verdict import LAST_RESET, WatchdogMonitor
+from grid_astar_planner.model.watchdog_state import LAST_RESET, WatchdogMonitor
 
 
 def teller(on_watchdog):

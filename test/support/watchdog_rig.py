@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from grid_astar_planner.model.lidar import Mount
-from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.watchdog import Watchdog
+from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 RECTANGLE = '[[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]'

@@ -6,11 +6,11 @@ from collections import defaultdict
 import numpy as np
 
 from grid_astar_planner import Grid
-from grid_astar_planner.model.cloud import Cloud
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.localisation import Odometry
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.sensing.cloud import Cloud
 from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.sim.bus import SimulatedBus

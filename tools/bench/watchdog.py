@@ -6,9 +6,9 @@ import time
 import numpy as np
 
 from grid_astar_planner.model.lidar import Lidar, Mount
-from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
+from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 BEAMS = 1440

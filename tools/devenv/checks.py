@@ -16,7 +16,7 @@ from devenv.cache import CACHE, SetUpError, announce
 from devenv.environment import Environment
 
 LINTERS = (('ruff', 'check'), ('ruff', 'format', '--check'), ('mypy',))
-SAFETY_MODELS = ('body', 'lidar', 'observation', 'scan', 'velocity')
+SAFETY_MODELS = ('body', 'lidar', 'stopping', 'velocity')
 FULL_COVERAGE = (
     '--cov=grid_astar_planner/safety',
     *(f'--cov=grid_astar_planner.model.{name}' for name in SAFETY_MODELS),
@@ -58,7 +58,10 @@ def without_ros() -> Environment:
 
 # Tracing doubles a test's time, so the long sweeps run only in the library's suite.
 COVERAGE = Suite(
-    'Safety coverage', without_ros, ('safety', 'model', 'settings'), ('--quick', *FULL_COVERAGE)
+    'Safety coverage',
+    without_ros,
+    ('safety', 'sensing', 'model', 'settings'),
+    ('--quick', *FULL_COVERAGE),
 )
 SPECIAL_SUITES = (
     Suite('Installation tests', native.for_tests, ('installation',), EVERY_CORE),

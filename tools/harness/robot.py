@@ -13,7 +13,6 @@ from std_msgs.msg import Header
 
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.messages import seconds_from_ros, velocity_from_ros
-from grid_astar_planner.model.scan import Scan
 from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.ros.bus import message_type
 from grid_astar_planner.ros.conversions import (
@@ -22,6 +21,7 @@ from grid_astar_planner.ros.conversions import (
     pose_to_ros,
     velocity_to_ros,
 )
+from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.robots import with_description
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot

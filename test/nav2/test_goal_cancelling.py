@@ -4,7 +4,7 @@ import pytest
 from watchdog_news import teller
 
 from grid_astar_planner.model.status import Level
-from grid_astar_planner.safety.goal_cancelling import TASKS, GoalCanceller
+from grid_astar_planner.nav2.goal_cancelling import TASKS, GoalCanceller
 from grid_astar_planner.safety.latch import UNNAMED, other_publishers
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from grid_astar_planner.safety.verdict import WatchdogState
+from grid_astar_planner.model.watchdog_state import WatchdogState
 
 TASKS = (  # outermost first
     'follow_waypoints',

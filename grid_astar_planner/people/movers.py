@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grid_astar_planner.model.cloud import Cloud
 from grid_astar_planner.model.geometry import Points, as_points, as_xy
+from grid_astar_planner.sensing.cloud import Cloud
 
 _MOST = 2000  # points that are read
 

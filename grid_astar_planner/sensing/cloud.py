@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grid_astar_planner.model._cloud import sort_points
 from grid_astar_planner.model.geometry import Flags, Floats, Transform
 from grid_astar_planner.model.lidar import Mount
-from grid_astar_planner.model.observation import Indices, Observation, SensorFault, Volume
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Cause
+from grid_astar_planner.sensing._cloud import sort_points
+from grid_astar_planner.sensing.observation import Indices, Observation, SensorFault, Volume
 
 MAX_POINTS = 4_200_000
 MINIMUM_DEPTH = 0.7  # m; a camera may give no point for what is nearer
@@ -46,7 +46,7 @@ class Cloud:
     is_bigendian: bool = False
 
     @staticmethod
-    def of(points: NDArray[np.floating[Any]], names: Sequence[str], stamp: float) -> 'Cloud':
+    def of(points: 'NDArray[np.floating[Any]]', names: Sequence[str], stamp: float) -> 'Cloud':
         """Return the cloud of a table [point, field]."""
         fields = {name: (4 * index, 7) for index, name in enumerate(names)}
         data, step = points.astype('<f4').tobytes(), 4 * len(names)

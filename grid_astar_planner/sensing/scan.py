@@ -8,8 +8,8 @@ import numpy as np
 
 from grid_astar_planner.model.geometry import Flags, Floats, Points
 from grid_astar_planner.model.lidar import Lidar, Mount
-from grid_astar_planner.model.observation import Observation, SensorFault
 from grid_astar_planner.model.status import Cause
+from grid_astar_planner.sensing.observation import Observation, SensorFault
 
 LONGEST_SWEEP = 1.0  # s; a longer scan_time is nonsense
 

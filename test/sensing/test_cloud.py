@@ -9,9 +9,9 @@ from depth_camera import DepthCamera, box
 from scipy.spatial.transform import Rotation
 
 from grid_astar_planner.model.camera import Camera, parse_cloud_mount
-from grid_astar_planner.model.cloud import Cloud, CloudReader
-from grid_astar_planner.model.movers import Movers
 from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.people.movers import Movers
+from grid_astar_planner.sensing.cloud import Cloud, CloudReader
 
 ROBOT = Robot(robot_height=1.0)
 LEVEL = parse_cloud_mount('0 0 0.3 0 0 0')

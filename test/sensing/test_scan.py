@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from grid_astar_planner.model.lidar import Lidar, Mount
-from grid_astar_planner.model.scan import Scan
+from grid_astar_planner.sensing.scan import Scan
 
 NAN, INF = math.nan, math.inf
 

@@ -1,0 +1,1 @@
+"""Reading lidars and cameras, and remembering what they have shown."""
