@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, PngImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from grid_astar_planner.maps.map_file import check_size
 from grid_astar_planner.model.grid import MAX_CELLS
@@ -22,6 +22,8 @@ _BITS_PER_SAMPLE, _PHOTOMETRIC, _WHITE_IS_ZERO = 258, 262, 0  # two tags of TIFF
 
 # Editors store their history in a PNG's text, which Pillow refuses from 1 MiB on.
 PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, PngImagePlugin.MAX_TEXT_MEMORY)
+# Ubuntu 22.04's Pillow lacks this entry, for 16-bit grey in which white is zero.
+TiffImagePlugin.OPEN_INFO.setdefault((b'II', _WHITE_IS_ZERO, (1,), 1, (16,), ()), ('I;16', 'I;16'))
 
 
 def read_image(path: Path) -> tuple[Shades, Mask | None]:
