@@ -78,25 +78,44 @@ def library_suite() -> Suite:
     return Suite('Library tests', without_ros, tuple(sorted(found - claimed)), EVERY_CORE)
 
 
+def version_suites() -> list[Suite]:
+    """Return the library's tests on the oldest and the newest versions that it supports."""
+    paths, options = library_suite().paths, ('--quick', *EVERY_CORE)
+    return [
+        Suite('Oldest versions', lambda: native.for_oldest().with_checkout(), paths, options),
+        Suite('Newest versions', lambda: native.for_newest().with_checkout(), paths, options),
+    ]
+
+
 def check(arguments: list[str]) -> int:
     """Run the linters and a thinned run of the tests without ROS, or what `arguments` select."""
     quick = Suite('Quick tests', without_ros, library_suite().paths)
     return _run_all([quick], arguments, '--quick')
 
 
+def versions(arguments: list[str]) -> int:
+    """Run the quick tests on the oldest and newest versions, or those that `arguments` select."""
+    return _run_all(version_suites(), arguments, '--quick', linters=())
+
+
 def test(arguments: list[str]) -> int:
     """Run everything, or with pytest `arguments` only the tests that they select."""
-    coverage = [] if arguments else [COVERAGE]
-    return _run_all([library_suite(), *coverage, *SPECIAL_SUITES], arguments)
+    repeats = [] if arguments else [COVERAGE, *version_suites()]
+    return _run_all([library_suite(), *repeats, *SPECIAL_SUITES], arguments)
 
 
-def _run_all(suites: list[Suite], arguments: list[str], *always: str) -> int:
+def _run_all(
+    suites: list[Suite],
+    arguments: list[str],
+    *always: str,
+    linters: tuple[tuple[str, ...], ...] = LINTERS,
+) -> int:
     targets = {text: _absolute(text) for text in arguments if _is_test_path(text)}
     options = [text for text in arguments if text not in targets]
     os.chdir(ROOT)
     verdicts: dict[str, str] = {}
     counts: Counter[str] = Counter()
-    for linter in () if arguments else LINTERS:
+    for linter in () if arguments else linters:
         announce(name := ' '.join(linter))
         failed = _for_checking(native.for_tests()).run(*linter)
         verdicts[name] = 'FAILED' if failed else 'ok'

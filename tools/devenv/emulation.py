@@ -13,6 +13,7 @@ from devenv.environment import HOST, Environment
 EMULATED = platform.machine() != 'x86_64'
 TRIPLET = 'x86_64-linux-gnu'
 OLDEST_QEMU = 10  # under older ones, nodes start but never hear each other
+_UPDATE = ('update', '-o', 'APT::Update::Error-Mode=any')  # or a failed download only warns
 
 # Tells the kernel, for this command's own namespace only, to hand x86-64 ELF files to QEMU ($0).
 _ELF_MAGIC = r'\x7fELF\x02\x01\x01' + r'\x00' * 9 + r'\x02\x00\x3e\x00'
@@ -50,8 +51,8 @@ def _install_cross_compiler() -> None:
             raise SetUpError(f'emulation needs {TRIPLET}-g++, and there is no apt to install it')
         announce('Installing g++-x86-64-linux-gnu with apt')
         apt = ['sudo', 'apt-get'] if os.getuid() else ['apt-get']
-        HOST.prepare(*apt, 'update')
-        HOST.prepare(*apt, 'install', '-y', '--no-install-recommends', 'g++-x86-64-linux-gnu')
+        HOST.download(*apt, *_UPDATE)
+        HOST.download(*apt, 'install', '-y', '--no-install-recommends', 'g++-x86-64-linux-gnu')
 
 
 def _download_qemu(folder: Path) -> None:
@@ -66,8 +67,8 @@ def _download_qemu(folder: Path) -> None:
             sources = Path(scratch, 'backports.list')
             sources.write_text(f'deb {mirror} bookworm-backports main\n')
             apt += ['-o', f'Dir::Etc::SourceList={sources}', '-o', 'Dir::Etc::SourceParts=-']
-        HOST.prepare(*apt, 'update')
-        HOST.prepare(*apt, 'download', 'qemu-user')
+        HOST.download(*apt, *_UPDATE)
+        HOST.download(*apt, 'download', 'qemu-user')
         HOST.prepare('dpkg', '-x', *Path(scratch).glob('*.deb'), folder)
     banner = HOST.prepare(folder / 'usr' / 'bin' / 'qemu-x86_64', '--version')
     if int(re.findall(r'version (\d+)', banner)[0]) < OLDEST_QEMU:

@@ -5,16 +5,18 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from devenv import ROOT
-from devenv.cache import SetUpError
+from devenv.cache import SetUpError, announce
 from devenv.network import isolate
 
 # Without cached bytecode, an emulated Python takes several times as long to start.
 DEFAULTS = {'PYTHONDONTWRITEBYTECODE': ''}
+RETRY_PAUSES = (2.0, 10.0, 30.0)  # s
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,30 @@ class Environment:
         return code if code >= 0 else 128 - code
 
     def prepare(self, *command: str | Path) -> str:
-        """Run a step of the set-up and return its output, which is shown only if it fails."""
+        """Run a step of the set-up and return its output, which is shown only if it fails.
+
+        The error ends with the output's last line, where most programs give the cause.
+        """
         with self._start(command, subprocess.PIPE) as process:
             output, _ = process.communicate()
         if process.returncode:
             print(output[-6000:], file=sys.stderr)
-            raise SetUpError(f'this step failed: {shlex.join(map(str, command)):.200}')
+            cause = output.strip().rpartition('\n')[2] or f'exit code {process.returncode}'
+            if process.returncode < 0:
+                cause = str(signal.strsignal(-process.returncode))
+            step = shlex.join(map(str, command))
+            raise SetUpError(f'this step failed: {step:.200}\n  {cause.strip()}')
         return output
+
+    def download(self, *command: str | Path) -> str:
+        """`prepare` a step that needs the network, and try again if it fails."""
+        for pause in RETRY_PAUSES:
+            try:
+                return self.prepare(*command)
+            except SetUpError:
+                announce(f'That failed; trying again in {pause:g} s')
+                time.sleep(pause)
+        return self.prepare(*command)
 
     def _start(
         self, command: tuple[str | Path, ...], output: int | None = None

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from devenv import ROOT, interfaces, native
-from devenv.cache import SetUpError, cached, locked_folder
+from devenv.cache import cached, locked_folder
 from devenv.emulation import x86_64
 from devenv.environment import Environment
 
@@ -74,7 +74,7 @@ def for_kilted() -> Environment:
 def for_gazebo() -> Environment:
     """Return the private ROS 2 with Gazebo, rendering without a screen or a GPU."""
     x86_64()  # fail before the large download
-    prefix = _conda('gazebo', GAZEBO)
+    prefix = native.conda('gazebo', GAZEBO, 'linux-64')
     ros = _private('jazzy', ['map_msgs'], prefix).setting(
         CONDA_PREFIX=prefix,
         EGL_PLATFORM='surfaceless',
@@ -105,7 +105,7 @@ def _private(distro: str, messages: Iterable[str], interpreter: Path | None = No
     pins = [f'ros-{distro}-{wheel}' for wheel in WHEELS[distro]]
     libraries = (*native.LIBRARIES, *UBUNTU_LIBRARIES)
     requirements = (*pins, *GENERATOR_NEEDS, *libraries, *native.TEST_RUNNER)
-    python = _conda('python', INTERPRETER)
+    python = native.conda('python', INTERPRETER, 'linux-64')
     wheels = cached('ros', (requirements, python), lambda to: _install(requirements, to, python))
     bare = x86_64().setting(PYTHONPATH='', AMENT_PREFIX_PATH='', LD_LIBRARY_PATH='')
     bare = bare.setting(
@@ -132,15 +132,6 @@ def _overlay(environment: Environment, prefix: Path) -> Environment:
     )
 
 
-def _conda(name: str, specs: tuple[str, ...]) -> Path:
-    def build(prefix: Path) -> None:
-        script = Path(__file__).with_name('conda_install.py')
-        if native.WITHOUT_ROS.run(native.installers() / 'python', script, prefix, *specs):
-            raise SetUpError(f'could not install {" ".join(specs)} from conda-forge')
-
-    return cached(name, specs, build)
-
-
 def _install(requirements: tuple[str, ...], prefix: Path, python: Path) -> None:
     """Install x86-64 wheels, and point them at our interpreter instead of their builder's."""
     (prefix / SITE_PACKAGES).mkdir(parents=True)
@@ -149,7 +140,7 @@ def _install(requirements: tuple[str, ...], prefix: Path, python: Path) -> None:
         uv_folder.symlink_to(f'python{PYTHON}')
     install = ['pip', 'install', '--python', sys.executable, '--link-mode', 'copy']
     target = ['--python-platform', 'x86_64-manylinux_2_28', '--python-version', PYTHON]
-    native.WITHOUT_ROS.prepare(
+    native.WITHOUT_ROS.download(
         native.installers() / 'uv', *install, *target, '--prefix', prefix, *requirements
     )
     for export in prefix.glob('share/*/cmake/*.cmake'):
