@@ -19,6 +19,7 @@ from grid_astar_planner.model.velocity import Sweep, Velocity
 Corners = tuple[tuple[float, float], ...]
 
 _RIM_POINTS = 180
+_TOUCHING = 1e-9  # m; decimal corners are rounded, so one on an edge may seem to be beside it
 _CENTRE = np.zeros(1, np.complex128)
 
 
@@ -128,17 +129,30 @@ def parse_footprint(text: str) -> Corners:
         written = [complex(x, y) for x, y in ast.literal_eval(text.strip())]
     except (ValueError, TypeError, SyntaxError, OverflowError):
         raise ValueError(f"footprint must look like '[[x, y], ...]', not {text!r}") from None
-    corners = [corner for i, corner in enumerate(written) if corner != written[i - 1]]
+    corners = [it for i, it in enumerate(written) if not np.abs(it - written[i - 1]) < _TOUCHING]
     if len(corners) < 3 or not np.isfinite(corners).all():
         raise ValueError(f'footprint needs at least three distinct, finite corners, not {text!r}')
 
     edges = list(zip(corners, corners[1:] + corners[:1], strict=True))
-    if any(_straddles(*a, *b) and _straddles(*b, *a) for a, b in combinations(edges, 2)):
-        raise ValueError(f'footprint crosses itself; list its corners in order, not as {text!r}')
     area = sum(_cross(start, end) for start, end in edges) / 2
+    if len(edges) > 3 and _meets_itself(edges):
+        raise ValueError(
+            f'footprint crosses itself or touches itself; list its corners in order: {text!r}'
+        )
     if abs(area) < 1e-6:
         raise ValueError(f'footprint encloses no area: {text!r}')
     return tuple((c.real, c.imag) for c in (corners if area > 0 else reversed(corners)))
+
+
+def _meets_itself(edges: list[tuple[complex, complex]]) -> bool:
+    """Tell whether two edges cross, or a corner lies on an edge other than its own two."""
+    corners = np.array([start for start, _ in edges])
+    for index, (start, end) in enumerate(edges):
+        others = np.roll(corners, -index)[2:] - start
+        nearest = (others / (end - start)).real.clip(0, 1) * (end - start)
+        if np.abs(others - nearest).min() < _TOUCHING:
+            return True
+    return any(_straddles(*a, *b) and _straddles(*b, *a) for a, b in combinations(edges, 2))
 
 
 def _cross(a: complex, b: complex) -> float:
@@ -147,4 +161,5 @@ def _cross(a: complex, b: complex) -> float:
 
 def _straddles(start: complex, end: complex, a: complex, b: complex) -> bool:
     """Tell whether `a` and `b` lie on opposite sides of the line through `start` and `end`."""
-    return _cross(end - start, a - start) * _cross(end - start, b - start) < 0
+    right, left = sorted(_cross(end - start, it - start) for it in (a, b))
+    return bool(min(-right, left) > _TOUCHING * np.abs(end - start))
