@@ -24,6 +24,20 @@ _TURTLEBOT3 = {
     'sim_no_return': 'zero',
     'sim_stamp': 'end',
 }
+_TURTLEBOT4 = {
+    'robot_radius': 0.178,
+    'max_linear_speed': 0.306,
+    'max_angular_speed': 1.9,
+    'linear_deceleration': 0.7,  # assumed; its wheels are limited to 0.9
+    'angular_deceleration': 3.0,  # assumed
+    'sim_beams': 720,
+    'sim_scan_rate': 7.7,
+    'sim_range_min': 0.15,
+    'sim_range_max': 12.0,
+    'sim_no_return': 'inf',
+    'sim_stamp': 'end',
+}
+_JACKAL_BASE_HEIGHT = 0.0635  # m of base_link above the floor
 
 ROBOTS: dict[str, dict[str, Any]] = {
     'turtlebot3_burger': {
@@ -41,25 +55,18 @@ ROBOTS: dict[str, dict[str, Any]] = {
         'max_angular_speed': 1.82,
     },
     'turtlebot4': {
-        'robot_radius': 0.178,
+        **_TURTLEBOT4,
         'scan_mounts': ('-0.04 0 1.5708',),
         'scan_masks': ('-2.64 -2.54, -0.61 -0.5, 0.31 0.45, 2.69 2.83',),  # the tower's posts
-        'max_linear_speed': 0.306,
-        'max_angular_speed': 1.9,
-        'linear_deceleration': 0.7,  # assumed; its wheels are limited to 0.9
-        'angular_deceleration': 3.0,  # assumed
-        'sim_beams': 720,
-        'sim_scan_rate': 7.7,
-        'sim_range_min': 0.15,
-        'sim_range_max': 12.0,
-        'sim_no_return': 'inf',
-        'sim_stamp': 'end',
     },
+    'turtlebot4_lite': {**_TURTLEBOT4, 'scan_mounts': ('0.004 0 1.5708',)},
     'jackal': {
         'footprint': '[[0.254, 0.2159], [-0.254, 0.2159], [-0.254, -0.2159], [0.254, -0.2159]]',
         'scan_topics': ('sensors/lidar2d_0/scan',),  # its mounting varies, so tf2 is asked
         'nan_range_is_clear': True,
         'allow_blind_turns': True,  # one lidar cannot see where the rear corners swing
+        'min_obstacle_height': Robot.min_obstacle_height - _JACKAL_BASE_HEIGHT,
+        'robot_height': Robot.robot_height - _JACKAL_BASE_HEIGHT,
         'max_linear_speed': 1.0,  # as under its Nav2 file; the base reaches 2
         'max_angular_speed': 1.0,
         'linear_deceleration': 1.5,  # assumed; its controller allows 4 or more

@@ -1,18 +1,24 @@
 """The shipped descriptions, against the makers' own Nav2 files, and under the user's settings."""
 
+import cmath
+import math
+import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from command_line import run
 from shared_data import shared_file
 
+from grid_astar_planner.model.camera import parse_cloud_mount
 from grid_astar_planner.nav2.parameters import Nav2File
+from grid_astar_planner.sensing.cloud import Cloud, CloudReader
 from grid_astar_planner.settings.catalog import GROUPS, check_names
 from grid_astar_planner.settings.robots import ROBOTS, with_description
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-MAKERS_FILES = [robot for robot in ROBOTS if robot != 'mir100']
+MAKERS_FILES = [robot for robot in ROBOTS if robot not in ('turtlebot4_lite', 'mir100')]
 
 
 def described(**given):
@@ -23,9 +29,41 @@ def makers_file(robot):
     return Nav2File(yaml.safe_load(shared_file(f'robots/{robot}_nav2.yaml').read_text()))
 
 
-def test_the_five_names():
-    names = ['turtlebot3_burger', 'turtlebot3_waffle_pi', 'turtlebot4', 'jackal', 'mir100']
-    assert list(ROBOTS) == names
+def test_the_manual_lists_exactly_the_shipped_robots():
+    page = (Path(__file__).parents[2] / 'docs' / 'robot.md').read_text(encoding='utf-8')
+    table = page.split('| `robot` | body |')[1].split('\n\n')[0]
+    assert re.findall(r'^\| `(\w+)`', table, re.MULTILINE) == list(ROBOTS)
+
+
+@pytest.mark.parametrize(
+    ('robot', 'x', 'posts'),
+    [
+        ('turtlebot4', -0.04, [(0.03063, 0.11431), (-0.07607, 0.09066)]),
+        ('turtlebot4_lite', 0.00393584, []),
+    ],
+)
+def test_each_turtlebot4_has_the_lidar_and_the_tower_posts_of_its_urdf(robot, x, posts):
+    (lidar,) = described(robot=robot).robot.lidars
+    assert lidar.mount[:3] == pytest.approx((x, 0, math.pi / 2), abs=1e-3)
+    angles = sorted(
+        cmath.phase(complex(along - x, side * aside) / 1j)
+        for along, aside in posts
+        for side in (1, -1)
+    )
+    assert [(low + high) / 2 for low, high in lidar.masks] == pytest.approx(angles, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ('above_floor', 'is_obstacle'), [(0.0, False), (0.09, True), (1.78, True), (1.82, False)]
+)
+def test_a_jackal_counts_heights_from_the_floor(above_floor, is_obstacle):
+    floor = 0.0345 - 0.098  # in base_link: the URDF's axle height, less its wheel radius
+    patch = [(1 + x / 100, y / 100, floor + above_floor - 0.3) for x in range(9) for y in range(9)]
+    reader = CloudReader('cloud', described(robot='jackal').robot)
+    seen = reader.read(
+        Cloud.of(np.array(patch), 'xyz', 1.0), parse_cloud_mount('0 0 0.3 0 0 0'), 1.0
+    )
+    assert (seen.ranges < 1.2).any() == is_obstacle
 
 
 @pytest.mark.parametrize('robot', ROBOTS)
