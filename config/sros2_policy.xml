@@ -54,6 +54,7 @@
           &basics;
           <topics publish="ALLOW">
             <topic>plan</topic>
+            <topic>planner/heartbeat</topic>
             <topic>planner/status</topic>
             <topic>planner/costmap</topic>
             <topic>/diagnostics</topic>
@@ -113,6 +114,7 @@
           <topics subscribe="ALLOW">
             &sensors;
             <topic>plan</topic>
+            <topic>planner/heartbeat</topic>
             <topic>speed_mask</topic>
             <topic>speed_limit</topic>
             <topic>watchdog/movers</topic>

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from grid_astar_planner.control.heartbeat import HeartbeatMonitor
 from grid_astar_planner.control.nearby import NearbyObstacles
 from grid_astar_planner.control.speed import PERIOD, Governor, closing_speed, speed_for_bends
 from grid_astar_planner.control.speed_zones import SpeedZones
@@ -41,6 +42,7 @@ class Follower:
         self._config = config
         self._governor, self._nearby = Governor(config), NearbyObstacles(config.robot.body)
         self.zones = SpeedZones(config.robot)
+        self.heartbeat = HeartbeatMonitor(config.planner_timeout)
         self._robot: Pose | None = None  # at the last command
         self._last, self._watchdog = REST, WatchdogState()
         self._route: Route | None = None
@@ -50,6 +52,7 @@ class Follower:
 
     def on_path(self, poses: Floats, frame: str = 'map', stamp: float = 0.0) -> None:
         """Follow these poses [n, 3]. None, or any that is not finite, stops the robot."""
+        self.heartbeat.on_path(poses)
         is_recent, self._received_at = abs(self._now - self._received_at) < _REPEAT, self._now
         is_same = self._route and frame == self._frame and np.array_equal(poses, self._route.poses)
         if is_same and (is_recent or not self.arrived):
@@ -93,8 +96,10 @@ class Follower:
         """Return what to send: None at rest, after one zero, so that a joystick can take over."""
         robot, was_moving = None, self._last != REST
         if self._route is not None and not self.arrived:
-            cause = Cause.NO_SPEED_MASK
+            cause = Cause.NO_PLANNER
             try:
+                self.heartbeat.check()
+                cause = Cause.NO_SPEED_MASK
                 self.zones.mask, cause = speed_mask.placed_in(self._frame), Cause.NO_POSE
                 robot = localisation.current(self._frame, now)
             except LookupError as error:

@@ -49,6 +49,7 @@ class Cause(str, Enum):
     INACTIVE = 'inactive'
     PLANNED = 'planned'
     FELL_SHORT = 'fell short'
+    NO_PLANNER = 'no planner'
     NO_POSE = 'no pose'
     NO_MAP = 'no map'
     STALE_MAP = 'stale map'

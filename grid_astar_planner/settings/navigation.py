@@ -137,3 +137,9 @@ class FollowerConfig(ArrivalConfig, SpeedZoneConfig):
     yaw_goal_tolerance: float = setting(
         0.05, "How near the goal's yaw it stops.", unit='rad', limits=(0.01, 3.2)
     )
+    planner_timeout: float = setting(
+        0.8,
+        "How long it drives on without the planner's heartbeat, which comes every 0.2 s.",
+        unit='s',
+        limits=(0.4, 86400.0),
+    )

@@ -16,6 +16,7 @@ from grid_astar_planner.wiring.bus import (
     subscribe_to_observations,
     subscribe_to_watchdog,
 )
+from grid_astar_planner.wiring.heartbeat import HEARTBEAT
 from grid_astar_planner.wiring.topics import (
     FOLLOWER_STATUS,
     PLAN,
@@ -33,6 +34,7 @@ def wire_follower(bus: Bus, config: FollowerConfig) -> Follower:
     status = bus.publisher(FOLLOWER_STATUS)
 
     def tick() -> None:
+        follower.heartbeat.on_cycle(bus.steady())
         if (velocity := follower.request(localisation, speed_mask, bus.now())) is not None:
             requests.publish(velocity, config.robot.robot_base_frame)
         status.publish(follower.status)
@@ -59,6 +61,7 @@ def wire_follower(bus: Bus, config: FollowerConfig) -> Follower:
         bus.subscribe(SPEED_LIMIT, on_limit, refuse)
     subscribe_to_observations(bus, config.robot, follower.on_observation)
     subscribe_to_watchdog(bus, follower.on_watchdog)
+    bus.subscribe(HEARTBEAT, lambda end, _: follower.heartbeat.on_heartbeat(end, bus.steady()))
     bus.subscribe(PLAN, on_path)
     bus.every(PERIOD, tick, steady=False)
     return follower

@@ -18,6 +18,7 @@ from grid_astar_planner.wiring.bus import (
     subscribe_to_observations,
     subscribe_to_watchdog,
 )
+from grid_astar_planner.wiring.heartbeat import PathPublisher
 from grid_astar_planner.wiring.topics import (
     COSTMAP,
     FOLLOWER_STATUS,
@@ -25,7 +26,6 @@ from grid_astar_planner.wiring.topics import (
     KEEPOUT_MASK,
     MAP,
     MAP_UPDATES,
-    PLAN,
     PLANNER_STATUS,
     SPEED_MASK,
     Header,
@@ -46,7 +46,7 @@ class PlannerWiring:
         self, bus: Bus, config: NavigatorConfig, after_step: Callable[[], None] = lambda: None
     ) -> None:
         self._bus, self._after_step = bus, after_step
-        self.path = bus.publisher(PLAN).publish
+        self.path = PathPublisher(bus).publish
         self.status = bus.publisher(PLANNER_STATUS).publish
         self.navigator = navigator = Navigator(
             config, localise(bus, config, with_velocity=True), self

@@ -123,6 +123,43 @@ def test_the_follower_stops_on_a_stale_pose_and_on_an_empty_path(ros):
         requests.wait_for(lambda request: request.twist == Twist())
 
 
+def test_the_follower_stops_while_the_planner_is_frozen_or_dead_but_obeys_another_program(ros):
+    requests = ros.record(Twist, 'cmd_vel_in')
+    status = ros.record(DiagnosticStatus, 'follower/status', TRANSIENT_LOCAL)
+    patient = {'pose_source': 'odometry', 'pose_timeout': 60.0, 'progress_timeout': 3600.0}
+    ros.start('follower', **patient)
+    planner = ros.start('planner', **patient)
+    ros.stream('odom', lambda: odometry_message(ros, START))
+    ros.publish('map', map_message(load_map('rooms')), TRANSIENT_LOCAL)
+    heartbeats = ros.record(Path, 'planner/heartbeat')
+    ros.publish('goal_pose', goal_message(*GOAL))
+
+    def wait_for_motion():
+        requests.skip_past()
+        requests.wait_for(lambda request: request.linear.x > 0)
+
+    def wait_for_rest():
+        ros.wait_until(
+            lambda: status.last.message.startswith('no planner') and requests.last == Twist(),
+            'a zero for want of the planner',
+        )
+
+    wait_for_motion()
+    heartbeats.take(10)
+    planner.popen.send_signal(signal.SIGSTOP)
+    wait_for_rest()
+    planner.popen.send_signal(signal.SIGCONT)
+    wait_for_motion()
+    heartbeats.take(10)
+    planner.kill_group()
+    wait_for_rest()
+    path = Path(header=Header(frame_id='map'), poses=[goal_message(*START), goal_message(9, 2.5)])
+    ros.publish('plan', path, TRANSIENT_LOCAL)
+    requests.skip_past()
+    for _ in range(40):  # cycles, for over twice planner_timeout
+        requests.wait_for(lambda request: request.linear.x > 0)
+
+
 def test_s16_the_follower_drops_a_path_that_no_planner_withdraws(ros):
     follower, requests, _ = start_following(ros)
     requests.wait_for(lambda request: request.twist.linear.x > 0)

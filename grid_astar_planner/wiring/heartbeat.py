@@ -1,0 +1,36 @@
+"""The planner's paths, with the heartbeat that keeps the follower on them."""
+
+from threading import Lock
+
+import numpy as np
+
+from grid_astar_planner.model.geometry import Floats
+from grid_astar_planner.wiring.bus import Bus
+from grid_astar_planner.wiring.topics import PLAN, Qos, Topic
+
+HEARTBEAT = Topic[Floats]('planner/heartbeat', PLAN.type, Qos.RELIABLE)
+
+_PERIOD = 0.2  # s
+
+
+class PathPublisher:
+    """Repeats the last pose of the path that is out, on the bus's thread, which never searches."""
+
+    def __init__(self, bus: Bus) -> None:
+        self._plan, self._heartbeat = bus.publisher(PLAN), bus.publisher(HEARTBEAT)
+        self._end: Floats = np.empty((0, 3))
+        self._frame = ''
+        self._lock = Lock()
+        bus.every(_PERIOD, self._repeat)
+
+    def publish(self, poses: Floats, frame: str) -> None:
+        """The heartbeat goes first, so that the planner cannot die with a path out and unnamed."""
+        with self._lock:
+            self._end, self._frame = poses[-1:], frame
+            self._heartbeat.publish(self._end, frame)
+        self._plan.publish(poses, frame)
+
+    def _repeat(self) -> None:
+        with self._lock:
+            if len(self._end):
+                self._heartbeat.publish(self._end, self._frame)
