@@ -15,8 +15,8 @@ PEOPLE = SENSING | {'people'}
 SAFETY = PEOPLE | {'safety'}
 PLANNING = SETTINGS | {'planning', 'scipy'}
 MAPS = MODEL | {'maps', 'files', 'PIL', 'yaml'}
-NAVIGATION = PLANNING | SAFETY | {'costmap', 'navigation'}
-WIRING = NAVIGATION | {'control', 'wiring'}
+NAVIGATION = PLANNING | PEOPLE | {'costmap', 'navigation'}
+WIRING = NAVIGATION | SAFETY | {'control', 'wiring'}
 SIM = MAPS | WIRING | {'sim'}
 MAY_IMPORT = {
     'model': MODEL,
@@ -24,12 +24,12 @@ MAY_IMPORT = {
     'sensing': SENSING,
     'people': PEOPLE,
     'safety': SAFETY,
-    'control': SAFETY | {'control'},
+    'control': SENSING | {'control'},
     'doctor': SAFETY | {'doctor'},
     'replay': SAFETY | {'replay', 'scipy', 'rosbags'},
     'planning': PLANNING,
     'maps': MAPS,
-    'costmap': PLANNING | SAFETY | {'costmap'},
+    'costmap': PLANNING | PEOPLE | {'costmap'},
     'navigation': NAVIGATION,
     'nav2': NAVIGATION | {'nav2'},
     'bringup': SETTINGS | {'bringup', 'nav2', 'files'},

@@ -108,6 +108,8 @@ def _report(survey: Survey, playback: Playback, trials: Sequence[Trial]) -> Repo
         'requested_seconds': playback.requested_seconds,
         'stopped_seconds': playback.stopped_seconds,
         'slowed_seconds': playback.slowed_seconds,
+        'requested_distance': playback.requested_distance,
+        'passed_distance': playback.passed_distance,
         'stops': [vars(stop) for stop in stops],
         'trials': [trial._asdict() for trial in trials],
         'topics': {

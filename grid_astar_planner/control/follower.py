@@ -16,7 +16,6 @@ from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.velocity import REST, Sweep, Velocity
 from grid_astar_planner.model.watchdog_state import WatchdogState
-from grid_astar_planner.people.movers import Movers
 from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.settings.navigation import FollowerConfig
 
@@ -40,7 +39,7 @@ class Follower:
 
     def __init__(self, config: FollowerConfig) -> None:
         self._config = config
-        self._governor, self._nearby = Governor(config), NearbyObstacles(config.robot.body)
+        self._governor, self._nearby = Governor(config), NearbyObstacles(config.robot)
         self.zones = SpeedZones(config.robot)
         self.heartbeat = HeartbeatMonitor(config.planner_timeout)
         self._robot: Pose | None = None  # at the last command
@@ -86,9 +85,6 @@ class Follower:
 
     def on_observation(self, beams: Observation) -> None:
         self._nearby.on_observation(beams, self._robot)
-
-    def on_movers(self, movers: Movers) -> None:
-        self._nearby.movers = movers
 
     def request(
         self, localisation: Localisation, speed_mask: MaskInput, now: float

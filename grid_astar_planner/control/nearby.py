@@ -1,50 +1,37 @@
 """What the follower steers round: the latest scans, and what has come too near for them."""
 
-from collections import defaultdict
-
 import numpy as np
 
-from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Floats, Pose, as_xy
-from grid_astar_planner.people.movers import NO_MOVERS
-from grid_astar_planner.safety.cloud_memory import CloudMemory
-from grid_astar_planner.safety.memory import ObstacleMemory, Snapshot
-from grid_astar_planner.safety.motion import STANDSTILL, Whereabouts
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.sensing.memory import ObstacleMemory
 from grid_astar_planner.sensing.observation import Observation
+from grid_astar_planner.sensing.viewpoint import Viewpoint
 
 _SCAN_LIFETIME = 1.0  # s; the watchdog has long stopped the robot by then
-_APPROACH = 0.5  # m outside range_min from which hits are followed in
+_RADIUS = 2.0  # m within which hits are remembered
 
 
 class NearbyObstacles:
     """Points in the robot's frame, from any number of sensors."""
 
-    def __init__(self, body: Body) -> None:
-        self.movers = NO_MOVERS  # as the watchdog last reported them
-        self._body = body
+    def __init__(self, robot: Robot) -> None:
+        self._memory = ObstacleMemory(robot, robot.body.radius + _RADIUS)
         self._scans: dict[str, tuple[float, Floats]] = {}
-        self._memories: dict[str, ObstacleMemory] = {}
-        self._volumes: dict[str, CloudMemory] = defaultdict(lambda: CloudMemory(0.0))
 
-    def on_observation(self, beams: Observation, robot: Pose | None) -> None:
-        """Take a scan, with the robot's latest pose if that is known."""
-        topic, stamp = beams.source, beams.earliest
-        points, ring = beams.points(), beams.range_min + abs(beams.origin)
+    def on_observation(self, reading: Observation, robot: Pose | None) -> None:
+        """Take a reading, with the robot's latest pose if that is known.
+
+        A localiser's pose is too noisy to place what a lidar could see for itself.
+        """
         if robot is None:
-            self._memories.pop(topic, None)
-            self._volumes.pop(topic, None)
-        elif beams.volume:
-            cloud = Snapshot(beams, stamp, Whereabouts(robot, robot), STANDSTILL)
-            points = np.vstack((points, as_xy(self._volumes[topic].update(cloud, self.movers))))
-        elif ring > self._body.radius:
-            memory = self._memories.setdefault(topic, ObstacleMemory(self._body, ring + _APPROACH))
-            lost = memory.update(
-                Snapshot(beams, stamp, Whereabouts(robot, robot), STANDSTILL), self.movers
-            )
-            points = np.vstack(
-                (points, as_xy(lost[np.abs(lost - beams.origin) < beams.range_min]))
-            )
-        self._scans[topic] = stamp, points
+            self._memory.clear()
+        known = self._memory.update(reading, Viewpoint(robot or Pose()))
+        if not reading.volume:
+            known.remembered[known.remembered > reading.range_min] = np.inf
+        (beams,) = np.isfinite(ranges := known.ranges).nonzero()
+        points = reading.origin + reading.direction_of(beams) * ranges[beams]
+        self._scans[reading.source] = reading.earliest, as_xy(points)
 
     def latest(self, now: float) -> tuple[Floats, float]:
         """Return the points of all recent scans, and how old the oldest is."""

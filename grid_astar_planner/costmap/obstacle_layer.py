@@ -10,12 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from grid_astar_planner.costmap.observation_buffer import ObservationBuffer, PlacedObservation
 from grid_astar_planner.costmap.passers_by import PassersBy
-from grid_astar_planner.costmap.raytracing import (
-    is_gone,
-    is_gone_in_space,
-    marking_range,
-    new_marks,
-)
+from grid_astar_planner.costmap.raytracing import is_gone, marking_range, new_marks
 from grid_astar_planner.costmap.static_layer import StaticLayer
 from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_points, wrap_angle
 from grid_astar_planner.model.grid import OBSTACLE
@@ -126,7 +121,7 @@ class ObstacleLayer:
         body, beams = self._config.robot.body, placed.beams
         if not self.sees_behind:
             self.sees_behind = bool(
-                beams.faced[beams.towards(_BEHIND * (body.radius + 0.1)).numbers].mean() > 0.7
+                beams.faced[beams.rays(_BEHIND * (body.radius + 0.1)).numbers].mean() > 0.7
             )
         source = list(self._courses).index(beams.source)
         reach = marking_range(placed, self._config.marking_range)
@@ -144,11 +139,7 @@ class ObstacleLayer:
         for place in paced_at:
             may_go &= _distances(marks, place) > _DISTRUST
         unseen_for, heights = _ages(marks, now)[may_go], marks['height'][may_go]
-        gone[may_go] |= (
-            is_gone_in_space(beams, places[may_go], heights, unseen_for)
-            if beams.volume
-            else is_gone(beams, places[may_go], unseen_for, static.cell_size, reach)
-        )
+        gone[may_go] |= is_gone(beams, places[may_go], heights, unseen_for, reach)
 
         own = marks[is_own & ~gone]
         points, heights = new_marks(placed, reach, body, static, self._walls_from, own['point'])

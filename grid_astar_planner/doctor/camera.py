@@ -24,7 +24,7 @@ def check_camera(cloud: Observation, robot: Robot) -> Iterator[Finding]:
     )
     yield Finding(Level.OK, 'mounting', text)
 
-    is_low = cloud.volume.heights + z < robot.min_obstacle_height + _ANKLE
+    is_low = cloud.volume.hits.heights + z < robot.min_obstacle_height + _ANKLE
     if is_low.sum() > _CARPET:
         text = (
             f'{topic} seems to take the floor for an obstacle; check its height and tilt, '

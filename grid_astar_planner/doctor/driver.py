@@ -9,8 +9,7 @@ from grid_astar_planner.doctor.survey import Change, Finding, Sample
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.status import Level
-from grid_astar_planner.sensing.observation import Observation
-from grid_astar_planner.sensing.scan import commonest_blank
+from grid_astar_planner.sensing.observation import Observation, commonest_blank
 
 
 def check_stamps(scans: Sequence[Observation], is_simulated: bool) -> Finding:

@@ -1,6 +1,6 @@
 """Findings about every sensor: whether the watchdog would believe it, and what they all cover."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 
 import numpy as np
 
@@ -11,14 +11,11 @@ from grid_astar_planner.doctor.survey import Change, Finding, Survey, names
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Level
-from grid_astar_planner.model.stopping import StoppingArea
 from grid_astar_planner.model.velocity import Velocity
-from grid_astar_planner.safety.coverage import ScanCoverage, unseen_ahead
-from grid_astar_planner.safety.giving_way import warning_distance
-from grid_astar_planner.safety.motion import Motion
-from grid_astar_planner.safety.sensor import Sensor
-from grid_astar_planner.safety.sensor_kinds import CameraSensor, LidarSensor
+from grid_astar_planner.people.giving_way import warning_distance
+from grid_astar_planner.safety.coverage import View, unseen_ahead
 from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.safety.watchdog import Watchdog
 from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
@@ -32,16 +29,15 @@ _MOTIONS = {
 
 
 def check_sensors(survey: Survey, config: WatchdogConfig) -> Iterator[Finding]:
-    robot, views = config.robot, list[ScanCoverage]()
+    robot, views = config.robot, list[View]()
 
     def check(
-        kind: Callable[..., Sensor],
         subject: str,
         topic: str,
         readings: Sequence[Observation | SensorFault],
     ) -> Generator[Finding, None, list[Observation]]:
         """Yield how the watchdog would take the readings, and return them if it believes them."""
-        sensor = kind(topic, config, StoppingArea(robot), Motion(config))
+        sensor = Watchdog(config).sensors[topic]
         for reading in readings:
             sensor.receive(reading)
         if not readings:
@@ -61,11 +57,11 @@ def check_sensors(survey: Survey, config: WatchdogConfig) -> Iterator[Finding]:
     for lidar in robot.lidars:
         samples = list(survey.samples.get(lidar.topic, ()))
         scans = [scan.read(lidar, mount, arrival) for scan, mount, arrival in samples]
-        if sound := (yield from check(LidarSensor, 'scan', lidar.topic, scans)):
+        if sound := (yield from check('scan', lidar.topic, scans)):
             yield from check_lidar(survey, config, lidar, sound)
         yield from check_no_return(lidar, samples)
     for topic, _ in robot.cameras:
-        if sound := (yield from check(CameraSensor, 'cloud', topic, survey.clouds.get(topic, ()))):
+        if sound := (yield from check('cloud', topic, survey.clouds.get(topic, ()))):
             yield from check_camera(sound[-1], robot)
     if len(views) == len(robot.sensor_topics):
         yield _check_coverage(views, robot.body, config)
@@ -98,13 +94,13 @@ def _check_range(seen: Observation, robot: Robot) -> Iterator[Finding]:
         yield Finding(Level.WARN, 'range', text)
 
 
-def _check_coverage(views: Sequence[ScanCoverage], body: Body, config: WatchdogConfig) -> Finding:
+def _check_coverage(views: Sequence[View], body: Body, config: WatchdogConfig) -> Finding:
     distances = (config.robot.safety_margin, body.radius)
     refused = [
         words
         for words, velocity in _MOTIONS.items()
         if not (velocity.yaw and config.allow_blind_turns)
-        and unseen_ahead(body, velocity, distances, views) is not None
+        and unseen_ahead(body, velocity, distances, views).size
     ]
     if not refused:
         return Finding(Level.OK, 'coverage', 'the robot sees enough to drive, reverse and turn')

@@ -11,8 +11,8 @@ from grid_astar_planner.doctor.survey import (
     VelocityPorts,
     names,
 )
+from grid_astar_planner.model.node_names import other_publishers
 from grid_astar_planner.model.status import Level
-from grid_astar_planner.safety.latch import other_publishers
 
 
 def check_types(survey: Survey) -> Iterator[Finding]:

@@ -173,26 +173,26 @@ def counts_around(flags, const Py_ssize_t[:] middles, const double[:] sides):
     return counts
 
 
-def least_around(
-    const double[:, :] table,
-    const Py_ssize_t[:] middles,
-    const double[:] sides,
-    const Py_ssize_t[:] columns,
-    const double[:] low_enough,
-):
-    """Return the least value in each of `columns`, up to `sides` rows round a ring of rows.
-
-    The first that is below `low_enough` will do.
-    """
-    values = np.empty(middles.shape[0])
-    cdef double[::1] least = values
-    cdef Py_ssize_t size = table.shape[0], k, side, before, after
-    for k in range(middles.shape[0]):
-        before = after = middles[k]
-        least[k] = table[after, columns[k]]
-        for side in range(<Py_ssize_t>min(sides[k], size // 2)):
-            if least[k] < low_enough[k]:
-                break
-            before, after = before - 1 if before else size - 1, after + 1 if after + 1 < size else 0
-            least[k] = min(least[k], table[before, columns[k]], table[after, columns[k]])
-    return values
+def nearest_within(const Point[:] points, const Point[:] others, double radius):
+    """Return the index of the nearest of `others` to each point, or -1 if none is within `radius`."""
+    # Sorted along a slant, as walls tend to run along the axes.
+    keys = (np.asarray(others) * (0.8 - 0.6j)).real
+    ranking = keys.argsort()
+    cdef const Py_ssize_t[:] order = ranking
+    cdef const double[:] key = keys[ranking]
+    indices = np.full(points.shape[0], -1, np.intp)
+    cdef Py_ssize_t[::1] index = indices
+    cdef Py_ssize_t k, low, high, middle
+    cdef double along, least, distance
+    for k in range(points.shape[0]):
+        along, least = 0.8 * points[k].real + 0.6 * points[k].imag, radius * radius
+        low, high = 0, others.shape[0]
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if key[middle] < along - radius else (low, middle)
+        while low < others.shape[0] and key[low] <= along + radius:
+            distance = square(points[k] - others[order[low]])
+            if distance < least:
+                least, index[k] = distance, order[low]
+            low += 1
+    return indices

@@ -3,6 +3,7 @@
 import ast
 import math
 from abc import ABC, abstractmethod
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -30,6 +31,11 @@ class Body(ABC):
     swing: float  # how far turning on the spot moves the outline, in metres per radian
     rim: Points  # closely spaced along the outline
     rim_normals: Points  # pointing outwards, of unit length
+
+    @cached_property
+    def inner_radius(self) -> float:
+        """Of the largest circle about the origin that it holds; negative if it holds none."""
+        return -float(self.clearance(_CENTRE)[0])
 
     def travel(self, sweep: Sweep) -> float:
         """Bound how much closer the sweep can bring the body to anything."""

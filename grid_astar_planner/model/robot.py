@@ -63,7 +63,9 @@ class Robot(Chassis):
         unit='rad',
     )
     zero_range_is_clear: bool = setting(
-        False, 'Whether the lidar driver sends 0 or a negative range for "nothing in range".'
+        False,
+        'Whether the lidar driver sends 0, a negative range or an error code below 0.02 m for '
+        '"nothing in range".',
     )
     nan_range_is_clear: bool = setting(
         False, 'Whether the lidar driver sends NaN for "nothing in range".'

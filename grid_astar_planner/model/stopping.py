@@ -1,13 +1,14 @@
-"""The area that the robot sweeps before it comes to rest (S4, S5)."""
+"""The area that the robot sweeps before it comes to rest."""
 
 import cmath
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Floats, Points, Pose, as_points, as_xy
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.velocity import REST, Sweep, Velocity
@@ -15,6 +16,7 @@ from grid_astar_planner.model.velocity import REST, Sweep, Velocity
 _ROUNDING = 1e-9  # m; an approach smaller than this is none
 _SLIDE = 0.1  # m beyond the stopping distance for which a slide must keep its gap
 _SCRAPE = 0.002  # m of that gap that it may lose to the spacing of the beams
+_HALVINGS = 6  # in the search for the fastest safe speed
 _WIDEST_FAN = 32  # bounds the work when odometry reports a wild speed
 
 
@@ -23,6 +25,12 @@ class Obstacles(NamedTuple):
 
     points: Points
     clearances: Floats
+
+    @staticmethod
+    def round(body: Body, points: Points) -> 'Obstacles':
+        clearances = body.clearance(points)
+        order = clearances.argsort()
+        return Obstacles(points[order], clearances[order])
 
 
 class Situation(NamedTuple):
@@ -33,6 +41,15 @@ class Situation(NamedTuple):
     scan_age: float
     moved: Pose  # since the scan was taken
     foresight: float = 0.0  # s for which the request must be free to go on, besides
+
+
+def largest_share(is_safe: Callable[[float], bool], least: float) -> float:
+    """Return nearly the largest share of a velocity that is safe, given that `least` is."""
+    most = 1.0
+    for _ in range(_HALVINGS):
+        middle = math.sqrt(least * most)
+        least, most = (middle, most) if is_safe(middle) else (least, middle)
+    return least
 
 
 class StoppingArea:
@@ -63,7 +80,7 @@ class StoppingArea:
         )
         candidates = as_points(points)
         near = candidates[np.abs(candidates) < self.reach(situation)]
-        return self.first_in_way(self.obstacles(near), situation) is None
+        return self.first_in_way(Obstacles.round(self.body, near), situation) is None
 
     def reach(self, situation: Situation) -> float:
         """Return the distance from the robot's origin beyond which no point can be in the way."""
@@ -73,11 +90,6 @@ class StoppingArea:
         before = max(speed * scan_age, math.hypot(moved.x, moved.y))
         after = speed * (robot.reaction_time + braking / 2) + request.speed * foresight
         return self.body.radius + robot.safety_margin + before + after
-
-    def obstacles(self, points: Points) -> Obstacles:
-        clearances = self.body.clearance(points)
-        order = clearances.argsort()
-        return Obstacles(points[order], clearances[order])
 
     def first_in_way(self, obstacles: Obstacles, situation: Situation) -> complex | None:
         """Return the nearest point in the way of the first sweep that has any."""

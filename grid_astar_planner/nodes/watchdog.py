@@ -8,6 +8,7 @@ from rclpy.node import Node
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
+from grid_astar_planner.model.node_names import other_publishers
 from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.watchdog_state import LAST_RESET
 from grid_astar_planner.ros import backstop
@@ -20,7 +21,6 @@ from grid_astar_planner.ros.parameters import declare_settings, freeze_parameter
 from grid_astar_planner.ros.qos import NEWEST, subscribe_unserved
 from grid_astar_planner.ros.rclpy_private import StopTopic
 from grid_astar_planner.ros.running import run_node
-from grid_astar_planner.safety.latch import other_publishers
 from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.wiring.topics import WATCHDOG_STOP, velocity_topic

@@ -1,11 +1,12 @@
 """What moves near the robot. The watchdog finds it, and tells the planner in a point cloud."""
 
+import cmath
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Points, as_points, as_xy
+from grid_astar_planner.model.geometry import Points, Pose, as_points, as_xy
 from grid_astar_planner.sensing.cloud import Cloud
 
 _MOST = 2000  # points that are read
@@ -21,6 +22,13 @@ class Movers(NamedTuple):
     def joined(parts: Iterable['Movers']) -> 'Movers':
         filled = [part for part in parts if part.points.size]
         return Movers(*map(np.concatenate, zip(*filled, strict=True))) if filled else NO_MOVERS
+
+    def seen_from(self, pose: Pose) -> 'Movers':
+        """Express them in the frame of something at `pose`."""
+        if not self.points.size:
+            return self
+        turn = cmath.rect(1, -pose.yaw)
+        return Movers((self.points - complex(pose.x, pose.y)) * turn, self.velocities * turn)
 
     def as_cloud(self) -> Cloud:
         table = np.column_stack([*map(as_xy, self), np.zeros(len(self.points))])

@@ -36,14 +36,15 @@ class Stop:
 class Playback:
     """One watchdog's run over a recording, in which each command holds until the next.
 
-    The robot moved whatever the watchdog says now. So without recorded odometry the command
-    stands in for it, or the watchdog would take a robot that it has stopped to be at rest.
+    The robot moved whatever the watchdog says now. So the watchdog is told that the base was sent
+    the recorded command, within the speed limits, or it would take a stopped robot to be at rest.
     """
 
     def __init__(self, survey: Survey, config: WatchdogConfig, *, keep_hits: bool = False) -> None:
         self.stops: list[Stop] = []
         self.requested_seconds = 0.0
         self.slowed_seconds = 0.0  # in which a request passed, but not in full
+        self.requested_distance = self.passed_distance = 0.0  # m, within the speed limits
         self.track = Trajectory(survey.first_pose)
         self._survey, self._keep_hits = survey, keep_hits
         self._lidars = {lidar.topic: lidar for lidar in config.robot.lidars}
@@ -51,7 +52,8 @@ class Playback:
             it.topic: CloudReader(it.topic, config.robot) for it in config.robot.cameras
         }
         self._watchdog = Watchdog(config)
-        self._request = self._assumed_velocity = REST
+        self._top_speeds = config.robot.max_linear_speed, config.robot.max_angular_speed
+        self._request = self._sent = REST
         self._now, self._ticks = 0.0, 0
         self._stop: Stop | None = None
         self._decide()
@@ -74,7 +76,7 @@ class Playback:
         if topic == self._survey.topics.command:
             self._request = velocity_from_ros(content)
             is_sound = all(abs(part) < _ABSURD_SPEED for part in self._request)
-            self._assumed_velocity = self._request if is_sound else REST
+            self._sent = self._request.limited(*self._top_speeds) if is_sound else REST
         else:
             self._on_sensor(topic, content)
         self._decide()
@@ -94,10 +96,9 @@ class Playback:
             self.track.add_hits(seen.points(_FARTHEST_HIT))
 
     def _decide(self) -> None:
-        if self._survey.topics.odometry is None:
-            self._watchdog.on_odometry(self._assumed_velocity, self._now)
         self._watchdog.on_request(self._request, self._now)
         self._verdict = self._watchdog.decide(self._now)
+        self._watchdog.motion.command = self._sent
         if self._stop and self._stop.cause != self._verdict.cause:
             self._stop = None
 
@@ -106,6 +107,8 @@ class Playback:
         elapsed, verdict = time - self._now, self._verdict
         if elapsed and self._request != REST:
             self.requested_seconds += elapsed
+            self.requested_distance += self._sent.speed * elapsed
+            self.passed_distance += verdict.velocity.speed * elapsed
             if not verdict.stop:
                 self.slowed_seconds += elapsed if verdict.velocity != self._request else 0.0
             elif verdict.cause != Cause.NO_SCAN:  # the recording has only just begun
@@ -115,7 +118,7 @@ class Playback:
                 self._stop.end = time
                 self._stop.seconds += elapsed
             if self._survey.topics.odometry is None:
-                self.track.drive(self._assumed_velocity, self._now, time)
+                self.track.drive(self._sent, self._now, time)
         self._now = time
 
 

@@ -19,7 +19,9 @@ from grid_astar_planner.model.messages import (
 from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.replay.topics import Message, Topics
 from grid_astar_planner.replay.transforms import TransformTree
+from grid_astar_planner.safety.sensor import FEWEST_RETURNS
 from grid_astar_planner.sensing.messages import scan_from_ros
+from grid_astar_planner.sensing.observation import ERROR_CODES
 from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
@@ -116,9 +118,10 @@ class Survey:
         self.timings[topic].add(time, stamp - self.start_time)
 
     def _note_ranges(self, scan: Scan) -> None:
-        self.has_zeros |= bool((scan.ranges <= 0).any())
+        self.has_zeros |= bool((scan.ranges < ERROR_CODES).any())
         self.has_nans |= bool(np.isnan(scan.ranges).any())
-        self.has_empty_scans |= not ((scan.ranges > 0) & (scan.ranges < scan.range_max)).any()
+        returns = np.count_nonzero((scan.ranges > 0) & (scan.ranges < scan.range_max))
+        self.has_empty_scans |= bool(returns * abs(scan.angle_increment) < FEWEST_RETURNS)
 
     def _mount(self, lidar: Lidar) -> Mount | str:
         base, frame = self.config.robot.robot_base_frame, self._frames[lidar.topic]

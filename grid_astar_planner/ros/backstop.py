@@ -19,7 +19,7 @@ from rclpy.duration import Duration
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 
-from grid_astar_planner.safety.latch import BACKSTOP
+from grid_astar_planner.model.node_names import BACKSTOP
 
 _PATIENCE = 0.25  # s; five of the watchdog's cycles
 _PERIOD = 0.05  # s between zeros

@@ -4,7 +4,7 @@ from typing import Any
 
 from rclpy.node import Node
 
-from grid_astar_planner.safety.latch import UNNAMED
+from grid_astar_planner.model.node_names import UNNAMED
 
 
 def node_name(endpoint: Any) -> str:

@@ -11,8 +11,8 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from rclpy.task import Future
 
 from grid_astar_planner.doctor.survey import PARAMETERS, TOPICS, Endpoint, Topic, VelocityPorts
+from grid_astar_planner.model.node_names import UNNAMED
 from grid_astar_planner.ros.graph import node_name
-from grid_astar_planner.safety.latch import UNNAMED
 
 _VELOCITIES = {'geometry_msgs/msg/Twist', 'geometry_msgs/msg/TwistStamped'}
 

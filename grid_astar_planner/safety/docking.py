@@ -1,11 +1,12 @@
-"""How far the robot may crawl past the usual stop, to touch a dock (S23)."""
+"""How far the robot may crawl past the usual stop, to touch a dock (S8)."""
 
 from grid_astar_planner.model.body import Body
+from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.velocity import REST, Velocity
-from grid_astar_planner.safety.motion import Motion, Whereabouts
+from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-SPEED = 0.05  # m/s, of any part of the outline
+CRAWL = 0.05  # m/s of any part of the outline, at which a touch does no harm
 
 _LEAVING = 0.1  # m beyond docking_distance that the robot must have gone before it may dock again
 
@@ -16,16 +17,17 @@ class Docking:
     def __init__(self, config: WatchdogConfig, motion: Motion, body: Body) -> None:
         self._motion, self._pace = motion, body.pace
         self._distance = config.docking_distance
-        self._overrun = SPEED * (
-            config.robot.reaction_time + SPEED / config.robot.linear_deceleration / 2
+        self._overrun = CRAWL * (
+            config.robot.reaction_time + CRAWL / config.robot.linear_deceleration / 2
         )
         self._crawled = 0.0
-        self._place: Whereabouts | None = None  # where it last crawled
+        self._place: Pose | None = None  # where it last crawled
+        self._drift = 0.0  # of the odometry, by then
         self._heading = 0j  # in which it did so
 
     def way_in(self, request: Velocity) -> Velocity | None:
         """Return the request at docking speed, if some of the distance is left."""
-        is_slow = all(self._pace(each) <= 2 * SPEED for each in self._motion.velocities)
+        is_slow = all(self._pace(each) <= 2 * CRAWL for each in self._motion.velocities)
         if request == REST or not (is_slow and self._crawled + self._overrun < self._distance):
             return None
         return self._crawl(request)
@@ -41,13 +43,12 @@ class Docking:
         if crawling:
             paces = map(self._pace, (crawling, *self._motion.velocities))
             self._crawled += max(paces) * elapsed
-            self._place = self._motion.whereabouts(now)
+            self._place, self._drift = self._motion.pose(now), self._motion.drift.shift
             self._heading = self._heading or complex(crawling.x, crawling.y)
         elif self._place:
-            moved = self._motion.whereabouts(now).since(self._place)
-            shortfall = moved.most_error if moved.shift.real < 0 else moved.least_error
-            if abs(moved.shift) - abs(shortfall) > self._distance + _LEAVING:
+            away = self._motion.pose(now).distance_to(self._place)
+            if away - (self._motion.drift.shift - self._drift) > self._distance + _LEAVING:
                 self._crawled, self._place, self._heading = 0.0, None, 0j
 
     def _crawl(self, request: Velocity) -> Velocity:
-        return request.scaled(SPEED / max(self._pace(request), SPEED))
+        return request.scaled(CRAWL / max(self._pace(request), CRAWL))

@@ -1,26 +1,12 @@
 """The stops that only a reset lifts, and how motion resumes after one (S10, S14)."""
 
-import contextlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.velocity import REST, Velocity
 from grid_astar_planner.safety.stop_sources import StopSources
 from grid_astar_planner.safety.verdict import Verdict
-
-BACKSTOP = 'backstop'  # the name of the watchdog's second node
-UNNAMED = 'an unnamed node'  # DDS may announce a publisher before its node
-
-
-def other_publishers(names: Sequence[str], watchdogs: Iterable[str]) -> list[str]:
-    """Drop one entry for each watchdog and its backstop: a second copy has the same name."""
-    others = list(names)
-    for watchdog in watchdogs:
-        for name in (watchdog, f'{watchdog.rpartition("/")[0]}/{BACKSTOP}'):
-            with contextlib.suppress(ValueError):
-                others.remove(name if name in others else UNNAMED)
-    return others
 
 
 class Latch:

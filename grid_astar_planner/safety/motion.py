@@ -1,18 +1,21 @@
-"""How the base is moving: as odometry says, or else as far as the commands let one tell."""
+"""How the base is moving: as the odometry says, or else as the commands do (S3)."""
 
-import cmath
+import itertools
 import math
-from typing import NamedTuple
 
-from grid_astar_planner.model.geometry import Floats, Points, Pose, wrap_angle
-from grid_astar_planner.model.velocity import REST, Sweep, Track, Velocity
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.velocity import REST, Track, Velocity
+from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.sensing.scan import LONGEST_SWEEP
+from grid_astar_planner.sensing.viewpoint import PoseError, Viewpoint
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
+LAG = 0.2  # s until a change of speed shows in the odometry, with some to spare
+
 _NOISE = 0.01  # m/s and rad/s; odometry reports this much of a robot at rest
-_ABSURD = 100.0  # m/s and rad/s
-_LEAP = Velocity(0.25, 0.25, 1.0)  # from one odometry message to the next
-_FORECAST = 0.25  # s; the furthest that a pose is extrapolated
+_ABSURD = 100.0  # m/s and rad/s; no base is that fast
+_LEAP = Velocity(0.25, 0.25, 1.0)  # more than a base gains from one message to the next
+_SLIP = 0.04  # of each distance and turn, by which wheels on a firm floor may be wrong
 
 
 class _Ceiling:
@@ -23,8 +26,7 @@ class _Ceiling:
 
     def __init__(self, reaction_time: float, deceleration: float) -> None:
         self._reaction_time, self._deceleration = reaction_time, deceleration
-        self._value = 0.0
-        self._above_for = 0.0
+        self._value = self._above_for = 0.0
 
     def follow(self, command: float, elapsed: float) -> float:
         self._above_for += elapsed
@@ -35,132 +37,121 @@ class _Ceiling:
         return self._value
 
 
-class _Range:
-    """The least and the most that one component can be."""
-
-    def __init__(self, reaction_time: float, deceleration: float) -> None:
-        self._most = _Ceiling(reaction_time, deceleration)
-        self._negated_least = _Ceiling(reaction_time, deceleration)
-
-    def follow(self, command: float, elapsed: float) -> tuple[float, float]:
-        return -self._negated_least.follow(-command, elapsed), self._most.follow(command, elapsed)
-
-
-class Displacement(NamedTuple):
-    """How the robot has moved between two moments, in its frame at the first."""
-
-    shift: complex
-    turn: float
-    # Without odometry, how wrong those may be: the shift on each axis, and the turn either way.
-    least_error: complex = 0j
-    most_error: complex = 0j
-    turn_error: float = 0.0
-
-    def carry(self, points: Points) -> Points:
-        """Express fixed points in the later frame."""
-        return (points - self.shift) * cmath.rect(1, -self.turn)
-
-    def effect(self, distances: Floats) -> Floats:
-        """Bound how far it moves points that are so far away."""
-        return abs(self.shift) + abs(self.turn) * distances
-
-    def error(self, distances: Floats) -> Floats:
-        """Bound how far it misplaces them."""
-        return abs(self.most_error - self.least_error) + self.turn_error * distances
-
-
-STANDSTILL = Displacement(0j, 0.0)
-
-
-class Whereabouts(NamedTuple):
-    """The robot's pose at one moment, on each track of a `Motion`."""
-
-    right: Pose
-    left: Pose
-    least_error: Pose = Pose()  # running sums of how far it may be off them
-    most_error: Pose = Pose()
-
-    def since(self, earlier: 'Whereabouts') -> Displacement:
-        right, left, least, most = map(Pose.relative_to, self, earlier)
-        shift = complex(right.x + left.x, right.y + left.y) / 2
-        error = wrap_angle(left.yaw - right.yaw) / 2
-        errors = complex(least.x, least.y), complex(most.x, most.y), abs(error)
-        return Displacement(shift, right.yaw + error, *errors)
-
-
 class Motion:
-    """Two estimates that bracket the base's motion. With odometry they are the same.
-
-    Without it, both go as fast as the base can be going. One turns as far to the right as the
-    base can be turning, and one as far to the left.
-    """
+    """One estimate of the robot's way, and how wrong that may be."""
 
     def __init__(self, config: WatchdogConfig) -> None:
-        self._timeout = config.command_timeout
-        self._measured, self._measured_at = REST, -math.inf
-        self._had_glitch = False
-        self._command = REST
-        self._x = _Range(config.robot.reaction_time, config.robot.linear_deceleration)
-        self._y = _Range(config.robot.reaction_time, config.robot.linear_deceleration)
-        self._yaw = _Range(config.robot.reaction_time, config.robot.angular_deceleration)
-        self.velocities = [REST] * 2
+        robot, self._timeout = config.robot, config.command_timeout
+        self.command = REST  # what the base was last sent
+        self.velocities = [REST]  # the extremes of what it may be doing
+        self.problem = ''  # with odometry that was there
+        brakes = (robot.linear_deceleration, robot.linear_deceleration, robot.angular_deceleration)
+        self._ceilings = [
+            (_Ceiling(robot.reaction_time, it), _Ceiling(robot.reaction_time, it)) for it in brakes
+        ]
+        self._measured, self._arrival, self._stamp = REST, -math.inf, -math.inf
+        self._had_glitch = self._is_doubted = False
+        self._unchanged_for = self._doubted_for = 0.0
         self._memory = config.scan_timeout + LONGEST_SWEEP
-        self._tracks = [Track(self._memory) for _ in Whereabouts._fields]
-        self._slides: list[Velocity] = []  # a base that moves sideways may be slow on either axis
-        self._now = 0.0
+        self._track, self._now = Track(self._memory), 0.0
+        # Errors are complex: m + rad i.
+        self._drift = self._drift_rate = self._drift_if_stuck = 0j
 
-    def measure(self, velocity: Velocity, now: float) -> None:
-        """Take odometry. A leap counts only once a second message bears it out (S20)."""
-        is_leap = not all(map(_is_within, velocity, self._measured, _LEAP))
-        self._had_glitch = is_leap and self._is_measured(now) and not self._had_glitch
+    def measure(self, velocity: Velocity, now: float, stamp: float = 0.0) -> None:
+        """Take odometry. A leap counts only once a second message bears it out."""
+        changes = [abs(new - old) for new, old in zip(velocity, self._measured, strict=True)]
+        is_leap = not all(change <= most for change, most in zip(changes, _LEAP, strict=True))
+        self._had_glitch = is_leap and self._is_fresh(now) and not self._had_glitch
         if not self._had_glitch:
-            self._measured, self._measured_at = velocity, now
+            if _without_noise(velocity) != _without_noise(self._measured):
+                self._unchanged_for, self._drift_if_stuck, self._is_doubted = 0.0, 0j, False
+            self._measured, self._arrival, self._stamp = velocity, now, min(stamp or now, now)
 
-    def command(self, velocity: Velocity) -> None:
-        self._command = velocity
-
-    def is_misreported(self, now: float) -> bool:
-        """Tell whether live odometry reports nonsense."""
-        return self._is_measured(now) and not all(abs(part) < _ABSURD for part in self._measured)
+    def is_absurd(self, now: float) -> bool:
+        return self._is_fresh(now) and not all(abs(part) < _ABSURD for part in self._measured)
 
     def advance(self, now: float, elapsed: float) -> None:
-        x = self._x.follow(self._command.x, elapsed)
-        y = self._y.follow(self._command.y, elapsed)
-        rates = self._yaw.follow(self._command.yaw, elapsed)
-        if self._is_measured(now) and not self.is_misreported(now):
-            self.velocities = [Velocity(*map(_without_noise, self._measured, (x, y, rates)))] * 2
-            errors, self._slides = [REST, REST], []
+        spans = [
+            (-down.follow(-part, elapsed), up.follow(part, elapsed))
+            for (down, up), part in zip(self._ceilings, self.command, strict=True)
+        ]
+        commanded = Velocity(*((least + most) / 2 for least, most in spans))
+        error = _size(Velocity(*((most - least) / 2 for least, most in spans)))
+        is_measured = self._is_fresh(now) and not self.is_absurd(now)
+        measured = _without_noise(self._measured, self.command) if is_measured else commanded
+        error += _size(Velocity(*(a - b for a, b in zip(commanded, measured, strict=True))))
+
+        extremes = list(
+            dict.fromkeys(
+                [measured] * is_measured + [Velocity(*it) for it in itertools.product(*spans)]
+            )
+        )
+        disagrees = is_measured and self._disagrees(measured, spans)
+        self._is_doubted |= disagrees  # until it shows that it is alive, by changing
+        if is_measured and not self._is_doubted:
+            estimate, self._doubted_for = measured, 0.0
+            self.velocities = [measured] if self._unchanged_for <= LAG else extremes
+            self._drift_if_stuck += error * elapsed
+            error = 0j
         else:
-            fast_x, fast_y = max(x, key=abs), max(y, key=abs)
-            self.velocities = [Velocity(fast_x, fast_y, rate) for rate in rates]
-            errors = [Velocity(x[end] - fast_x, y[end] - fast_y) for end in (0, 1)]
-            corners = {(fast_x, min(y, key=abs)), (min(x, key=abs), fast_y)} - {(fast_x, fast_y)}
-            is_sliding = fast_x and fast_y
-            self._slides = [Velocity(*xy, rate) for xy in corners for rate in rates if is_sliding]
-        self._now = now
+            estimate, self.velocities = commanded, extremes
+            self._doubted_for += elapsed * (disagrees or not is_measured)
+            self._drift, self._drift_if_stuck = self._drift + self._drift_if_stuck, 0j
+        self._drift_rate, self._now = error + _SLIP * _size(estimate), now
+        self._drift += self._drift_rate * elapsed
+        self._unchanged_for += elapsed
+        self.problem = self._explain(now)
         if elapsed:
-            for track, velocity in zip(self._tracks, self.velocities + errors, strict=True):
-                track.extend(velocity, elapsed)
+            self._track.extend(estimate, elapsed)
 
-    def estimates(self, duration: float) -> list[tuple[Velocity, Pose]]:
-        """Return each velocity that it may have, with its motion in the last `duration` s."""
-        count = 1 if self.velocities[0] == self.velocities[1] else 2
-        tracked = [(self.velocities[i], self._tracks[i].moved(duration)) for i in range(count)]
-        return tracked + [(it, Sweep.of(it, duration).end()) for it in dict.fromkeys(self._slides)]
+    def moved(self, duration: float) -> Pose:
+        """Return the robot's pose in the frame that it had `duration` seconds ago."""
+        return self._track.moved(duration)
 
-    def whereabouts(self, time: float) -> Whereabouts:
-        ago = min(max(self._now - time, -_FORECAST), self._memory)
-        return Whereabouts(*(track.pose(ago) for track in self._tracks))
+    def pose(self, time: float) -> Pose:
+        return self._track.pose(min(max(self._now - time, -LAG), self._memory))
 
-    def _is_measured(self, now: float) -> bool:
-        return 0 <= now - self._measured_at <= self._timeout
+    @property
+    def drift(self) -> PoseError:
+        return PoseError(self._drift.real, self._drift.imag)
+
+    def viewpoint(self, reading: Observation) -> Viewpoint:
+        """Return where the robot was for a reading. Stamps and odometry may be a cycle apart."""
+        spread = reading.sweep_time / 2 + LAG / 4
+        middle, first, last = (self.pose(reading.middle + it) for it in (0, -spread, spread))
+        moves = [_size(each.relative_to(middle)) for each in (first, last)]
+        blur = complex(max(it.real for it in moves), max(it.imag for it in moves))
+        blur += self._drift_rate * min(reading.arrival - reading.earliest, self._memory)
+        return Viewpoint(middle, PoseError(blur.real, blur.imag), self.drift)
+
+    def _disagrees(self, measured: Velocity, spans: list[tuple[float, float]]) -> bool:
+        """Under half of what the commands call for is wrong. More may be a push, unless frozen."""
+        is_frozen = self._unchanged_for > LAG
+        for value, (least, most) in zip(measured, spans, strict=True):
+            below, above = least - abs(least) / 2 - _NOISE, most + abs(most) / 2 + _NOISE
+            is_slow = value < below > 0 or value > above < 0
+            if is_slow or (is_frozen and not below <= value <= above):
+                return True
+        return False
+
+    def _explain(self, now: float) -> str:
+        if self._doubted_for <= self._timeout or self._arrival == -math.inf:
+            return ''
+        if self._is_fresh(now):
+            return 'disagrees with the commands; check the encoders, and that the base obeys'
+        if abs(now - self._arrival) > self._timeout:
+            return 'has fallen silent; check the driver'
+        return 'has old stamps; check use_sim_time and that the clocks agree'
+
+    def _is_fresh(self, now: float) -> bool:
+        return 0 <= now - self._stamp <= self._timeout
 
 
-def _is_within(value: float, other: float, limit: float) -> bool:
-    return abs(value - other) <= limit
+def _size(motion: Velocity | Pose) -> complex:
+    return complex(math.hypot(motion.x, motion.y), abs(motion.yaw))
 
 
-def _without_noise(measured: float, commanded: tuple[float, float]) -> float:
-    """Take a tiny speed for noise, unless the commands call for a crawl in that direction."""
-    is_crawl = measured * commanded[0] > 0 or measured * commanded[1] > 0
-    return measured if is_crawl or abs(measured) > _NOISE else 0.0
+def _without_noise(measured: Velocity, command: Velocity = REST) -> Velocity:
+    """Take a tiny speed for noise, unless the command calls for a crawl in that direction."""
+    pairs = zip(measured, command, strict=True)
+    return Velocity(*(it if abs(it) > _NOISE or it * wanted > 0 else 0.0 for it, wanted in pairs))

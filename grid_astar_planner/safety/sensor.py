@@ -1,156 +1,153 @@
-"""Whether a sensor is alive and makes sense (S6, S8, S19)."""
+"""Whether a sensor is alive and makes sense (S2), and what it shows if so."""
 
-import cmath
 import math
-from abc import ABC, abstractmethod
+from collections import deque
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Points, Pose, Transform, as_points
+from grid_astar_planner.model.geometry import Transform, as_points
 from grid_astar_planner.model.status import Cause, Level
-from grid_astar_planner.model.stopping import Situation, StoppingArea
-from grid_astar_planner.model.velocity import Velocity
-from grid_astar_planner.people.movers import NO_MOVERS, Movers
-from grid_astar_planner.safety.coverage import ScanCoverage
-from grid_astar_planner.safety.giving_way import warning_distance
-from grid_astar_planner.safety.memory import Snapshot
+from grid_astar_planner.safety.coverage import RECENT, View
 from grid_astar_planner.safety.motion import Motion
-from grid_astar_planner.safety.tracking import MoverTracker
 from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.sensing.memory import ObstacleMemory
 from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-_MEMORY_REACH = 1.0  # m beyond the largest stopping area in which hits are remembered
-_WARNING_TIME = 1.5  # s for which a mover is followed before it can matter
-_LONGEST_BRACKET = 0.3  # m by which a lidar can stand out from the body
+FEWEST_RETURNS = math.radians(10)  # of a lidar's beams; a covered one may still give a few
+
+_LONGEST_BRACKET = 0.3  # m by which a sensor can stand out from the body
 _PLAY = 0.01  # m and rad by which a mounting may change
-_ODOMETRY_LAG = 0.05  # s
 
 
-class Sensor(ABC):
-    """The latest observation of one sensor and what it remembers, or why it cannot be trusted."""
+class Sensor:
+    """The latest view of one lidar or camera, or why it cannot be trusted."""
 
-    _TOPICS: str  # the setting that names it
+    view: View  # the latest that was believed, once there is one
+    first_view: View
 
     def __init__(
-        self, source: str, config: WatchdogConfig, area: StoppingArea, motion: Motion
+        self, source: str, config: WatchdogConfig, motion: Motion, memory: ObstacleMemory
     ) -> None:
-        self._source, self._config, self._area, self._motion = source, config, area, motion
-        fastest = Velocity(config.robot.max_linear_speed)
-        self._reach = area.reach(Situation(fastest, fastest, config.scan_timeout, Pose()))
-        self._memory_radius = self._reach + _MEMORY_REACH
-        self._tracker = MoverTracker(
-            area.body.radius + warning_distance(config.robot, _WARNING_TIME)
-        )
-        self._may_skip, self._known_movers = False, NO_MOVERS
+        self._source, self._config, self._motion, self._memory = source, config, motion, memory
+        self._is_camera = any(camera.topic == source for camera in config.robot.cameras)
         self._mount: Transform | None = None
-        self.forget_scan()
+        self._may_skip = False
+        self.earlier_views: deque[View] = deque()  # a few of the last `RECENT` seconds
+        self.forget_times()
 
-    def forget_scan(self) -> None:
-        self._stamp = self._arrival = self._taken_at = self._earliest = -math.inf
-        self._latest: ScanCoverage | Verdict = self._fault(
-            Cause.NO_SCAN, f'has sent nothing yet; check the driver and {self._TOPICS}'
+    def forget_times(self) -> None:
+        """Wait for a new message, as those from before a fault of the clock cannot be dated."""
+        self.earlier_views.clear()
+        self._stamp = self._arrival = -math.inf
+        topics = 'cloud_topics' if self._is_camera else 'scan_topics'
+        self._fault: Verdict | None = self._stop(
+            Cause.NO_SCAN, f'has sent nothing yet; check the driver and {topics}'
         )
 
-    def receive(self, seen: Observation | SensorFault, known_movers: Movers = NO_MOVERS) -> None:
-        """Take an observation, with what any sensor has found to be moving."""
-        self._arrival, self._known_movers = seen.arrival, known_movers
-        if isinstance(seen, SensorFault):
-            self._latest = self._fault(seen.cause, seen.detail)
-        elif not (lead := seen.stamp - seen.arrival) <= self._config.max_stamp_lead:
-            self._latest = self._fault(
-                Cause.BAD_STAMP,
-                f'is stamped {lead:.2f} s ahead (max_stamp_lead); '
-                'check use_sim_time and that the clocks agree',
-            )
-        elif seen.stamp <= self._stamp:
-            self._latest = self._fault(Cause.BAD_STAMP, 'repeats an old stamp; check the driver')
+    def receive(self, reading: Observation | SensorFault) -> View | None:
+        """Take a message, and return its view if it is believed."""
+        self._arrival = reading.arrival
+        if isinstance(reading, SensorFault):
+            self._fault = self._stop(reading.cause, reading.detail)
+        elif fault := self._check_stamp(reading) or self._check_geometry(reading):
+            self._fault = fault
+        elif blindness := self._check_returns(reading):
+            # Real lidars send a blank scan now and then, so one counts as merely lost.
+            self._fault, self._may_skip = self._fault if self._may_skip else blindness, False
         else:
-            self._stamp = seen.stamp
-            self._read(seen)
+            self._fault, self._may_skip = None, True
+            return self._believe(reading)
+        return None
 
-    def age(self, now: float) -> float:
-        """Return how old the oldest beam of the latest scan may be."""
-        return now - self._earliest
-
-    def passers_by(self, now: float) -> Movers:
-        """Return where those of the latest scan are by now, in the robot's frame."""
-        view = self.look(now)
-        if isinstance(view, Verdict) or not view.movers.points.size:
-            return NO_MOVERS
-        step = self._motion.whereabouts(now).since(self._motion.whereabouts(view.beams.middle))
-        points, velocities = self._tracker.passers_by()
-        points = step.carry(points + velocities * (now - view.beams.middle))
-        return Movers(points, velocities * cmath.rect(1, -step.turn))
-
-    def look(self, now: float) -> ScanCoverage | Verdict:
+    def look(self, now: float) -> View | Verdict:
         """Return what the sensor shows, or the stop that its state calls for."""
-        timeout, age = self._config.scan_timeout, now - self._taken_at
-        if isinstance(self._latest, Verdict) or age <= timeout:
-            return self._latest
+        if self._fault:
+            return self._fault
+        view, timeout = self.view, self._config.scan_timeout
+        if (age := now - view.reading.taken_at) <= timeout:
+            return view
         if now - self._arrival > timeout:
             detail, advice = f'has been silent for {now - self._arrival:.1f} s', 'the driver'
         else:
             detail, advice = f'is stamped {age:.1f} s ago', 'use_sim_time and the clocks'
-        return self._fault(
+        return self._stop(
             Cause.STALE_SCAN, f'{detail} (scan_timeout {timeout:g} s); check {advice}'
         )
 
-    def _read(self, beams: Observation) -> None:
-        if problem := self._check_mount(
-            beams.volume.transform if beams.volume else beams.mount.transform
-        ):
-            self._latest = self._fault(Cause.BAD_MOUNTING, problem)
-        elif abs(beams.step) > self._config.max_blind_angle:
-            detail = 'has its beams further apart than max_blind_angle'
-            self._latest = self._fault(Cause.BAD_SCAN, detail)
-        else:
-            self._believe(ScanCoverage(beams, self._area, self._config.max_blind_angle))
+    def may_leave(self, fault: Verdict) -> bool:
+        """Tell whether its view may have gone only because of where the robot has been driven.
 
-    def _check_mount(self, mount: Transform) -> str | None:
-        """Keep the first possible mounting, and say what is wrong with any other."""
+        That may be up to a wall or away from all. Some cameras then send nothing at all.
+        """
+        is_blank = fault.cause == Cause.BLIND or (
+            self._is_camera and fault.cause == Cause.STALE_SCAN
+        )
+        return is_blank and bool(self.earlier_views)
+
+    def is_near_start(self, reach: float) -> bool:
+        """Tell whether `reach` round the robot meets what was inside the first minimum range."""
+        first, body = self.first_view.reading, self._config.robot.body
+        ring = abs(first.origin) + first.range_min
+        distance = self.view.viewpoint.pose.distance_to(self.first_view.viewpoint.pose)
+        return distance < ring + reach and ring > body.inner_radius
+
+    def _believe(self, reading: Observation) -> View:
+        viewpoint, earlier = self._motion.viewpoint(reading), self.earlier_views
+        is_first = not self._memory.has_heard(self._source)
+        self.view = View(reading, viewpoint, self._memory.update(reading, viewpoint), self._config)
+        self.first_view = self.view if is_first else self.first_view
+        if not earlier or reading.taken_at - earlier[-1].reading.taken_at > RECENT / 20:
+            earlier.append(self.view)
+        while reading.taken_at - earlier[0].reading.taken_at > RECENT:
+            earlier.popleft()
+        return self.view
+
+    def _check_stamp(self, reading: Observation) -> Verdict | None:
+        if not (lead := reading.stamp - reading.arrival) <= self._config.max_stamp_lead:
+            advice = 'check use_sim_time and that the clocks agree'
+            detail = f'is stamped {lead:.2f} s ahead (max_stamp_lead); {advice}'
+            return self._stop(Cause.BAD_STAMP, detail)
+        if reading.stamp <= self._stamp:
+            return self._stop(Cause.BAD_STAMP, 'repeats an old stamp; check the driver')
+        self._stamp = reading.stamp
+        return None
+
+    def _check_geometry(self, reading: Observation) -> Verdict | None:
+        """Keep the first possible mounting, and refuse any other."""
+        if abs(reading.step) > self._config.max_blind_angle:
+            return self._stop(Cause.BAD_SCAN, 'has its beams further apart than max_blind_angle')
+        mount = reading.volume.transform if reading.volume else reading.mount.transform
+        if self._mount is None:
+            beyond = self._config.robot.body.clearance(as_points(mount.translation[:2]))[0]
+            if beyond > _LONGEST_BRACKET:
+                advice = 'check its mounting and the footprint'
+                detail = f'is {beyond:.2f} m outside the body; {advice}'
+                return self._stop(Cause.BAD_MOUNTING, detail)
+            self._mount = mount
         if mount == self._mount:
             return None
-        if self._mount is None:
-            beyond = self._area.body.clearance(as_points(mount.translation[:2]))[0]
-            if beyond > _LONGEST_BRACKET:
-                return f'is {beyond:.2f} m outside the body; check its mounting and the footprint'
-            self._mount = mount
         shift = math.dist(mount.translation, self._mount.translation)
         cosine = (np.trace(mount.matrix.T @ self._mount.matrix) - 1) / 2
         turn = math.acos(min(max(cosine, -1), 1))
         if shift <= _PLAY and turn <= _PLAY:
             return None
-        return (
-            f'has moved on the robot by {shift:.2f} m and {math.degrees(turn):.0f} deg; '
-            'if that is true, restart the watchdog'
-        )
+        detail = f'has moved on the robot by {shift:.2f} m and {math.degrees(turn):.0f} deg'
+        return self._stop(Cause.BAD_MOUNTING, f'{detail}; if that is true, restart the watchdog')
 
-    def _believe(self, view: ScanCoverage) -> None:
-        """Make `view` the latest, unless it is blank. A lone blank scan counts as a lost one."""
-        beams = view.beams
-        latest = min(beams.taken_at + beams.sweep_time, beams.arrival) + _ODOMETRY_LAG
-        start, end = map(self._motion.whereabouts, (beams.earliest, latest))
-        snapshot = Snapshot(beams, beams.taken_at, start, end.since(start))
-        if not (blindness := self._blindness(view, snapshot)):
-            view.movers = self._tracker.update(snapshot)
-            view.remembered = self._remember(
-                snapshot, Movers.joined([view.movers, self._known_movers])
-            )
-            self._latest, self._taken_at, self._earliest = view, beams.taken_at, beams.earliest
-            self._may_skip = True
-        elif self._may_skip:
-            self._may_skip = False
-        else:
-            self._latest = self._fault(Cause.BLIND, blindness)
+    def _check_returns(self, reading: Observation) -> Verdict | None:
+        """A sensor with too few returns shows nothing, however that came about."""
+        if not reading.return_count and reading.unknown.all():
+            advice = reading.no_return_advice or 'uncover it, and check scan_masks'
+            if self._is_camera:
+                advice = 'uncover it or back away, and leave the floor in its cloud'
+            what = 'point' if self._is_camera else 'usable beam'
+            return self._stop(Cause.BLIND, f'has no {what}; {advice}')
+        has_enough = reading.return_count * abs(reading.step) >= FEWEST_RETURNS
+        if has_enough or self._is_camera or self._config.allow_empty_world:
+            return None
+        advice = 'uncover the lidar, or set allow_empty_world if nothing is in range'
+        return self._stop(Cause.BLIND, f'has almost no returns; {advice}')
 
-    @abstractmethod
-    def _blindness(self, view: ScanCoverage, snapshot: Snapshot) -> str | None:
-        """Say why the sensor seems to be covered, if so."""
-
-    @abstractmethod
-    def _remember(self, snapshot: Snapshot, movers: Movers) -> Points:
-        """Take an observation that is believed, and return what it fails to show."""
-
-    def _fault(self, cause: Cause, detail: str) -> Verdict:
+    def _stop(self, cause: Cause, detail: str) -> Verdict:
         return Verdict(Level.WARN, cause, f"'{self._source}' {detail}")

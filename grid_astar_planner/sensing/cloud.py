@@ -14,10 +14,12 @@ from grid_astar_planner.model.lidar import Mount
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Cause
 from grid_astar_planner.sensing._cloud import sort_points
-from grid_astar_planner.sensing.observation import Indices, Observation, SensorFault, Volume
+from grid_astar_planner.sensing.observation import Hits, Indices, Observation, SensorFault, Volume
+from grid_astar_planner.sensing.scan import SLOWEST_SWEEP
 
 MAX_POINTS = 4_200_000
-MINIMUM_DEPTH = 0.7  # m; a camera may give no point for what is nearer
+# m; a cloud does not state its minimum range. A RealSense D455's is 0.52, a Velodyne's 0.9.
+CAMERA_RANGE_MIN, LIDAR_RANGE_MIN = 0.7, 1.0
 
 _SAMPLED = 110_000  # points; a larger cloud is thinned evenly
 _BEAMS, _ELEVATIONS = 360, 128
@@ -27,6 +29,7 @@ _POINTS_PER_SPECK = 40_000  # for so many that are read, a cell needs one more t
 _FLOOR_SLOPE = 0.02  # a floor seems to rise so much when the robot pitches
 _CHASSIS = 0.01  # m round the body in which points are the robot itself
 _HARMLESS = 1000.0  # m; the depth of a sightline that ends on the floor or above the robot
+_LIDAR_FIELDS = {'ring', 'time', 't', 'timestamp'}  # which the drivers of 3-D lidars add
 _FLOATS = {7: 'f4', 8: 'f8'}  # by PointField's datatype
 
 _Singles = NDArray[np.float32]
@@ -91,7 +94,7 @@ class CloudReader:
     def __init__(self, topic: str, robot: Robot) -> None:
         self._topic, self._robot = topic, robot
         self._view = np.zeros((_BEAMS, _ELEVATIONS), np.bool_)
-        self._farthest = MINIMUM_DEPTH
+        self._farthest, self._stamp = LIDAR_RANGE_MIN, -math.inf
 
     def read(
         self, cloud: Cloud, mount: Transform | str, arrival: float
@@ -114,23 +117,30 @@ class CloudReader:
         lit, nearest = np.unique(beams, return_index=True)
         distances, (x, y, _) = cells[beams, along, 1].astype(np.float64), mount.translation
         ranges[lit], beam_heights[lit] = distances[nearest], heights[nearest]
-        hits = complex(x, y) + _DIRECTIONS[beams] * distances
-        volume = Volume(mount, hits, heights, beam_heights, self._within_view(depths))
+        hits = Hits(complex(x, y) + _DIRECTIONS[beams] * distances, heights, beams)
+        volume = Volume(mount, hits, beam_heights, self._within_view(depths))
+        is_lidar = self._is_from_lidar(cloud)
+        period, self._stamp = abs(cloud.stamp - self._stamp), cloud.stamp
         return Observation(
             source=self._topic,
             mount=Mount(x, y),
             stamp=cloud.stamp,
             arrival=arrival,
-            sweep_time=0.0,
+            sweep_time=min(period, SLOWEST_SWEEP) if is_lidar else 0.0,
             directions=_DIRECTIONS,
             step=math.tau / _BEAMS,
             ranges=ranges,
             masked=np.logical_not(self._view.any(axis=1)),
-            range_min=MINIMUM_DEPTH,
+            range_min=LIDAR_RANGE_MIN if is_lidar else CAMERA_RANGE_MIN,
             range_max=self._farthest,
             raw_ranges=np.ones(_BEAMS),
             volume=volume,
         )
+
+    def _is_from_lidar(self, cloud: Cloud) -> bool:
+        """A lidar sweeps from one cloud to the next, where a camera takes each in an instant."""
+        sees_round = np.count_nonzero(self._view.any(axis=1)) > _BEAMS / 2
+        return bool(sees_round) or not _LIDAR_FIELDS.isdisjoint(cloud.fields)
 
     def _sort(self, coordinates: Sequence[_Singles], mount: Transform) -> tuple[Floats, _Singles]:
         robot, (x, y, z), (xs, ys, zs) = self._robot, mount.translation, coordinates

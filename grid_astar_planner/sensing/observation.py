@@ -8,30 +8,35 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from grid_astar_planner.model._points import (
-    counts_around,
-    distances_from,
-    least_around,
-    nearest_beams,
-)
-from grid_astar_planner.model.geometry import Flags, Floats, Points, Transform, as_points, as_xy
+from grid_astar_planner.model._points import distances_from, nearest_beams
+from grid_astar_planner.model.geometry import Flags, Floats, Points, Transform, as_xy
 from grid_astar_planner.model.lidar import Mount
 from grid_astar_planner.model.status import Cause
 
 Indices = NDArray[np.intp]
 Scalar = TypeVar('Scalar', np.bool_, np.float64)
 
+ERROR_CODES = 0.02  # m; a Hokuyo sends its reasons for no return as ranges below this
+
 _HIT_SPACING = math.radians(1)
-_SURROUNDINGS = math.radians(45)  # to each side of a beam
-_OPEN = 0.1  # the share of silent beams in them that makes open space
+_TOUCHING = 1e-6  # m; the distance of what is too close to measure
 
 
-class Sightlines(NamedTuple):
-    """For each of some points, the beam towards it."""
+class Rays(NamedTuple):
+    """For each of some points, the sensor's line of sight towards it."""
 
-    numbers: Indices  # on a full turn
-    distances: Floats  # from the lidar to the point
-    ranges: Floats  # as in `Observation`, and NaN outside the field of view
+    numbers: Indices  # of the beam, on a full turn
+    rows: Indices  # of the elevation; a lidar has only one
+    distances: Floats  # from the sensor to the point, along the floor
+    ranges: Floats  # as in `Observation.depths`
+
+
+class Hits(NamedTuple):
+    """Returns from obstacles, in the robot's frame."""
+
+    points: Points
+    heights: Floats  # above the sensor
+    beams: Indices
 
 
 class SensorFault(NamedTuple):
@@ -47,10 +52,9 @@ class Volume(NamedTuple):
     """What a point cloud adds to its beams, which show the nearest obstacle at any height."""
 
     transform: Transform  # of the sensor in the robot's frame
-    hits: Points  # all obstacles, also those behind and above others
-    heights: Floats  # of those, above the sensor
+    hits: Hits  # all obstacles, also those behind and above others
     beam_heights: Floats  # of each beam's own hit
-    depths: Floats  # [beam, elevation]: how far it is clear; 0 is out of view, inf is no point
+    depths: Floats  # see `Observation.depths`
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,69 +121,60 @@ class Observation:
         """For each beam of a full turn: it is in the field of view and not masked."""
         return ~self.full_turn(self.masked, True)
 
-    @cached_property
-    def silent(self) -> Flags:
-        """For each beam of a full turn."""
-        return self.faced & ~self.full_turn(self.hit, False)
+    @property
+    def no_return_advice(self) -> str | None:
+        """How to make the beams without information count as clear, if a setting would."""
+        _, setting, count = commonest_blank(self.raw_ranges[self.unknown & ~self.masked])
+        advice = f'if that is how its driver says "nothing in range", set {setting}'
+        return advice if count else None
 
     def points(self, within: float = math.inf) -> Floats:
         """Return [m, 2], where the beams shorter than `within` ended."""
         chosen = self.ranges < within
         return as_xy(self.origin + self.directions[chosen] * self.ranges[chosen])
 
-    def sparse_hits(self, within: float = math.inf) -> Points:
+    def outline(self, within: float) -> Hits:
         """Return the nearest measured hit of each degree, of those shorter than `within`."""
-        return self.outline(within)[0]
-
-    def outline(self, within: float) -> tuple[Points, Floats]:
-        """Return the same, with their heights above the sensor."""
-        ranges = self.ranges
-        chosen = (ranges < within) & (ranges > 0)
-        if not chosen.any():
-            return as_points([]), np.empty(0)
+        ranges = self.full_turn(self.ranges, np.nan)
         group = max(round(_HIT_SPACING / abs(self.step)), 1)
         padded = np.full(len(ranges) + -len(ranges) % group, np.inf)
-        np.copyto(padded[: len(ranges)], ranges, where=chosen)
+        np.copyto(padded[: len(ranges)], ranges, where=(ranges < within) & (ranges > 0))
         beams = padded.reshape(-1, group).argmin(axis=1) + np.arange(0, len(padded), group)
-        beams = beams[chosen[beams]]
+        beams = beams[padded[beams] < np.inf]
         heights = self.volume.beam_heights[beams] if self.volume else np.zeros(len(beams))
-        return self.origin + self.directions[beams] * ranges[beams], heights
+        return Hits(self.origin + self.directions[beams] * ranges[beams], heights, beams)
 
-    def look_past(
-        self, points: Points, heights: Floats, aside: Floats | float, depth: Floats | float
-    ) -> tuple[Flags, Flags]:
-        """Tell of each point whether all sightlines within `aside` of it run on for `depth`.
-
-        The second result tells whether they also are all silent, which is weaker evidence.
-        """
-        numbers = nearest_beams(points, self.origin, self.directions[0], self.step)
-        distances, table = np.maximum(distances_from(self.origin, points), 1e-6), self._depths
-        elevations = heights / (distances + np.abs(heights))
-        rows = ((elevations + 1) / 2 * table.shape[1]).astype(np.intp)
-        needed, sides = np.maximum(distances + depth, 1e-6), aside / distances / abs(self.step) + 1
-        least = least_around(table, numbers, sides, rows, needed)
-        return least >= needed, least == np.inf
+    def hits(self, within: float) -> Hits:
+        """Return a lidar's outline, or all of a cloud's obstacles that are nearer than that."""
+        if not self.volume:
+            return self.outline(within)
+        points, heights, beams = self.volume.hits
+        is_near = distances_from(self.origin, points) < within
+        return Hits(points[is_near], heights[is_near], beams[is_near])
 
     @cached_property
-    def _depths(self) -> Floats:
+    def depths(self) -> Floats:
+        """[beam, elevation] for a full turn: how far each line of sight is clear.
+
+        0 is out of view, inf is silent, and NaN is no information.
+        """
         if self.volume:
             return self.volume.depths
-        return np.where(self.silent, np.inf, np.fmax(self.full_turn(self.ranges, 0.0), 0))[:, None]
+        ranges = np.maximum(self.full_turn(self.ranges, 0.0), _TOUCHING)
+        return np.where(self.faced, ranges, 0.0)[:, None]
 
-    def towards(self, points: Points) -> Sightlines:
+    def direction_of(self, beams: Indices) -> Points:
+        """Return the unit vectors of beams of a full turn, also outside the field of view."""
+        return np.asarray(self.directions[0] * np.exp(1j * self.step * beams))
+
+    def rays(self, points: Points, heights: Floats | float = 0.0) -> Rays:
         numbers = nearest_beams(points, self.origin, self.directions[0], self.step)
-        ranges = self.full_turn(self.ranges, np.nan)[numbers]
-        return Sightlines(numbers, distances_from(self.origin, points), ranges)
-
-    def silence_around(self, numbers: Indices, half_angles: Floats) -> Floats:
-        """Return the angle that silent beams fill, within `half_angles` of those beams."""
-        step = abs(self.step)
-        return counts_around(self.silent, numbers, half_angles / step).astype(np.float64) * step
-
-    def has_backdrop(self, numbers: Indices) -> Flags:
-        """Tell round which beams nearly all others return. What left there would bare a return."""
-        silence = self.silence_around(numbers, np.full(len(numbers), _SURROUNDINGS))
-        return silence < _OPEN * 2 * _SURROUNDINGS
+        distances = np.maximum(distances_from(self.origin, points), _TOUCHING)
+        rows = np.zeros(len(points), np.intp)
+        if self.volume:
+            elevations = heights / (distances + np.abs(heights))
+            rows = ((elevations + 1) / 2 * self.depths.shape[1]).astype(np.intp)
+        return Rays(numbers, rows, distances, self.depths[numbers, rows])
 
     def full_turn(self, values: NDArray[Scalar], outside: float) -> NDArray[Scalar]:
         """Cut or extend values per beam to a full turn."""
@@ -187,3 +182,16 @@ class Observation:
         if len(values) >= count:
             return values[:count]
         return np.concatenate((values, np.full(count - len(values), outside, values.dtype)))
+
+
+def commonest_blank(raw_ranges: Floats) -> tuple[str, str, int]:
+    """Return the commonest value that may mean no return, the setting for it, and its count."""
+    negative = np.isfinite(raw_ranges) & (raw_ranges < 0)
+    codes = (raw_ranges > 0) & (raw_ranges < ERROR_CODES)
+    blanks = (
+        ('0', 'zero_range_is_clear', int(np.count_nonzero(raw_ranges == 0))),
+        ('a negative range', 'zero_range_is_clear', int(np.count_nonzero(negative))),
+        ('an error code', 'zero_range_is_clear', int(np.count_nonzero(codes))),
+        ('NaN', 'nan_range_is_clear', int(np.count_nonzero(np.isnan(raw_ranges)))),
+    )
+    return max(blanks, key=lambda blank: blank[2])

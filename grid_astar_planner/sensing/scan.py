@@ -9,14 +9,14 @@ import numpy as np
 from grid_astar_planner.model.geometry import Flags, Floats, Points
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.status import Cause
-from grid_astar_planner.sensing.observation import Observation, SensorFault
+from grid_astar_planner.sensing.observation import ERROR_CODES, Observation, SensorFault
 
 LONGEST_SWEEP = 1.0  # s; a longer scan_time is nonsense
+SLOWEST_SWEEP = 0.2  # s; assumed of a turning lidar that does not give its scan_time
 
 _FINEST_STEP = 1e-4  # rad; well below any real lidar's
 _SLACK_BEAMS = 2.5  # drivers disagree on whether angle_max is the last beam or the next one
 _SLACK_ANGLE = 0.048  # rad; some drivers send a few beams fewer than their header calls for
-_SLOWEST_SWEEP = 0.2  # s; assumed of a turning lidar that does not give its scan_time
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Scan:
         """How long the beams took. A scan that gives neither time is a simulator's snapshot."""
         if 0 < self.scan_time <= LONGEST_SWEEP:
             return self.scan_time
-        return _SLOWEST_SWEEP if self.scan_time or self.time_increment else 0.0
+        return SLOWEST_SWEEP if self.scan_time or self.time_increment else 0.0
 
     @property
     def missing_beams(self) -> float:
@@ -79,7 +79,7 @@ class Scan:
         ranges = np.where((raw >= self.range_min) & (raw > 0), raw, np.nan)
         ranges[raw >= self.range_max] = np.inf
         if lidar.zero_is_clear:
-            ranges[raw <= 0] = np.inf
+            ranges[np.isnan(ranges) & (raw < ERROR_CODES)] = np.inf
         if lidar.nan_is_clear:
             ranges[np.isnan(raw)] = np.inf
         ranges[raw == -np.inf] = 0.0
@@ -98,17 +98,6 @@ class Scan:
             raw,
             self.missing_beams,
         )
-
-
-def commonest_blank(raw_ranges: Floats) -> tuple[str, str, int]:
-    """Return the commonest value that may mean no return, the setting for it, and its count."""
-    negative = np.isfinite(raw_ranges) & (raw_ranges < 0)
-    blanks = (
-        ('0', 'zero_range_is_clear', int(np.count_nonzero(raw_ranges == 0))),
-        ('a negative range', 'zero_range_is_clear', int(np.count_nonzero(negative))),
-        ('NaN', 'nan_range_is_clear', int(np.count_nonzero(np.isnan(raw_ranges)))),
-    )
-    return max(blanks, key=lambda blank: blank[2])
 
 
 @lru_cache(maxsize=16)

@@ -71,6 +71,7 @@ ROBOTS: dict[str, dict[str, Any]] = {
         'max_angular_speed': 1.0,
         'linear_deceleration': 1.5,  # assumed; its controller allows 4 or more
         'angular_deceleration': 3.0,  # assumed
+        'sim_base_height': _JACKAL_BASE_HEIGHT,
         'sim_mount': '0.12 0 0',
         'sim_field_of_view': 4.712,
         'sim_beams': 1080,

@@ -16,6 +16,9 @@ class SimulatorConfig(Settings):
     sim_mount: str = setting(
         '0 0 0', "Pose of each lidar that scan_mounts leaves to tf2: 'X Y YAW'.", unit='m, rad'
     )
+    sim_base_height: float = setting(
+        0.0, 'Height of robot_base_frame above the floor.', unit='m', limits=(0.0, 0.9)
+    )
     sim_field_of_view: float = setting(
         6.2832, "A lidar's field of view.", unit='rad', limits=(0.1, 6.2832)
     )

@@ -22,9 +22,11 @@ _OPTICAL = np.array([(0, -1, 0), (0, 0, -1), (1, 0, 0)])  # from x forward to z 
 class SimulatedCamera:
     """It looks along its frame's x axis, or in an optical frame along z."""
 
-    def __init__(self, camera: Camera, noise: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self, camera: Camera, noise: float, rng: np.random.Generator, base_height: float
+    ) -> None:
         self.camera, self.mount = camera, camera.mount or DEFAULT_MOUNT
-        self._noise, self._rng = noise, rng
+        self._noise, self._rng, self._base_height = noise, rng, base_height
         spans = (
             np.linspace(-1, 1, n) * math.tan(a / 2) for a, n in zip(_VIEW, _PIXELS, strict=True)
         )
@@ -36,6 +38,7 @@ class SimulatedCamera:
 
     def cloud(self, world: Grid, robot: Pose, now: float, people: Sequence[complex]) -> Cloud:
         *place, height = self.mount.translation
+        height += self._base_height
         origin, rises = robot.to_parent(place), self._on_robot[:, 2]
         level = as_points(Pose(yaw=robot.yaw).to_parent(self._on_robot[:, :2]))
         runs = np.maximum(np.abs(level), 1e-9)

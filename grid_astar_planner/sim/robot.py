@@ -38,7 +38,8 @@ class SimulatedRobot:
         rng = np.random.default_rng(seed)
         self._lidars = [SimulatedLidar(lidar, config, rng) for lidar in config.robot.lidars]
         self.cameras = [
-            SimulatedCamera(it, config.sim_range_noise, rng) for it in config.robot.cameras
+            SimulatedCamera(it, config.sim_range_noise, rng, config.sim_base_height)
+            for it in config.robot.cameras
         ]
         self._pose_error = PoseError(config, rng)
         self._track = Track(1 / config.sim_scan_rate)

@@ -12,7 +12,6 @@ from grid_astar_planner.settings.navigation import FollowerConfig
 from grid_astar_planner.wiring.bus import (
     Bus,
     localise,
-    subscribe_to_movers,
     subscribe_to_observations,
     subscribe_to_watchdog,
 )
@@ -55,7 +54,6 @@ def wire_follower(bus: Bus, config: FollowerConfig) -> Follower:
     def on_limit(limit: SpeedLimit, _: Header) -> None:
         follower.zones.limit = limit
 
-    subscribe_to_movers(bus, lambda movers, _: follower.on_movers(movers))
     bus.subscribe(SPEED_MASK, on_mask, refuse)
     with contextlib.suppress(ImportError):  # nav2_msgs is optional
         bus.subscribe(SPEED_LIMIT, on_limit, refuse)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from grid_astar_planner.model.localisation import Odometry
 from grid_astar_planner.model.status import Status
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.verdict import Verdict
@@ -46,12 +47,15 @@ class WatchdogWiring:
             watchdog.on_request(velocity, header.arrival, header.stamp, for_dock=for_dock)
             bus.soon(self.decide)
 
+        def on_odometry(odometry: Odometry, header: Header) -> None:
+            watchdog.on_odometry(odometry.velocity, header.arrival, header.stamp)
+
         def tick() -> None:
             on_tick()
             bus.soon(self.decide)
 
         subscribe_to_sensors(bus, config.robot, on_observation)
-        bus.subscribe(ODOM, lambda it, header: watchdog.on_odometry(it.velocity, header.arrival))
+        bus.subscribe(ODOM, on_odometry)
         bus.subscribe(velocity_topic('cmd_vel_in', config.robot), partial(on_request, False))
         bus.subscribe(velocity_topic('cmd_vel_dock', config.robot), partial(on_request, True))
         bus.every(PERIOD, tick)
@@ -68,7 +72,7 @@ class WatchdogWiring:
 
     def _publish_movers(self) -> None:
         """Send them while there are any, and once more when the last has gone."""
-        movers = self.watchdog.passers_by(self._bus.now())
+        movers = self.watchdog.movers(self._bus.now())
         if movers.points.size or self._had_movers:
             self._movers.publish(movers.as_cloud(), self._frame)
         self._had_movers = bool(movers.points.size)

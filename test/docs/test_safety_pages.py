@@ -39,7 +39,7 @@ def test_the_example_robot_is_accepted():
     )
 
 
-@pytest.mark.parametrize('number', range(1, 27))
+@pytest.mark.parametrize('number', range(1, 13))
 def test_each_requirement_has_a_test_that_names_it(number):
     sources = (file.read_text(encoding='utf-8') for file in ROOT.glob('test/**/test_*.py'))
     assert any(re.search(rf'def test_(s\d+_)*s{number}_', source) for source in sources)

@@ -12,9 +12,9 @@ from grid_astar_planner.doctor.report import Checkup, examine
 from grid_astar_planner.doctor.survey import Endpoint, Sample, Survey, Topic, VelocityPorts
 from grid_astar_planner.model.camera import parse_cloud_mount
 from grid_astar_planner.model.lidar import Mount
+from grid_astar_planner.model.node_names import UNNAMED
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Level
-from grid_astar_planner.safety.latch import UNNAMED
 from grid_astar_planner.sensing.cloud import CloudReader
 from grid_astar_planner.settings.watchdog import DoctorConfig
 

@@ -3,9 +3,9 @@
 import pytest
 from watchdog_news import teller
 
+from grid_astar_planner.model.node_names import UNNAMED, other_publishers
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.nav2.goal_cancelling import TASKS, GoalCanceller
-from grid_astar_planner.safety.latch import UNNAMED, other_publishers
 
 
 class Nav2:

@@ -2,23 +2,22 @@
 
 import numpy as np
 import pytest
-from depth_camera import DepthCamera, box, gap, table
+from depth_camera import DepthCamera, box, cast, gap, table
 from watchdog_rig import BACKWARD, FORWARD, SPIN, STILL, make_scan
 
 from grid_astar_planner.model.camera import parse_cloud_mount
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.lidar import Mount
 from grid_astar_planner.model.velocity import Sweep, Velocity
-from grid_astar_planner.safety.memory import BRIEF, LONG
 from grid_astar_planner.safety.watchdog import Watchdog
 from grid_astar_planner.sensing.cloud import CloudReader
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-CYCLE = 0.1
+CYCLE, LONG = 0.1, 30.0  # s
 
 
 class CameraDrive:
-    """A base that obeys at once, with a camera and perhaps a lidar that sees nothing near."""
+    """A base that obeys at once, with a camera and perhaps a lidar at a height of 0.2 m."""
 
     def __init__(self, boxes, with_lidar=False, **camera):
         self.boxes, self.camera = boxes, DepthCamera(**{'pixels': (120, 60), **camera})
@@ -31,21 +30,30 @@ class CameraDrive:
         self.robot, self.mount = config.robot, config.robot.cameras[0].mount
         self.watchdog, self.reader = Watchdog(config), CloudReader('cloud', config.robot)
         self.pose, self.velocity, self.now, self.is_alive = Pose(), STILL, 100.0, True
+        self.sends_empty_clouds = True
 
     def push(self, request, seconds):
         for _ in range(round(seconds / CYCLE)):
             self.now += CYCLE
             self.pose = self.pose.compose(Sweep.of(self.velocity, CYCLE).end())
-            if self.is_alive:
-                cloud = self.camera.cloud(self.boxes, self.pose, self.now)
+            cloud = self.camera.cloud(self.boxes, self.pose, self.now)
+            if self.is_alive and (
+                self.sends_empty_clouds or np.isfinite(cloud.columns('x')).any()
+            ):
                 self.watchdog.on_observation(self.reader.read(cloud, self.mount, self.now))
             for lidar in self.robot.lidars:
-                self.watchdog.on_observation(make_scan(self.now).read(lidar, Mount(), self.now))
+                self.watchdog.on_observation(self.scan().read(lidar, Mount(), self.now))
             self.watchdog.on_odometry(self.velocity, self.now)
             self.watchdog.on_request(request, self.now)
             verdict = self.watchdog.decide(self.now)
             self.velocity = verdict.velocity
         return verdict
+
+    def scan(self):
+        angles = self.pose.yaw + np.radians(np.arange(-180, 180))
+        rays = np.array([np.cos(angles), np.sin(angles), 0 * angles])
+        ranges = cast(self.boxes, (*self.pose[:2], 0.2), rays)
+        return make_scan(self.now, ranges=np.minimum(ranges, 9.0))
 
     def gap(self):
         return gap(self.boxes, self.pose[:2])
@@ -90,6 +98,41 @@ def test_s26_what_is_seen_to_have_gone_is_forgotten():
     assert drive.push(FORWARD, 1).velocity == FORWARD
 
 
+@pytest.mark.slow(keep=1)
+@pytest.mark.parametrize(
+    'things',
+    [
+        [box(1.2, 0.1, 0.4, 0.4, high=0.5)],
+        [box(1.2, 0, 0.04, 0.9)],
+        [box(1.2, 0, 0.25, 0.45, low=0.8), *(box(1.2, y, 0.1, 0.1) for y in (-0.1, 0.1))],
+    ],
+    ids=['box', 'door', 'person'],
+)
+@pytest.mark.parametrize('camera', [{}, {'z': 1.0, 'pitch': 0.3}], ids=['low', 'high'])
+def test_r7_what_is_too_near_for_the_camera_goes_when_the_lidar_sees_it_go(things, camera):
+    aisle = [box(0, y, 12, 0.1) for y in (-0.5, 0.5)]
+    drive = CameraDrive(aisle + things, with_lidar=True, **camera)
+    assert drive.push(FORWARD, 6).stop
+    drive.boxes = aisle
+    assert drive.push(FORWARD, 1.5).velocity == FORWARD
+    assert drive.push(FORWARD, 3).velocity == FORWARD
+
+
+@pytest.mark.slow(keep=1)
+@pytest.mark.parametrize('passes_at', [2.0, 2.6, 3.2, 3.8])
+@pytest.mark.parametrize('with_lidar', [True, False])
+def test_r7_r9_someone_who_passes_a_low_box_as_it_leaves_the_view_erases_nothing(
+    passes_at, with_lidar
+):
+    low = box(1.5, 0, 0.2, 0.3, high=0.12)
+    drive = CameraDrive([low], with_lidar, z=0.5)
+    for time in np.arange(0, 12, CYCLE):
+        drive.boxes = [low, box(1.75, time - passes_at, 0.25, 0.3)]
+        verdict = drive.push(FORWARD, CYCLE)
+    drive.boxes = [low]
+    assert ('remembers' in verdict.detail, drive.gap() > 0.02) == (True, True)
+
+
 def test_s24_s26_someone_who_walks_out_of_the_view_is_given_way_to_and_leaves_no_ghost():
     drive, causes = CameraDrive([]), set()
     for y in np.arange(1.2, -1.6, -0.1):
@@ -97,7 +140,7 @@ def test_s24_s26_someone_who_walks_out_of_the_view_is_given_way_to_and_leaves_no
         causes.add(drive.push(FORWARD if y < 0.3 else STILL, CYCLE).cause)
     drive.boxes = []
     assert 'giving way' in causes
-    drive.push(STILL, BRIEF)
+    drive.push(STILL, 2)
     drive.push(Velocity(yaw=-1.0), 0.7)
     assert drive.push(FORWARD, 6).velocity == FORWARD
 
@@ -131,13 +174,31 @@ def test_s19_a_covered_camera_stops_it():
     assert drive.push(FORWARD, 0.2).reason.startswith("blind: 'cloud' has no point")
 
 
-def test_s5_one_that_a_wall_has_blinded_can_turn_away_and_leave():
-    drive = CameraDrive([box(1.0, 0, 0.1, 6)])
+@pytest.mark.parametrize('sends_empty_clouds', [True, False], ids=['RealSense', 'Orbbec'])
+@pytest.mark.parametrize('with_lidar', [False, True])
+def test_s5_one_that_a_wall_has_blinded_can_leave(sends_empty_clouds, with_lidar):
+    drive = CameraDrive([box(1.0, 0, 0.1, 6)], with_lidar)
+    drive.sends_empty_clouds = sends_empty_clouds
     assert drive.push(FORWARD, 5).stop
     assert np.isnan(drive.camera.points(drive.boxes, drive.pose)).all()
     assert drive.gap() > 0.02
-    drive.push(SPIN, 3.2)
-    assert drive.push(FORWARD, 1).velocity == FORWARD
+    if with_lidar:
+        assert drive.push(BACKWARD, 2).velocity == BACKWARD
+    else:
+        drive.push(SPIN, 3.7)
+    assert drive.push(FORWARD, 0.6).velocity == FORWARD
+
+
+def test_r2_r7_a_dead_camera_lets_it_back_away_but_not_into_what_it_had_shown():
+    drive = CameraDrive([box(1.2, 0, 0.2, 0.3, high=0.12)], with_lidar=True, z=0.5)
+    drive.push(FORWARD, 2)
+    drive.push(SPIN, 3.1)
+    drive.is_alive = False
+    assert drive.push(STILL, 1).cause == 'stale scan'
+    assert 'remembers' in drive.push(BACKWARD, 5).detail
+    assert 0.02 < drive.gap() < 0.2
+    drive.watchdog.on_emergency_stop(True, None)
+    assert drive.watchdog.reset(drive.now)[1].startswith('stale scan')
 
 
 def test_s8_a_camera_that_tilts_stops_it():

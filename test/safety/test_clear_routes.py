@@ -57,10 +57,16 @@ def test_s4_s7_no_stop_on_a_clear_route(route, robot, lidar, odometry_delay):
         settings = settings | {'allow_blind_turns': True}  # as the doctor would advise
     hardware.field_of_view = min(hardware.field_of_view, math.radians(view))
     drive = Drive(
-        WatchdogConfig().changed(**settings, **no_return_settings(lidar)), hardware, world, random
+        WatchdogConfig().changed(allow_empty_world=True, **settings, **no_return_settings(lidar)),
+        hardware,
+        world,
+        random,
     )
     while drive.cycle(None).stop:
         assert drive.steps < 40
+    ring = drive.config.robot.lidars[0].mount.x + hardware.range_min - half_width + 0.1
+    while drive.distance < ring:  # where the corridor's end gives no return, it crawls that far
+        assert not (verdict := drive.cycle(Velocity(0.25, 0, 0.25 * curvature))).stop, verdict
     for _ in range(140):
         verdict = drive.cycle(Velocity(0.25, 0, 0.25 * curvature))
         assert verdict.cause == 'clear', verdict.reason

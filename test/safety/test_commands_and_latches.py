@@ -19,7 +19,7 @@ def test_s1_it_loads_no_planning_code():
     root = Path(__file__).parents[2]
     modules = subprocess.check_output([sys.executable, '-c', script], cwd=root, text=True).split()
     ours = {name.split('.')[1] for name in modules if name.startswith('grid_astar_planner.')}
-    assert ours == {'model', 'safety', 'settings'}
+    assert ours == {'model', 'people', 'safety', 'sensing', 'settings'}
 
 
 def test_s3_the_cycle_is_20_hz():
@@ -176,7 +176,7 @@ def test_s10_an_interrupted_ramp_starts_again_and_a_finished_one_does_not():
     rig = after_emergency_stop()
     rig.watchdog.reset(rig.now)
     rig.run(0.9, FORWARD)
-    rig.step(FORWARD, {0: 0.25})
+    rig.step(FORWARD, {(0, 1): 0.25})
     speeds = [verdict.velocity.x for verdict in rig.run(2, FORWARD) if not verdict.stop]
     assert speeds[:2] == pytest.approx([0, 0.0125])
     rig.step(STILL)

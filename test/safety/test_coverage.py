@@ -1,18 +1,132 @@
+"""R6: the body advances only into space that a sensor shows, or has just shown."""
+
 import math
 
 import numpy as np
 import pytest
-from watchdog_rig import make_scan
+from depth_camera import box, gap, spinning_cloud
+from scenes import HALL, ROOM, push, scene, start
+from watchdog_rig import BACKWARD, FORWARD, SPIN, STILL, Rig
 
-from grid_astar_planner.model.lidar import Lidar, Mount
-from grid_astar_planner.model.robot import Robot
-from grid_astar_planner.model.stopping import StoppingArea
-from grid_astar_planner.safety.coverage import ScanCoverage
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.velocity import Sweep, Velocity
+from grid_astar_planner.safety.watchdog import Watchdog
+from grid_astar_planner.sensing.cloud import CloudReader
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+
+CRAWL = pytest.approx(0.05, rel=0.04)
 
 
 @pytest.mark.parametrize('field_of_view', [(-180, 179), (179, -180), (-90, 90)])
-def test_s7_a_blind_sector_ends_halfway_to_the_next_beam(field_of_view):
-    scan = make_scan(0.0, {range(30, 61): math.nan}, field_of_view)
-    view = ScanCoverage(scan.read(Lidar(), Mount(), 0.0), StoppingArea(Robot()), math.radians(10))
+def test_r6_a_blind_sector_ends_halfway_to_the_next_beam(field_of_view):
+    rig = Rig()
+    rig.step(STILL, {range(30, 61): math.nan}, view=field_of_view)
     points = np.exp(1j * np.radians([29.4, 29.6, 60.4, 60.6]))
-    assert view.sees(points).tolist() == [True, False, False, True]
+    assert rig.watchdog.sensors['scan'].view.sees(points).tolist() == [True, False, False, True]
+
+
+@pytest.mark.parametrize(('wait', 'may_reverse'), [(1, True), (5, False)])
+def test_r6_a_forward_lidar_lets_it_crawl_back_over_what_it_has_just_shown(wait, may_reverse):
+    drive = start(scene(ROOM), field_of_view=math.pi)
+    push(drive, 4)
+    push(drive, wait, STILL)
+    verdict = push(drive, 0.3, BACKWARD)
+    assert verdict.cause == ('slowed' if may_reverse else 'blind')
+    assert -verdict.velocity.x == (CRAWL if may_reverse else 0)
+    assert push(drive, 3, BACKWARD).cause == 'blind'
+
+
+def test_r6_but_not_into_what_was_hidden_then():
+    def after_turning_round(readings):
+        rig = Rig()
+        rig.step(STILL, readings, view=(-90, 90))
+        for rate in np.linspace(3.14, 3.15, 20):
+            rig.odometry = Velocity(yaw=rate)
+            rig.step(STILL, silent=['scan'])
+        rig.odometry = STILL
+        return rig.run(0.7, BACKWARD, view=(-90, 90))[-1].cause
+
+    assert after_turning_round({}) == 'slowed'
+    assert after_turning_round({range(-5, 5): 0.4}) == 'blind'
+
+
+@pytest.mark.parametrize('backdrop', [ROOM, HALL])
+def test_r6_it_crawls_through_its_first_minimum_range_unless_beams_return_across_it(backdrop):
+    drive = start(scene(backdrop), range_min=0.45)
+    verdict = push(drive, 1)
+    assert verdict.velocity.x == (0.25 if backdrop == ROOM else CRAWL)
+    assert verdict.reason.startswith('slowed: no sensor has yet shown') == (backdrop == HALL)
+    assert push(drive, 5).velocity == FORWARD
+
+
+def test_r6_a_second_sensor_may_show_that_space():
+    rig = Rig(scan_topics=['near', 'far'], allow_empty_world=True)
+    for _ in range(3):
+        rig.step(FORWARD, silent=['near'], background=math.inf, range_min=0.45)
+        verdict = rig.step(FORWARD, silent=['far'], background=math.inf, elapsed=0.3)
+    assert verdict.velocity == FORWARD
+
+
+def drive_a_velodyne(things, seconds):
+    """Return each verdict with the gap at that time. It reports nothing within 0.9 m."""
+    config = WatchdogConfig().changed(
+        scan_topics=[''], cloud_topics=['points'], cloud_mounts=['0 0 0.5 0 0 0']
+    )
+    watchdog, reader, pose = Watchdog(config), CloudReader('points', config.robot), Pose()
+    verdicts, velocity = [], STILL
+    for now in np.arange(1, 1 + seconds, 0.1):
+        pose = pose.compose(Sweep.of(velocity, 0.1).end())
+        cloud = spinning_cloud(things, pose, now)
+        watchdog.on_observation(reader.read(cloud, config.robot.cameras[0].mount, now))
+        watchdog.on_odometry(velocity, now)
+        watchdog.on_request(FORWARD, now)
+        verdicts.append((verdict := watchdog.decide(now), gap(things, pose[:2])))
+        velocity = verdict.velocity
+    return verdicts
+
+
+@pytest.mark.slow(keep=1)
+@pytest.mark.parametrize('side', [0.06, 0.1, 0.3])
+def test_r6_a_post_inside_a_velodynes_minimum_range_at_the_start_is_not_hit(side):
+    verdicts = drive_a_velodyne([box(0.8, 0, side, side)], 14)
+    assert all(verdict.velocity.x <= 0.05 for verdict, _ in verdicts)
+    assert all(verdict.cause in ('slowed', 'blind') for verdict, _ in verdicts)
+    assert (verdicts[-1][0].cause, verdicts[-1][1] > 0.03) == ('blind', True)
+
+
+@pytest.mark.slow
+def test_r6_r7_with_a_clear_start_it_drives_at_once_and_stops_for_a_post_that_it_loses():
+    verdicts = drive_a_velodyne([box(1.5, 0, 0.03, 0.03)], 8)
+    assert verdicts[0][0].velocity == FORWARD
+    assert (verdicts[-1][0].cause, verdicts[-1][1] > 0.03) == ('obstacle', True)
+
+
+@pytest.mark.parametrize('seconds', [0.5, 10, 60])
+@pytest.mark.slow(keep=2)
+def test_r6_a_lidar_that_loses_its_returns_is_blind_however_slowly(seconds):
+    rig = Rig()
+    for left in np.geomspace(360, 1, round(seconds / 0.05)).astype(int):
+        verdict = rig.step(FORWARD, {range(left): 3.0}, background=math.inf)
+        assert left >= 10 or verdict.stop or left > 3
+        assert left < 10 or verdict.velocity == FORWARD
+    assert rig.step(FORWARD, background=math.inf).reason == (
+        "blind: 'scan' has almost no returns; "
+        'uncover the lidar, or set allow_empty_world if nothing is in range'
+    )
+
+
+@pytest.mark.parametrize('allow_empty_world', [False, True])
+def test_r6_the_only_thing_in_range_may_be_lifted_away(allow_empty_world):
+    rig = Rig(allow_empty_world=allow_empty_world)
+    rig.run(1, STILL, {range(150, 211): 1.1}, background=math.inf)
+    verdict = rig.run(1, FORWARD, background=math.inf)[-1]
+    assert verdict.velocity == (FORWARD if allow_empty_world else STILL)
+    assert ('set allow_empty_world' in verdict.detail) != allow_empty_world
+
+
+def test_r6_a_round_robot_that_has_turned_away_from_the_only_wall_can_turn_back():
+    rig, away = Rig(), {'view': (-45, 45), 'background': math.inf}
+    rig.run(1, STILL, view=(-45, 45))
+    assert rig.run(1, STILL, **away)[-1].cause == 'blind'
+    assert rig.run(1, BACKWARD, **away)[-1].reason.startswith("blind: 'scan' shows nothing behind")
+    assert rig.run(1, SPIN, **away)[-1].velocity == SPIN

@@ -97,7 +97,7 @@ def test_s23_but_not_into_someone_behind():
     for _ in range(5):
         dock(rig, APPROACH, {0: 0.22})
     assert dock(rig, BACKWARD, {0: 0.22, 95: 0.222}).cause == 'docking'
-    assert dock(rig, BACKWARD, {0: 0.22, 170: 0.24}).cause == 'obstacle'
+    assert dock(rig, BACKWARD, {0: 0.22, (170, 171): 0.24}).cause == 'obstacle'
 
 
 def test_s23_a_fast_robot_is_stopped_not_slowed_to_a_crawl():
@@ -116,7 +116,7 @@ def test_s23_no_part_of_the_outline_moves_faster_than_the_crawl():
     [
         ({'age': 1.0}, 'bad stamp'),
         ({'range_min': -1.0}, 'bad scan'),
-        ({'view': (0, 90)}, 'obstacle'),
+        ({'background': math.nan, 'view': (-20, 300)}, 'blind'),
         ({}, 'emergency stop'),
     ],
 )
@@ -130,7 +130,10 @@ def test_s23_faults_blindness_and_emergency_stops_hold(fault, cause):
 
 @pytest.mark.parametrize(
     ('footprint', 'request_', 'readings'),
-    [(RECTANGLE, Velocity(-0.01, 0, 0.5), {range(-33, 34): 0.3}), ('', BACKWARD, {128: 0.245})],
+    [
+        (RECTANGLE, Velocity(-0.01, 0, 0.5), {range(-33, 34): 0.3}),
+        ('', BACKWARD, {(128, 129): 0.245}),
+    ],
 )
 def test_s23_backing_out_neither_swings_into_the_dock_nor_runs_over_a_foot(
     footprint, request_, readings

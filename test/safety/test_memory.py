@@ -1,49 +1,15 @@
-"""S17 and S18: what a lidar has shown is avoided until it is seen to be gone, and no longer."""
+"""R7: what a lidar has shown is avoided until it is seen to be gone, and no longer."""
 
 import math
 
-import numpy as np
 import pytest
-from proving_ground import Drive, Hardware, World
+from scenes import HALL, INF, NAN, ROOM, SPELLINGS, push, scene, start
 from watchdog_rig import BACKWARD, FORWARD, RECTANGLE, SPIN, STILL, Rig
 
 from grid_astar_planner.model.velocity import Velocity
-from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-INF, NAN = math.inf, math.nan
-ROOM, HALL = 3.0, INF  # the range of a beam that passes everything
-BRIEF, LONG = 2.0, 30.0  # s
-SPELLINGS = {
-    'inf': (INF, {}),
-    'zero': (0.0, {'zero_range_is_clear': True}),
-    'negative': (-1.0, {'zero_range_is_clear': True}),
-    'nan': (NAN, {'nan_range_is_clear': True}),
-    'zero, unset': (0.0, {}),
-    'nan, unset': (NAN, {}),
-}
+LONG = 30.0  # s of silence that a thing outlasts once it has stood
 WITH_AND_WITHOUT_ODOMETRY = pytest.mark.parametrize('odometry_delay', [1, None])
-
-
-def scene(backdrop, *, wall=None, posts=(), radius=0.02):
-    """A far wall stands behind the robot, so that its lidar always has a return."""
-    starts = np.array([-2.5 - 2j] + ([wall - 3j] if wall else []))
-    posts = np.array(posts, complex)
-    return World(starts, starts.conj(), posts, np.full(len(posts), radius), backdrop)
-
-
-def start(world, spelling='inf', settings=None, seed=0, **hardware):
-    nothing, no_return = SPELLINGS[spelling]
-    config = WatchdogConfig().changed(**{'scan_mounts': ['0 0 0']} | no_return | (settings or {}))
-    usual = {'no_return': nothing, 'too_near': nothing, 'stamp': 'end', 'noise': 0.005}
-    return Drive(config, Hardware(**usual | hardware), world, np.random.default_rng(seed))
-
-
-def push(drive, seconds, request=FORWARD):
-    """Return the last verdict. Nothing may be touched meanwhile."""
-    for _ in range(round(seconds / 0.05)):
-        verdict = drive.cycle(request)
-        assert drive.gap() > 0.01
-    return verdict
 
 
 def seconds_until_it_moves(drive, walk=0j, limit=40.0):
@@ -93,7 +59,7 @@ def test_s17_a_crawl_below_the_noise_of_odometry_is_reckoned_too():
 @WITH_AND_WITHOUT_ODOMETRY
 def test_s17_it_is_still_known_after_a_full_turn(odometry_delay):
     drive = start(scene(HALL, posts=[0.8]), range_min=0.45, odometry_delay=odometry_delay)
-    push(drive, 4)
+    push(drive, 9)
     while drive.yaw < math.tau - 0.45:
         drive.cycle(SPIN)
     push(drive, 1, STILL)
@@ -146,22 +112,37 @@ def test_s18_a_return_from_beyond_frees_it_at_once(range_min):
 @pytest.mark.parametrize('walk', [0.4j, -1.5j, 1.0, 0.5 + 0.5j])
 @pytest.mark.parametrize('scan_period', [2, 8])
 @pytest.mark.slow(keep=2)
-def test_s18_someone_who_steps_away_in_an_open_hall_holds_it_only_briefly(
+def test_s18_someone_who_steps_away_in_an_open_hall_holds_it_no_longer_than_a_dark_post(
     walk, scan_period, odometry_delay
 ):
     world = scene(HALL, posts=[1.0], radius=0.2)
     drive = start(world, scan_period=scan_period, odometry_delay=odometry_delay)
     push(drive, 5)
-    assert seconds_until_it_moves(drive, walk) < BRIEF + 2
+    assert seconds_until_it_moves(drive, walk) < LONG + 2
     assert push(drive, 3).velocity == FORWARD
 
 
 @WITH_AND_WITHOUT_ODOMETRY
-def test_s18_someone_who_steps_out_of_the_blind_ring_does_not_hold_it_for_good(odometry_delay):
+def test_s18_someone_who_steps_out_of_the_blind_ring_holds_it_until_a_reset(odometry_delay):
     world = scene(HALL, posts=[1.0], radius=0.15)
     drive = start(world, range_min=0.45, scan_period=8, odometry_delay=odometry_delay)
-    push(drive, 5)
-    assert seconds_until_it_moves(drive, 0.7j) < LONG + 2
+    push(drive, 9)
+    assert seconds_until_it_moves(drive, 0.7j, limit=5) == INF
+    assert 'call watchdog/reset' in push(drive, 0.1).detail
+    assert drive.watchdog.reset(drive.now) == (True, 'forgot what the sensors no longer see')
+    assert drive.watchdog.reset(drive.now) == (True, 'nothing was latched')
+    assert 'no sensor has yet shown' in push(drive, 1).detail
+    assert push(drive, 6).velocity == FORWARD
+
+
+def test_r7_r10_the_reset_of_a_latch_or_of_a_robot_that_is_not_held_forgets_nothing():
+    drive = held_by_a_post_in_the_ring()
+    drive.watchdog.on_emergency_stop(True)
+    drive.watchdog.on_emergency_stop(False)
+    assert drive.watchdog.reset(drive.now) == (True, 'released')
+    push(drive, 1, STILL)
+    assert drive.watchdog.reset(drive.now) == (True, 'nothing was latched')
+    assert push(drive, 6).cause == 'obstacle'
 
 
 def test_s18_someone_who_walks_ahead_leaves_no_lasting_trail():
@@ -180,17 +161,65 @@ def test_s18_what_vanishes_in_the_open_unseen_is_given_up_in_the_end(odometry_de
     assert LONG - 3 < seconds_until_it_moves(drive) < LONG + 1
 
 
-def in_a_hall(rig, seconds, readings=None, **scan):
+def in_a_hall(rig, seconds, readings=None, request=FORWARD, **scan):
     readings = {range(150, 210): 5.0} | (readings or {})
-    return rig.run(seconds, FORWARD, readings, background=INF, **scan)[-1]
+    return rig.run(seconds, request, readings, background=INF, **scan)[-1]
 
 
-def test_s18_a_speck_on_one_scan_is_forgotten_soon_but_not_at_once():
-    rig = Rig(odometry=STILL)
-    in_a_hall(rig, 1)
-    in_a_hall(rig, 0.05, {0: 0.25})
-    assert in_a_hall(rig, BRIEF + 0.3).stop
-    assert not in_a_hall(rig, 0.5).stop
+@pytest.mark.parametrize(('seen_for', 'kept_for'), [(0.4, 0.2), (1.8, 0.9), (2.2, LONG)])
+def test_r7_silence_outlasts_a_passing_thing_soon_and_one_that_stood_late(seen_for, kept_for):
+    rig = Rig(release_delay=0.1)
+    in_a_hall(rig, 0.1, request=STILL)
+    in_a_hall(rig, seen_for, {range(-3, 4): 0.25})
+    assert 'remembers' in in_a_hall(rig, kept_for - 0.05).detail
+    assert not in_a_hall(rig, 0.25).stop
+
+
+@pytest.mark.parametrize(('dark_for', 'has_stood'), [(1.4, True), (1.6, False)])
+def test_r7_a_thing_that_flickers_stands_from_its_first_return_to_its_last(dark_for, has_stood):
+    rig = Rig()
+    for _ in range(3):
+        in_a_hall(rig, 0.05, {range(-3, 4): 0.25}, STILL)
+        in_a_hall(rig, dark_for, request=STILL)
+    assert in_a_hall(rig, 3).stop == has_stood
+
+
+@pytest.mark.parametrize('bearing', [0, 180])
+@pytest.mark.parametrize(('gap', 'is_shadow'), [(15, False), (24, True), (38, True), (48, False)])
+def test_r7_a_gap_in_the_background_as_wide_as_the_thing_is_its_shadow(bearing, gap, is_shadow):
+    def sector(width):
+        return range(bearing - width // 2, bearing + width - width // 2)
+
+    rig, request = Rig(), BACKWARD if bearing else FORWARD
+    rig.run(0.5, STILL, {sector(30): 0.25}, background=3.0)
+    assert rig.run(3, request, {sector(gap): INF}, background=3.0)[-1].stop == is_shadow
+
+
+@pytest.mark.parametrize(
+    ('width', 'through', 'is_gone'), [(30, 0, True), (30, 8, False), (80, 0, False), (8, 0, False)]
+)
+def test_r7_one_return_through_the_middle_of_a_leg_clears_all_of_it(width, through, is_gone):
+    rig = Rig()
+    in_a_hall(rig, 3, {range(-width // 2, width // 2): 0.25})
+    assert in_a_hall(rig, 1, {through: 3.0}).stop != is_gone
+
+
+@pytest.mark.parametrize('backdrop', [ROOM, HALL])
+def test_r5_a_lone_return_counts_once_the_next_scan_bears_it_out(backdrop):
+    rig, far = Rig(), {range(150, 210): 5.0}
+    rig.step(FORWARD, far, background=backdrop)
+    assert not rig.step(FORWARD, far | {0: 0.25}, background=backdrop).stop
+    assert rig.step(FORWARD, far | {1: 0.26}, background=backdrop).stop
+    assert rig.step(BACKWARD, far | {range(180, 182): 0.25}, background=backdrop).stop
+
+
+@pytest.mark.parametrize('lidar', [{'beams': 360}, {'beams': 1440, 'scan_period': 2}])
+@pytest.mark.parametrize('backdrop', [ROOM, HALL])
+@pytest.mark.slow(keep=1)
+def test_r5_it_keeps_most_of_its_speed_in_dust(lidar, backdrop):
+    drive = start(scene(backdrop), settings={'allow_empty_world': True}, dust=0.001, **lidar)
+    push(drive, 20)
+    assert drive.distance > 0.85 * 20 * 0.25
 
 
 @pytest.mark.parametrize(('beams', 'stops'), [(1, False), (2, True)])
@@ -217,37 +246,43 @@ def test_s18_what_was_seen_inside_the_body_is_not_remembered():
     assert not in_a_hall(rig, 0.6).stop
 
 
-def test_s17_a_memory_that_drifts_into_the_body_still_lets_it_back_away():
-    rig = Rig(odometry=STILL, footprint=RECTANGLE)
-    in_a_hall(rig, 0.2, {0: 0.35})
-    rig.odometry = FORWARD
-    in_a_hall(rig, 0.4)
-    rig.odometry = STILL
-    assert 'remembers something 0.00 m from the body, ahead' in in_a_hall(rig, 1).reason
-    assert rig.step(BACKWARD, {180: 5.0}, background=INF).velocity == BACKWARD
+@pytest.mark.parametrize('backdrop', [ROOM, HALL])
+@pytest.mark.parametrize('walk', [1.0j, -0.4j])
+@pytest.mark.slow(keep=1)
+def test_r7_r9_a_post_that_goes_dark_just_as_someone_walks_behind_it_is_kept(backdrop, walk):
+    drive = start(scene(backdrop, posts=[0.7, 0.95 - 3 * walk]))
+    push(drive, 3)
+    for cycle in range(120):
+        drive.world.posts[1] += walk * 0.05
+        drive.dark = lambda _, cycle=cycle: [1] * (cycle >= 60)
+        push(drive, 0.05)
+    assert 'remembers' in push(drive, 20).reason
 
 
 def test_s17_a_paused_clock_or_a_silent_lidar_erases_nothing():
     rig = Rig(odometry=STILL)
-    in_a_hall(rig, 1, {0: 0.35})
+    in_a_hall(rig, 2.5, {0: 0.25})
     rig.step(FORWARD, elapsed=-500, silent=['scan'])
     rig.run(LONG + 1, FORWARD, silent=['scan'])
     assert 'remembers' in in_a_hall(rig, 1).reason
 
 
-def test_s17_a_corner_does_not_swing_into_what_has_passed_out_of_view():
+@pytest.mark.slow(keep=1)
+@pytest.mark.parametrize('wait', [2, 4 * LONG])
+@pytest.mark.parametrize(('view', 'mount'), [(180, 0.2), (270, 0.3)])
+def test_s17_a_corner_does_not_swing_into_what_has_passed_out_of_view(wait, view, mount):
     world = scene(ROOM, posts=[0.75 + 0.27j])
-    settings = {'footprint': RECTANGLE, 'scan_mounts': ['0.2 0 0'], 'allow_blind_turns': True}
-    drive = start(world, settings=settings, field_of_view=math.pi)
+    settings = {'footprint': RECTANGLE, 'scan_mounts': [f'{mount} 0 0'], 'allow_blind_turns': True}
+    drive = start(world, settings=settings, field_of_view=math.radians(view))
     while drive.distance < 0.78:
         drive.cycle(FORWARD)
-    push(drive, 2, STILL)
+    push(drive, wait, STILL)
     assert 'remembers' in push(drive, 3, Velocity(yaw=-1)).reason
 
 
 def held_by_a_post_in_the_ring(**hardware):
     drive = start(scene(HALL, posts=[0.9, 5 + 0.6j]), range_min=0.45, scan_period=8, **hardware)
-    push(drive, 5)
+    push(drive, 9)
     return drive
 
 
@@ -282,22 +317,22 @@ def test_s17_s20_a_glitch_of_the_odometry_does_not_move_it(glitch):
 
 @pytest.mark.parametrize('jump', [3.0, -3.0, 1e9])
 def test_s13_s17_nor_does_a_jump_of_the_clock(jump):
-    rig = Rig(odometry=FORWARD)
+    rig = Rig(odometry=STILL)
     decide, offset = rig.watchdog.decide, [0.0]
     rig.watchdog.decide = lambda now: decide(now, now - offset[0])
-    in_a_hall(rig, 0.05, {range(-3, 4): 0.5}, range_min=0.49)
-    in_a_hall(rig, 0.2, range_min=0.49)
+    in_a_hall(rig, 2.5, {range(-3, 4): 0.26})
     rig.now, offset[0] = rig.now + jump, jump
-    assert in_a_hall(rig, 0.05, range_min=0.49).cause == 'clock'
-    assert 'remembers something 0.04 m' in in_a_hall(rig, 0.7, range_min=0.49).reason
+    assert in_a_hall(rig, 0.05).cause == 'clock'
+    assert 'remembers something 0.04 m' in in_a_hall(rig, 0.7).reason
 
 
 def test_s18_a_door_that_lifts_on_a_large_hall_does_not_hold_it_for_good():
+    wall = {bearing: 0.25 / math.cos(math.radians(bearing)) for bearing in range(-85, 86)}
     rig = Rig(odometry=STILL)
-    rig.run(1, FORWARD, {range(-50, 50): 0.25}, background=2.0)
-    opened = {'readings': {range(-50, 50): INF}, 'background': 2.0, 'elapsed': 0.4}
-    stops = [rig.step(FORWARD, **opened).stop for _ in range(310)]
-    assert stops.index(False) * 0.4 == pytest.approx(120, abs=1)
+    rig.run(3, FORWARD, wall, background=2.0)
+    opened = {'readings': wall | {range(-50, 50): INF}, 'background': 2.0, 'elapsed': 0.4}
+    stops = [rig.step(FORWARD, **opened).stop for _ in range(80)]
+    assert stops.index(False) * 0.4 == pytest.approx(LONG, abs=1)
 
 
 @pytest.mark.parametrize('scan_period', [4, 16])
@@ -308,21 +343,3 @@ def test_s17_without_odometry_a_brief_reversal_is_not_taken_for_a_retreat(scan_p
         drive.cycle(FORWARD)
     push(drive, 0.1, BACKWARD)
     assert push(drive, 4).stop
-
-
-def test_s17_without_odometry_a_dark_leg_is_avoided_wherever_the_robot_may_have_got_to():
-    """It may not have moved at all, and the leg would then still be in its way."""
-    rig = Rig(max_linear_speed=1.0, linear_deceleration=1.0)
-    rig.run(0.5, STILL, {range(-33, -27): 0.38}, background=3.0)
-    dark = {'background': INF, 'readings': {range(100, 260): 3.0}}
-    rig.run(0.2, Velocity(y=0.5), **dark)
-    rig.run(0.8, STILL, **dark)
-    assert rig.step(Velocity(0.5), **dark).cause == 'slowed'
-
-
-@pytest.mark.parametrize(('bearing', 'remembered'), [(178, True), (-178, True), (160, False)])
-def test_s17_a_turning_robots_sweep_can_miss_a_post_where_it_begins_and_ends(bearing, remembered):
-    rig = Rig(odometry=Velocity(yaw=0.3))
-    rig.run(0.3, STILL, background=3.0, scan_time=0.1)
-    rig.step(STILL, {bearing: 0.25}, background=3.0, scan_time=0.1)
-    assert rig.step(BACKWARD, background=3.0, scan_time=0.1).stop == remembered

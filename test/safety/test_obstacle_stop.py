@@ -101,7 +101,7 @@ def test_s4_odometry_counts_until_it_is_too_old(age, stops):
     rig = Rig(odometry=Velocity(0.6))
     rig.step(STILL)
     rig.odometry = None
-    assert rig.step(STILL, {0: 0.6}, elapsed=age).stop == stops
+    assert rig.step(STILL, {(0, 1): 0.6}, elapsed=age).stop == stops
 
 
 @pytest.mark.parametrize('speed', [math.nan, math.inf, -1e308, 100.0])
@@ -112,13 +112,13 @@ def test_s4_impossible_odometry_stops_it_until_that_ends(speed, axis):
     assert "'odom'" in rig.step(FORWARD).detail
     rig.odometry = STILL
     assert rig.run(0.7, FORWARD, {0: 0.4})[-1].velocity == FORWARD
-    assert rig.step(FORWARD, {0: 0.35}).cause == 'slowed'
+    assert rig.step(FORWARD, {(0, 1): 0.35}).cause == 'slowed'
 
 
 def test_s4_without_odometry_the_robot_is_taken_to_coast():
     rig = Rig()
     rig.run(1, FORWARD)
-    verdicts = rig.run(1, BACKWARD, {0: 0.24})
+    verdicts = rig.run(1, BACKWARD, {(0, 1): 0.24})
     assert [verdict.stop for verdict in verdicts[:13]] == [True] * 13  # 0.2 s, then 0.5 s braking
     assert [verdict.velocity for verdict in verdicts[15:]] == [BACKWARD] * 5
 
@@ -127,7 +127,7 @@ def test_s4_without_odometry_a_swerve_to_the_side_may_be_slow_to_take_effect():
     rig = Rig(max_linear_speed=1.5, linear_deceleration=1.0)
     rig.run(2, Velocity(0.7))
     assert rig.run(0.3, Velocity(0.7, 0.7))[-1].cause == 'clear'
-    assert rig.step(Velocity(0.7, 0.7), {0: 0.6}).stop
+    assert rig.step(Velocity(0.7, 0.7), {(0, 1): 0.6}).stop
 
 
 def test_s4_an_old_scan_is_judged_from_where_the_robot_has_got_to():
@@ -157,7 +157,7 @@ def test_s4_it_does_not_swing_round_a_corner_into_what_the_corner_hides(side):
 def test_s4_each_lidar_is_heard():
     rig = Rig(scan_topics=['front', 'rear'], scan_mounts=['0.2 0 0', '-0.2 0 3.14159'])
     rig.step(STILL)
-    verdict = rig.step(BACKWARD, {0: 0.05}, silent=['front'])
+    verdict = rig.step(BACKWARD, {(0, 1): 0.05}, silent=['front'])
     assert verdict.reason == (
         "obstacle: 'rear' sees something 0.03 m from the body, behind (+180 deg); "
         'clear it or drive away'
@@ -229,7 +229,7 @@ def test_s5_alternating_scans_stop_it_at_once_and_do_not_make_it_flicker(clear_c
     rig = Rig()
     rig.run(1, FORWARD)
     for _ in range(5):
-        assert rig.step(FORWARD, {0: 0.25}).stop
+        assert rig.step(FORWARD, {(0, 1): 0.25}).stop
         assert all(rig.step(FORWARD).stop for _ in range(clear_cycles))
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from proving_ground import Drive, Hardware, World
-from watchdog_rig import BACKWARD, FORWARD, RECTANGLE, SPIN, STILL, Rig, first_verdict, passes
+from watchdog_rig import BACKWARD, FORWARD, RECTANGLE, STILL, Rig, first_verdict, passes
 
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.velocity import Velocity
@@ -33,87 +33,60 @@ def wall_at(x):
 
 
 @pytest.mark.parametrize(('nothing', 'settings'), [*SPELLINGS, (0.0, {})])
-@pytest.mark.parametrize('allow_empty_world', [False, True])
-def test_s19_returns_that_vanish_all_at_once_stop_it_until_they_are_back(
-    nothing, settings, allow_empty_world
-):
-    rig = Rig(allow_empty_world=allow_empty_world, **settings)
+def test_s19_returns_that_vanish_all_at_once_stop_it_until_they_are_back(nothing, settings):
+    rig = Rig(**settings)
     rig.run(1, FORWARD, background=1.5)
     verdicts = rig.run(40, FORWARD, background=nothing)
-    assert {verdict.reason for verdict in verdicts[1:]} == {
-        "blind: 'scan' has lost its returns all at once; uncover the lidar or check its driver"
-    }
+    assert {verdict.cause for verdict in verdicts[1:]} == {'blind'}
     assert rig.run(0.6, FORWARD, background=1.5)[-1].velocity == FORWARD
 
 
-@pytest.mark.parametrize(('left', 'stops'), [(35, True), (37, False)])
+@pytest.mark.parametrize(('left', 'stops'), [(9, True), (11, False)])
 def test_s19_a_few_returns_do_not_excuse_the_rest(left, stops):
-    rig = Rig(odometry=STILL)
-    rig.run(1, SPIN, background=3.0)
-    assert rig.run(1, SPIN, {range(left): 3.0}, background=INF)[-1].stop == stops
-
-
-def test_s19_a_cover_that_takes_a_few_scans_to_close_is_noticed():
-    rig = Rig(odometry=STILL)
-    rig.run(1, SPIN, background=3.0)
-    for left in (200, 80, 20, 5):
-        rig.step(SPIN, {range(left): 3.0}, background=INF)
-    assert rig.step(SPIN, background=INF).cause == 'blind'
+    rig = Rig()
+    rig.run(1, FORWARD, background=3.0)
+    assert rig.run(1, FORWARD, {range(left): 3.0}, background=INF)[-1].stop == stops
 
 
 def test_s19_a_lone_blank_scan_counts_as_a_lost_one():
-    rig = Rig(odometry=STILL)
+    rig = Rig(odometry=FORWARD)
     for _ in range(3):
-        assert rig.step(FORWARD, {0: 0.38}, background=3.0).velocity == FORWARD
+        assert rig.step(FORWARD, {(0, 1): 0.48}, background=3.0).velocity == FORWARD
         assert rig.step(FORWARD, background=INF).velocity == FORWARD
-    rig.step(FORWARD, {0: 0.38}, background=3.0)
+    rig.step(FORWARD, {(0, 1): 0.48}, background=3.0)
     assert rig.step(FORWARD, background=INF, elapsed=0.1).cause == 'slowed'
 
 
 @pytest.mark.parametrize(('nothing', 'settings'), SPELLINGS)
 def test_s19_a_lidar_that_has_never_had_a_return_needs_the_setting(nothing, settings):
     verdict = Rig(**settings).run(1, FORWARD, background=nothing)[-1]
-    assert verdict.reason.startswith("blind: 'scan' has never had a return")
+    assert verdict.reason.startswith("blind: 'scan' has almost no returns")
     assert 'allow_empty_world' in verdict.reason
     assert passes(FORWARD, background=nothing, settings=settings | {'allow_empty_world': True})
 
 
 @pytest.mark.parametrize('odometry_delay', [1, None])
 @pytest.mark.parametrize(('speed', 'reach', 'range_max'), [(0.25, 3.5, 3.5), (1.0, 6.0, 100.0)])
-def test_s19_returns_that_fade_as_it_enters_a_hall_are_no_fault(
+def test_s19_returns_that_fade_as_it_enters_a_hall_are_no_fault_with_the_setting(
     speed, reach, range_max, odometry_delay
 ):
     hardware = Hardware(
         range_max=reach, claimed_range=range_max, scan_period=8, odometry_delay=odometry_delay
     )
-    drive = drive_in(wall_at(2 * speed - reach), hardware, max_linear_speed=speed)
+    drive = drive_in(
+        wall_at(2 * speed - reach), hardware, max_linear_speed=speed, allow_empty_world=True
+    )
     while drive.cycle(None).stop:
         assert drive.steps < 60
     assert not any(drive.cycle(Velocity(speed)).stop for _ in range(100))
     assert drive.distance > 3 * speed
 
 
-def test_s19_turning_away_from_the_only_wall_is_no_fault():
-    drive = drive_in(wall_at(2.0), Hardware(field_of_view=math.pi / 2, range_max=3.5))
-    while drive.cycle(None).stop:
-        assert drive.steps < 60
-    assert not any(drive.cycle(SPIN).stop for _ in range(80))
-
-
-def test_s19_nor_is_a_vehicle_that_drives_out_of_range():
-    world = World(np.array([2 - 1j]), np.array([2 + 1j]), NOWHERE, np.empty(0))
-    drive = drive_in(world, Hardware(range_max=3.5))
-    while drive.cycle(None).stop:
-        assert drive.steps < 60
-    for _ in range(60):
-        world.starts, world.ends = world.starts + 1.5 * 0.05, world.ends + 1.5 * 0.05
-        assert not drive.cycle(None).stop
-
-
-def test_s19_nor_is_the_loss_of_one_thing_that_may_have_walked_off():
-    rig = Rig(odometry=STILL)
-    rig.run(1, BACKWARD, {range(-15, 15): 1.5}, background=INF)
-    assert not any(verdict.stop for verdict in rig.run(1, BACKWARD, background=INF))
+@pytest.mark.parametrize(('code', 'is_clear'), [(0.006, True), (0.019, True), (0.021, False)])
+def test_r6_a_hokuyos_error_codes_are_covered_by_the_setting_for_zero(code, is_clear):
+    scan = {'readings': {range(-20, 20): code}, 'range_min': 0.06}
+    assert first_verdict(FORWARD, **scan).reason.endswith('set zero_range_is_clear') == is_clear
+    assert passes(FORWARD, settings={'zero_range_is_clear': True}, **scan) == is_clear
 
 
 @pytest.mark.parametrize(

@@ -145,7 +145,7 @@ def test_s7_minus_infinity_is_an_obstacle_at_the_body(mount, body):
 
 @pytest.mark.parametrize('reading', [INF, 10.0, 11.0])
 def test_s7_nothing_in_range_is_clear(reading):
-    assert passes(FORWARD, {180: 5.0}, background=reading)
+    assert passes(FORWARD, {range(170, 190): 5.0}, background=reading)
 
 
 @pytest.mark.parametrize(('reading', 'cause'), [(0.249, 'blind'), (0.25, 'obstacle')])
@@ -155,12 +155,12 @@ def test_s7_a_reading_below_range_min_is_no_information(reading, cause):
 
 @pytest.mark.parametrize(('range_max', 'sees_enough'), [(0.43, False), (0.45, True)])
 def test_s7_clear_means_clear_only_as_far_as_the_lidar_reaches(range_max, sees_enough):
-    assert passes(FORWARD, {180: 0.4}, range_max=range_max) == sees_enough
+    assert passes(FORWARD, {range(170, 190): 0.4}, range_max=range_max) == sees_enough
 
 
 def test_s7_the_lidar_must_reach_beyond_the_stopping_distance():
     options = {'settings': {'max_linear_speed': 1.0, 'scan_mounts': ['-0.1 0 0']}}
-    options['readings'] = {180: 1.0}
+    options['readings'] = {range(170, 190): 1.0}
     assert passes(Velocity(1.0), range_max=1.56, **options)
     assert not passes(Velocity(1.0), range_max=1.54, **options)
 
@@ -220,7 +220,7 @@ def test_s7_it_drives_only_into_its_field_of_view(view, mount):
 def test_s7_the_status_says_where_it_is_blind():
     assert first_verdict(BACKWARD, view=(-130, 150)).reason == (
         "blind: 'scan' shows nothing behind (-170 deg); "
-        'check the field of view, scan_masks and max_blind_angle'
+        'go another way, or check the field of view, scan_masks and max_blind_angle'
     )
 
 

@@ -45,7 +45,7 @@ def test_s22_a_moving_robot_is_slowed_well_before_it_would_be_stopped(offset):
 def test_s22_it_stops_rather_than_creep_and_starts_again_only_with_room(moving, slowest, offset):
     rig = Rig(odometry=Velocity())
     rig.step(FORWARD if moving else None)
-    verdict = rig.step(FORWARD, {0: 0.25 + slowest * SLOWING_TIME + slowest**2 + offset})
+    verdict = rig.step(FORWARD, {(0, 1): 0.25 + slowest * SLOWING_TIME + slowest**2 + offset})
     assert verdict.cause == ('slowed' if offset > 0 else 'obstacle')
 
 
@@ -57,7 +57,7 @@ def test_s22_a_corners_swing_is_slowed_too():
 
 def test_s22_so_is_a_speed_that_outruns_the_lidar():
     verdict = first_verdict(
-        Velocity(1.0), {180: 1.0}, range_max=1.2, settings={'max_linear_speed': 1.0}
+        Velocity(1.0), {range(170, 190): 1.0}, range_max=1.2, settings={'max_linear_speed': 1.0}
     )
     assert verdict.velocity.x == pytest.approx(speed_that_stops_within(1.2 - 0.22), rel=0.06)
 

@@ -8,7 +8,7 @@ from watchdog_rig import FORWARD, RECTANGLE, Rig
 
 from grid_astar_planner.model.geometry import Pose, as_points
 from grid_astar_planner.model.robot import Robot
-from grid_astar_planner.model.stopping import Situation, StoppingArea
+from grid_astar_planner.model.stopping import Obstacles, Situation, StoppingArea
 from grid_astar_planner.model.velocity import REST, Track, Velocity
 
 FAST = Robot(max_linear_speed=2.0, max_angular_speed=2.0, linear_deceleration=1.0)
@@ -33,8 +33,11 @@ def test_is_free_agrees_with_the_watchdog(footprint):
         )
         reading -= 0 if footprint else 0.14
         rig = Rig(footprint=footprint, odometry=current)
-        rig.run(0.3, request, age=age)
-        verdict = rig.step(request, {bearing: reading}, age=age)
+        for cycle in range(7):
+            rig.odometry = current.scaled(1 + 1e-12 * cycle)  # as no real one is frozen
+            verdict = rig.step(
+                current if cycle < 6 else request, {bearing: reading} if cycle > 4 else {}, age=age
+            )
         point = Pose(yaw=math.radians(bearing)).to_parent([[reading, 0]])
         answers.append(StoppingArea(rig.config.robot).is_free(request, point, age, current))
         assert answers[-1] or verdict.velocity != request
@@ -59,7 +62,9 @@ def test_s4_the_area_starts_where_the_robot_has_got_to_since_the_scan(moved, ahe
     area, situation = StoppingArea(Robot()), Situation(FORWARD, REST, 0.0, moved)
     points = as_points(moved.to_parent([[ahead, 0]]))
     near = points[np.abs(points) < area.reach(situation)]
-    assert (area.first_in_way(area.obstacles(near), situation) is not None) == in_the_way
+    assert (
+        area.first_in_way(Obstacles.round(area.body, near), situation) is not None
+    ) == in_the_way
 
 
 def test_s4_a_long_body_runs_wide_even_in_a_slight_turn():

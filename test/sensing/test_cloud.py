@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from depth_camera import DepthCamera, box
+from depth_camera import DepthCamera, box, spinning_cloud
 from scipy.spatial.transform import Rotation
 
 from grid_astar_planner.model.camera import Camera, parse_cloud_mount
@@ -60,7 +60,7 @@ def packed(names, kind='<f4', padding=0, rows=1, row_padding=0):
 def test_every_layout_gives_the_points_between_the_floor_and_the_robots_height(cloud):
     seen = read(cloud)
     assert seen.points() == pytest.approx(POINTS[:3, :2], abs=1e-6)
-    assert seen.volume.heights == pytest.approx(POINTS[:3, 2])
+    assert seen.volume.hits.heights == pytest.approx(POINTS[:3, 2])
     assert seen.ranges[[45, 270]].tolist() == [math.inf, math.inf]
     assert seen.faced.sum() == 5
 
@@ -90,6 +90,22 @@ def test_random_bytes_are_read_without_a_crash_or_a_warning(seed):
     assert not (seen.ranges <= 0).any()
 
 
+@pytest.mark.parametrize(
+    ('make', 'sweep', 'range_min'),
+    [
+        (lambda stamp: spinning_cloud([], (0, 0, 0), stamp), 0.1, 1.0),
+        (lambda stamp: replace(packed('xyzt'), stamp=stamp), 0.1, 1.0),
+        (lambda stamp: replace(packed('xyz'), stamp=stamp), 0.0, 0.7),
+    ],
+    ids=['all round', 'with times', 'camera'],
+)
+def test_a_lidars_cloud_is_as_old_as_the_start_of_its_sweep(make, sweep, range_min):
+    reader = CloudReader('cloud', ROBOT)
+    first, second = (reader.read(make(stamp), LEVEL, stamp) for stamp in (5.0, 5.1))
+    assert (first.earliest, second.earliest) == pytest.approx((5 - 2 * sweep, 5.1 - sweep))
+    assert second.range_min == range_min
+
+
 def test_an_empty_cloud_shows_nothing():
     assert read(Cloud(b'', {}, 0, 0, 0, 0, 0.0)).unknown.all()
 
@@ -106,8 +122,8 @@ def test_a_full_cloud_with_specks_shows_a_thin_leg_and_nothing_else(pitch):
     camera = DepthCamera(z=0.8, pitch=pitch, pixels=(640, 480))
     camera.specks = 0.001
     seen = read(camera.cloud([box(1.2, 0.3, 0.02, 0.02)]), parse_cloud_mount(camera.mount))
-    assert len(seen.volume.hits)
-    assert np.abs(seen.volume.hits - (1.2 + 0.3j)).max() < 0.04
+    assert len(seen.volume.hits.points)
+    assert np.abs(seen.volume.hits.points - (1.2 + 0.3j)).max() < 0.04
 
 
 def test_the_robots_own_body_is_no_obstacle():

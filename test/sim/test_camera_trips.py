@@ -82,3 +82,9 @@ def test_a_walker_who_passes_too_near_for_the_camera_leaves_no_ghost(ahead):
     assert run.reached
     assert run.trajectory[-1, 0] < 3 / 0.25 + 8
     assert np.ptp(run.trajectory[:, 2]) < 0.15
+
+
+def test_a_jackals_simulated_camera_has_the_floor_below_base_link():
+    camera = {'cloud_topics': ['cloud'], 'cloud_mounts': ['0.2 0 0.2 0 0.3 0']}
+    run = simulate(FLOOR, (1, 2.5, 0), (3, 2.5), settings={'robot': 'jackal', **camera})
+    assert (run.reached, run.stops) == (True, []), run.status

@@ -30,6 +30,28 @@ def gap(boxes, places, radius=0.22):
     return np.linalg.norm(places - places.clip(lows, highs), axis=2).min() - radius
 
 
+def cast(boxes, origin, rays):
+    """Return how many times its own length each of `rays` [3, n] runs to a box or the floor."""
+    inverses, depths = 1 / (rays + 1e-12), np.full(rays.shape[1], np.inf)
+    for low, high in [box(0, 0, 1e3, 1e3, -1, 0), *boxes]:
+        first, second = (low - origin)[:, None] * inverses, (high - origin)[:, None] * inverses
+        entry, leaving = np.minimum(first, second).max(0), np.maximum(first, second).min(0)
+        depths = np.where((entry < leaving) & (leaving > 0), np.minimum(depths, entry), depths)
+    return depths
+
+
+def spinning_cloud(boxes, pose, stamp):
+    """Return the cloud of a stock Velodyne VLP-16 at a height of 0.5 m."""
+    bearings, rises = np.meshgrid(
+        np.radians(np.arange(0, 360, 0.4)), np.radians(range(-15, 16, 2))
+    )
+    rays = Rotation.from_euler('ZY', np.column_stack((bearings.ravel(), -rises.ravel())))
+    rays = rays.apply((1, 0, 0))
+    ranges = cast(boxes, (*pose[:2], 0.5), Rotation.from_euler('z', pose[2]).apply(rays).T)
+    is_valid = (ranges > 0.9) & (ranges < 100)
+    return Cloud.of(rays[is_valid] * ranges[is_valid, None], 'xyz', stamp)
+
+
 class DepthCamera:
     """Like a RealSense D435: its noise grows with the square of the depth, and it has specks."""
 
@@ -49,12 +71,7 @@ class DepthCamera:
         rng, heading = self._rng, Rotation.from_euler('z', pose[2])
         tilt = Rotation.from_euler('y', self._pitch + rng.normal(0, self.wobble))
         origin = np.add(heading.apply(self._place), (*pose[:2], 0))
-        inverses = 1 / ((heading * tilt * OPTICAL).as_matrix() @ self._rays.T + 1e-12)
-        depths = np.full(len(self._rays), np.inf)
-        for low, high in [box(0, 0, 1e3, 1e3, -1, 0), *boxes]:
-            first, second = (low - origin)[:, None] * inverses, (high - origin)[:, None] * inverses
-            entry, leaving = np.minimum(first, second).max(0), np.maximum(first, second).min(0)
-            depths = np.where((entry < leaving) & (leaving > 0), np.minimum(depths, entry), depths)
+        depths = cast(boxes, origin, (heading * tilt * OPTICAL).as_matrix() @ self._rays.T)
         depths[(depths < self.nearest) | (depths > 6)] = np.nan
         depths += 0.003 * depths**2 * rng.standard_normal(len(depths))
         is_speck = rng.random(len(depths)) < self.specks

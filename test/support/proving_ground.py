@@ -13,10 +13,12 @@ from real_lidars import LIDARS
 
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.watchdog import Watchdog
+from grid_astar_planner.sensing.cloud import Cloud, CloudReader
 from grid_astar_planner.sensing.scan import Scan
 
 STEP = 0.025  # s
 STEPS_PER_CYCLE = 2  # the watchdog decides at 20 Hz
+PLANE = 0.2  # m; the height of the lidars
 NO_RETURN = {'inf': math.inf, 'zero': 0.0, 'nan': math.nan, 'negative': -1.0}
 
 
@@ -42,9 +44,20 @@ class World:
     posts: np.ndarray
     post_radii: np.ndarray
     backdrop: float = math.inf  # the range of every beam that meets neither
+    spans: np.ndarray | None = None  # [post]: the heights of its foot and its top
 
     def cast(self, origins, directions):
         """Return the range along each ray, and the number of the wall or post that it meets."""
+        ranges = self.cast_at_each(origins, directions)
+        if self.spans is not None:
+            ranges[len(self.starts) : -1][
+                (self.spans[:, 0] > PLANE) | (self.spans[:, 1] < PLANE)
+            ] = np.inf
+        things = ranges.argmin(axis=0)
+        return ranges[things, np.arange(len(things))], things
+
+    def cast_at_each(self, origins, directions):
+        """Return the range [thing, ray] to each wall, each post, and the backdrop."""
         corners = np.concatenate((self.starts, self.ends, self.posts))
         # In the frame of each ray, which runs along the real axis.
         local = (corners[:, None] - origins) * directions.conj()
@@ -58,7 +71,7 @@ class World:
         ranges[len(starts) : -1][chords > 0] = centres.real[chords > 0] - chords[chords > 0] ** 0.5
         ranges[-1] = self.backdrop
         ranges[~(ranges > 0)] = np.inf
-        return ranges.min(axis=0), ranges.argmin(axis=0)
+        return ranges
 
     def gap(self, config, position, heading):
         """Return the distance from the body to the nearest thing; 0 or less is contact."""
@@ -108,6 +121,7 @@ class Hardware:
     acceleration: float = 1.0  # as a multiple of the deceleration
     keeps_curve: bool = False  # or brakes each axis on its own
     dropouts: float = 0.0  # chance per scan of each kind of failure
+    dust: float = 0.0  # chance per beam of a false return
 
     @classmethod
     def with_lidar(cls, name, **others):
@@ -127,6 +141,8 @@ class Drive:
     world: World
     random: np.random.Generator
     dark: object = None  # given a lidar, the numbers of what returns nothing in its next scan
+    odometry: object = lambda velocity: velocity  # what it reports of the true one, or None
+    is_stalled: bool = False
     position: complex = 0j
     yaw: float = 0.0
     linear: complex = 0j
@@ -140,6 +156,9 @@ class Drive:
     def __post_init__(self):
         self.watchdog = Watchdog(self.config)
         self.seen = defaultdict(Counter)  # by lidar, how many returns each thing has given
+        self._readers = {
+            it.topic: CloudReader(it.topic, self.config.robot) for it in self.config.robot.cameras
+        }
         self._commands = deque([Velocity()] * self.hardware.command_delay)
         self._speeds = deque([Velocity()], maxlen=(self.hardware.odometry_delay or 0) + 1)
         self._poses = deque([(self.position, self.yaw)], maxlen=self.hardware.scan_period + 1)
@@ -154,12 +173,12 @@ class Drive:
     def cycle(self, request):
         if request is not None:
             self.watchdog.on_request(request, self.now)
-        if self.hardware.odometry_delay is not None:
-            self.watchdog.on_odometry(self._speeds[0], self.now)
+        if self.hardware.odometry_delay is not None and (twist := self.odometry(self._speeds[0])):
+            self.watchdog.on_odometry(twist, self.now)
         verdict = self.watchdog.decide(self.now)
         self.stopped_for = self.stopped_for + 1 if verdict.stop else 0
         for _ in range(STEPS_PER_CYCLE):
-            self._commands.append(verdict.velocity)
+            self._commands.append(Velocity() if self.is_stalled else verdict.velocity)
             self._move(self._commands.popleft())
             self.steps += 1
             self._sense()
@@ -194,6 +213,12 @@ class Drive:
                 for lidar in self.config.robot.lidars:
                     due = self.steps + self.hardware.scan_delay
                     self._in_flight.append((due, lidar, self._scan(lidar)))
+        if self.steps % 8 == 0:
+            for camera in self.config.robot.cameras:
+                cloud = self._cloud(camera)
+                self.watchdog.on_observation(
+                    self._readers[camera.topic].read(cloud, camera.mount, self.now)
+                )
         while self._in_flight and self._in_flight[0][0] <= self.steps:
             _, lidar, scan = self._in_flight.popleft()
             self.watchdog.on_observation(scan.read(lidar, lidar.mount, self.now))
@@ -211,6 +236,9 @@ class Drive:
         for thing in self.dark(lidar) if self.dark else ():
             ranges[things == thing] = np.inf
         ranges += random.normal(0, hardware.noise, hardware.beams)
+        if hardware.dust:
+            is_dust = random.random(hardware.beams) < hardware.dust
+            ranges[is_dust] = random.uniform(0, np.minimum(ranges[is_dust], 3))
         too_near, too_far = ranges < hardware.range_min, ranges > hardware.range_max
         ranges[too_near], ranges[too_far] = hardware.too_near, hardware.no_return
         if random.random() < hardware.dropouts:
@@ -225,6 +253,28 @@ class Drive:
         stamp = self.now - sweep * (hardware.stamp == 'start')
         limits = hardware.range_min, hardware.claimed_range or hardware.range_max
         return Scan(ranges, first, step, *limits, stamp, scan_time=sweep)
+
+    def _cloud(self, camera):
+        """A level camera of 87 by 58 degrees that measures from 0.3 to 6 m, and sees the floor."""
+        (x, y, z), world, heading = camera.mount.translation, self.world, cmath.rect(1, self.yaw)
+        rays, slopes = np.exp(1j * np.radians(np.arange(-43, 44))), np.linspace(-0.55, 0.55, 32)
+        origins = np.full(len(rays), self.position + complex(x, y) * heading)
+        ranges = world.cast_at_each(origins, rays * heading)[:-1]
+        spans = np.vstack(([(0, 2.5)] * len(world.starts), world.spans))
+        (near,) = np.isfinite(ranges).any(axis=1).nonzero()
+        heights = z + ranges[near, :, None] * slopes
+        lows, highs = spans[near].T[..., None, None]
+        ranges = np.where((lows < heights) & (heights < highs), ranges[near, :, None], np.inf)
+        floor = np.tile(np.where(slopes < 0, -z / slopes, np.inf), (1, len(rays), 1))
+        ranges = np.concatenate((ranges, floor))
+        things, ranges = np.append(near, -1)[ranges.argmin(axis=0)], ranges.min(axis=0)
+        ranges[(ranges * rays.real[:, None] < 0.3) | (ranges > 6)] = np.nan
+        is_obstacle = z + ranges * slopes > 0.1
+        self.seen[camera.topic].update(set(things[is_obstacle & (ranges < 2.5)].tolist()))
+        ranges += self.random.normal(0, 0.003, ranges.shape) * ranges**2
+        points = ranges * rays[:, None]
+        table = np.stack((points.real, points.imag, ranges * slopes), axis=-1)
+        return Cloud.of(table.reshape(-1, 3), 'xyz', self.now)
 
     def _poses_of_beams(self):
         """Return where the robot was, and its yaw, as each beam was measured."""

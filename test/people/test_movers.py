@@ -10,8 +10,8 @@ from watchdog_rig import FORWARD, RECTANGLE, SPIN, STILL, Rig
 
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.people.giving_way import mover_in_way
 from grid_astar_planner.people.movers import Movers
-from grid_astar_planner.safety.giving_way import mover_in_way
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 FAST = Velocity(1.0)
@@ -50,7 +50,7 @@ def test_s24_walls_posts_noise_and_its_own_turning_are_no_movement(lidar, odomet
     )
     for request in (SPIN, Velocity(yaw=-1.0), Velocity(0.5), STILL, FAST):
         assert 'giving way' not in {it.cause for it in walk(drive, 0, request, 2.5)}
-        assert not drive.watchdog.passers_by(drive.now).points.size
+        assert not drive.watchdog.movers(drive.now).points.size
 
 
 def test_s24_nor_is_a_room_that_stays_the_same_while_the_wheels_slip():
@@ -76,7 +76,7 @@ def test_s24_nor_is_a_box_that_is_set_down():
 def test_s24_it_reports_where_a_mover_is_and_how_it_goes(velocity):
     drive = start(hall(2.5 + 1j - velocity * 0.5))
     list(walk(drive, velocity, Velocity(yaw=0.3), 1.8))
-    points, velocities = drive.watchdog.passers_by(drive.now)
+    points, velocities = drive.watchdog.movers(drive.now)
     turn = np.exp(1j * drive.yaw)
     assert np.abs(points * turn - drive.world.posts[0]).max() < 0.4
     assert np.abs(velocities * turn - velocity).max() < 0.2
@@ -84,9 +84,9 @@ def test_s24_it_reports_where_a_mover_is_and_how_it_goes(velocity):
 
 def test_s24_someone_who_stands_still_again_is_an_obstacle_like_any_other():
     drive = start(hall(3 + 0.8j))
-    assert list(walk(drive, -1, STILL, 2.2))
+    assert not any(verdict.stop for verdict in walk(drive, -1, STILL, 2.2))
     assert drive.cycle(FORWARD).cause == 'giving way'
-    assert list(walk(drive, 0, STILL, 4))
+    assert not any(verdict.stop for verdict in walk(drive, 0, STILL, 4))
     assert list(walk(drive, 0, FORWARD, 1))[-1].cause == 'clear'
 
 
@@ -94,19 +94,18 @@ def test_s24_a_mover_that_is_hidden_for_a_moment_is_not_lost():
     drive = start(hall(2 + 1.8j, 1.2))
     drive.world.post_radii[:] = 0.15, 0.15
     is_known = [
-        drive.watchdog.passers_by(drive.now).points.size > 0
-        for _ in walk(drive, -1.3j, STILL, 2.5)
+        drive.watchdog.movers(drive.now).points.size > 0 for _ in walk(drive, -1.3j, STILL, 2.5)
     ]
     assert all(is_known[15:])
 
 
-def test_s24_what_only_ever_crosses_the_line_of_sight_may_be_glass_and_is_not_reported():
-    drive, causes = start(hall(0.8j, radius=0.04)), set()
-    for _ in range(60):
-        drive.world.posts[0] = drive.position + 0.8j
-        causes.add(drive.cycle(Velocity(0.5)).cause)
-        assert not drive.watchdog.passers_by(drive.now).points.size
-    assert 'giving way' in causes
+@pytest.mark.parametrize(('pace', 'is_held'), [(1.2, False), (-0.3, True)])
+def test_r9_someone_who_walks_away_does_not_hold_it(pace, is_held):
+    drive = start(hall(1.8))
+    walk_on = [verdict.cause for verdict in walk(drive, pace, STILL, 1.2)]
+    assert set(walk_on) == {'idle'}
+    assert drive.watchdog.movers(drive.now).points.size
+    assert (drive.cycle(FAST).cause == 'giving way') == is_held
 
 
 @pytest.mark.slow(keep=3)
@@ -141,9 +140,9 @@ def test_s25_the_gap_is_the_stopping_distance_and_a_brisk_walk_until_rest(offset
 
 
 def test_s25_a_creep_allows_only_for_the_movers_own_speed():
-    assert not is_in_way(Velocity(0.04), 0.22 + 0.3, 0.2)
-    assert is_in_way(Velocity(0.04), 0.22 + 0.3, 1.2)
-    assert is_in_way(Velocity(0.05), 0.22 + 0.3, 0.2)
+    assert not is_in_way(Velocity(0.04), 0.22 + 0.3, -0.2)
+    assert is_in_way(Velocity(0.04), 0.22 + 0.3, -1.2)
+    assert is_in_way(Velocity(0.05), 0.22 + 0.3, -0.2)
 
 
 def test_s25_it_may_move_away_but_allows_for_being_overtaken():
@@ -152,6 +151,11 @@ def test_s25_it_may_move_away_but_allows_for_being_overtaken():
     assert is_in_way(FORWARD, -0.5 + 0.4j, 1.2)
 
 
+@pytest.mark.parametrize(('heading', 'counts'), [(0, False), (65, False), (75, True), (180, True)])
+def test_r9_a_mover_may_turn_by_110_degrees_before_the_robot_is_at_rest(heading, counts):
+    assert is_in_way(FORWARD, 0.8, np.exp(1j * math.radians(heading))) == counts
+
+
 def test_s25_a_disc_may_turn_on_the_spot_but_a_corner_gives_way():
-    assert not is_in_way(SPIN, 0.6, 1.0)
-    assert is_in_way(SPIN, 0.6, 1.0, footprint=RECTANGLE)
+    assert not is_in_way(SPIN, 0.6, -1.0)
+    assert is_in_way(SPIN, 0.6, -1.0, footprint=RECTANGLE)

@@ -1,0 +1,119 @@
+"""The rule that the robot is at rest, or moving away, before a mover can reach it."""
+
+import cmath
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from grid_astar_planner.model._points import distances_to_nearest
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.model.stopping import largest_share
+from grid_astar_planner.model.velocity import Sweep, Velocity
+from grid_astar_planner.people.movers import Movers
+from grid_astar_planner.people.tracking import MEMORY, MoverTracker
+from grid_astar_planner.sensing.observation import Observation
+from grid_astar_planner.sensing.viewpoint import Viewpoint
+
+WALKING_SPEED = 1.6  # m/s, at which a mover may come at the robot from any moment on
+CREEP = 0.04  # m/s; a part of the outline that is no faster allows only for a mover's own speed
+
+_SPARE = 1.25  # times the mover's speed as measured
+_WARNING_TIME = 1.5  # s for which a mover is followed before it can matter
+_SHARPEST_TURN = math.radians(110)  # that someone makes in the robot's time to stop
+
+
+class Yield(NamedTuple):
+    """The share of a request that gives way, and to whom."""
+
+    share: float
+    source: str
+    point: complex
+
+
+class GivingWay:
+    """Finds what moves in every sensor's readings, and limits the speed for it."""
+
+    def __init__(self, robot: Robot) -> None:
+        radius = robot.body.radius + warning_distance(robot, _WARNING_TIME)
+        self._robot = robot
+        self._trackers = {topic: MoverTracker(radius) for topic in robot.sensor_topics}
+        self._latest: dict[str, tuple[Movers, float]] = {}  # and its reading's earliest time
+
+    def update(self, reading: Observation, viewpoint: Viewpoint) -> None:
+        tracker = self._trackers[reading.source]
+        tracker.update(reading, viewpoint)
+        movers = tracker.movers(reading.middle).seen_from(viewpoint.pose)
+        self._latest[reading.source] = movers, reading.earliest
+
+    def movers(self, pose: Pose, now: float) -> Movers:
+        """Return where they are by now, in the frame of a robot at `pose`."""
+        return Movers.joined(it.movers(now) for it in self._trackers.values()).seen_from(pose)
+
+    def limit(self, request: Velocity, now: float, least: float) -> Yield | None:
+        """Return None if all of `request` gives way, and a share of 0 if not even `least` does."""
+
+        def in_way(share: float) -> Yield | None:
+            for source, (movers, time) in self._latest.items():
+                is_current = now - time < MEMORY
+                if is_current and (
+                    point := mover_in_way(self._robot, request.scaled(share), movers, now - time)
+                ):
+                    return Yield(0.0, source, point)
+            return None
+
+        if not (nearest := in_way(1.0)):
+            return None
+        if blocked := nearest if least >= 1 else in_way(least):
+            return blocked
+        return nearest._replace(share=largest_share(lambda share: not in_way(share), least))
+
+
+def stopping_time(robot: Robot, velocity: Velocity, scan_age: float) -> float:
+    """Return the seconds from a scan until the robot is at rest."""
+    turning = abs(velocity.yaw) / robot.angular_deceleration * bool(robot.corners)
+    return (
+        scan_age + robot.reaction_time + max(velocity.speed / robot.linear_deceleration, turning)
+    )
+
+
+def warning_distance(robot: Robot, delay: float) -> float:
+    """Return the gap that a walker and the fastest robot close, if it brakes after `delay`."""
+    speed = robot.max_linear_speed
+    duration = stopping_time(robot, Velocity(speed), delay)
+    return WALKING_SPEED * duration + speed * (duration - speed / robot.linear_deceleration / 2)
+
+
+def mover_in_way(
+    robot: Robot, velocity: Velocity, movers: Movers, scan_age: float
+) -> complex | None:
+    """Return a mover that could meet an advancing part of the outline before that is at rest."""
+    if not movers.points.size:
+        return None
+    body, linear = robot.body, complex(velocity.x, velocity.y)
+    advances = ((linear + 1j * velocity.yaw * body.rim) * body.rim_normals.conj()).real
+    leading, fast = body.rim[advances > 1e-6], body.rim[advances > CREEP]
+    if not leading.size:
+        return None
+    # What is behind can get in front only if it is the faster.
+    heading = linear.conjugate() / (abs(linear) or 1)
+    counts = (movers.points * heading).real >= min((leading * heading).real.min(), 0)
+    counts |= (movers.velocities * heading).real > _SPARE * velocity.speed
+    points, velocities = movers.points[counts], movers.velocities[counts]
+
+    duration, delay = stopping_time(robot, velocity, scan_age), scan_age + robot.reaction_time
+    for braked in (1.0, 0.5, 0.0):  # as a share of the time that braking takes
+        braking = braked * (duration - delay)
+        x, y, yaw = Sweep.of(velocity, delay + braking * (1 - braked / 2)).end()
+        places = (points - complex(x, y)) * cmath.rect(1, -yaw)
+        turns = np.abs(np.angle((complex(x, y) - points) * velocities.conj()))
+        closing = _SPARE * np.abs(velocities) * np.maximum(np.cos(turns), 0)
+        gaps = np.minimum(
+            distances_to_nearest(places, fast) - WALKING_SPEED * (delay + braking),
+            distances_to_nearest(places, leading) - closing * (delay + braking),
+        )
+        gaps[turns > _SHARPEST_TURN] = np.inf  # they are walking away
+        if gaps.min(initial=np.inf) < robot.safety_margin:
+            return complex(points[gaps.argmin()])
+    return None

@@ -1,0 +1,226 @@
+"""Which of the things that one sensor shows are moving.
+
+A hit is a candidate if it lies where an earlier reading saw clear space, or just behind a place
+that has been vacated. Dark spots and things that are set down do that too, so candidates count as
+moving only once they have been seen, scan after scan, to go some way in a straight line.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from grid_astar_planner.model._points import distances_from, nearest_within
+from grid_astar_planner.model.geometry import Flags, Floats, Points, wrap_angle
+from grid_astar_planner.people.movers import NO_MOVERS, Movers
+from grid_astar_planner.sensing._beams import survey_windows
+from grid_astar_planner.sensing.observation import Observation
+from grid_astar_planner.sensing.viewpoint import Viewpoint
+
+MEMORY = 2.0  # s for which readings are compared, and a mover counts as one
+
+_PERIOD = 0.09  # s; a faster sensor's readings are not all examined
+_LOOK_BACKS = (
+    0.3,
+    0.8,
+    MEMORY,
+)  # s; the first shows a walker who leaves, the last one who dawdles
+_NOISE = 0.05  # m between two scans of one surface
+_SLIP, _SKID = 0.06, 0.16  # of the distance and of the turn, beyond the odometry's usual drift
+_BIAS = 0.015  # rad/s by which its turning rate may be off
+_FRINGE = 0.95  # of range_max, beyond which returns come and go
+_STRIDE = 0.8  # m from a vacated place to what has left it
+_SAME_SURFACE = 0.2  # m between two neighbouring hits on it
+_WIDEST = 3.0  # m of one surface that can move
+_MOSTLY = 0.6
+_SAME_THING = 0.35  # m between two parts of one, such as two legs
+_FASTEST = 2.5  # m/s
+_SWERVE = 1.0  # m/s; nobody's velocity changes more from one scan to the next
+_SIGHTINGS, _BRIEFEST = 3, 0.27  # the fewest that show a straight line, and the s that they span
+_SIGHTINGS_OF_SPECKS = 5  # lone hits on the legs of chairs come and go, and may line up
+_PROGRESS = 0.1  # m along that line
+_WOBBLE = 0.16  # of the progress; how far many sightings may lie off the line
+_UNSEEN = 0.85  # s for which a mover that is hidden is taken to go on
+
+
+class _Frame(NamedTuple):
+    reading: Observation
+    viewpoint: Viewpoint
+    time: float
+    hits: Points  # in the odometry's frame, as are all places here
+    heights: Floats
+
+
+class _Sighting(NamedTuple):
+    time: float
+    centre: complex
+    size: int  # in hits
+
+
+@dataclass
+class _Track:
+    """A thing that may be moving."""
+
+    points: Points  # at its last sighting
+    sightings: list[_Sighting]
+    velocity: complex = 0j
+    confirmed_at: float = -math.inf  # when it last went in a straight line
+
+    def is_moving(self, now: float) -> bool:
+        return now - self.confirmed_at <= MEMORY
+
+    def adopt(self, velocity: complex, time: float, robot: complex) -> None:
+        """Take a newer estimate, unless it leaps away from the robot: it may be another's."""
+        change, towards = velocity - self.velocity, robot - self.sightings[-1].centre
+        is_doubtful = abs(change) > _SWERVE and (change * towards.conjugate()).real < 0
+        if time > self.confirmed_at and not (is_doubtful and self.is_moving(time)):
+            self.velocity, self.confirmed_at = velocity, time
+
+    def confirm(self, robot: complex) -> None:
+        """Fit a steady velocity to the latest sightings, or for a slow thing to all."""
+        sightings, now = self.sightings, self.sightings[-1].time
+        if len(sightings) < _SIGHTINGS or now - sightings[0].time < _BRIEFEST:
+            return
+        fewest = max(sum(now - it.time < _BRIEFEST for it in sightings) + 1, _SIGHTINGS)
+        for count in dict.fromkeys((2 * fewest, _SIGHTINGS_OF_SPECKS, fewest, len(sightings))):
+            times, centres, sizes = zip(*sightings[-count:], strict=True)
+            if len(sizes) < _SIGHTINGS_OF_SPECKS and min(sizes) == 1:
+                continue
+            velocity, misfit = _straight_line(times, centres)
+            if abs(velocity) * (now - times[0]) > max(_PROGRESS, misfit / _WOBBLE):
+                self.adopt(velocity, now, robot)
+                return
+
+
+class MoverTracker:
+    """Follows what moves within `radius` of the sensor, in the odometry's frame."""
+
+    def __init__(self, radius: float) -> None:
+        self._radius = radius
+        self._history: deque[_Frame] = deque()
+        self._tracks: list[_Track] = []
+        self._movers = NO_MOVERS  # at the time of the latest frame
+
+    def update(self, reading: Observation, viewpoint: Viewpoint) -> None:
+        history, time = self._history, reading.middle
+        if history and not 0 <= time - history[-1].time <= MEMORY:
+            history.clear()
+            self._tracks, self._movers = [], NO_MOVERS
+        if history and time - history[-1].time < _PERIOD:
+            return
+        hits, heights, _ = reading.outline(self._radius)
+        frame = _Frame(reading, viewpoint, time, viewpoint.to_frame(hits), heights)
+        if history:
+            self._follow(frame.hits[self._candidates(frame)], time, complex(*viewpoint.pose[:2]))
+        history.append(frame)
+        while time - history[0].time > MEMORY:
+            history.popleft()
+
+    def movers(self, time: float) -> Movers:
+        """Return where they should be at that time."""
+        points, velocities = self._movers
+        if not (points.size and abs(time - self._history[-1].time) < MEMORY):
+            return NO_MOVERS
+        return Movers(points + velocities * (time - self._history[-1].time), velocities)
+
+    def _candidates(self, now: _Frame) -> Flags:
+        ages = np.array([now.time - each.time for each in self._history])
+        chosen = np.zeros(len(now.hits), np.bool_)
+        surfaces = np.cumsum(np.abs(np.diff(now.hits, prepend=now.hits[:1])) > _SAME_SURFACE)
+        for index in {int(np.abs(ages - age).argmin()) for age in _LOOK_BACKS}:
+            then = self._history[index]
+            slack, turn = _disagreement(now, then)
+            chosen |= _was_clear(now, then, slack, turn)
+            if (has_left := _was_clear(then, now, slack, turn)).any():
+                is_new = nearest_within(now.hits, then.hits, slack) < 0
+                is_behind = nearest_within(now.hits, then.hits[has_left], _STRIDE) >= 0
+                # What a mover bares of a wall is new too, but the rest of that wall is not.
+                is_all_new = np.bincount(surfaces, is_new) > _MOSTLY * np.bincount(surfaces)
+                chosen |= is_new & is_behind & is_all_new[surfaces]
+        if chosen.any():  # if much of a wall seems to move, it is the wheels that slip
+            widths = distances_from(complex(*now.viewpoint.pose[:2]), now.hits) * math.radians(1)
+            is_wall = np.bincount(surfaces, widths) > _WIDEST
+            chosen &= ~(is_wall & (np.bincount(surfaces, widths * chosen) > _WIDEST / 3))[surfaces]
+        return chosen
+
+    def _follow(self, candidates: Points, now: float, robot: complex) -> None:
+        """Group the candidates into things, each of which may go on with an earlier track."""
+        then = self._history[-1].time
+        seen_last = [it for it in self._tracks if it.sightings[-1].time == then]
+        moving = [it for it in self._tracks if it.is_moving(now)]
+        spans = _groups(candidates)
+        centres = np.array([candidates[it].sum() / (it.stop - it.start) for it in spans], complex)
+        befores = nearest_within(
+            centres,
+            np.array([it.sightings[-1].centre for it in seen_last], complex),
+            _FASTEST * (now - then) + _NOISE,
+        )
+        # People part, join and hide each other, and are still the same people.
+        owners = np.repeat(np.arange(len(moving)), [len(it.points) for it in moving])
+        nearest = nearest_within(candidates, _predicted(moving, now).points, _SAME_THING)
+        owners, tracks = np.append(owners, -1)[nearest].tolist(), []
+        for span, centre, before in zip(spans, centres.tolist(), befores.tolist(), strict=True):
+            earlier = seen_last[before].sightings if before >= 0 else []
+            sightings = [it for it in earlier if it.time >= now - MEMORY]
+            track = _Track(
+                candidates[span], [*sightings, _Sighting(now, centre, len(owners[span]))]
+            )
+            for mover in (moving[it] for it in set(owners[span]) if it >= 0):
+                track.adopt(mover.velocity, mover.confirmed_at, robot)
+            track.confirm(robot)
+            tracks.append(track)
+        for mover in moving:
+            if now - mover.sightings[-1].time <= _UNSEEN:
+                places = _predicted([mover], now).points
+                if (nearest_within(places, candidates, _SAME_THING) < 0).all():
+                    tracks.append(mover)
+        self._tracks = tracks
+        self._movers = _predicted([it for it in tracks if it.is_moving(now)], now)
+
+
+def _groups(candidates: Points) -> list[slice]:
+    """Return what may be one thing. Two legs move as one, and two people do not, so try both."""
+    gaps, spans = np.abs(np.diff(candidates)), dict[tuple[int, int], None]()
+    for widest in (_SAME_THING, _SAME_SURFACE) if len(candidates) else ():
+        ends = (np.flatnonzero(gaps > widest) + 1).tolist()
+        spans |= dict.fromkeys(pairwise([0, *ends, len(candidates)]))
+    return [slice(*span) for span in spans]
+
+
+def _predicted(tracks: list[_Track], now: float) -> Movers:
+    if not tracks:
+        return NO_MOVERS
+    sizes = [len(it.points) for it in tracks]
+    velocities = np.repeat(np.array([it.velocity for it in tracks], complex), sizes)
+    ages = np.repeat([now - it.sightings[-1].time for it in tracks], sizes)
+    return Movers(np.concatenate([it.points for it in tracks]) + velocities * ages, velocities)
+
+
+def _straight_line(times: tuple[float, ...], places: tuple[complex, ...]) -> tuple[complex, float]:
+    """Return the velocity of the least-squares line, and how far the places tend to lie off it."""
+    time, place = sum(times) / len(times), sum(places) / len(places)
+    offsets = [(t - time, p - place) for t, p in zip(times, places, strict=True)]
+    velocity = sum(t * p for t, p in offsets) / sum(t * t for t, _ in offsets)
+    return velocity, sum(abs(p - velocity * t) for t, p in offsets) / (len(times) - 2)
+
+
+def _disagreement(now: _Frame, then: _Frame) -> tuple[float, float]:
+    """Bound by what shift and turn two frames may place the same things differently."""
+    a, b = now.viewpoint, then.viewpoint
+    shift = _NOISE + _SLIP * a.pose.distance_to(b.pose) + (a.blur.shift + b.blur.shift) / 2
+    turn = _SKID * abs(wrap_angle(a.pose.yaw - b.pose.yaw)) + a.blur.turn + b.blur.turn
+    turn += _BIAS * (now.time - then.time)
+    return shift + a.drift.shift - b.drift.shift, turn + a.drift.turn - b.drift.turn
+
+
+def _was_clear(one: _Frame, other: _Frame, slack: float, turn: float) -> Flags:
+    """Tell which hits of `one` lie where all beams of `other` ran on, or were silent."""
+    reading = other.reading
+    numbers, rows, distances, _ = reading.rays(other.viewpoint.to_robot(one.hits), one.heights)
+    sides = (slack / distances + turn) / abs(reading.step) + 1
+    nearest, _, _, unseen, *_ = survey_windows(reading.depths, numbers, rows, sides, distances)
+    in_range = (distances > reading.range_min + slack) & (distances < _FRINGE * reading.range_max)
+    return np.asarray((nearest >= distances + slack) & (unseen == 0) & in_range)

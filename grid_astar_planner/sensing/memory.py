@@ -1,0 +1,233 @@
+"""What the sensors have shown near the robot, kept for as long as they cannot show it again."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grid_astar_planner.model._points import distances_from, nearest_within
+from grid_astar_planner.model.geometry import Flags, Floats, Points
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.sensing._beams import fill_windows, find_surfaces
+from grid_astar_planner.sensing.clearing import RANGE_NOISE, examine
+from grid_astar_planner.sensing.observation import Indices, Observation, Rays
+from grid_astar_planner.sensing.viewpoint import PoseError, Viewpoint
+
+STOOD = 2.0  # s in one place, which is longer than the foot of someone who dawdles
+PATIENCE = 30.0  # s of silence that a thing outlasts once it has stood; before, half its time
+
+_FLICKER = 1.5  # s between two returns from a dark thing
+_LONGEST_STEP = 0.5  # s; a longer wait between two readings proves no more
+_CAMERA_RADIUS = 3.0  # m; a low camera loses sight of a table top that far ahead
+_SAME_PLACE = 0.05  # m between two returns from a thing that stands still
+_SAME_SURFACE = 0.1  # m between the ranges of two neighbouring beams
+_SAME_THING = 0.3  # m across a leg, and from a leg to the outline of its owner
+_CELL, _LAYER = 0.02, 0.2  # m across and up; one lost point is kept in each
+
+_TURNS = np.array([-1.0, -0.5, 0.0, 0.5, 1.0])  # as shares of the error
+
+_POINT = np.dtype(
+    [
+        ('place', np.complex128),  # in the viewpoints' frame, as are the next three
+        ('first_place', np.complex128),  # where `seen_for` began
+        ('middle', np.complex128),  # of the surface that it was on
+        ('partner', np.complex128),  # the lidar's return beside a camera's point
+        ('height', np.float64),  # m above the sensor
+        ('width', np.float64),  # m, of that surface
+        ('seen_for', np.float64),  # s from its first return to its last
+        ('partnered_for', np.float64),  # s of those
+        ('silent_for', np.float64),  # s
+        ('shift_error', np.float64),  # m by which the robot may misjudge where it is
+        ('turn_error', np.float64),  # rad
+        ('is_confirmed', np.bool_),  # it is more than a lone return
+        ('is_adrift', np.bool_),  # it is held for good, so its errors grow
+    ],
+    align=True,
+)
+_NO_POINTS = np.empty(0, _POINT)
+
+_Table = NDArray[Any]  # of _POINT
+
+
+class _Review(NamedTuple):
+    """What a reading has made of each earlier point."""
+
+    places: Points  # in the robot's frame
+    rays: Rays  # towards it, or its shadow
+    is_gone: Flags
+    is_obstacle: Flags
+    is_out_of_sight: Flags  # in a blind sector, or inside the minimum range
+
+
+class Recollection(NamedTuple):
+    """For each beam of a full turn, the range of the nearest obstacle, or inf."""
+
+    seen: Floats  # NaN is no information, as is a lone return that nothing earlier bears out
+    remembered: Floats
+
+    @property
+    def ranges(self) -> Floats:
+        return np.where(self.remembered < np.inf, np.fmin(*self), self.seen)
+
+
+class ObstacleMemory:
+    """Fills in the beams that have no return from what was seen earlier.
+
+    A point goes when its own sensor shows its place again, full or empty; when that sensor has
+    looked at it in silence for too long; and when it is under the body or beyond `radius`.
+    """
+
+    def __init__(self, robot: Robot, radius: float) -> None:
+        self._body, self._lidars = robot.body, [lidar.topic for lidar in robot.lidars]
+        self._radius = max(radius, _CAMERA_RADIUS * bool(robot.cameras))
+        slides = robot.drive == 'omnidirectional'
+        self._directions = np.array([1, -1, 1j, -1j] if slides else [1, -1])  # of wheel slip
+        self.clear()
+
+    def clear(self) -> None:
+        self._points: dict[str, _Table] = {}  # by sensor
+        self._last: dict[str, tuple[float, PoseError]] = {}  # its latest stamp, and the drift then
+
+    def has_heard(self, source: str) -> bool:
+        return source in self._last
+
+    def update(self, reading: Observation, viewpoint: Viewpoint) -> Recollection:
+        """Take a sensor's next reading, and return the obstacles round that sensor."""
+        source, drift = reading.source, viewpoint.drift
+        stamp, earlier_drift = self._last.get(source, (reading.stamp, drift))
+        elapsed = min(max(reading.stamp - stamp, 0.0), _LONGEST_STEP)
+        old = self._points.get(source, _NO_POINTS)
+        old['shift_error'] += (drift.shift - earlier_drift.shift) * old['is_adrift']
+        old['turn_error'] += (drift.turn - earlier_drift.turn) * old['is_adrift']
+
+        new, beams = self._new_points(reading, viewpoint, old, elapsed)
+        new['is_confirmed'] |= not self.has_heard(source)
+        review = _review(reading, viewpoint, old, elapsed)
+        (kept,) = (~review.is_gone & self._is_within_reach(review.places, old)).nonzero()
+        kept = kept[_one_per_cell(old['place'][kept], old['height'][kept])]
+        remembered = self._fill_in(reading, old, review, kept[review.is_obstacle[kept]])
+        self._points[source] = np.concatenate((new, old[kept]), dtype=_POINT)
+        self._last[source] = reading.stamp, drift
+
+        seen = np.array(reading.full_turn(reading.ranges, np.nan))
+        seen[beams[~new['is_confirmed']]] = np.nan
+        return Recollection(seen, remembered)
+
+    def _new_points(
+        self, reading: Observation, viewpoint: Viewpoint, old: _Table, elapsed: float
+    ) -> tuple[_Table, Indices]:
+        """Return the reading's hits, which go on from `old` ones in their places, and beams."""
+        hits, heights, beams = reading.hits(self._radius)
+        ranges = reading.full_turn(reading.ranges, np.inf)
+        sizes, middles = find_surfaces(ranges, _SAME_SURFACE)[:, beams]
+        new = np.zeros(len(hits), _POINT)
+        new['place'] = new['first_place'] = places = viewpoint.to_frame(hits)
+        new['middle'] = viewpoint.to_frame(
+            reading.origin + reading.directions[middles] * ranges[middles]
+        )
+        new['height'], new['width'] = heights, sizes * abs(reading.step) * ranges[beams]
+        new['shift_error'], new['turn_error'] = viewpoint.blur
+        new['seen_for'] = elapsed
+
+        matches = nearest_within(places, old['first_place'], _SAME_PLACE)
+        earlier = matches[is_known := matches >= 0]
+        new['first_place'][is_known] = old['first_place'][earlier]
+        new['seen_for'][is_known] += (old['seen_for'] + old['silent_for'])[earlier]
+        if reading.volume:
+            returns = self._lidar_places()
+            partners = nearest_within(places, returns, _SAME_THING)
+            new['partner'] = np.append(returns, np.nan)[partners]
+            new['partnered_for'] = elapsed * (partners >= 0)
+            new['partnered_for'][is_known] += old['partnered_for'][earlier]
+            new['is_confirmed'] = True  # its reader has dropped the outliers
+        else:
+            beside = np.fmin(ranges[beams - 1], ranges[(beams + 1) % len(ranges)])
+            new['is_confirmed'] = is_known | (beside < ranges[beams] + _SAME_SURFACE)
+        return new, beams
+
+    def _is_within_reach(self, places: Points, points: _Table) -> Flags:
+        """Tell which may lie within the radius, and are not under the body."""
+        is_near = distances_from(0j, places) - points['shift_error'] < self._radius
+        return np.asarray(is_near & (self._body.clearance(places) > 0))
+
+    def _fill_in(
+        self, reading: Observation, old: _Table, review: _Review, chosen: Indices
+    ) -> Floats:
+        """Return for each beam without a return the range of the nearest chosen point, or inf."""
+        if reading.volume:
+            chosen = chosen[~self._has_left_lidar(old[chosen])]
+        rays = review.rays
+        beams, rows, distances = rays.numbers[chosen], rays.rows[chosen], rays.distances[chosen]
+        if (unsure := chosen[review.is_out_of_sight[chosen]]).size:
+            places = self._spread(review.places[unsure], old[unsure])
+            rays = reading.rays(places.ravel(), np.repeat(old['height'][unsure], places.shape[1]))
+            may_be = (rays.ranges == 0) | (rays.distances < reading.range_min + RANGE_NOISE)
+            beams = np.append(beams, rays.numbers[may_be])
+            rows = np.append(rows, rays.rows[may_be])
+            distances = np.append(distances, rays.distances[may_be])
+        sides = RANGE_NOISE / 2 / distances / abs(reading.step) + 0.5
+        return fill_windows(reading.depths, beams, rows, sides, distances)
+
+    def _spread(self, places: Points, points: _Table) -> Points:
+        """Return [point, n]: where else each may be, if the robot has misjudged its own motion."""
+        shifts = np.minimum(points['shift_error'], self._body.clearance(places))
+        turns = np.exp(1j * np.minimum(points['turn_error'], math.pi)[:, None] * _TURNS)
+        shifted = places[:, None] + shifts[:, None] * self._directions
+        return np.reshape(shifted[:, :, None] * turns[:, None], (len(places), -1))
+
+    def _has_left_lidar(self, points: _Table) -> Flags:
+        """Tell which of a camera's points were mostly beside a lidar's return that has gone."""
+        has_partner = ~np.isnan(points['partner'])
+        was_shared = has_partner & (points['partnered_for'] > points['seen_for'] / 2)
+        partners = nearest_within(points['partner'], self._lidar_places(), 2 * _SAME_PLACE)
+        return np.asarray(was_shared & (partners < 0))
+
+    def _lidar_places(self) -> Points:
+        known = (self._points.get(topic, _NO_POINTS)['place'] for topic in self._lidars)
+        return np.concatenate([_NO_POINTS['place'], *known])
+
+
+def _review(reading: Observation, viewpoint: Viewpoint, old: _Table, elapsed: float) -> _Review:
+    """Hold earlier points against a reading, and count its silence against them."""
+    places, blur = viewpoint.to_robot(old['place']), viewpoint.blur
+    radii = distances_from(0j, places)
+    own_error = old['shift_error'] + old['turn_error'] * radii
+    aside = np.maximum(own_error, RANGE_NOISE + blur.shift + blur.turn * radii)
+    evidence = examine(reading, places, old['height'], aside)
+    rays, has_stood = evidence.rays, old['seen_for'] >= STOOD
+
+    # A thing that stood gets the benefit of the doubt at the edge of the minimum range.
+    doubt = has_stood * (RANGE_NOISE + np.minimum(old['shift_error'], _SAME_THING / 2))
+    is_out_of_sight = (rays.ranges == 0) | (rays.distances - doubt < reading.range_min)
+    tolerance = old['width'] / 3 + 2 * rays.distances * abs(reading.step)
+    is_shadow = (evidence.gap > 0) & (np.abs(evidence.gap - old['width']) < tolerance)
+    old['is_adrift'] = is_out_of_sight | is_shadow
+    is_fading = evidence.is_silent & ~old['is_adrift']
+    old['silent_for'] += elapsed * is_fading
+
+    # Past its patience a point is no obstacle, but a thing that flickers may yet go on from it.
+    patience = np.where(has_stood, PATIENCE, old['seen_for'] / 2)
+    is_gone = evidence.is_hit | evidence.is_free
+    is_gone |= old['silent_for'] >= np.maximum(patience, _FLICKER)
+    if not reading.volume and is_fading.any():
+        is_gone[is_fading] |= _is_seen_through(reading, viewpoint, old[is_fading])
+    is_obstacle = (old['silent_for'] <= patience) & (old['is_confirmed'] | ~is_fading)
+    rays = rays._replace(numbers=np.where(is_shadow, evidence.gap_beams, rays.numbers))
+    return _Review(places, rays, is_gone, is_obstacle & ~evidence.is_hidden, is_out_of_sight)
+
+
+def _is_seen_through(reading: Observation, viewpoint: Viewpoint, points: _Table) -> Flags:
+    """Tell which were on a leg or a post through whose very middle a lidar's beam now returns."""
+    middles = reading.rays(viewpoint.to_robot(points['middle']))
+    turn = np.maximum(points['turn_error'], viewpoint.blur.turn)
+    is_narrow = points['width'] < _SAME_THING
+    is_surely_met = points['width'] / 2 > np.maximum(RANGE_NOISE, turn * middles.distances)
+    is_passed = np.isfinite(middles.ranges) & (middles.ranges > middles.distances + _SAME_PLACE)
+    return np.asarray(is_narrow & is_surely_met & is_passed)
+
+
+def _one_per_cell(places: Points, heights: Floats) -> Indices:
+    """Choose the first point in each cell, and keep their order."""
+    cells = np.round(places / _CELL) + np.round(heights / _LAYER) * 1e-3
+    return np.sort(np.unique(cells, return_index=True)[1])

@@ -1,0 +1,126 @@
+"""R3: odometry counts while it agrees with the commands, and they stand in for it otherwise."""
+
+import numpy as np
+import pytest
+from scenes import HALL, push, scene, start
+from watchdog_rig import BACKWARD, FORWARD, STILL, Rig
+
+from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.safety.motion import Motion
+from grid_astar_planner.settings.watchdog import WatchdogConfig
+
+
+def follow(motion, command, seconds, odometry=lambda _: None):
+    motion.command = command
+    for cycle in range(round(seconds / 0.05)):
+        if twist := odometry(cycle):
+            motion.measure(twist, 0.0)
+        motion.advance(0.0, 0.05)
+    return sorted(np.round(motion.velocities, 6).tolist())
+
+
+@pytest.mark.parametrize('sign', [1, -1])
+def test_r3_without_it_a_base_may_obey_at_once_or_as_late_and_gently_as_allowed(sign):
+    motion, command = Motion(WatchdogConfig()), Velocity(0.25, -0.2, 1.0).scaled(sign)
+
+    def corners(xs, ys, rates):
+        return sorted([sign * x, sign * y, sign * rate] for x in xs for y in ys for rate in rates)
+
+    # 0.2 s of reaction, then 0.1 s at 0.5 m/s^2 and 2 rad/s^2
+    assert follow(motion, command, 0.3) == corners((0.05, 0.25), (-0.05, -0.2), (0.2, 1.0))
+    assert follow(motion, command, 0.5) == [list(command)]
+    assert follow(motion, Velocity(yaw=-sign), 0.4) == corners((0, 0.15), (0, -0.1), (0.6, -1.0))
+
+
+def test_r3_the_one_estimate_lies_between_them_and_its_error_reaches_both():
+    motion = Motion(WatchdogConfig())
+    follow(motion, Velocity(0.2, 0, 1.0), 0.2)
+    assert motion.moved(0.1).yaw == pytest.approx(0.05)
+    assert motion.drift == pytest.approx(np.array([0.02, 0.1]) * 1.04)
+
+
+def test_r3_odometry_replaces_them_and_drifts_by_four_per_cent():
+    motion = Motion(WatchdogConfig())
+    assert follow(motion, STILL, 0.2, lambda _: Velocity(0.5, 0.005, -0.3)) == [[0.5, 0, -0.3]]
+    assert motion.drift == pytest.approx(np.array([0.1, 0.06]) * 0.04)
+
+
+@pytest.mark.parametrize('axis', Velocity._fields)
+@pytest.mark.parametrize('sign', [1, -1])
+@pytest.mark.parametrize(
+    ('speed', 'wobble', 'is_believed'),
+    [
+        (0.091, 0.0, True),
+        (0.089, 0.0, False),
+        (0.085, 0.002, False),
+        (-0.2, 0.002, False),
+        (0.309, 0.0, True),
+        (0.311, 0.0, False),
+        (0.311, 0.002, True),
+    ],
+)
+def test_r3_it_must_show_half_of_the_commanded_speed_and_if_more_must_not_be_frozen(
+    axis, sign, speed, wobble, is_believed
+):
+    def odometry(cycle):
+        return Velocity(**{axis: sign * (speed + wobble * (cycle % 2))})
+
+    motion = Motion(WatchdogConfig())
+    follow(motion, Velocity(**{axis: sign * 0.2}), 2, odometry)
+    assert (motion.problem == '') == is_believed
+    way = getattr(motion.moved(0.1), axis)
+    assert way == pytest.approx(sign * 0.1 * (speed + wobble / 2 if is_believed else 0.2))
+
+
+def test_r3_once_it_is_stuck_it_is_believed_again_only_when_it_changes():
+    rig = Rig(odometry=STILL)
+    assert rig.run(0.7, FORWARD)[-1].cause == 'clear'
+    verdict = rig.run(0.2, FORWARD)[-1]
+    assert (verdict.velocity, verdict.stop) == (FORWARD, False)
+    assert verdict.reason == (
+        "bad odometry: going by the commands, as 'odom' disagrees with the commands; "
+        'check the encoders, and that the base obeys'
+    )
+    assert rig.run(3, STILL)[-1].reason.startswith('idle: no motion is requested; going by')
+    rig.odometry = Velocity(0.02)
+    assert rig.step(FORWARD).cause == 'clear'
+
+
+def test_r3_its_loss_is_reported_but_not_that_there_never_was_any():
+    rig = Rig()
+    assert rig.run(2, FORWARD)[-1].cause == 'clear'
+    rig.odometry = FORWARD
+    rig.step(FORWARD)
+    rig.odometry = None
+    assert rig.run(0.95, FORWARD)[-1].cause == 'clear'
+    assert rig.run(0.15, FORWARD)[-1].detail.endswith("'odom' has fallen silent; check the driver")
+
+
+@pytest.mark.parametrize(('age', 'is_reported'), [(-9, False), (0.44, False), (0.46, True)])
+def test_r3_an_old_stamp_is_reported(age, is_reported):
+    rig = Rig()
+    for _ in range(20):
+        rig.watchdog.on_odometry(FORWARD, rig.now, rig.now - age)
+        verdict = rig.step(FORWARD)
+    assert ("'odom' has old stamps" in verdict.detail) == is_reported
+
+
+@pytest.mark.parametrize('speed', [0.05, 0.25])
+@pytest.mark.parametrize('fault', [STILL, None, Velocity(0.02)], ids=['zero', 'silent', 'frozen'])
+@pytest.mark.parametrize('fails_after', [0.0, 0.3])
+@pytest.mark.slow(keep=3)
+def test_r3_r7_a_post_inside_the_minimum_range_is_not_hit_when_it_fails(speed, fault, fails_after):
+    drive = start(scene(HALL, posts=[0.8]), range_min=0.45)
+    drive.odometry = lambda true: true if drive.distance < fails_after else fault
+    verdict = push(drive, 14, Velocity(speed))
+    assert (verdict.cause, drive.distance > 0.3) == ('obstacle', True)
+
+
+def test_r3_r7_nor_when_it_is_the_base_that_has_stalled():
+    drive = start(scene(HALL, posts=[0.8]), range_min=0.45)
+    push(drive, 9)
+    drive.is_stalled = True
+    push(drive, 2, BACKWARD)
+    push(drive, 1, STILL)
+    drive.is_stalled = False
+    assert push(drive, 6).cause == 'obstacle'
