@@ -35,7 +35,12 @@ from grid_astar_planner.ros.conversions import (
     serialize_path,
     velocity_to_ros,
 )
-from grid_astar_planner.ros.qos import NEWEST, TRANSIENT_LOCAL, subscribe_once
+from grid_astar_planner.ros.qos import (
+    NEWEST,
+    TRANSIENT_LOCAL,
+    subscribe_matching_reliability,
+    subscribe_once,
+)
 from grid_astar_planner.ros.status import StatusPublisher
 from grid_astar_planner.sensing.messages import cloud_from_ros, scan_from_ros
 from grid_astar_planner.wiring.bus import Bus
@@ -114,6 +119,8 @@ class RosBus(Bus):
 
         if topic.qos == Qos.TRANSIENT_LOCAL:
             subscribe_once(self._node, message_type(topic), topic.name, on_message, topic.depth)
+        elif topic.qos == Qos.LARGE_STREAM:
+            subscribe_matching_reliability(self._node, message_type(topic), topic.name, on_message)
         else:
             qos = NEWEST if topic.qos == Qos.STREAM else topic.depth
             self._node.create_subscription(message_type(topic), topic.name, on_message, qos)

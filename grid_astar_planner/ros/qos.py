@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
@@ -18,6 +19,8 @@ TRANSIENT_LOCAL = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCA
 #: For subscribing to a stream: it matches every publisher, and no backlog can build up.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
+_NEWEST_RELIABLY = QoSProfile(depth=1, reliability=ReliabilityPolicy.RELIABLE)
+_MATCH_PERIOD = 0.25  # s between looks at the publishers' reliability
 _BACKLOG = 100
 
 #: Between them, these match every publisher and get what transient local ones sent earlier.
@@ -77,6 +80,38 @@ def subscribe_once(
     durable = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     subscribe_quietly(node, message_type, topic, callback, durable)
     subscribe_quietly(node, message_type, topic, if_any_is_volatile, QoSProfile(depth=depth))
+
+
+def subscribe_matching_reliability(
+    node: Node, message_type: type, topic: str, callback: Callable[[Any], None]
+) -> None:
+    """Take the newest message: reliably while all publishers are reliable, else with best effort.
+
+    A message that overflows the socket's buffer arrives only if its lost packets are sent again,
+    but a reliable subscription cannot hear a best effort publisher. Only one subscription counts
+    at a time, so no message is handed on twice.
+    """
+
+    def subscribe(qos: QoSProfile) -> Any:
+        def if_current(message: Any) -> None:
+            if subscription is current:  # an executor may yet serve one that was destroyed
+                callback(message)
+
+        subscription = subscribe_quietly(node, message_type, topic, if_current, qos)
+        return subscription
+
+    def follow_publishers() -> None:
+        nonlocal current
+        publishers = node.get_publishers_info_by_topic(current.topic_name)
+        offered = {each.qos_profile.reliability for each in publishers}
+        qos = _NEWEST_RELIABLY if offered == {ReliabilityPolicy.RELIABLE} else NEWEST
+        if offered and qos.reliability != current.qos_profile.reliability:
+            node.destroy_subscription(current)
+            current = subscribe(qos)
+
+    current = subscribe(NEWEST)
+    steady = Clock(clock_type=ClockType.STEADY_TIME)
+    node.create_timer(_MATCH_PERIOD, follow_publishers, clock=steady)
 
 
 def subscribe_to_every_publisher(

@@ -22,6 +22,7 @@ class Qos(Enum):
     """How a topic is delivered."""
 
     STREAM = 'only the newest message counts, from a publisher of any QoS'
+    LARGE_STREAM = 'a stream whose lost packets are sent again, if the publisher is reliable'
     RELIABLE = 'every message counts'
     TRANSIENT_LOCAL = 'late subscribers get the last message; volatile publishers will do too'
 
@@ -70,7 +71,7 @@ def scan_topic(lidar: Lidar) -> Topic[Scan]:
 
 
 def cloud_topic(camera: Camera) -> Topic[Cloud]:
-    return Topic(camera.topic, _CLOUD, Qos.STREAM)
+    return Topic(camera.topic, _CLOUD, Qos.LARGE_STREAM)
 
 
 def velocity_topic(name: str, robot: Robot) -> Topic[Velocity]:
