@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from grid_astar_planner.doctor.agreement import check_size, check_time
+from grid_astar_planner.doctor.camera import check_cloud_delivery
 from grid_astar_planner.doctor.sensors import check_sensors
 from grid_astar_planner.doctor.survey import Finding, Survey, names
 from grid_astar_planner.doctor.wiring import (
@@ -25,6 +26,7 @@ def examine(survey: Survey, config: DoctorConfig) -> list[Finding]:
     return [
         *_check_map_and_pose(survey),
         *check_sensors(survey, config),
+        *check_cloud_delivery(survey, config),
         *check_sensor_publishers(survey, ('odom', *config.robot.sensor_topics)),
         *check_velocity_chain(survey),
         *check_types(survey),

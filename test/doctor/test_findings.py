@@ -346,6 +346,22 @@ def test_a_silent_camera_is_named(survey):
     assert_only(survey, ERROR, 'cloud', "no cloud on 'eye': nothing", cloud_topics=['eye'])
 
 
+@pytest.mark.parametrize('reliable', [True, False])
+@pytest.mark.parametrize(
+    ('ages', 'is_lost'),
+    [((), True), ((0.7, 0.1, 0.0), True), ((0.7, 0.6), True), ((0.8, 0.4, 0.0), False)],
+)
+def test_clouds_that_stay_away_from_a_live_camera_get_advice(survey, ages, is_lost, reliable):
+    survey.topics['cloud'] = Topic((Endpoint('/camera', 'PointCloud2', reliable),))
+    mount, reader = parse_cloud_mount('0.15 0 0.3 0 0 0 optical'), CloudReader('cloud', Robot())
+    for age in ages:
+        survey.add_cloud(reader.read(DepthCamera().cloud([], stamp=NOW - age), mount, NOW - age))
+    found = faults(survey, cloud_topics=['cloud'], scan_timeout=0.5)
+    advice = ''.join(each.text for each in found if each.subject == 'lost clouds')
+    assert ('/camera' in advice and 'net.core.rmem_max' in advice) == is_lost
+    assert ('make its publisher reliable' in advice) == (is_lost and not reliable)
+
+
 def test_a_lidar_too_short_for_the_top_speed_among_people_is_named(survey):
     scan_into(survey, range_max=3.5, background=3.0)
     assert faults(survey) == []
