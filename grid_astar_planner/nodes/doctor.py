@@ -1,5 +1,6 @@
 """The doctor node: listens to a robot before its first drive, and says what is miswired."""
 
+import sys
 import time
 from functools import partial
 
@@ -11,6 +12,7 @@ from grid_astar_planner.doctor.survey import PARAMETERS, TOPICS, Sample, Survey
 from grid_astar_planner.model.lidar import Lidar
 from grid_astar_planner.model.messages import frame_of
 from grid_astar_planner.ros.bus import RosBus
+from grid_astar_planner.ros.cyclone import ask_for_quick_resends
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.qos import subscribe_to_every_publisher
 from grid_astar_planner.ros.running import run_node
@@ -79,6 +81,7 @@ class DoctorNode(Node):
 
 
 def main() -> None:
+    ask_for_quick_resends(sys.argv)  # to get the clouds as the watchdog does
     node = run_node(DoctorNode, until=lambda doctor: doctor.checkup.finished)
     raise SystemExit(0 if node.checkup.passed else 1)
 

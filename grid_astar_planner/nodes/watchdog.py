@@ -1,5 +1,6 @@
 """The watchdog node: the only publisher of the base's velocity (S1)."""
 
+import sys
 from itertools import combinations
 
 from geometry_msgs.msg import Point32, PolygonStamped
@@ -16,6 +17,7 @@ from grid_astar_planner.ros.bus import RosBus, message_type
 from grid_astar_planner.ros.conversions import (
     header_now,
 )
+from grid_astar_planner.ros.cyclone import ask_for_quick_resends
 from grid_astar_planner.ros.graph import publishers_beyond
 from grid_astar_planner.ros.parameters import declare_settings, freeze_parameters
 from grid_astar_planner.ros.qos import NEWEST, subscribe_unserved
@@ -121,6 +123,7 @@ class WatchdogNode(Node):
 
 
 def main() -> None:
+    ask_for_quick_resends(sys.argv)
     run_node(WatchdogNode)
 
 

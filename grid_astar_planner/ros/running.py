@@ -13,6 +13,8 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
+from grid_astar_planner.ros.cyclone import ask_for_large_buffers
+
 T = TypeVar('T')
 NodeT = TypeVar('NodeT', bound=Node)
 
@@ -33,6 +35,7 @@ def run_node(
     signals: list[int] = []
     for number in _SIGNALS:
         signal.signal(number, lambda received, _: signals.append(received))
+    ask_for_large_buffers()
     try:
         # rclpy's own handlers would shut ROS down before that last message.
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
