@@ -5,7 +5,6 @@ from itertools import combinations
 
 from geometry_msgs.msg import Point32, PolygonStamped
 from rclpy.duration import Duration
-from rclpy.node import Node
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
@@ -14,15 +13,13 @@ from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.watchdog_state import LAST_RESET
 from grid_astar_planner.ros import backstop
 from grid_astar_planner.ros.bus import RosBus, message_type
-from grid_astar_planner.ros.conversions import (
-    header_now,
-)
+from grid_astar_planner.ros.conversions import header_now, ros_time_ns
 from grid_astar_planner.ros.cyclone import ask_for_quick_resends
 from grid_astar_planner.ros.graph import publishers_beyond
 from grid_astar_planner.ros.parameters import declare_settings, freeze_parameters
-from grid_astar_planner.ros.qos import NEWEST, subscribe_unserved
+from grid_astar_planner.ros.qos import NEWEST, PollingNode
 from grid_astar_planner.ros.rclpy_private import StopTopic
-from grid_astar_planner.ros.running import run_node
+from grid_astar_planner.ros.running import quickest_executor, run_node
 from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.wiring.topics import WATCHDOG_STOP, velocity_topic
@@ -32,7 +29,7 @@ _EXITED = Verdict(Level.ERROR, Cause.EXITED, 'the watchdog is not running')
 _FAREWELL = Duration(seconds=1)  # longest wait for the base to acknowledge the last zero
 
 
-class WatchdogNode(Node):
+class WatchdogNode(PollingNode):
     """The watchdog's wiring, with the stop button, the ROS graph and the backstop."""
 
     def __init__(self) -> None:
@@ -64,7 +61,7 @@ class WatchdogNode(Node):
         self.create_subscription(Bool, 'emergency_stop', self._on_emergency_stop, NEWEST)
         # A Discovery Server tells a node of a topic's publishers only if it subscribes (S14).
         twist = message_type(velocity_topic('cmd_vel', config.robot))
-        subscribe_unserved(self, twist, 'cmd_vel', NEWEST)
+        self.subscribe_unserved(twist, 'cmd_vel', NEWEST)
         self.create_service(Trigger, 'watchdog/reset', self._on_reset)
 
     def destroy_node(self) -> None:
@@ -90,7 +87,7 @@ class WatchdogNode(Node):
             self._bus.now(), self._bus.steady()
         )
         if response.success and was_latched:
-            self._wiring.status_values = {LAST_RESET: str(self.get_clock().now().nanoseconds)}
+            self._wiring.status_values = {LAST_RESET: str(ros_time_ns(self))}
         self._wiring.decide()
         return response
 
@@ -118,13 +115,13 @@ class WatchdogNode(Node):
             self._watchdog.on_sensor_publishers(topic, publishers_beyond(self, resolved, 1))
 
     def _beat(self, _: Verdict) -> None:
-        if not self._backstop.beat(self.get_clock().now().nanoseconds):
+        if not self._backstop.beat(ros_time_ns(self)):
             raise SystemExit('error: the backstop has died, so the watchdog ends too')
 
 
 def main() -> None:
     ask_for_quick_resends(sys.argv)
-    run_node(WatchdogNode)
+    run_node(WatchdogNode, quickest_executor)
 
 
 if __name__ == '__main__':

@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable
 from functools import cached_property
@@ -30,8 +31,10 @@ from grid_astar_planner.model.messages import (
 )
 from grid_astar_planner.ros.conversions import (
     cloud_to_ros,
+    deserialize_odometry,
     grid_to_ros,
     header_now,
+    ros_time_ns,
     serialize_path,
     velocity_to_ros,
 )
@@ -44,7 +47,7 @@ from grid_astar_planner.ros.qos import (
 from grid_astar_planner.ros.status import StatusPublisher
 from grid_astar_planner.sensing.messages import cloud_from_ros, scan_from_ros
 from grid_astar_planner.wiring.bus import Bus
-from grid_astar_planner.wiring.topics import PLANNER_STATUS, Header, Qos, T, Topic
+from grid_astar_planner.wiring.topics import ODOM, PLANNER_STATUS, Header, Qos, T, Topic
 from grid_astar_planner.wiring.worker import Worker
 
 _COMPLAINT_PERIOD = 10.0  # s
@@ -63,8 +66,8 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     'sensor_msgs/LaserScan': scan_from_ros,
     'sensor_msgs/PointCloud2': cloud_from_ros,
 }
-_WRITERS: dict[str, Callable[[Any, Any], Any]] = {  # each also takes a header
-    'geometry_msgs/Twist': lambda velocity, _: velocity_to_ros(velocity),
+_WRITERS: dict[str, Callable[[Any, Any], Any]] = {  # each also takes its header, if any
+    'geometry_msgs/Twist': velocity_to_ros,
     'geometry_msgs/TwistStamped': velocity_to_ros,
     'nav_msgs/OccupancyGrid': grid_to_ros,
     'nav_msgs/Path': serialize_path,
@@ -78,6 +81,16 @@ def message_type(topic: Topic[Any]) -> Any:
     return getattr(import_module(f'{package}.msg'), name)
 
 
+def _read(topic: Topic[T], message: Any) -> tuple[T, str, float]:
+    """Return a message's value, frame and stamp, or raise ValueError. Odometry comes as CDR."""
+    if topic.type == ODOM.type:
+        message = deserialize_odometry(message)
+    value, header = _READERS[topic.type](message), getattr(message, 'header', None)
+    if header is None:
+        return value, '', 0.0
+    return value, frame_of(header), seconds_from_ros(header.stamp)
+
+
 class RosBus(Bus):
     """tf2 is loaded by `listen_to_tf`, or else by the first lookup."""
 
@@ -86,17 +99,19 @@ class RosBus(Bus):
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._latest = 0.0
         self._tf_clearings: deque[float] = deque()  # steady times
+        self._due: dict[Callable[[], None], None] = {}  # an ordered set
 
     def now(self) -> float:
         """tf2 would refuse every transform after the time has jumped back, so it is cleared."""
-        now = float(self._node.get_clock().now().nanoseconds * 1e-9)
+        now = ros_time_ns(self._node) * 1e-9
         if now < self._latest - _JUMP_BACK and self._listener:
             self._tf_clearings = deque([0.0, self.steady() + _JUMP_BACK])
         self._latest = now
-        with contextlib.suppress(IndexError):  # there is none, or another thread took it
-            if self._tf_clearings[0] <= self.steady():
-                self._tf_clearings.popleft()
-                self._listener.buffer.clear()
+        if self._tf_clearings:
+            with contextlib.suppress(IndexError):  # another thread took it
+                if self._tf_clearings[0] <= self.steady():
+                    self._tf_clearings.popleft()
+                    self._listener.buffer.clear()
         return now
 
     def steady(self) -> float:
@@ -108,22 +123,37 @@ class RosBus(Bus):
         callback: Callable[[T, Header], None],
         on_error: Callable[[ValueError], None] = print,
     ) -> None:
-        def on_message(message: Any) -> None:
+        """A stream's newest message is read `soon`, so that a flood cannot fill an event queue."""
+        newest: list[tuple[Any, float]] = []
+
+        def read(message: Any, arrival: float) -> None:
             try:
-                value = _READERS[topic.type](message)
+                value, frame, stamp = _read(topic, message)
             except ValueError as error:
                 return on_error(error)
-            header = getattr(message, 'header', None)
-            origin = (frame_of(header), seconds_from_ros(header.stamp)) if header else ('', 0.0)
-            return callback(value, Header(*origin, self.now()))
+            return callback(value, Header(frame, stamp, arrival))
 
-        if topic.qos == Qos.TRANSIENT_LOCAL:
-            subscribe_once(self._node, message_type(topic), topic.name, on_message, topic.depth)
+        def read_now(message: Any) -> None:
+            read(message, self.now())
+
+        def read_newest() -> None:
+            read(*newest.pop())
+
+        def read_soon(message: Any) -> None:
+            newest[:] = [(message, self.now())]
+            self.soon(read_newest)
+
+        node, kind = self._node, message_type(topic)
+        if topic.type == ODOM.type:  # frequent, and as CDR cheaper to read than to put off
+            node.create_subscription(kind, topic.name, read_now, NEWEST, raw=True)
+        elif topic.qos == Qos.STREAM:
+            node.create_subscription(kind, topic.name, read_soon, NEWEST)
         elif topic.qos == Qos.LARGE_STREAM:
-            subscribe_matching_reliability(self._node, message_type(topic), topic.name, on_message)
+            subscribe_matching_reliability(node, kind, topic.name, read_soon)
+        elif topic.qos == Qos.TRANSIENT_LOCAL:
+            subscribe_once(node, kind, topic.name, read_now, topic.depth)
         else:
-            qos = NEWEST if topic.qos == Qos.STREAM else topic.depth
-            self._node.create_subscription(message_type(topic), topic.name, on_message, qos)
+            node.create_subscription(kind, topic.name, read_now, topic.depth)
 
     def publisher(self, topic: Topic[T]) -> Any:
         if topic.type == PLANNER_STATUS.type:
@@ -134,7 +164,20 @@ class RosBus(Bus):
         self._node.create_timer(period, callback, clock=self._steady_clock if steady else None)
 
     def soon(self, callback: Callable[[], None]) -> None:
-        callback()
+        if not self._due:
+            self._node.executor.create_task(self._call_due)
+        self._due[callback] = None
+
+    def _call_due(self) -> None:
+        """An exception in a task would crash the events executor, leaving no last message."""
+        while self._due:
+            callback = next(iter(self._due))
+            try:
+                callback()
+            except Exception:  # noqa: BLE001
+                traceback.print_exc()
+                raise SystemExit(1) from None
+            del self._due[callback]
 
     def worker(self, step: Callable[[], None]) -> Worker:
         return Worker(step).start()
@@ -178,9 +221,11 @@ class _Publisher:
         qos = TRANSIENT_LOCAL if topic.qos == Qos.TRANSIENT_LOCAL else 1
         self._node, self._write = node, _WRITERS[topic.type]
         self._publisher = node.create_publisher(message_type(topic), topic.name, qos)
+        self._has_header = hasattr(message_type(topic), 'header')
 
     def publish(self, value: Any, frame: str = '') -> None:
-        self._publisher.publish(self._write(value, header_now(self._node, frame)))
+        header = header_now(self._node, frame) if self._has_header else None
+        self._publisher.publish(self._write(value, header))
 
     def has_subscribers(self) -> bool:
         return bool(self._publisher.get_subscription_count())

@@ -1,16 +1,18 @@
-"""Our values as messages. `model.messages` reads messages back."""
+"""Our values as messages, and CDR where that is faster. `model.messages` reads messages back."""
 
 import array
 import math
 import struct
+import time
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Point, Quaternion, Twist, TwistStamped, Vector3
 from geometry_msgs.msg import Pose as PoseMessage
-from nav_msgs.msg import MapMetaData, OccupancyGrid
+from nav_msgs.msg import MapMetaData, OccupancyGrid, Odometry
 from rclpy.node import Node
-from rclpy.serialization import serialize_message
+from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
@@ -21,6 +23,14 @@ from grid_astar_planner.sensing.cloud import Cloud
 
 _LITTLE_ENDIAN_CDR = b'\x00\x01\x00\x00'
 _EMPTY_PATH_SIZE = 20  # bytes of CDR
+_POSE_AND_TWIST = struct.Struct('<7d288x6d288x')  # each has a covariance after it
+
+
+def ros_time_ns(node: Node) -> int:
+    """Return the node's time. Outside a simulation that is the system's, which is cheaper."""
+    if node.get_parameter('use_sim_time').value:
+        return int(node.get_clock().now().nanoseconds)
+    return time.time_ns()
 
 
 def header_now(node: Node, frame: str) -> Header:
@@ -94,6 +104,40 @@ def serialize_result(action: Any, result: Any, poses: Floats, header: Header) ->
     status = bytes(4)  # with its padding; the path comes next
     rest = bare[len(_LITTLE_ENDIAN_CDR + status) + _EMPTY_PATH_SIZE :]
     return serialize_path(poses, header, status) + rest
+
+
+def deserialize_odometry(cdr: bytes) -> Any:
+    """Return an object with an Odometry's fields but no covariances, or raise ValueError.
+
+    rclpy takes several times as long to build the message.
+    """
+    if cdr[:2] != _LITTLE_ENDIAN_CDR[:2]:
+        return deserialize_message(cdr, Odometry)
+    body = cdr[len(_LITTLE_ENDIAN_CDR) :]
+    try:
+        sec, nanosec = struct.unpack_from('<iI', body)
+        frame, end = _read_string(body, 8)
+        child, end = _read_string(body, end + -end % 4)
+        x, y, z, qx, qy, qz, qw, *twist = _POSE_AND_TWIST.unpack_from(body, end + -end % 8)
+    except struct.error:
+        raise ValueError('an odometry message is cut short') from None
+    new = SimpleNamespace
+    pose = new(position=new(x=x, y=y, z=z), orientation=new(x=qx, y=qy, z=qz, w=qw))
+    linear = new(x=twist[0], y=twist[1], z=twist[2])
+    angular = new(x=twist[3], y=twist[4], z=twist[5])
+    return new(
+        header=new(stamp=new(sec=sec, nanosec=nanosec), frame_id=frame),
+        child_frame_id=child,
+        pose=new(pose=pose),
+        twist=new(twist=new(linear=linear, angular=angular)),
+    )
+
+
+def _read_string(body: bytes, start: int) -> tuple[str, int]:
+    """Return a string of CDR, and where it ends."""
+    (size,) = struct.unpack_from('<I', body, start)
+    end = start + 4 + size
+    return body[start + 4 : end - 1].decode(errors='replace'), end
 
 
 def _padded(data: bytes, alignment: int) -> bytes:

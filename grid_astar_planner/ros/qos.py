@@ -1,9 +1,8 @@
 """The qualities of service that the nodes use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -49,18 +48,20 @@ def subscribe_quietly(
     )
 
 
-class _Unserved(ReentrantCallbackGroup):
-    """Keeps the executor from taking its subscriptions' messages."""
+class PollingNode(Node):
+    """A node that can have subscriptions which no executor serves."""
 
-    def can_execute(self, entity: Any) -> bool:
-        return False
+    _polled: tuple[Any, ...] = ()
 
+    @property
+    def subscriptions(self) -> Iterator[Any]:
+        """Hide them from the executors. The events executor would ignore a callback group."""
+        return (each for each in super().subscriptions if each not in self._polled)
 
-def subscribe_unserved(node: Node, message_type: type, topic: str, qos: QoSProfile) -> Any:
-    """Return a subscription that never wakes the node."""
-    return subscribe_quietly(
-        node, message_type, topic, lambda _: None, qos, callback_group=_Unserved()
-    )
+    def subscribe_unserved(self, message_type: type, topic: str, qos: QoSProfile) -> Any:
+        """Return a subscription that never wakes the node. Call it before the node is spun."""
+        self._polled += (subscribe_quietly(self, message_type, topic, lambda _: None, qos),)
+        return self._polled[-1]
 
 
 def subscribe_once(
@@ -100,6 +101,8 @@ def subscribe_matching_reliability(
         subscription = subscribe_quietly(node, message_type, topic, if_current, qos)
         return subscription
 
+    current = subscribe(NEWEST)
+
     def follow_publishers() -> None:
         nonlocal current
         publishers = node.get_publishers_info_by_topic(current.topic_name)
@@ -109,7 +112,6 @@ def subscribe_matching_reliability(
             node.destroy_subscription(current)
             current = subscribe(qos)
 
-    current = subscribe(NEWEST)
     steady = Clock(clock_type=ClockType.STEADY_TIME)
     node.create_timer(_MATCH_PERIOD, follow_publishers, clock=steady)
 

@@ -9,7 +9,7 @@ from rclpy.serialization import serialize_message
 from rclpy.type_support import check_for_type_support
 from std_msgs.msg import Bool
 
-from grid_astar_planner.ros.qos import EVERY_PUBLISHER, subscribe_unserved
+from grid_astar_planner.ros.qos import EVERY_PUBLISHER, PollingNode
 
 _ID_SIZE = 16  # bytes; Humble's ids are padded to 24
 _STATUS_AT = 4  # the byte of a GetResult response's CDR
@@ -56,10 +56,10 @@ class StopTopic:
     It subscribes with every QoS, so a message can come up to three times.
     """
 
-    def __init__(self, node: Node, topic: str) -> None:
+    def __init__(self, node: PollingNode, topic: str) -> None:
         self._node, self._topic = node, node.resolve_topic_name(topic)
         self._subscriptions = [
-            subscribe_unserved(node, Bool, topic, qos) for qos in EVERY_PUBLISHER
+            node.subscribe_unserved(Bool, topic, qos) for qos in EVERY_PUBLISHER
         ]
 
     def publishers(self) -> list[bytes]:

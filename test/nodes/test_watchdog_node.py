@@ -221,10 +221,12 @@ def test_s13_a_slow_clock_is_no_fault_but_a_stalled_one_is(ros):
     watchdog.assert_held()
 
 
-def test_s15_its_last_word_is_zero_after_an_exception(ros):
+@pytest.mark.parametrize('topic', ['fail', 'fail_soon'])
+def test_s15_its_last_word_is_zero_after_an_exception(ros, topic):
     watchdog = driving(ros, script='failing_watchdog.py')
-    ros.publish('fail', Empty())
+    ros.publish(topic, Empty())
     assert watchdog.process.wait_for_exit() == 1
+    assert 'ZeroDivisionError' in watchdog.process.output()
     assert_left_the_base_stopped(watchdog)
 
 

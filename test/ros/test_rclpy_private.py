@@ -18,6 +18,7 @@ from std_msgs.msg import Bool, Header
 
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.ros.conversions import pose_to_ros, serialize_result
+from grid_astar_planner.ros.qos import PollingNode
 from grid_astar_planner.ros.rclpy_private import (
     StopTopic,
     parameter_overrides,
@@ -58,7 +59,8 @@ def test_an_override_is_seen_though_no_parameter_of_that_name_is_declared(ros):
 
 
 def test_each_stop_message_comes_with_its_own_publisher_and_time(ros):
-    topic, taken = StopTopic(ros.node, 'emergency_stop'), []
+    node = PollingNode('listener', namespace=ros.namespace, context=ros.node.context)
+    topic, taken = StopTopic(node, 'emergency_stop'), []
     buttons = [ros.node.create_publisher(Bool, 'emergency_stop', 10) for _ in range(2)]
     ros.wait_until(lambda: all(button.get_subscription_count() == 2 for button in buttons))
     before = time.time_ns()
@@ -70,6 +72,7 @@ def test_each_stop_message_comes_with_its_own_publisher_and_time(ros):
     assert first.source == third.source != second.source
     assert before <= first.stamp <= third.stamp <= time.time_ns()
     assert len(set(topic.publishers())) == 2
+    node.destroy_node()
 
 
 def test_no_other_file_reaches_into_rclpy():

@@ -1,0 +1,117 @@
+"""What a real node's bus hands on, with and without rclpy's events executor."""
+
+import array
+import itertools
+import sys
+
+import pytest
+import rclpy
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Twist
+from harness.probe import BEST_EFFORT, RELIABLE, TRANSIENT_LOCAL
+from rclpy.qos import ReliabilityPolicy
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
+
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.ros.bus import RosBus
+from grid_astar_planner.ros.qos import PollingNode
+from grid_astar_planner.ros.running import quickest_executor
+from grid_astar_planner.wiring.topics import cloud_topic, velocity_topic
+
+CLOUD = cloud_topic(Robot(cloud_topics=('cloud',)).cameras[0])
+
+
+@pytest.fixture(params=['events executor', 'as on Humble'])
+def node(ros, monkeypatch, request):
+    if request.param == 'as on Humble':
+        monkeypatch.setitem(sys.modules, 'rclpy.experimental', None)
+    rclpy.init(args=[])
+    node, executor = PollingNode('listener', namespace=ros.namespace), quickest_executor()
+    node.spin_until = lambda condition, what: spin_until(ros, executor, node, condition, what)
+    yield node
+    node.destroy_node()
+    executor.shutdown()
+    rclpy.shutdown()
+
+
+def spin_until(ros, executor, node, condition, what):
+    def spin():
+        for _ in range(10):
+            executor.spin_once(timeout_sec=0.005)
+        return condition()
+
+    executor.add_node(node)
+    ros.wait_until(spin, what)
+
+
+def subscribed(ros):
+    """Return the reliability of each subscription to the clouds."""
+    found = ros.node.get_subscriptions_info_by_topic(f'{ros.namespace}/cloud')
+    return [each.qos_profile.reliability for each in found]
+
+
+def test_each_cloud_is_handed_on_once_as_its_publisher_changes_its_qos(ros, node):
+    stamps, counter = [], itertools.count(1)
+    RosBus(node).subscribe(CLOUD, lambda _, header: stamps.append(header.stamp))
+    for qos in (TRANSIENT_LOCAL, BEST_EFFORT, RELIABLE, BEST_EFFORT):
+        camera = ros.node.create_publisher(PointCloud2, 'cloud', qos)
+
+        def send_until(condition, what, camera=camera):
+            def send():
+                camera.publish(PointCloud2(header=Header(stamp=Time(sec=next(counter)))))
+                return condition()
+
+            node.spin_until(send, what)
+
+        send_until(lambda qos=qos: subscribed(ros) == [qos.reliability], 'the same reliability')
+        first = next(counter)
+        send_until(lambda first=first: sum(it > first for it in stamps) >= 5, 'five clouds')
+        ros.between_callbacks(ros.node.destroy_publisher, camera)
+    assert stamps == sorted(set(stamps))
+
+
+def test_a_best_effort_camera_is_heard_beside_a_reliable_one(ros, node):
+    frames = set()
+    RosBus(node).subscribe(CLOUD, lambda _, header: frames.add(header.frame))
+    ros.node.create_publisher(PointCloud2, 'cloud', RELIABLE)
+    node.spin_until(lambda: subscribed(ros) == [ReliabilityPolicy.RELIABLE], 'reliability')
+    camera = ros.node.create_publisher(PointCloud2, 'cloud', BEST_EFFORT)
+    ros.every(0.1, lambda: camera.publish(PointCloud2(header=Header(frame_id='second'))))
+    node.spin_until(lambda: 'second' in frames, 'its clouds')
+
+
+def test_a_camera_that_repeats_a_stamp_is_not_covered_up(ros, node):
+    stamps = []
+    RosBus(node).subscribe(CLOUD, lambda _, header: stamps.append(header.stamp))
+    ros.stream('cloud', lambda: PointCloud2(header=Header(stamp=Time(sec=7))), 10)
+    node.spin_until(lambda: stamps.count(7) >= 10, 'the same stamp again and again')
+
+
+def test_a_single_cloud_of_640_by_480_points_arrives_whole(ros, node):
+    clouds, data = [], bytes(range(256)) * (640 * 480 * 16 // 256)
+    RosBus(node).subscribe(CLOUD, lambda cloud, _: clouds.append(cloud))
+    camera = ros.publisher(PointCloud2, 'cloud', RELIABLE)
+    node.spin_until(lambda: subscribed(ros) == [ReliabilityPolicy.RELIABLE], 'reliability')
+    node.spin_until(lambda: camera.publish(PointCloud2()) or clouds, 'an empty cloud')
+    camera.publish(PointCloud2(width=640, height=480, data=array.array('B', data)))
+    node.spin_until(lambda: clouds[-1].width, 'the large cloud')
+    assert bytes(clouds[-1].data) == data
+
+
+def test_requests_that_come_faster_than_they_are_handled_build_up_no_queue(ros, node):
+    """Three come while each is handled. Other work must not have to wait for them all."""
+    bus, handled, served_after = RosBus(node), [], []
+    upstream = node.create_publisher(Twist, 'cmd_vel_in', 10)
+
+    def on_request(velocity, _):
+        handled.append(velocity.x)
+        for _ in range(3):
+            upstream.publish(Twist())
+        if len(handled) == 50:
+            node.executor.create_task(lambda: served_after.append(len(handled)))
+
+    bus.subscribe(velocity_topic('cmd_vel_in', Robot()), on_request)
+    node.spin_until(lambda: upstream.publish(Twist()) or handled, 'a first request')
+    node.spin_until(lambda: served_after, 'the task')
+    assert served_after[0] <= 52
