@@ -117,7 +117,6 @@
             <topic>planner/heartbeat</topic>
             <topic>speed_mask</topic>
             <topic>speed_limit</topic>
-            <topic>watchdog/movers</topic>
             <topic>watchdog/status</topic>
           </topics>
         </profile>

@@ -48,7 +48,7 @@ def our_node(
     parameters: list[Any],
     remappings: Sequence[tuple[str, str]] = (),
 ) -> NodeSpec:
-    """A watchdog that restarted would forget a latched stop, so its exit ends the launch (S15)."""
+    """A watchdog that restarted would forget a latched stop, so its exit ends the launch (S11)."""
     return NodeSpec(
         PACKAGE,
         name,

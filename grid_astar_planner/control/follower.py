@@ -68,7 +68,7 @@ class Follower:
     def on_watchdog(self, state: WatchdogState) -> None:
         """Drop the path at a latched stop and at its end.
 
-        A reset alone must start nothing, whatever a planner sent or failed to withdraw (S16).
+        A reset alone must start nothing, whatever a planner sent or failed to withdraw (S12).
         Only a path that was stamped since the reset, and has overtaken this news, is kept.
         """
         self._watchdog = state

@@ -26,7 +26,9 @@ class NearbyObstacles:
         """
         if robot is None:
             self._memory.clear()
-        known = self._memory.update(reading, Viewpoint(robot or Pose()))
+            self._scans[reading.source] = reading.earliest, reading.points()
+            return
+        known = self._memory.update(reading, Viewpoint(robot))
         if not reading.volume:
             known.remembered[known.remembered > reading.range_min] = np.inf
         (beams,) = np.isfinite(ranges := known.ranges).nonzero()

@@ -1,7 +1,7 @@
 """The one owner of the layers, and of the planner that searches their sum."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -134,13 +134,10 @@ class LayeredCostmap:
         planner.may_reverse = self.planner.may_reverse
         return planner
 
-    def update(
-        self, now: float, moved_at: float = -math.inf, paced_at: Sequence[Pose] = ()
-    ) -> Planner | None:
+    def update(self, now: float, moved_at: float = -math.inf) -> Planner | None:
         """Bring the planner up to date, and return it once there is a map with its masks.
 
-        `moved_at` is when the robot last got anywhere on its trip, and `paced_at` where it has
-        gone back and forth.
+        `moved_at` is when the robot last got anywhere on its trip.
         """
         if (static := self._static) is None:
             return None
@@ -155,7 +152,7 @@ class LayeredCostmap:
         else:
             map_changed = sum(map(self._apply_patch, static.take_patches())) > 0
         assert self.planner
-        self.obstacles.update(static, now, moved_at, paced_at)
+        self.obstacles.update(static, now, moved_at)
         may_reverse = self._config.planner.allow_reversing and self.obstacles.sees_behind
         map_changed |= bool(self._config.robot.corners) and may_reverse != self.planner.may_reverse
         self.planner.may_reverse = may_reverse

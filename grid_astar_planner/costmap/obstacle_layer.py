@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,15 @@ from grid_astar_planner.costmap.observation_buffer import ObservationBuffer, Pla
 from grid_astar_planner.costmap.passers_by import PassersBy
 from grid_astar_planner.costmap.raytracing import is_gone, marking_range, new_marks
 from grid_astar_planner.costmap.static_layer import StaticLayer
+from grid_astar_planner.model._points import nearest_within
 from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_points, wrap_angle
 from grid_astar_planner.model.grid import OBSTACLE
 from grid_astar_planner.model.localisation import Fix, Localisation
+from grid_astar_planner.sensing.partners import SAME_RETURN
 from grid_astar_planner.settings.navigation import CostmapConfig
 
 _CLEARING_RANGE = 10.0  # m, or twice obstacle_range; marks beyond it cost an observation nothing
 _BEHIND = -np.exp(1j * np.linspace(-0.5, 0.5, 21))
-_DISTRUST = 2.0  # m
 _LAST_LOOK = 0.6  # m
 _REGROUPING = 2.0  # m that the robot goes before marks are sorted into near and far again
 
@@ -44,7 +45,7 @@ Marks = NDArray[Any]
 class ObstacleLayer:
     """Marks, as points in the map's frame, so that they outlast any change of the grid.
 
-    Each sensor has its own, one a planning cell: another may look over or under what it sees.
+    Each sensor has its own, one a planning cell: another lidar may look over or under it.
     """
 
     def __init__(self, config: CostmapConfig, localisation: Localisation) -> None:
@@ -55,6 +56,7 @@ class ObstacleLayer:
             planner.occupied_threshold if planner.map_kind == 'occupancy' else OBSTACLE
         )
         self._courses: dict[str, deque[Fix]] = {}  # the robot's last poses, by source
+        self._cameras: set[int] = set()  # which of those sources are
         self._centre = Pose()  # of the near marks
         self.sees_behind = (
             not config.robot.sensor_topics
@@ -82,14 +84,11 @@ class ObstacleLayer:
     def has_marks_near(self, place: Pose, radius: float) -> bool:
         return any((_distances(marks, place) < radius).any() for marks in (self._near, self._far))
 
-    def update(
-        self, static: StaticLayer, now: float, moved_at: float, paced_at: Sequence[Pose]
-    ) -> None:
+    def update(self, static: StaticLayer, now: float, moved_at: float) -> None:
         """Take in the observations that can be placed.
 
         Nothing expires while the robot is under way. It would otherwise turn back, halfway round
-        a long detour, to the obstacle that it avoids. Nothing is cleared near where it has paced:
-        what sent it back and forth, such as glass, shows only from some places.
+        a long detour, to the obstacle that it avoids.
         """
         lifetime = self._config.obstacle_lifetime
         if abs(now - moved_at) >= lifetime:  # the robot may have moved on during a search
@@ -97,7 +96,7 @@ class ObstacleLayer:
         for placed in self.pending.take(static.frame, now):
             self._notice_jump(placed, now)
             self._regroup(placed.robot)
-            self._observe(placed, static, now, paced_at)
+            self._observe(placed, static, now)
         self.passers_by.update(static.frame, now)
         if self.passers_by.movers.points.size:
             marks = self._near
@@ -115,9 +114,7 @@ class ObstacleLayer:
         changed, self._changed = self._changed, set()
         return {name: points for name, points in self.groups.items() if name in changed}
 
-    def _observe(
-        self, placed: PlacedObservation, static: StaticLayer, now: float, paced_at: Sequence[Pose]
-    ) -> None:
+    def _observe(self, placed: PlacedObservation, static: StaticLayer, now: float) -> None:
         body, beams = self._config.robot.body, placed.beams
         if not self.sees_behind:
             self.sees_behind = bool(
@@ -136,10 +133,14 @@ class ObstacleLayer:
             beams.range_min > body.radius and not beams.volume
         ):  # it could not check again as it drove up to them
             may_go &= np.abs(places - beams.origin) > beams.range_min + _LAST_LOOK
-        for place in paced_at:
-            may_go &= _distances(marks, place) > _DISTRUST
         unseen_for, heights = _ages(marks, now)[may_go], marks['height'][may_go]
         gone[may_go] |= is_gone(beams, places[may_go], heights, unseen_for, reach)
+        if beams.volume:
+            self._cameras.add(source)
+        elif self._cameras and (cleared := gone & is_own).any():
+            # A camera cannot clear what is too near for it, so that goes with the lidar's marks.
+            is_shared = nearest_within(places, places[cleared], SAME_RETURN) >= 0
+            gone |= is_shared & np.isin(marks['source'], list(self._cameras))
 
         own = marks[is_own & ~gone]
         points, heights = new_marks(placed, reach, body, static, self._walls_from, own['point'])

@@ -14,7 +14,7 @@ from grid_astar_planner.model._points import (
     met_turning,
     signed_distances,
 )
-from grid_astar_planner.model.geometry import Flags, Floats, Points, as_points
+from grid_astar_planner.model.geometry import Flags, Floats, Points, as_points, direction_in_words
 from grid_astar_planner.model.velocity import Sweep, Velocity
 
 Corners = tuple[tuple[float, float], ...]
@@ -36,6 +36,10 @@ class Body(ABC):
     def inner_radius(self) -> float:
         """Of the largest circle about the origin that it holds; negative if it holds none."""
         return -float(self.clearance(_CENTRE)[0])
+
+    def in_words(self, point: complex) -> str:
+        gap = self.clearance(np.array([point]))[0]
+        return f'{gap:.2f} m from the body, {direction_in_words(point)}'
 
     def travel(self, sweep: Sweep) -> float:
         """Bound how much closer the sweep can bring the body to anything."""

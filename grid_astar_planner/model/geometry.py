@@ -33,6 +33,15 @@ def wrap_angles(angles: Floats) -> Floats:
     return (angles + math.pi) % math.tau - math.pi
 
 
+def direction_in_words(point: complex) -> str:
+    """Say where a point of the robot's frame lies, as in 'to the left (+80 deg)'."""
+    sides, bearing = (
+        ('ahead', 'to the left', 'behind', 'to the right'),
+        math.degrees(cmath.phase(point)),
+    )
+    return f'{sides[round(bearing / 90) % 4]} ({round(bearing):+d} deg)'
+
+
 class Pose(NamedTuple):
     """Where a frame lies in its parent frame."""
 

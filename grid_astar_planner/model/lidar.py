@@ -25,7 +25,7 @@ class Mount(NamedTuple):
 
     @staticmethod
     def of(transform: Transform) -> 'Mount':
-        """Raise ValueError if the lidar does not scan a level plane (S8)."""
+        """Raise ValueError if the lidar does not scan a level plane (S2)."""
         pose, (x, y, z, w) = transform.pose, transform.rotation
         upright, overturned = math.hypot(w, z), math.hypot(x, y)
         tilt = 2 * math.atan2(min(upright, overturned), max(upright, overturned))

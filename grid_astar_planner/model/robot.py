@@ -24,7 +24,7 @@ class Chassis(Settings):
     )
     drive: str = setting(
         'differential',
-        'Whether the base can also move sideways, which counts with a footprint.',
+        'Whether the base can also move sideways. A path does so only with a footprint.',
         choices=('differential', 'omnidirectional'),
     )
 

@@ -10,7 +10,7 @@ class Level(IntEnum):
 
     OK = 0
     WARN = 1  # of the watchdog: a stop that lifts by itself
-    ERROR = 2  # of the watchdog: a stop that is latched until a reset (S16)
+    ERROR = 2  # of the watchdog: a stop that is latched until a reset (S12)
 
 
 class Cause(str, Enum):

@@ -1,4 +1,4 @@
-"""Ending whatever Nav2 has been told to do, so that a reset alone starts nothing (S16)."""
+"""Ending whatever Nav2 has been told to do, so that a reset alone starts nothing (S12)."""
 
 from collections.abc import Callable, Sequence
 

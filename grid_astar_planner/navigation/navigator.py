@@ -21,6 +21,7 @@ from grid_astar_planner.settings.navigation import NavigatorConfig
 _SETTLING = 0.3  # s at rest that show a robot to have stopped
 _HANDOVER = 0.5  # s that a local planner is given to take up a new path
 _WORTH_TELLING = 1.0  # s for which the robot is held before the status says so
+_ARMS_LENGTH = 0.7  # m
 _MOST_STANDOFFS = 3  # at one place
 _ROOM_TO_TURN = 0.1  # m; a mark fills a cell, and a footprint must be able to turn away from it
 _CRUISING = 0.85  # of the top speed, on average
@@ -125,7 +126,7 @@ class Navigator:
         self._close(self._ending)
 
     def on_watchdog(self, state: WatchdogState) -> None:
-        """Drop the goal at a latched stop, so that a reset alone starts nothing (S16)."""
+        """Drop the goal at a latched stop, so that a reset alone starts nothing (S12)."""
         self._watchdog = state
         if (state.is_latched or self._is_driven) and not self.published.has_sent_a_path:
             # The robot may be on the path of a planner that died before this one started.
@@ -187,8 +188,24 @@ class Navigator:
 
     @property
     def _is_driven(self) -> bool:
-        passing = Cause.CLEAR, Cause.SLOWED, Cause.GIVING_WAY
+        passing = Cause.CLEAR, Cause.SLOWED, Cause.GIVING_WAY, Cause.BAD_ODOMETRY
         return self._watchdog.cause in passing and not self._watchdog.stop
+
+    @property
+    def _is_blocked(self) -> bool:
+        return self._follower is not None and self._follower.cause == Cause.BLOCKED
+
+    @property
+    def _is_held(self) -> bool:
+        return self._is_blocked or self._watchdog.cause in (Cause.OBSTACLE, Cause.SLOWED)
+
+    def _is_waiting_for_someone(self, robot: Pose) -> bool:
+        """Someone who is walking away is not given way to, but may still be in the way."""
+        reach = self._config.robot.body.radius + _ARMS_LENGTH
+        is_behind_someone = self._is_held and self.costmap.obstacles.passers_by.are_near(
+            robot, reach
+        )
+        return is_behind_someone or self._watchdog.cause == Cause.GIVING_WAY
 
     def _locate(self, task: _Task, now: float) -> Pose | Status:
         cause, trip = Cause.BAD_GOAL, task.trip
@@ -214,15 +231,15 @@ class Navigator:
             self._fail(task, cause, detail)
 
     def _track(self, task: _Task, robot: Pose, gain: float, elapsed: float) -> None:
-        is_blocked = self._follower is not None and self._follower.cause == Cause.BLOCKED
-        is_held = is_blocked or self._watchdog.cause in (Cause.OBSTACLE, Cause.SLOWED)
         task.trip.trail.track(robot, self._now)
-        waited = elapsed * (self._watchdog.cause == Cause.GIVING_WAY)  # which is no stall
+        waited = elapsed * self._is_waiting_for_someone(robot)  # which is no stall
         task.trip.trail.waited_for += waited
-        if step := task.headway.track_gain(gain, elapsed - waited, is_held):
+        if step := task.headway.track_gain(gain, elapsed - waited, self._is_held):
             task.trip.trail.count(robot, step)
         task.route_age += elapsed
-        task.stopped_for = (task.stopped_for + elapsed) * (is_blocked or bool(self._watchdog.stop))
+        task.stopped_for = (task.stopped_for + elapsed) * (
+            self._is_blocked or bool(self._watchdog.stop)
+        )
 
     def _judge(self, task: _Task, robot: Pose, cursor: RouteCursor, elapsed: float) -> None:
         """End the trip, or try another way, if it is time to."""
@@ -241,10 +258,7 @@ class Navigator:
             self._fail(
                 task, Cause.STUCK, 'the robot goes back and forth, as each way shuts in turn'
             )
-        elif (
-            self._watchdog.cause == Cause.GIVING_WAY
-            and trip.trail.waited_for > config.route_timeout
-        ):
+        elif self._is_waiting_for_someone(robot) and trip.trail.waited_for > config.route_timeout:
             self._fail(task, Cause.STUCK, 'someone has been in the way for all of route_timeout')
         elif is_stalled:
             why, may_go_round = self._explain_stall()

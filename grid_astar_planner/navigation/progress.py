@@ -13,7 +13,7 @@ _STEP = 0.1  # m
 _TRAIL_STEPS = 20
 _STRIDE = 0.4  # m; well beyond the noise of a pose
 _PATCH = 0.5  # m; the side of a square of floor
-_PACING, _HOPELESS = 1.6, 7.0  # m driven in one of those; a pass takes at most 0.7
+_HOPELESS = 7.0  # m driven in one of those; a pass takes at most 0.7
 
 _TURN = 0.2  # rad
 _STILL = Velocity(0.005, 0.005, 0.02)  # odometry reports this much of a robot at rest
@@ -29,9 +29,7 @@ class Trail:
         self.steps: list[Pose] = []  # the last ones here, without loops
         self.moved_at = -math.inf  # when it last made a stride
         self.waited_for = 0.0  # s without a route, since it last came to a new place
-        self.paced_at: list[Pose] = []  # where it, or its route, has gone back and forth
-        self.has_cut_short = False  # it has left a detour for a way that seemed to have opened
-        self.is_hopeless = False  # it goes on doing so
+        self.is_hopeless = False  # it goes back and forth
         self._driven: dict[tuple[float, float], float] = {}  # by square
         self._stride_from: Pose | None = None
 
@@ -52,13 +50,11 @@ class Trail:
         before = self._driven.get(patch, 0.0)
         self._driven[patch] = before + distance
         self.waited_for *= before > 0
-        self.paced_at += [robot] * (before < _PACING <= before + distance)
         self.is_hopeless = before > _HOPELESS
 
     def begin_leg(self) -> None:
         """Every place is new again on the way to another goal."""
-        self._driven, self.paced_at, self.waited_for, self.is_hopeless = {}, [], 0.0, False
-        self.has_cut_short = False
+        self._driven, self.waited_for, self.is_hopeless = {}, 0.0, False
 
 
 class Headway:

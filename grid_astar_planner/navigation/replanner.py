@@ -125,13 +125,12 @@ class Replanner:
         elif failure:
             self._report(failure, len(legs))
         else:
-            self._notice_dithering(planner, route)
             self._publish(legs, route)
 
     def _update_costmap(self, now: float) -> Planner | None:
         # The robot itself may have left the map on an earlier trip.
         self._costmap.explore_towards([*self.trip.goals, *filter(None, [self._robot])])
-        return self._costmap.update(now, self.trip.trail.moved_at, self.trip.trail.paced_at)
+        return self._costmap.update(now, self.trip.trail.moved_at)
 
     def _is_search_due(self, planner: Planner, robot: Pose, now: float) -> bool:
         last = self._attempt
@@ -163,17 +162,6 @@ class Replanner:
         needed = speed * (_PATIENCE + robot.reaction_time + speed / robot.linear_deceleration / 2)
         first = cursor.route.index_at(cursor.along) + blocked[:1]
         return bool((cursor.route.distances[first] > cursor.along + needed).any())
-
-    def _notice_dithering(self, planner: Planner, route: Route) -> None:
-        """Distrust the place where a way that seemed to have opened is shut again."""
-        if (cursor := self.cursor) is None or abs(route.length - cursor.remaining) < _DETOUR:
-            return
-        trail, old = self.trip.trail, cursor.route
-        (blocked,) = blocked_segments(planner, old, cursor.along).nonzero()
-        if route.length < cursor.remaining:
-            trail.has_cut_short = True
-        elif trail.has_cut_short and len(blocked):
-            trail.paced_at.append(Pose(*old.poses[old.index_at(cursor.along) + blocked[0]]))
 
     def _publish(self, legs: list[Route], route: Route) -> None:
         self.trip.legs = [*legs, *[None] * (len(self.trip.goals) - len(legs))]

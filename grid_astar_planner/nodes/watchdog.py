@@ -59,13 +59,13 @@ class WatchdogNode(PollingNode):
         }
         self._stop_topic = StopTopic(self, 'emergency_stop')
         self.create_subscription(Bool, 'emergency_stop', self._on_emergency_stop, NEWEST)
-        # A Discovery Server tells a node of a topic's publishers only if it subscribes (S14).
+        # A Discovery Server tells a node of a topic's publishers only if it subscribes (S10).
         twist = message_type(velocity_topic('cmd_vel', config.robot))
         self.subscribe_unserved(twist, 'cmd_vel', NEWEST)
         self.create_service(Trigger, 'watchdog/reset', self._on_reset)
 
     def destroy_node(self) -> None:
-        """Stop the base before leaving (S15)."""
+        """Stop the base before leaving (S11)."""
         self._wiring.publish(_EXITED)
         vital = self._base_topic, self.resolve_topic_name(WATCHDOG_STOP.name)
         for publisher in self.publishers:
@@ -82,7 +82,7 @@ class WatchdogNode(PollingNode):
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._read_stop_topic()
-        was_latched = self._watchdog.is_latched
+        was_latched = self._watchdog.latch.verdict is not None
         response.success, response.message = self._watchdog.reset(
             self._bus.now(), self._bus.steady()
         )
@@ -101,7 +101,7 @@ class WatchdogNode(PollingNode):
             self._area.publish(area)
 
     def _read_stop_topic(self) -> None:
-        self._watchdog.on_stop_publishers(self._stop_topic.publishers())
+        self._watchdog.latch.sources.on_publishers(self._stop_topic.publishers())
         for message in self._stop_topic.take():
             self._watchdog.on_emergency_stop(*message)
 
@@ -110,9 +110,9 @@ class WatchdogNode(PollingNode):
             publishers_beyond(self, self._base_topic, 2),
             self.get_fully_qualified_name(),
         )
-        self._watchdog.on_other_publishers(other_publishers(to_base, [name]))
+        self._watchdog.latch.on_other_publishers(other_publishers(to_base, [name]))
         for topic, resolved in self._sensor_topics.items():
-            self._watchdog.on_sensor_publishers(topic, publishers_beyond(self, resolved, 1))
+            self._watchdog.latch.on_sensor_publishers(topic, publishers_beyond(self, resolved, 1))
 
     def _beat(self, _: Verdict) -> None:
         if not self._backstop.beat(ros_time_ns(self)):

@@ -56,10 +56,8 @@ class GivingWay:
 
         def in_way(share: float) -> Yield | None:
             for source, (movers, time) in self._latest.items():
-                is_current = now - time < MEMORY
-                if is_current and (
-                    point := mover_in_way(self._robot, request.scaled(share), movers, now - time)
-                ):
+                velocity, age = request.scaled(share), now - time
+                if age < MEMORY and (point := mover_in_way(self._robot, velocity, movers, age)):
                     return Yield(0.0, source, point)
             return None
 

@@ -16,7 +16,7 @@ import numpy as np
 from grid_astar_planner.model._points import distances_from, nearest_within
 from grid_astar_planner.model.geometry import Flags, Floats, Points, wrap_angle
 from grid_astar_planner.people.movers import NO_MOVERS, Movers
-from grid_astar_planner.sensing._beams import survey_windows
+from grid_astar_planner.sensing._beams import windows_run_on
 from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.sensing.viewpoint import Viewpoint
 
@@ -111,7 +111,7 @@ class MoverTracker:
             self._tracks, self._movers = [], NO_MOVERS
         if history and time - history[-1].time < _PERIOD:
             return
-        hits, heights, _ = reading.outline(self._radius)
+        hits, heights, *_ = reading.outline(self._radius)
         frame = _Frame(reading, viewpoint, time, viewpoint.to_frame(hits), heights)
         if history:
             self._follow(frame.hits[self._candidates(frame)], time, complex(*viewpoint.pose[:2]))
@@ -128,8 +128,15 @@ class MoverTracker:
 
     def _candidates(self, now: _Frame) -> Flags:
         ages = np.array([now.time - each.time for each in self._history])
-        chosen = np.zeros(len(now.hits), np.bool_)
         surfaces = np.cumsum(np.abs(np.diff(now.hits, prepend=now.hits[:1])) > _SAME_SURFACE)
+
+        def is_mostly(flags: Flags) -> Flags:
+            """Tell of each hit whether that holds for most of its surface."""
+            return (np.bincount(surfaces, flags) > _MOSTLY * np.bincount(surfaces))[surfaces]
+
+        # A known mover is followed even where the robot's own speed would hide its progress.
+        is_expected = nearest_within(now.hits, self.movers(now.time).points, 2 * _NOISE) >= 0
+        chosen = is_expected & is_mostly(is_expected)
         for index in {int(np.abs(ages - age).argmin()) for age in _LOOK_BACKS}:
             then = self._history[index]
             slack, turn = _disagreement(now, then)
@@ -138,8 +145,7 @@ class MoverTracker:
                 is_new = nearest_within(now.hits, then.hits, slack) < 0
                 is_behind = nearest_within(now.hits, then.hits[has_left], _STRIDE) >= 0
                 # What a mover bares of a wall is new too, but the rest of that wall is not.
-                is_all_new = np.bincount(surfaces, is_new) > _MOSTLY * np.bincount(surfaces)
-                chosen |= is_new & is_behind & is_all_new[surfaces]
+                chosen |= is_new & is_behind & is_mostly(is_new)
         if chosen.any():  # if much of a wall seems to move, it is the wheels that slip
             widths = distances_from(complex(*now.viewpoint.pose[:2]), now.hits) * math.radians(1)
             is_wall = np.bincount(surfaces, widths) > _WIDEST
@@ -213,7 +219,8 @@ def _disagreement(now: _Frame, then: _Frame) -> tuple[float, float]:
     shift = _NOISE + _SLIP * a.pose.distance_to(b.pose) + (a.blur.shift + b.blur.shift) / 2
     turn = _SKID * abs(wrap_angle(a.pose.yaw - b.pose.yaw)) + a.blur.turn + b.blur.turn
     turn += _BIAS * (now.time - then.time)
-    return shift + a.drift.shift - b.drift.shift, turn + a.drift.turn - b.drift.turn
+    drift = a.drift.since(b.drift)
+    return shift + drift.shift, turn + drift.turn
 
 
 def _was_clear(one: _Frame, other: _Frame, slack: float, turn: float) -> Flags:
@@ -221,6 +228,6 @@ def _was_clear(one: _Frame, other: _Frame, slack: float, turn: float) -> Flags:
     reading = other.reading
     numbers, rows, distances, _ = reading.rays(other.viewpoint.to_robot(one.hits), one.heights)
     sides = (slack / distances + turn) / abs(reading.step) + 1
-    nearest, _, _, unseen, *_ = survey_windows(reading.depths, numbers, rows, sides, distances)
+    is_clear = windows_run_on(reading.depths, numbers, rows, sides, distances + slack)
     in_range = (distances > reading.range_min + slack) & (distances < _FRINGE * reading.range_max)
-    return np.asarray((nearest >= distances + slack) & (unseen == 0) & in_range)
+    return np.asarray(is_clear & in_range)

@@ -1,4 +1,4 @@
-"""A second process that stops the base if the watchdog is killed outright or freezes (S21).
+"""A second process that stops the base if the watchdog is killed outright or freezes (S11).
 
 The watchdog writes its ROS time into a pipe with every command. Silence means that it is frozen,
 and the pipe's end that it is dead. The backstop can publish nothing but zero.

@@ -1,4 +1,4 @@
-"""Watching ROS time against a steady clock (S13)."""
+"""Watching ROS time against a steady clock (S2)."""
 
 import math
 

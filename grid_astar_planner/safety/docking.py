@@ -2,7 +2,7 @@
 
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Pose
-from grid_astar_planner.model.velocity import REST, Velocity
+from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
@@ -28,7 +28,7 @@ class Docking:
     def way_in(self, request: Velocity) -> Velocity | None:
         """Return the request at docking speed, if some of the distance is left."""
         is_slow = all(self._pace(each) <= 2 * CRAWL for each in self._motion.velocities)
-        if request == REST or not (is_slow and self._crawled + self._overrun < self._distance):
+        if not (is_slow and self._crawled + self._overrun < self._distance):
             return None
         return self._crawl(request)
 

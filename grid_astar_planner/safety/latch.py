@@ -1,4 +1,4 @@
-"""The stops that only a reset lifts, and how motion resumes after one (S10, S14)."""
+"""The stops that only a reset lifts, and how motion resumes after one (S10)."""
 
 import math
 from collections.abc import Sequence

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from functools import partial
 
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.velocity import REST, Track, Velocity
@@ -44,7 +45,6 @@ class Motion:
         robot, self._timeout = config.robot, config.command_timeout
         self.command = REST  # what the base was last sent
         self.velocities = [REST]  # the extremes of what it may be doing
-        self.problem = ''  # with odometry that was there
         brakes = (robot.linear_deceleration, robot.linear_deceleration, robot.angular_deceleration)
         self._ceilings = [
             (_Ceiling(robot.reaction_time, it), _Ceiling(robot.reaction_time, it)) for it in brakes
@@ -71,38 +71,34 @@ class Motion:
         return self._is_fresh(now) and not all(abs(part) < _ABSURD for part in self._measured)
 
     def advance(self, now: float, elapsed: float) -> None:
+        """Bring the estimate up to `now`."""
         spans = [
             (-down.follow(-part, elapsed), up.follow(part, elapsed))
             for (down, up), part in zip(self._ceilings, self.command, strict=True)
         ]
-        commanded = Velocity(*((least + most) / 2 for least, most in spans))
-        error = _size(Velocity(*((most - least) / 2 for least, most in spans)))
-        is_measured = self._is_fresh(now) and not self.is_absurd(now)
-        measured = _without_noise(self._measured, self.command) if is_measured else commanded
-        error += _size(Velocity(*(a - b for a, b in zip(commanded, measured, strict=True))))
-
-        extremes = list(
-            dict.fromkeys(
-                [measured] * is_measured + [Velocity(*it) for it in itertools.product(*spans)]
-            )
-        )
-        disagrees = is_measured and self._disagrees(measured, spans)
-        self._is_doubted |= disagrees  # until it shows that it is alive, by changing
-        if is_measured and not self._is_doubted:
-            estimate, self._doubted_for = measured, 0.0
-            self.velocities = [measured] if self._unchanged_for <= LAG else extremes
-            self._drift_if_stuck += error * elapsed
-            error = 0j
+        extremes = list(dict.fromkeys(Velocity(*it) for it in itertools.product(*spans)))
+        estimate = Velocity(*((least + most) / 2 for least, most in spans))
+        error, self.velocities = _difference(estimate, extremes[0]), extremes
+        if self._is_fresh(now) and not self.is_absurd(now):
+            estimate, error = self._weigh_odometry(spans, estimate, error, elapsed)
         else:
-            estimate, self.velocities = commanded, extremes
-            self._doubted_for += elapsed * (disagrees or not is_measured)
-            self._drift, self._drift_if_stuck = self._drift + self._drift_if_stuck, 0j
-        self._drift_rate, self._now = error + _SLIP * _size(estimate), now
+            self._doubt(elapsed)
+        self._drift_rate, self._now = error + _SLIP * _difference(estimate, REST), now
         self._drift += self._drift_rate * elapsed
         self._unchanged_for += elapsed
-        self.problem = self._explain(now)
         if elapsed:
             self._track.extend(estimate, elapsed)
+
+    @property
+    def problem(self) -> str:
+        """What is wrong with odometry that was there, if anything."""
+        if self._doubted_for <= self._timeout or self._arrival == -math.inf:
+            return ''
+        if self._is_fresh(self._now):
+            return 'disagrees with the commands; check the encoders, and that the base obeys'
+        if abs(self._now - self._arrival) > self._timeout:
+            return 'has fallen silent; check the driver'
+        return 'has old stamps; check use_sim_time and that the clocks agree'
 
     def moved(self, duration: float) -> Pose:
         """Return the robot's pose in the frame that it had `duration` seconds ago."""
@@ -119,36 +115,52 @@ class Motion:
         """Return where the robot was for a reading. Stamps and odometry may be a cycle apart."""
         spread = reading.sweep_time / 2 + LAG / 4
         middle, first, last = (self.pose(reading.middle + it) for it in (0, -spread, spread))
-        moves = [_size(each.relative_to(middle)) for each in (first, last)]
+        moves = [_difference(each.relative_to(middle), REST) for each in (first, last)]
         blur = complex(max(it.real for it in moves), max(it.imag for it in moves))
         blur += self._drift_rate * min(reading.arrival - reading.earliest, self._memory)
         return Viewpoint(middle, PoseError(blur.real, blur.imag), self.drift)
 
-    def _disagrees(self, measured: Velocity, spans: list[tuple[float, float]]) -> bool:
-        """Under half of what the commands call for is wrong. More may be a push, unless frozen."""
-        is_frozen = self._unchanged_for > LAG
-        for value, (least, most) in zip(measured, spans, strict=True):
-            below, above = least - abs(least) / 2 - _NOISE, most + abs(most) / 2 + _NOISE
-            is_slow = value < below > 0 or value > above < 0
-            if is_slow or (is_frozen and not below <= value <= above):
-                return True
-        return False
+    def _weigh_odometry(
+        self, spans: list[tuple[float, float]], commanded: Velocity, error: complex, elapsed: float
+    ) -> tuple[Velocity, complex]:
+        """Return the measured velocity or else the commanded one, with its error."""
+        measured, is_frozen = (
+            _without_noise(self._measured, self.command),
+            self._unchanged_for > LAG,
+        )
+        error += _difference(commanded, measured)  # if it is wrong, or else the base has stalled
+        disagrees = any(map(partial(_disagrees, is_frozen), measured, spans))
+        self._is_doubted |= disagrees  # until it shows that it is alive, by changing
+        if_stuck = self.velocities if self._is_doubted or is_frozen else []
+        self.velocities = list(dict.fromkeys([measured, *if_stuck]))
+        if self._is_doubted:
+            self._doubt(elapsed * disagrees)
+            return commanded, error
+        self._doubted_for, self._drift_if_stuck = 0.0, self._drift_if_stuck + error * elapsed
+        allowed = (
+            min(max(it, low), high) for it, (low, high) in zip(measured, spans, strict=True)
+        )
+        return measured, _difference(measured, Velocity(*allowed)) * is_frozen
 
-    def _explain(self, now: float) -> str:
-        if self._doubted_for <= self._timeout or self._arrival == -math.inf:
-            return ''
-        if self._is_fresh(now):
-            return 'disagrees with the commands; check the encoders, and that the base obeys'
-        if abs(now - self._arrival) > self._timeout:
-            return 'has fallen silent; check the driver'
-        return 'has old stamps; check use_sim_time and that the clocks agree'
+    def _doubt(self, elapsed: float) -> None:
+        """Count also the errors since the odometry last changed."""
+        self._doubted_for += elapsed
+        self._drift, self._drift_if_stuck = self._drift + self._drift_if_stuck, 0j
 
     def _is_fresh(self, now: float) -> bool:
         return 0 <= now - self._stamp <= self._timeout
 
 
-def _size(motion: Velocity | Pose) -> complex:
-    return complex(math.hypot(motion.x, motion.y), abs(motion.yaw))
+def _disagrees(is_frozen: bool, measured: float, span: tuple[float, float]) -> bool:
+    """Under half of what the commands call for is wrong. More may be a push, unless frozen."""
+    least, most = span[0] - abs(span[0]) / 2 - _NOISE, span[1] + abs(span[1]) / 2 + _NOISE
+    return not least <= measured <= most and (
+        is_frozen or measured < least > 0 or measured > most < 0
+    )
+
+
+def _difference(one: Velocity | Pose, other: Velocity) -> complex:
+    return complex(math.hypot(one.x - other.x, one.y - other.y), abs(one.yaw - other.yaw))
 
 
 def _without_noise(measured: Velocity, command: Velocity = REST) -> Velocity:

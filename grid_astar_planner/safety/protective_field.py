@@ -1,14 +1,11 @@
 """Whether the body can stop short of every obstacle (S5), in space that has been shown (S6)."""
 
-import cmath
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from grid_astar_planner.model.body import Body
-from grid_astar_planner.model.geometry import Points, as_points, as_xy
+from grid_astar_planner.model.geometry import Points, as_points, as_xy, direction_in_words
 from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.stopping import Obstacles, Situation, StoppingArea
 from grid_astar_planner.model.velocity import REST, Sweep, Velocity
@@ -20,7 +17,6 @@ from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.sensing.obstacles import SKIN
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-_SIDES = ('ahead', 'to the left', 'behind', 'to the right')
 _WAY_OUT = 0.2  # m for which a dock's guides may run beside the body
 _BRUSH = 0.004  # m by which noise may put them inside it
 
@@ -66,8 +62,7 @@ class ProtectiveField:
         obstacle = self._check_obstacles(situations)
         if obstacle and not obstacle.is_from_memory:
             return obstacle
-        blindness = self._check_coverage(situations)  # which a reset would not end
-        return blindness or obstacle
+        return self._check_coverage(situations) or obstacle  # a reset would not end blindness
 
     def sees_way(self, request: Velocity) -> bool:
         return self._check_coverage(self.situations(request)) is None
@@ -94,7 +89,7 @@ class ProtectiveField:
         distances = (self._config.robot.safety_margin, max(reach - body.radius, body.radius))
         for sensor, fault in self.faults.items():
             if request == REST or sensor.view.faces(points_ahead(body, request, distances)).any():
-                return Stop(fault, 0j, fault.detail)
+                return Stop(fault)
         if request == REST:
             return None
 
@@ -109,9 +104,7 @@ class ProtectiveField:
             return self._stop_for_blindness(_middle(unseen), is_swing)
         if not is_crawl and (unseen := self._never_shown(judged, distances)).size:
             point = _middle(unseen)
-            finding = (
-                f'no sensor has yet shown the space within its minimum range {_direction(point)}'
-            )
+            finding = f'no sensor has yet shown what is too near {direction_in_words(point)}'
             return Stop(Verdict(Level.WARN, Cause.BLIND, finding), point, finding)
         return None
 
@@ -127,16 +120,17 @@ class ProtectiveField:
     def _never_shown(self, velocity: Velocity, distances: Sequence[float]) -> Points:
         """Return points ahead where something may have stood, too near to see, from the start."""
         body = self._area.body
-        if not any(it.is_near_start(body.radius + max(distances)) for it in self._sensors):
+        if not any(sensor.first_view for sensor in self._sensors):
             return as_points([])
         points = points_ahead(body, velocity, distances)
-        is_missed, is_shown = np.zeros((2, len(points)), np.bool_)
+        points = points[np.any([sensor.view.sees(points) for sensor in self._sensors], axis=0)]
         for sensor in self._sensors:
-            view = sensor.view
-            is_doubtful = sensor.first_view.may_miss(points, view) & view.may_miss(points, view)
-            is_missed |= view.sees(points) & is_doubtful
-            is_shown |= view.sees(points) & ~is_doubtful
-        return points[is_missed & ~is_shown]
+            view, first = sensor.view, sensor.first_view
+            may_miss = first is not None and first.may_miss(points, view) & view.may_miss(
+                points, view
+            )
+            points = points[~view.sees(points) | may_miss]
+        return points
 
     def _without_brushed(self, obstacles: Obstacles, request: Velocity) -> Obstacles:
         body, (points, clearances) = self._area.body, obstacles
@@ -154,7 +148,7 @@ class ProtectiveField:
             advice = 'drive away, or if it has gone, call watchdog/reset'
         elif self._area.body.clearance(np.array([point]))[0] < 2 * SKIN:
             advice += '; if it is part of the robot, add it to scan_masks'
-        finding = f"'{view.reading.source}' {verb} something {place_of(point, self._area.body)}"
+        finding = f"'{view.reading.source}' {verb} something {self._area.body.in_words(point)}"
         verdict = Verdict(Level.WARN, Cause.OBSTACLE, f'{finding}; {advice}')
         return Stop(verdict, point, finding, is_from_memory)
 
@@ -168,17 +162,8 @@ class ProtectiveField:
         else:
             advice = '; go another way, or check the field of view, scan_masks and max_blind_angle'
         topics = ', '.join(f"'{it.view.reading.source}'" for it in self._sensors or self.faults)
-        finding = f'{topics} shows nothing {_direction(point)}'
+        finding = f'{topics} shows nothing {direction_in_words(point)}'
         return Stop(Verdict(Level.WARN, Cause.BLIND, finding + advice), point, finding)
-
-
-def place_of(point: complex, body: Body) -> str:
-    return f'{body.clearance(np.array([point]))[0]:.2f} m from the body, {_direction(point)}'
-
-
-def _direction(point: complex) -> str:
-    bearing = math.degrees(cmath.phase(point))
-    return f'{_SIDES[round(bearing / 90) % 4]} ({round(bearing):+d} deg)'
 
 
 def _middle(points: Points) -> complex:

@@ -17,6 +17,7 @@ from grid_astar_planner.settings.watchdog import WatchdogConfig
 FEWEST_RETURNS = math.radians(10)  # of a lidar's beams; a covered one may still give a few
 
 _LONGEST_BRACKET = 0.3  # m by which a sensor can stand out from the body
+_SAMPLING = 0.25  # s between the earlier views that are kept
 _PLAY = 0.01  # m and rad by which a mounting may change
 
 
@@ -24,7 +25,6 @@ class Sensor:
     """The latest view of one lidar or camera, or why it cannot be trusted."""
 
     view: View  # the latest that was believed, once there is one
-    first_view: View
 
     def __init__(
         self, source: str, config: WatchdogConfig, motion: Motion, memory: ObstacleMemory
@@ -33,6 +33,7 @@ class Sensor:
         self._is_camera = any(camera.topic == source for camera in config.robot.cameras)
         self._mount: Transform | None = None
         self._may_skip = False
+        self.first_view: View | None = None  # while the robot is near what that was too near for
         self.earlier_views: deque[View] = deque()  # a few of the last `RECENT` seconds
         self.forget_times()
 
@@ -40,7 +41,7 @@ class Sensor:
         """Wait for a new message, as those from before a fault of the clock cannot be dated."""
         self.earlier_views.clear()
         self._stamp = self._arrival = -math.inf
-        topics = 'cloud_topics' if self._is_camera else 'scan_topics'
+        topics = 'cloud_topics, or raise net.core.rmem_max' if self._is_camera else 'scan_topics'
         self._fault: Verdict | None = self._stop(
             Cause.NO_SCAN, f'has sent nothing yet; check the driver and {topics}'
         )
@@ -71,6 +72,7 @@ class Sensor:
             detail, advice = f'has been silent for {now - self._arrival:.1f} s', 'the driver'
         else:
             detail, advice = f'is stamped {age:.1f} s ago', 'use_sim_time and the clocks'
+        advice += ', or raise net.core.rmem_max' * self._is_camera
         return self._stop(
             Cause.STALE_SCAN, f'{detail} (scan_timeout {timeout:g} s); check {advice}'
         )
@@ -80,24 +82,22 @@ class Sensor:
 
         That may be up to a wall or away from all. Some cameras then send nothing at all.
         """
-        is_blank = fault.cause == Cause.BLIND or (
-            self._is_camera and fault.cause == Cause.STALE_SCAN
-        )
-        return is_blank and bool(self.earlier_views)
-
-    def is_near_start(self, reach: float) -> bool:
-        """Tell whether `reach` round the robot meets what was inside the first minimum range."""
-        first, body = self.first_view.reading, self._config.robot.body
-        ring = abs(first.origin) + first.range_min
-        distance = self.view.viewpoint.pose.distance_to(self.first_view.viewpoint.pose)
-        return distance < ring + reach and ring > body.inner_radius
+        causes = (Cause.BLIND, Cause.STALE_SCAN) if self._is_camera else (Cause.BLIND,)
+        return fault.cause in causes and bool(self.earlier_views)
 
     def _believe(self, reading: Observation) -> View:
         viewpoint, earlier = self._motion.viewpoint(reading), self.earlier_views
         is_first = not self._memory.has_heard(self._source)
         self.view = View(reading, viewpoint, self._memory.update(reading, viewpoint), self._config)
-        self.first_view = self.view if is_first else self.first_view
-        if not earlier or reading.taken_at - earlier[-1].reading.taken_at > RECENT / 20:
+        first, ring = (
+            self.view if is_first else self.first_view,
+            abs(reading.origin) + reading.range_min,
+        )
+        is_near = first and viewpoint.pose.distance_to(first.viewpoint.pose) < 2 * ring
+        self.first_view = (
+            first if is_near and ring > self._config.robot.body.inner_radius else None
+        )
+        if not earlier or reading.taken_at - earlier[-1].reading.taken_at > _SAMPLING:
             earlier.append(self.view)
         while reading.taken_at - earlier[0].reading.taken_at > RECENT:
             earlier.popleft()
@@ -137,7 +137,7 @@ class Sensor:
 
     def _check_returns(self, reading: Observation) -> Verdict | None:
         """A sensor with too few returns shows nothing, however that came about."""
-        if not reading.return_count and reading.unknown.all():
+        if reading.unknown.all():
             advice = reading.no_return_advice or 'uncover it, and check scan_masks'
             if self._is_camera:
                 advice = 'uncover it or back away, and leave the floor in its cloud'

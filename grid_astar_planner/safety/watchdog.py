@@ -1,7 +1,6 @@
 """The watchdog's decision: inputs and time in, a verdict out."""
 
 import math
-from collections.abc import Collection, Sequence
 
 from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.model.status import Cause, Level
@@ -13,7 +12,7 @@ from grid_astar_planner.safety.clock import ClockMonitor
 from grid_astar_planner.safety.docking import CRAWL, Docking
 from grid_astar_planner.safety.latch import Latch, Restart
 from grid_astar_planner.safety.motion import Motion
-from grid_astar_planner.safety.protective_field import ProtectiveField, Stop, place_of
+from grid_astar_planner.safety.protective_field import ProtectiveField, Stop
 from grid_astar_planner.safety.sensor import Sensor
 from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.sensing.memory import ObstacleMemory
@@ -45,7 +44,7 @@ class Watchdog:
         }
         self._people = GivingWay(config.robot)
         self._clock = ClockMonitor(config.clock_timeout)
-        self._latch = Latch()
+        self.latch = Latch()
         self._restart = Restart(config.ramp_time)
         self._docking = Docking(config, self.motion, self._area.body)
         self._request, self._requested_at, self._is_for_dock = REST, -math.inf, False
@@ -73,47 +72,27 @@ class Watchdog:
     def on_emergency_stop(self, pressed: bool, source: bytes | None = b'', stamp: int = 0) -> None:
         """Take a message from `source`. With None for that, it can stop but not release."""
         if source is not None:
-            self._latch.sources.on_message(pressed, source, stamp)
+            self.latch.sources.on_message(pressed, source, stamp)
         if pressed:
-            self._latch.on_emergency_stop()
-
-    def on_stop_publishers(self, ids: Collection[bytes]) -> None:
-        """Take the ids of all that now publish on the emergency stop's topic."""
-        self._latch.sources.on_publishers(ids)
-
-    def on_other_publishers(self, names: Sequence[str]) -> None:
-        """Take the names of all other nodes that now publish to the base."""
-        self._latch.on_other_publishers(names)
-
-    def on_sensor_publishers(self, topic: str, names: Sequence[str]) -> None:
-        """Take the names of all nodes that now publish on a sensor's or the odometry's topic."""
-        self._latch.on_sensor_publishers(topic, names)
+            self.latch.on_emergency_stop()
 
     def reset(self, now: float, steady: float | None = None) -> tuple[bool, str]:
         """Lift a latched stop, or else a stop for something remembered. Return success and why."""
-        if objection := self._latch.objection():
+        if objection := self.latch.objection():
             return False, objection
-        if self._latch.verdict is None:
+        if self.latch.verdict is None:
             if not (self._last_stop and self._last_stop.is_from_memory):
                 return True, 'nothing was latched'
             self._memory.clear()
             self._last_stop = self._last_stop._replace(is_from_memory=False)
             return True, 'forgot what the sensors no longer see'
         field = self._look(now, steady)
-        if (
-            fault := field
-            if isinstance(field, Verdict)
-            else next(iter(field.faults.values()), None)
-        ):
+        for fault in [field] if isinstance(field, Verdict) else field.faults.values():
             return False, fault.reason
-        self._latch.release()
+        self.latch.release()
         self._restart.begin(self._live_request(now))
         self._reset_at, self._is_passing = now, False
         return True, 'released'
-
-    @property
-    def is_latched(self) -> bool:
-        return self._latch.verdict is not None
 
     def decide(self, now: float, steady: float | None = None) -> Verdict:
         """Judge the latest request. `steady` is a clock that never stalls; by default `now`."""
@@ -128,7 +107,7 @@ class Watchdog:
         if self._requested_at < self._reset_at:
             request = REST
         outcome = self._report_odometry(self._hold(self._judge(request, now, steady)))
-        verdict = self._latch.verdict or self._resume(outcome, elapsed)
+        verdict = self.latch.verdict or self._resume(outcome, elapsed)
         self._is_passing = not verdict.stop and request != REST
         self.motion.command = verdict.velocity
         return verdict
@@ -191,7 +170,7 @@ class Watchdog:
         """Lower the speed for what moves (S9). Nothing else of the tracking reaches the rules."""
         if not (limit := self._people.limit(request, now, self._least_share(request))):
             return Verdict(Level.OK, Cause.CLEAR, 'the request passes', request)
-        detail = f"'{limit.source}' sees something move {place_of(limit.point, self._area.body)}"
+        detail = f"'{limit.source}' sees something move {self._area.body.in_words(limit.point)}"
         if limit.share:
             return Verdict(Level.OK, Cause.GIVING_WAY, detail, request.scaled(limit.share))
         advice = 'wait for it or drive away'

@@ -7,6 +7,9 @@ _Indices = NDArray[np.intp]
 def survey_windows(
     ranges: _Floats, beams: _Indices, rows: _Indices, sides: _Floats, distances: _Floats
 ) -> _Floats: ...
+def windows_run_on(
+    ranges: _Floats, beams: _Indices, rows: _Indices, sides: _Floats, distances: _Floats
+) -> NDArray[np.bool_]: ...
 def fill_windows(
     ranges: _Floats,
     beams: _Indices,

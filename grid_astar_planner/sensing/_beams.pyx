@@ -61,6 +61,28 @@ def survey_windows(
     return results
 
 
+def windows_run_on(
+    const double[:, :] ranges,
+    const Py_ssize_t[:] beams,
+    const Py_ssize_t[:] rows,
+    const double[:] sides,
+    const double[:] distances,
+):
+    """Tell for each point whether every beam of its window is silent or reaches its distance."""
+    flags = np.ones(beams.shape[0], np.uint8)
+    cdef unsigned char[::1] runs_on = flags
+    cdef Py_ssize_t count = ranges.shape[0], k, side
+    for k in range(beams.shape[0]):
+        for side in range(<Py_ssize_t>min(sides[k], (count - 1) // 2) + 1):
+            if not (
+                ranges[wrapped(beams[k] - side, count), rows[k]] >= distances[k]
+                and ranges[wrapped(beams[k] + side, count), rows[k]] >= distances[k]
+            ):
+                runs_on[k] = False
+                break
+    return flags.view(np.bool_)
+
+
 def fill_windows(
     const double[:, :] ranges,
     const Py_ssize_t[:] beams,

@@ -37,7 +37,7 @@ def sort_points(
     `depths` [bearing, elevation] gets the least range of an obstacle, or else `harmless` if there
     is any point. `cells` [bearing, range, :] gets, of the obstacles beyond that bearing's entry in
     `starts`, their count, their least range, the height of the one whose elevation is nearest to
-    `middle`, and how far off that is.
+    `middle`, how far off that is, and their least and greatest height.
     """
     cdef Py_ssize_t bearings = depths.shape[0], rows = depths.shape[1], k, bearing, row
     cdef double x, y, z, distance, elevation, farthest = 0, reach = cells.shape[1] * cell_depth
@@ -67,5 +67,9 @@ def sort_points(
                     cell[1] = distance
                 if not cell[0] or fabs(elevation - middle) < cell[3]:
                     cell[2], cell[3] = z, fabs(elevation - middle)
+                if not cell[0] or z < cell[4]:
+                    cell[4] = z
+                if not cell[0] or z > cell[5]:
+                    cell[5] = z
                 cell[0] += 1
     return farthest

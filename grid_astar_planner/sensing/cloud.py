@@ -25,6 +25,7 @@ _SAMPLED = 110_000  # points; a larger cloud is thinned evenly
 _BEAMS, _ELEVATIONS = 360, 128
 _DIRECTIONS = np.exp(1j * math.tau / _BEAMS * np.arange(_BEAMS))
 _CELL_DEPTH, _CELLS = 0.05, 160  # m, and along a beam; what is further is no obstacle yet
+_BODY_CELLS = 6
 _POINTS_PER_SPECK = 40_000  # for so many that are read, a cell needs one more to count
 _FLOOR_SLOPE = 0.02  # a floor seems to rise so much when the robot pitches
 _CHASSIS = 0.01  # m round the body in which points are the robot itself
@@ -117,7 +118,8 @@ class CloudReader:
         lit, nearest = np.unique(beams, return_index=True)
         distances, (x, y, _) = cells[beams, along, 1].astype(np.float64), mount.translation
         ranges[lit], beam_heights[lit] = distances[nearest], heights[nearest]
-        hits = Hits(complex(x, y) + _DIRECTIONS[beams] * distances, heights, beams)
+        spans = _spans(cells, beams, along)
+        hits = Hits(complex(x, y) + _DIRECTIONS[beams] * distances, heights, spans, beams)
         volume = Volume(mount, hits, beam_heights, self._within_view(depths))
         is_lidar = self._is_from_lidar(cloud)
         period, self._stamp = abs(cloud.stamp - self._stamp), cloud.stamp
@@ -146,7 +148,7 @@ class CloudReader:
         robot, (x, y, z), (xs, ys, zs) = self._robot, mount.translation, coordinates
         depths, cells = (
             np.full(self._view.shape, np.inf),
-            np.zeros((_BEAMS, _CELLS, 4), np.float32),
+            np.zeros((_BEAMS, _CELLS, 6), np.float32),
         )
         origins = np.full(_BEAMS, complex(x, y))
         is_on_board = robot.body.clearance(origins[:1])[0] <= _CHASSIS
@@ -181,6 +183,12 @@ class CloudReader:
         least = np.zeros(depths.shape)
         least[beams, 1:-1] = np.minimum(np.minimum(seen[:, :-2], seen[:, 2:]), seen[:, 1:-1])
         return least
+
+
+def _spans(cells: _Singles, beams: Indices, along: Indices) -> Floats:
+    """Return the height of the tallest surface in each cell, or a person's depth before it."""
+    near = cells[beams[:, None], np.maximum(along[:, None] - np.arange(_BODY_CELLS), 0)]
+    return np.asarray((near[..., 5] - near[..., 4]).max(axis=1), np.float64)
 
 
 def _heights(cells: _Singles, is_solid: Flags, beams: Indices, along: Indices) -> Floats:

@@ -12,17 +12,19 @@ from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.sensing._beams import fill_windows, find_surfaces
 from grid_astar_planner.sensing.clearing import RANGE_NOISE, examine
 from grid_astar_planner.sensing.observation import Indices, Observation, Rays
-from grid_astar_planner.sensing.viewpoint import PoseError, Viewpoint
+from grid_astar_planner.sensing.partners import find_partners, has_gone
+from grid_astar_planner.sensing.viewpoint import Viewpoint
 
 STOOD = 2.0  # s in one place, which is longer than the foot of someone who dawdles
 PATIENCE = 30.0  # s of silence that a thing outlasts once it has stood; before, half its time
 
-_FLICKER = 1.5  # s between two returns from a dark thing
+_FLICKER = 3.0  # s between two returns from a dark thing
+_STRIDE = 0.5  # m; someone who steps on a place was that near it a moment before
 _LONGEST_STEP = 0.5  # s; a longer wait between two readings proves no more
 _CAMERA_RADIUS = 3.0  # m; a low camera loses sight of a table top that far ahead
 _SAME_PLACE = 0.05  # m between two returns from a thing that stands still
 _SAME_SURFACE = 0.1  # m between the ranges of two neighbouring beams
-_SAME_THING = 0.3  # m across a leg, and from a leg to the outline of its owner
+_WIDEST_LEG = 0.3  # m; two legs together, or a post
 _CELL, _LAYER = 0.02, 0.2  # m across and up; one lost point is kept in each
 
 _TURNS = np.array([-1.0, -0.5, 0.0, 0.5, 1.0])  # as shares of the error
@@ -36,8 +38,9 @@ _POINT = np.dtype(
         ('height', np.float64),  # m above the sensor
         ('width', np.float64),  # m, of that surface
         ('seen_for', np.float64),  # s from its first return to its last
-        ('partnered_for', np.float64),  # s of those
-        ('silent_for', np.float64),  # s
+        ('shared_for', np.float64),  # s seen with that partner, less those without
+        ('dark_for', np.float64),  # s in view without a return, since its last
+        ('silent_for', np.float64),  # s of those without a shadow either
         ('shift_error', np.float64),  # m by which the robot may misjudge where it is
         ('turn_error', np.float64),  # rad
         ('is_confirmed', np.bool_),  # it is more than a lone return
@@ -87,38 +90,41 @@ class ObstacleMemory:
 
     def clear(self) -> None:
         self._points: dict[str, _Table] = {}  # by sensor
-        self._last: dict[str, tuple[float, PoseError]] = {}  # its latest stamp, and the drift then
+        self._last: dict[str, tuple[Observation, Viewpoint]] = {}
 
     def has_heard(self, source: str) -> bool:
         return source in self._last
 
     def update(self, reading: Observation, viewpoint: Viewpoint) -> Recollection:
         """Take a sensor's next reading, and return the obstacles round that sensor."""
-        source, drift = reading.source, viewpoint.drift
-        stamp, earlier_drift = self._last.get(source, (reading.stamp, drift))
-        elapsed = min(max(reading.stamp - stamp, 0.0), _LONGEST_STEP)
+        source = reading.source
+        before, earlier = self._last.get(source, (reading, viewpoint))
+        elapsed = min(max(reading.stamp - before.stamp, 1e-3), _LONGEST_STEP)
+        shift, turn = viewpoint.drift.since(earlier.drift)
         old = self._points.get(source, _NO_POINTS)
-        old['shift_error'] += (drift.shift - earlier_drift.shift) * old['is_adrift']
-        old['turn_error'] += (drift.turn - earlier_drift.turn) * old['is_adrift']
+        old['shift_error'] += shift * old['is_adrift']
+        old['turn_error'] += turn * old['is_adrift']
 
-        new, beams = self._new_points(reading, viewpoint, old, elapsed)
+        # How far apart two returns from one place may be, about a metre from the robot.
+        slack = max(_SAME_PLACE, viewpoint.blur.shift + shift + turn)
+        new, beams = self._new_points(reading, viewpoint, old, elapsed, slack)
         new['is_confirmed'] |= not self.has_heard(source)
         review = _review(reading, viewpoint, old, elapsed)
         (kept,) = (~review.is_gone & self._is_within_reach(review.places, old)).nonzero()
         kept = kept[_one_per_cell(old['place'][kept], old['height'][kept])]
         remembered = self._fill_in(reading, old, review, kept[review.is_obstacle[kept]])
         self._points[source] = np.concatenate((new, old[kept]), dtype=_POINT)
-        self._last[source] = reading.stamp, drift
+        self._last[source] = reading, viewpoint
 
         seen = np.array(reading.full_turn(reading.ranges, np.nan))
         seen[beams[~new['is_confirmed']]] = np.nan
         return Recollection(seen, remembered)
 
     def _new_points(
-        self, reading: Observation, viewpoint: Viewpoint, old: _Table, elapsed: float
+        self, reading: Observation, viewpoint: Viewpoint, old: _Table, elapsed: float, slack: float
     ) -> tuple[_Table, Indices]:
         """Return the reading's hits, which go on from `old` ones in their places, and beams."""
-        hits, heights, beams = reading.hits(self._radius)
+        hits, heights, spans, beams = reading.hits(self._radius)
         ranges = reading.full_turn(reading.ranges, np.inf)
         sizes, middles = find_surfaces(ranges, _SAME_SURFACE)[:, beams]
         new = np.zeros(len(hits), _POINT)
@@ -128,22 +134,24 @@ class ObstacleMemory:
         )
         new['height'], new['width'] = heights, sizes * abs(reading.step) * ranges[beams]
         new['shift_error'], new['turn_error'] = viewpoint.blur
-        new['seen_for'] = elapsed
+        new['seen_for'], new['is_confirmed'] = elapsed, True
 
-        matches = nearest_within(places, old['first_place'], _SAME_PLACE)
+        matches = nearest_within(places, old['first_place'], slack)
         earlier = matches[is_known := matches >= 0]
         new['first_place'][is_known] = old['first_place'][earlier]
-        new['seen_for'][is_known] += (old['seen_for'] + old['silent_for'])[earlier]
+        new['seen_for'][is_known] += (old['seen_for'] + old['dark_for'])[earlier]
         if reading.volume:
-            returns = self._lidar_places()
-            partners = nearest_within(places, returns, _SAME_THING)
-            new['partner'] = np.append(returns, np.nan)[partners]
-            new['partnered_for'] = elapsed * (partners >= 0)
-            new['partnered_for'][is_known] += old['partnered_for'][earlier]
-            new['is_confirmed'] = True  # its reader has dropped the outliers
-        else:
+            scans = [self._last[topic] for topic in self._lidars if topic in self._last]
+            is_upright = spans > _LAYER
+            new['partner'], is_shared = find_partners(
+                places, is_upright, self._lidar_places(), scans
+            )
+            new['shared_for'] = np.where(is_shared, elapsed, -elapsed)
+            new['shared_for'][is_known] += old['shared_for'][earlier]
+        else:  # a cloud's reader has dropped the outliers
             beside = np.fmin(ranges[beams - 1], ranges[(beams + 1) % len(ranges)])
-            new['is_confirmed'] = is_known | (beside < ranges[beams] + _SAME_SURFACE)
+            is_thin = ranges[beams] * abs(reading.step) < _SAME_PLACE
+            _confirm(new, old, is_thin & ~(beside < ranges[beams] + _SAME_SURFACE), slack)
         return new, beams
 
     def _is_within_reach(self, places: Points, points: _Table) -> Flags:
@@ -156,7 +164,8 @@ class ObstacleMemory:
     ) -> Floats:
         """Return for each beam without a return the range of the nearest chosen point, or inf."""
         if reading.volume:
-            chosen = chosen[~self._has_left_lidar(old[chosen])]
+            was_shared = old['shared_for'][chosen] > 0
+            chosen = chosen[~(was_shared & has_gone(old['partner'][chosen], self._lidar_places()))]
         rays = review.rays
         beams, rows, distances = rays.numbers[chosen], rays.rows[chosen], rays.distances[chosen]
         if (unsure := chosen[review.is_out_of_sight[chosen]]).size:
@@ -176,16 +185,20 @@ class ObstacleMemory:
         shifted = places[:, None] + shifts[:, None] * self._directions
         return np.reshape(shifted[:, :, None] * turns[:, None], (len(places), -1))
 
-    def _has_left_lidar(self, points: _Table) -> Flags:
-        """Tell which of a camera's points were mostly beside a lidar's return that has gone."""
-        has_partner = ~np.isnan(points['partner'])
-        was_shared = has_partner & (points['partnered_for'] > points['seen_for'] / 2)
-        partners = nearest_within(points['partner'], self._lidar_places(), 2 * _SAME_PLACE)
-        return np.asarray(was_shared & (partners < 0))
-
     def _lidar_places(self) -> Points:
         known = (self._points.get(topic, _NO_POINTS)['place'] for topic in self._lidars)
         return np.concatenate([_NO_POINTS['place'], *known])
+
+
+def _confirm(new: _Table, old: _Table, is_lone: Flags, slack: float) -> None:
+    """Bear a lidar's hits out by earlier ones, which tells dust from a thin or a dark thing."""
+    (lone,) = is_lone.nonzero()
+    new['is_confirmed'][lone] = nearest_within(new['place'][lone], old['place'], 2 * slack) >= 0
+    # What comes back to its place with nothing near it meanwhile has stood there in the dark.
+    dark = old['place'][old['is_confirmed'] & (old['silent_for'] > 0)]
+    (returned,) = (nearest_within(new['place'], dark, slack) >= 0).nonzero()
+    around = nearest_within(new['place'][returned], old['place'][old['silent_for'] == 0], _STRIDE)
+    new['seen_for'][returned[around < 0]] += STOOD
 
 
 def _review(reading: Observation, viewpoint: Viewpoint, old: _Table, elapsed: float) -> _Review:
@@ -198,22 +211,25 @@ def _review(reading: Observation, viewpoint: Viewpoint, old: _Table, elapsed: fl
     rays, has_stood = evidence.rays, old['seen_for'] >= STOOD
 
     # A thing that stood gets the benefit of the doubt at the edge of the minimum range.
-    doubt = has_stood * (RANGE_NOISE + np.minimum(old['shift_error'], _SAME_THING / 2))
+    doubt = has_stood * (RANGE_NOISE + np.minimum(old['shift_error'], _WIDEST_LEG / 2))
     is_out_of_sight = (rays.ranges == 0) | (rays.distances - doubt < reading.range_min)
     tolerance = old['width'] / 3 + 2 * rays.distances * abs(reading.step)
     is_shadow = (evidence.gap > 0) & (np.abs(evidence.gap - old['width']) < tolerance)
     old['is_adrift'] = is_out_of_sight | is_shadow
     is_fading = evidence.is_silent & ~old['is_adrift']
+    old['dark_for'] += elapsed * evidence.is_silent
     old['silent_for'] += elapsed * is_fading
 
     # Past its patience a point is no obstacle, but a thing that flickers may yet go on from it.
     patience = np.where(has_stood, PATIENCE, old['seen_for'] / 2)
-    is_gone = evidence.is_hit | evidence.is_free
-    is_gone |= old['silent_for'] >= np.maximum(patience, _FLICKER)
+    lifetime = np.maximum(patience, np.where(old['is_confirmed'], _FLICKER, _LONGEST_STEP))
+    is_gone = evidence.is_hit | evidence.is_free | (old['silent_for'] >= lifetime)
     if not reading.volume and is_fading.any():
         is_gone[is_fading] |= _is_seen_through(reading, viewpoint, old[is_fading])
     is_obstacle = (old['silent_for'] <= patience) & (old['is_confirmed'] | ~is_fading)
-    rays = rays._replace(numbers=np.where(is_shadow, evidence.gap_beams, rays.numbers))
+    # A small error takes a narrow thing's place out of its shadow, which shows where it really is.
+    is_displaced = is_shadow & (old['width'] < _WIDEST_LEG)
+    rays = rays._replace(numbers=np.where(is_displaced, evidence.gap_beams, rays.numbers))
     return _Review(places, rays, is_gone, is_obstacle & ~evidence.is_hidden, is_out_of_sight)
 
 
@@ -221,7 +237,7 @@ def _is_seen_through(reading: Observation, viewpoint: Viewpoint, points: _Table)
     """Tell which were on a leg or a post through whose very middle a lidar's beam now returns."""
     middles = reading.rays(viewpoint.to_robot(points['middle']))
     turn = np.maximum(points['turn_error'], viewpoint.blur.turn)
-    is_narrow = points['width'] < _SAME_THING
+    is_narrow = points['width'] < _WIDEST_LEG
     is_surely_met = points['width'] / 2 > np.maximum(RANGE_NOISE, turn * middles.distances)
     is_passed = np.isfinite(middles.ranges) & (middles.ranges > middles.distances + _SAME_PLACE)
     return np.asarray(is_narrow & is_surely_met & is_passed)

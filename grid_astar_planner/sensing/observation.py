@@ -36,6 +36,7 @@ class Hits(NamedTuple):
 
     points: Points
     heights: Floats  # above the sensor
+    spans: Floats  # m from the foot of the surface that each is on to its top
     beams: Indices
 
 
@@ -142,15 +143,16 @@ class Observation:
         beams = padded.reshape(-1, group).argmin(axis=1) + np.arange(0, len(padded), group)
         beams = beams[padded[beams] < np.inf]
         heights = self.volume.beam_heights[beams] if self.volume else np.zeros(len(beams))
-        return Hits(self.origin + self.directions[beams] * ranges[beams], heights, beams)
+        points = self.origin + self.directions[beams] * ranges[beams]
+        return Hits(points, heights, np.zeros(len(beams)), beams)
 
     def hits(self, within: float) -> Hits:
         """Return a lidar's outline, or all of a cloud's obstacles that are nearer than that."""
         if not self.volume:
             return self.outline(within)
-        points, heights, beams = self.volume.hits
+        points, heights, spans, beams = self.volume.hits
         is_near = distances_from(self.origin, points) < within
-        return Hits(points[is_near], heights[is_near], beams[is_near])
+        return Hits(points[is_near], heights[is_near], spans[is_near], beams[is_near])
 
     @cached_property
     def depths(self) -> Floats:

@@ -12,6 +12,9 @@ class PoseError(NamedTuple):
     shift: float = 0.0
     turn: float = 0.0
 
+    def since(self, earlier: 'PoseError') -> 'PoseError':
+        return PoseError(self.shift - earlier.shift, self.turn - earlier.turn)
+
 
 class Viewpoint(NamedTuple):
     """The robot's pose halfway through a reading, in a frame that does not jump."""

@@ -50,7 +50,7 @@ class WatchdogConfig(Settings):
         limits=(0.0, 0.5),
     )
     allow_empty_world: bool = setting(
-        False, 'Whether to trust a lidar that has never had a return, as in an empty simulation.'
+        False, 'Whether to trust a lidar that has almost no returns, as in an empty simulation.'
     )
 
     def __post_init__(self) -> None:

@@ -58,7 +58,7 @@ def test_a_bad_argument_is_named(name, value):
         planner_stack(Arguments(DEFAULTS | {name: value}))
 
 
-def test_s15_the_watchdog_is_never_respawned_and_its_exit_ends_the_launch():
+def test_s11_the_watchdog_is_never_respawned_and_its_exit_ends_the_launch():
     alone = by_name(planner_stack(Arguments(DEFAULTS | {'use_respawn': 'true'})))
     for nodes, other in ((alone, 'planner'), (nav2(use_respawn='true')[0], 'planner_server')):
         assert (nodes['watchdog'].respawn, nodes['watchdog'].is_vital) == (False, True)

@@ -15,7 +15,7 @@ def transform(rotation, x=0.3):
 
 @pytest.mark.parametrize(('roll', 'pitch'), [(0, 0), (180, 0), (0, 180), (180, 180), (2, -2)])
 @pytest.mark.parametrize('yaw', [0, 70, 180])
-def test_s8_a_mounting_puts_each_beam_where_the_rotation_does(roll, pitch, yaw):
+def test_s2_a_mounting_puts_each_beam_where_the_rotation_does(roll, pitch, yaw):
     rotation = Rotation.from_euler('xyz', (roll, pitch, yaw), degrees=True)
     mount = Mount.of(transform(rotation))
     points = Scan(np.ones(2), 0.0, math.pi / 2, 0.1, 5.0, 0.0).read(Lidar(), mount, 0.0).points()
@@ -24,17 +24,17 @@ def test_s8_a_mounting_puts_each_beam_where_the_rotation_does(roll, pitch, yaw):
 
 
 @pytest.mark.parametrize('pitch', [11, 90, 169])
-def test_s8_a_tilted_lidar_is_refused(pitch):
+def test_s2_a_tilted_lidar_is_refused(pitch):
     with pytest.raises(ValueError, match=f'tilted by {min(pitch, 180 - pitch)} deg'):
         Mount.of(transform(Rotation.from_euler('y', pitch, degrees=True)))
 
 
-def test_s8_a_transform_that_is_not_finite_is_refused():
+def test_s2_a_transform_that_is_not_finite_is_refused():
     with pytest.raises(ValueError, match='not finite'):
         Mount.of(transform(Rotation.identity(), x=math.nan))
 
 
-def test_s8_a_setting_comes_before_tf_and_a_failed_lookup_says_why():
+def test_s2_a_setting_comes_before_tf_and_a_failed_lookup_says_why():
     def look_up(parent, child):
         if child != 'laser':
             raise LookupError(f'no transform from {child} to {parent}')

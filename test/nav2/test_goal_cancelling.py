@@ -1,4 +1,4 @@
-"""S16, without ROS. test/ros/test_nav2_tasks.py does the same to real action servers."""
+"""S12, without ROS. test/ros/test_nav2_tasks.py does the same to real action servers."""
 
 import pytest
 from watchdog_news import teller
@@ -28,7 +28,7 @@ class Nav2:
         return cancelled
 
 
-def test_s16_steps_are_cancelled_during_a_latch_once_no_task_is_left():
+def test_s12_steps_are_cancelled_during_a_latch_once_no_task_is_left():
     nav2 = Nav2(busy=1)
     nav2.tell(Level.WARN)
     assert nav2.tick() == []
@@ -37,21 +37,21 @@ def test_s16_steps_are_cancelled_during_a_latch_once_no_task_is_left():
 
 
 @pytest.mark.parametrize(('reset_ns', 'until_ns'), [(500, 499), (None, 0)])
-def test_s16_a_reset_cancels_up_to_its_own_time_and_then_no_more(reset_ns, until_ns):
+def test_s12_a_reset_cancels_up_to_its_own_time_and_then_no_more(reset_ns, until_ns):
     nav2 = Nav2()
     nav2.tell(Level.ERROR)
     nav2.tell(Level.OK, reset_ns=reset_ns)
     assert nav2.tick(3) == [('tasks', until_ns), ('steps', until_ns)]
 
 
-def test_s16_after_a_reset_that_found_a_task_it_goes_on_for_five_ticks_at_most():
+def test_s12_after_a_reset_that_found_a_task_it_goes_on_for_five_ticks_at_most():
     nav2 = Nav2(busy=100)
     nav2.tell(Level.ERROR)
     nav2.tell(Level.OK, reset_ns=500)
     assert nav2.tick(20) == [('tasks', 499)] + [('tasks', 0)] * 5
 
 
-def test_s16_a_reset_shows_up_the_latch_that_a_false_status_hid():
+def test_s12_a_reset_shows_up_the_latch_that_a_false_status_hid():
     states = []
     tell = teller(states.append)
     for reset_ns in (100, None, 100, 200):
@@ -70,5 +70,5 @@ def test_s16_a_reset_shows_up_the_latch_that_a_false_status_hid():
         (['/backstop'], ['/backstop']),
     ],
 )
-def test_s14_only_the_watchdog_and_its_backstop_may_publish_to_the_base(names, others):
+def test_s10_only_the_watchdog_and_its_backstop_may_publish_to_the_base(names, others):
     assert other_publishers(names, ['/r/watchdog']) == others

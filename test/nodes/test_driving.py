@@ -59,13 +59,15 @@ def test_so_does_a_robot_with_only_a_depth_camera(ros):
         'cloud_topics': ['cloud'],
         'cloud_mounts': ['0.1 0 0.4 0 0.2 0 optical'],
     }
+    # Under emulation, casting a cloud holds up the simulated base and its odometry too.
+    late = {'scan_timeout': 2.0, 'command_timeout': 2.0, 'reaction_time': 0.6}
     for node in ('watchdog', 'planner', 'follower'):
-        ros.start(node, pose_source='odometry', scan_timeout=2.0, **camera)
+        ros.start(node, pose_source='odometry', **late, **camera)
     ros.publish('map', map_message(load_map('rooms')), TRANSIENT_LOCAL)
     drive_round_a_box(ros, **camera)
 
 
-def test_s24_the_watchdog_publishes_what_moves(ros):
+def test_s9_the_watchdog_publishes_what_moves(ros):
     movers = ros.record(PointCloud2, 'watchdog/movers')
     ros.start('watchdog')
     robot = RosRobot(ros, load_map('rooms'), START)
@@ -160,7 +162,7 @@ def test_the_follower_stops_while_the_planner_is_frozen_or_dead_but_obeys_anothe
         requests.wait_for(lambda request: request.linear.x > 0)
 
 
-def test_s16_the_follower_drops_a_path_that_no_planner_withdraws(ros):
+def test_s12_the_follower_drops_a_path_that_no_planner_withdraws(ros):
     follower, requests, _ = start_following(ros)
     requests.wait_for(lambda request: request.twist.linear.x > 0)
     for level in (DiagnosticStatus.ERROR, DiagnosticStatus.OK):

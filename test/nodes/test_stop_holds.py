@@ -32,7 +32,7 @@ def backstop_of(process):
     return int(Path(f'/proc/{pid}/task/{pid}/children').read_text())
 
 
-def test_s21_zero_reaches_the_base_when_the_watchdog_is_frozen_and_when_it_is_killed(ros):
+def test_s11_zero_reaches_the_base_when_the_watchdog_is_frozen_and_when_it_is_killed(ros):
     watchdog = WiredWatchdog(ros, TwistStamped, enable_stamped_cmd_vel=True)
     output, group = watchdog.output, watchdog.process.popen.pid
     watchdog.scan()
@@ -57,7 +57,7 @@ def test_s21_zero_reaches_the_base_when_the_watchdog_is_frozen_and_when_it_is_ki
     ros.wait_until(lambda: [it.twist for it in output.messages[-3:]] == [ZERO] * 3, 'zeros')
 
 
-def test_s21_the_watchdog_does_not_go_on_without_its_backstop(ros):
+def test_s11_the_watchdog_does_not_go_on_without_its_backstop(ros):
     watchdog = WiredWatchdog(ros)
     watchdog.scan()
     watchdog.drive()
@@ -67,7 +67,7 @@ def test_s21_the_watchdog_does_not_go_on_without_its_backstop(ros):
     ros.wait_until(lambda: watchdog.output.last == ZERO, 'a last zero')
 
 
-def test_s10_s14_publishers_that_come_and_go_and_a_second_one_on_each_sensor(ros):
+def test_s10_publishers_that_come_and_go_and_a_second_one_on_each_sensor(ros):
     watchdog = WiredWatchdog(ros)
     watchdog.scan()
     watchdog.drive()
@@ -98,7 +98,7 @@ def test_s10_s14_publishers_that_come_and_go_and_a_second_one_on_each_sensor(ros
         reset(ros)
 
 
-def test_s23_only_a_request_on_cmd_vel_dock_crawls_up_to_contact(ros):
+def test_s8_only_a_request_on_cmd_vel_dock_crawls_up_to_contact(ros):
     watchdog = WiredWatchdog(ros, docking_distance=0.5)
     watchdog.readings = {0: 0.225}
     watchdog.scan()
@@ -110,7 +110,7 @@ def test_s23_only_a_request_on_cmd_vel_dock_crawls_up_to_contact(ros):
     watchdog.output.wait_for(lambda twist: twist.linear.x == 0.05)
 
 
-def test_s16_a_reset_starts_nothing_that_a_false_status_or_a_stray_path_let_in(ros):
+def test_s12_a_reset_starts_nothing_that_a_false_status_or_a_stray_path_let_in(ros):
     watchdog = WiredWatchdog(ros)
     watchdog.scan()
     ros.stream('odom', lambda: odometry_message(ros, START))
@@ -150,7 +150,7 @@ def test_s16_a_reset_starts_nothing_that_a_false_status_or_a_stray_path_let_in(r
     assert 'dropped the path' in nodes[1].output()
 
 
-def test_s14_a_second_publisher_is_noticed_under_a_discovery_server(ros):
+def test_s10_a_second_publisher_is_noticed_under_a_discovery_server(ros):
     """The probe is no client of that server, so it learns the outcome from the log."""
     if rclpy.get_rmw_implementation_identifier() != 'rmw_fastrtps_cpp':
         pytest.skip('needs Fast DDS')

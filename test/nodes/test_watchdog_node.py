@@ -32,7 +32,7 @@ def assert_left_the_base_stopped(watchdog):
     watchdog.ros.wait_until(lambda: watchdog.stop.last.data, 'a last stop')
 
 
-def test_s1_s2_s3_s6_s15_it_stops_before_scans_begin_when_they_cease_and_on_sigint(ros):
+def test_s1_s2_s11_it_stops_before_scans_begin_when_they_cease_and_on_sigint(ros):
     diagnostics = ros.record(DiagnosticArray, '/diagnostics')
     watchdog = WiredWatchdog(ros)
     assert watchdog.output.take(10) == [ZERO] * 10
@@ -62,7 +62,7 @@ def test_s1_s2_s3_s6_s15_it_stops_before_scans_begin_when_they_cease_and_on_sigi
     assert_left_the_base_stopped(watchdog)
 
 
-def test_s9_a_frozen_or_killed_upstream_and_a_mad_one_end_in_zero(ros):
+def test_s2_a_frozen_or_killed_upstream_and_a_mad_one_end_in_zero(ros):
     watchdog = WiredWatchdog(ros)
     watchdog.scan()
     upstream = run_script(ros, 'requesting_node.py', rate=10)
@@ -85,7 +85,7 @@ def test_s9_a_frozen_or_killed_upstream_and_a_mad_one_end_in_zero(ros):
     watchdog.assert_held()
 
 
-def test_s3_s4_s15_a_flood_of_requests_gets_past_neither_an_obstacle_nor_sigterm(ros):
+def test_s1_s5_s11_a_flood_of_requests_gets_past_neither_an_obstacle_nor_sigterm(ros):
     watchdog = WiredWatchdog(ros)
     watchdog.readings = {0: 0.25}
     watchdog.scan()
@@ -99,7 +99,7 @@ def test_s3_s4_s15_a_flood_of_requests_gets_past_neither_an_obstacle_nor_sigterm
     assert_left_the_base_stopped(watchdog)
 
 
-def test_s4_s8_s11_stamped_commands_two_lidars_a_mounting_and_odometry(ros):
+def test_s2_s4_s5_stamped_commands_two_lidars_a_mounting_and_odometry(ros):
     watchdog = WiredWatchdog(
         ros,
         TwistStamped,
@@ -164,7 +164,7 @@ def test_s10_an_emergency_stop_is_heard_from_every_kind_of_publisher_and_latches
     assert 'incompatible' not in watchdog.process.output()
 
 
-def test_s12_s14_parameters_are_read_only_and_a_second_publisher_latches(ros):
+def test_s1_s10_parameters_are_read_only_and_a_second_publisher_latches(ros):
     watchdog = driving(ros)
     changes = [Parameter('max_linear_speed', value=2.0), Parameter('use_sim_time', value=True)]
     request = SetParameters.Request(parameters=[each.to_parameter_msg() for each in changes])
@@ -194,7 +194,7 @@ def test_s12_s14_parameters_are_read_only_and_a_second_publisher_latches(ros):
     watchdog.process.wait_for_output(f'{ros.namespace}/watchdog from cmd_vel')
 
 
-def test_s13_a_slow_clock_is_no_fault_but_a_stalled_one_is(ros):
+def test_s2_a_slow_clock_is_no_fault_but_a_stalled_one_is(ros):
     ticks = 0
 
     def tick():
@@ -222,7 +222,7 @@ def test_s13_a_slow_clock_is_no_fault_but_a_stalled_one_is(ros):
 
 
 @pytest.mark.parametrize('topic', ['fail', 'fail_soon'])
-def test_s15_its_last_word_is_zero_after_an_exception(ros, topic):
+def test_s11_its_last_word_is_zero_after_an_exception(ros, topic):
     watchdog = driving(ros, script='failing_watchdog.py')
     ros.publish(topic, Empty())
     assert watchdog.process.wait_for_exit() == 1
@@ -237,14 +237,14 @@ def test_s15_its_last_word_is_zero_after_an_exception(ros, topic):
         (['-r', 'cmd_vel_in:=cmd_vel'], 'cmd_vel_in and cmd_vel are remapped to the same topic'),
     ],
 )
-def test_s12_bad_settings_end_it_with_one_line(ros, arguments, line):
+def test_s1_bad_settings_end_it_with_one_line(ros, arguments, line):
     process = ros.start('watchdog', *arguments)
     assert process.wait_for_exit() == 2
     assert process.output().splitlines()[-1].startswith(f'error: {line}')
     assert 'Traceback' not in process.output()
 
 
-def test_s8_the_mounting_comes_from_tf2(ros):
+def test_s2_the_mounting_comes_from_tf2(ros):
     tf2_ros = pytest.importorskip('tf2_ros')
     transform = TransformStamped(child_frame_id='laser')
     transform.header.frame_id = 'base_link'

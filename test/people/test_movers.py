@@ -1,4 +1,4 @@
-"""S24 and S25, on the proving ground: what counts as moving, and how it is given way to."""
+"""S9, on the proving ground: what counts as moving, and how it is given way to."""
 
 import math
 
@@ -44,7 +44,7 @@ def walk(drive, velocity, request, seconds):
 @pytest.mark.slow(keep=3)
 @pytest.mark.parametrize('odometry_delay', [2, None])
 @pytest.mark.parametrize('lidar', LIDARS)
-def test_s24_walls_posts_noise_and_its_own_turning_are_no_movement(lidar, odometry_delay):
+def test_s9_walls_posts_noise_and_its_own_turning_are_no_movement(lidar, odometry_delay):
     drive = start(
         hall(1 + 0.9j, 2 - 0.9j, 3 + 1j, radius=0.1, half_width=1.4), lidar, odometry_delay
     )
@@ -53,27 +53,27 @@ def test_s24_walls_posts_noise_and_its_own_turning_are_no_movement(lidar, odomet
         assert not drive.watchdog.movers(drive.now).points.size
 
 
-def test_s24_nor_is_a_room_that_stays_the_same_while_the_wheels_slip():
+def test_s9_nor_is_a_room_that_stays_the_same_while_the_wheels_slip():
     verdicts = Rig(odometry=FORWARD).run(4, FORWARD, background=1.5)
     assert {verdict.cause for verdict in verdicts} == {'clear'}
 
 
 @pytest.mark.slow(keep=1)
 @pytest.mark.parametrize('half_width', [0.4, 0.7, 1.2])
-def test_s24_nor_is_the_place_where_a_corridors_walls_fade_out(half_width):
+def test_s9_nor_is_the_place_where_a_corridors_walls_fade_out(half_width):
     drive = start(hall(100, half_width=half_width))
     drive.hardware.range_max, drive.hardware.claimed_range = half_width / math.sin(0.2), 12.0
     assert 'giving way' not in {verdict.cause for verdict in walk(drive, 0, FAST, 7)}
 
 
-def test_s24_nor_is_a_box_that_is_set_down():
+def test_s9_nor_is_a_box_that_is_set_down():
     drive = start(hall(100))
     drive.world.posts[0] = 1 + 0.8j
     assert {verdict.cause for verdict in walk(drive, 0, FORWARD, 3)} == {'clear'}
 
 
 @pytest.mark.parametrize('velocity', [-1.2, 0.2, 0.8, -0.4 - 0.4j])
-def test_s24_it_reports_where_a_mover_is_and_how_it_goes(velocity):
+def test_s9_it_reports_where_a_mover_is_and_how_it_goes(velocity):
     drive = start(hall(2.5 + 1j - velocity * 0.5))
     list(walk(drive, velocity, Velocity(yaw=0.3), 1.8))
     points, velocities = drive.watchdog.movers(drive.now)
@@ -82,7 +82,7 @@ def test_s24_it_reports_where_a_mover_is_and_how_it_goes(velocity):
     assert np.abs(velocities * turn - velocity).max() < 0.2
 
 
-def test_s24_someone_who_stands_still_again_is_an_obstacle_like_any_other():
+def test_s9_someone_who_stands_still_again_is_an_obstacle_like_any_other():
     drive = start(hall(3 + 0.8j))
     assert not any(verdict.stop for verdict in walk(drive, -1, STILL, 2.2))
     assert drive.cycle(FORWARD).cause == 'giving way'
@@ -90,7 +90,7 @@ def test_s24_someone_who_stands_still_again_is_an_obstacle_like_any_other():
     assert list(walk(drive, 0, FORWARD, 1))[-1].cause == 'clear'
 
 
-def test_s24_a_mover_that_is_hidden_for_a_moment_is_not_lost():
+def test_s9_a_mover_that_is_hidden_for_a_moment_is_not_lost():
     drive = start(hall(2 + 1.8j, 1.2))
     drive.world.post_radii[:] = 0.15, 0.15
     is_known = [
@@ -100,7 +100,7 @@ def test_s24_a_mover_that_is_hidden_for_a_moment_is_not_lost():
 
 
 @pytest.mark.parametrize(('pace', 'is_held'), [(1.2, False), (-0.3, True)])
-def test_r9_someone_who_walks_away_does_not_hold_it(pace, is_held):
+def test_s9_someone_who_walks_away_does_not_hold_it(pace, is_held):
     drive = start(hall(1.8))
     walk_on = [verdict.cause for verdict in walk(drive, pace, STILL, 1.2)]
     assert set(walk_on) == {'idle'}
@@ -112,7 +112,7 @@ def test_r9_someone_who_walks_away_does_not_hold_it(pace, is_held):
 @pytest.mark.parametrize('footprint', ['', RECTANGLE])
 @pytest.mark.parametrize('bearing', [0, 40, -75])
 @pytest.mark.parametrize('lidar', ['rplidar_a1', 'lds_02', 'hokuyo_ust', 'gazebo'])
-def test_s25_it_is_at_rest_or_moving_away_when_someone_walks_straight_into_it(
+def test_s9_it_is_at_rest_or_moving_away_when_someone_walks_straight_into_it(
     lidar, bearing, footprint
 ):
     drive = start(hall(100, half_width=9), lidar, footprint=footprint)
@@ -134,28 +134,28 @@ def is_in_way(velocity, point, own_velocity=0j, **robot):
 
 
 @pytest.mark.parametrize('offset', [-0.005, 0.005])
-def test_s25_the_gap_is_the_stopping_distance_and_a_brisk_walk_until_rest(offset):
+def test_s9_the_gap_is_the_stopping_distance_and_a_brisk_walk_until_rest(offset):
     gap = (1.0 * 0.3 + 1.0 + 0.03) + 1.6 * (0.3 + 2.0)
     assert is_in_way(FAST, 0.22 + gap + offset) == (offset < 0)
 
 
-def test_s25_a_creep_allows_only_for_the_movers_own_speed():
+def test_s9_a_creep_allows_only_for_the_movers_own_speed():
     assert not is_in_way(Velocity(0.04), 0.22 + 0.3, -0.2)
     assert is_in_way(Velocity(0.04), 0.22 + 0.3, -1.2)
     assert is_in_way(Velocity(0.05), 0.22 + 0.3, -0.2)
 
 
-def test_s25_it_may_move_away_but_allows_for_being_overtaken():
+def test_s9_it_may_move_away_but_allows_for_being_overtaken():
     assert not is_in_way(FORWARD, -0.3, 0.25)
     assert not is_in_way(Velocity(-0.25), 0.3, 1.0j)
     assert is_in_way(FORWARD, -0.5 + 0.4j, 1.2)
 
 
 @pytest.mark.parametrize(('heading', 'counts'), [(0, False), (65, False), (75, True), (180, True)])
-def test_r9_a_mover_may_turn_by_110_degrees_before_the_robot_is_at_rest(heading, counts):
+def test_s9_a_mover_may_turn_by_110_degrees_before_the_robot_is_at_rest(heading, counts):
     assert is_in_way(FORWARD, 0.8, np.exp(1j * math.radians(heading))) == counts
 
 
-def test_s25_a_disc_may_turn_on_the_spot_but_a_corner_gives_way():
+def test_s9_a_disc_may_turn_on_the_spot_but_a_corner_gives_way():
     assert not is_in_way(SPIN, 0.6, -1.0)
     assert is_in_way(SPIN, 0.6, -1.0, footprint=RECTANGLE)

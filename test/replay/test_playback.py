@@ -82,6 +82,12 @@ def test_speeds_beyond_the_limits_are_slowed_and_not_stopped(replay):
     assert (data['stops'], data['slowed_seconds']) == ([], pytest.approx(3.5, abs=0.1))
 
 
+def test_without_odometry_the_commands_count_only_within_the_speed_limits(replay):
+    recording = Recording().scans(times(0, 4)).commands(times(0, 4), 9.0)
+    data = replay(recording)
+    assert (data['stops'], data['passed_distance']) == ([], pytest.approx(4 * 0.25, abs=0.15))
+
+
 @pytest.mark.parametrize('speed', [math.nan, math.inf])
 def test_a_command_that_is_not_finite_is_a_stop(replay, speed):
     data = replay(clear_drive().commands([2.05], speed=speed))

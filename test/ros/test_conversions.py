@@ -46,7 +46,7 @@ def test_a_velocity_survives_the_wire(header, kind):
     assert messages.velocity_from_ros(message) == (1, -2, 3)
 
 
-def test_s9_a_field_outside_the_plane_must_be_finite_too():
+def test_s2_a_field_outside_the_plane_must_be_finite_too():
     assert not messages.velocity_from_ros(Twist(angular=Vector3(x=math.inf))).is_finite()
 
 

@@ -1,4 +1,4 @@
-"""S26, and the rules for a lidar as they hold for a depth camera."""
+"""S7, and the rules for a lidar as they hold for a depth camera."""
 
 import numpy as np
 import pytest
@@ -36,13 +36,12 @@ class CameraDrive:
         for _ in range(round(seconds / CYCLE)):
             self.now += CYCLE
             self.pose = self.pose.compose(Sweep.of(self.velocity, CYCLE).end())
-            cloud = self.camera.cloud(self.boxes, self.pose, self.now)
-            if self.is_alive and (
-                self.sends_empty_clouds or np.isfinite(cloud.columns('x')).any()
-            ):
-                self.watchdog.on_observation(self.reader.read(cloud, self.mount, self.now))
             for lidar in self.robot.lidars:
                 self.watchdog.on_observation(self.scan().read(lidar, Mount(), self.now))
+            cloud = self.camera.cloud(self.boxes, self.pose, self.now)
+            is_sent = self.sends_empty_clouds or np.isfinite(cloud.columns('x')).any()
+            if self.is_alive and is_sent:
+                self.watchdog.on_observation(self.reader.read(cloud, self.mount, self.now))
             self.watchdog.on_odometry(self.velocity, self.now)
             self.watchdog.on_request(request, self.now)
             verdict = self.watchdog.decide(self.now)
@@ -70,7 +69,7 @@ class CameraDrive:
     ],
     ids=['table top', 'low box', 'rail'],
 )
-def test_s26_it_stops_for_what_has_left_the_view_though_a_lidar_looks_past_it(
+def test_s7_it_stops_for_what_has_left_the_view_though_a_lidar_looks_past_it(
     things, camera, speed
 ):
     drive = CameraDrive(things, with_lidar=True, **camera)
@@ -81,7 +80,7 @@ def test_s26_it_stops_for_what_has_left_the_view_though_a_lidar_looks_past_it(
 
 
 @pytest.mark.slow
-def test_s26_neither_waiting_nor_turning_round_makes_it_forget():
+def test_s7_neither_waiting_nor_turning_round_makes_it_forget():
     drive = CameraDrive(table(1.7, 0, 0.6, 1.6), z=0.2)
     drive.push(FORWARD, 7)
     drive.push(SPIN, 3.1)
@@ -91,7 +90,7 @@ def test_s26_neither_waiting_nor_turning_round_makes_it_forget():
     assert drive.gap() > 0.02
 
 
-def test_s26_what_is_seen_to_have_gone_is_forgotten():
+def test_s7_what_is_seen_to_have_gone_is_forgotten():
     drive = CameraDrive([box(1.0, 0, 0.3, 0.5), box(3, 0, 0.1, 6)], x=-0.15)
     assert drive.push(FORWARD, 4).cause == 'obstacle'
     del drive.boxes[0]
@@ -102,26 +101,42 @@ def test_s26_what_is_seen_to_have_gone_is_forgotten():
 @pytest.mark.parametrize(
     'things',
     [
-        [box(1.2, 0.1, 0.4, 0.4, high=0.5)],
-        [box(1.2, 0, 0.04, 0.9)],
-        [box(1.2, 0, 0.25, 0.45, low=0.8), *(box(1.2, y, 0.1, 0.1) for y in (-0.1, 0.1))],
+        [box(2.2, 0.1, 0.4, 0.4, high=0.5)],
+        [box(2.2, 0, 0.04, 0.9)],
+        [box(2.2, 0, 0.2, 0.36, low=0.8), *(box(2.2, y, 0.1, 0.1) for y in (-0.1, 0.1))],
     ],
     ids=['box', 'door', 'person'],
 )
 @pytest.mark.parametrize('camera', [{}, {'z': 1.0, 'pitch': 0.3}], ids=['low', 'high'])
-def test_r7_what_is_too_near_for_the_camera_goes_when_the_lidar_sees_it_go(things, camera):
+def test_s7_what_is_too_near_for_the_camera_goes_when_the_lidar_sees_it_go(things, camera):
     aisle = [box(0, y, 12, 0.1) for y in (-0.5, 0.5)]
     drive = CameraDrive(aisle + things, with_lidar=True, **camera)
-    assert drive.push(FORWARD, 6).stop
+    assert drive.push(FORWARD, 9).stop
     drive.boxes = aisle
     assert drive.push(FORWARD, 1.5).velocity == FORWARD
     assert drive.push(FORWARD, 3).velocity == FORWARD
 
 
 @pytest.mark.slow(keep=1)
+@pytest.mark.parametrize(
+    'hidden',
+    [table(2.0, 0, 0.6, 1.6), [box(2.0, 0, 0.6, 0.8, high=0.14)]],
+    ids=['table', 'pallet'],
+)
+@pytest.mark.parametrize('camera', [{'z': 0.2}, {'z': 1.0, 'pitch': 0.3}], ids=['low', 'high'])
+def test_s7_but_what_the_lidar_looks_past_stays_when_someone_beside_it_goes(hidden, camera):
+    person = [box(1.55, 0, 0.25, 0.45, low=0.8), *(box(1.55, y, 0.1, 0.1) for y in (-0.1, 0.1))]
+    drive = CameraDrive(hidden + person, with_lidar=True, **camera)
+    assert drive.push(FORWARD, 7).stop
+    drive.boxes = hidden
+    assert drive.push(FORWARD, 3).stop
+    assert drive.gap() > 0.02
+
+
+@pytest.mark.slow(keep=1)
 @pytest.mark.parametrize('passes_at', [2.0, 2.6, 3.2, 3.8])
 @pytest.mark.parametrize('with_lidar', [True, False])
-def test_r7_r9_someone_who_passes_a_low_box_as_it_leaves_the_view_erases_nothing(
+def test_s7_s9_someone_who_passes_a_low_box_as_it_leaves_the_view_erases_nothing(
     passes_at, with_lidar
 ):
     low = box(1.5, 0, 0.2, 0.3, high=0.12)
@@ -133,7 +148,7 @@ def test_r7_r9_someone_who_passes_a_low_box_as_it_leaves_the_view_erases_nothing
     assert ('remembers' in verdict.detail, drive.gap() > 0.02) == (True, True)
 
 
-def test_s24_s26_someone_who_walks_out_of_the_view_is_given_way_to_and_leaves_no_ghost():
+def test_s7_s9_someone_who_walks_out_of_the_view_is_given_way_to_and_leaves_no_ghost():
     drive, causes = CameraDrive([]), set()
     for y in np.arange(1.2, -1.6, -0.1):
         drive.boxes = [box(1.2, y, 0.3, 0.4)]
@@ -146,7 +161,7 @@ def test_s24_s26_someone_who_walks_out_of_the_view_is_given_way_to_and_leaves_no
 
 
 @pytest.mark.parametrize('pitch', [0.0, 0.4, 0.9])
-def test_s7_a_camera_alone_drives_forwards_over_the_floor_and_turns_but_does_not_reverse(pitch):
+def test_s6_a_camera_alone_drives_forwards_over_the_floor_and_turns_but_does_not_reverse(pitch):
     drive = CameraDrive([], z=0.6, pitch=pitch)
     assert [drive.push(it, 1).cause for it in (FORWARD, SPIN, BACKWARD)] == [
         'clear',
@@ -155,11 +170,12 @@ def test_s7_a_camera_alone_drives_forwards_over_the_floor_and_turns_but_does_not
     ]
 
 
-def test_s6_a_dead_camera_stops_the_robot_as_a_dead_lidar_does():
+def test_s2_a_dead_camera_stops_the_robot_as_a_dead_lidar_does():
     drive = CameraDrive([], with_lidar=True)
     drive.is_alive = False
     assert drive.push(FORWARD, 0.2).reason == (
-        "no scan: 'cloud' has sent nothing yet; check the driver and cloud_topics"
+        "no scan: 'cloud' has sent nothing yet; check the driver and cloud_topics, "
+        'or raise net.core.rmem_max'
     )
     drive.is_alive = True
     assert drive.push(FORWARD, 1).velocity == FORWARD
@@ -167,7 +183,7 @@ def test_s6_a_dead_camera_stops_the_robot_as_a_dead_lidar_does():
     assert drive.push(FORWARD, 0.6).reason.startswith("stale scan: 'cloud' has been silent")
 
 
-def test_s19_a_covered_camera_stops_it():
+def test_s6_a_covered_camera_stops_it():
     drive = CameraDrive([], with_lidar=True)
     drive.push(FORWARD, 1)
     drive.camera.nearest = 100
@@ -189,7 +205,7 @@ def test_s5_one_that_a_wall_has_blinded_can_leave(sends_empty_clouds, with_lidar
     assert drive.push(FORWARD, 0.6).velocity == FORWARD
 
 
-def test_r2_r7_a_dead_camera_lets_it_back_away_but_not_into_what_it_had_shown():
+def test_s2_s7_a_dead_camera_lets_it_back_away_but_not_into_what_it_had_shown():
     drive = CameraDrive([box(1.2, 0, 0.2, 0.3, high=0.12)], with_lidar=True, z=0.5)
     drive.push(FORWARD, 2)
     drive.push(SPIN, 3.1)
@@ -201,8 +217,14 @@ def test_r2_r7_a_dead_camera_lets_it_back_away_but_not_into_what_it_had_shown():
     assert drive.watchdog.reset(drive.now)[1].startswith('stale scan')
 
 
-def test_s8_a_camera_that_tilts_stops_it():
+def test_s2_a_camera_that_tilts_stops_it():
     drive = CameraDrive([])
     drive.push(FORWARD, 0.5)
     drive.mount = parse_cloud_mount('0.15 0 0.3 0 0.1 0 optical')
     assert 'by 0.00 m and 6 deg' in drive.push(FORWARD, 0.1).reason
+
+
+@pytest.mark.parametrize(('view', 'may_drive'), [(45, True), (24, False)])
+def test_s6_a_camera_alone_must_be_wide_enough_to_have_seen_what_it_passes(view, may_drive):
+    drive = CameraDrive([], view=(view, 58))
+    assert (drive.push(FORWARD, 0.2).velocity == FORWARD) == may_drive

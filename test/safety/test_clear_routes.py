@@ -46,7 +46,7 @@ def bend(side):
 @pytest.mark.parametrize('lidar', LIDARS)
 @pytest.mark.parametrize('odometry_delay', [None, 2])
 @pytest.mark.slow(keep=10)
-def test_s4_s7_no_stop_on_a_clear_route(route, robot, lidar, odometry_delay):
+def test_s5_s6_no_stop_on_a_clear_route(route, robot, lidar, odometry_delay):
     settings, half_width, view = ROBOTS[robot]
     world, curvature = route(half_width + GAP)
     random = np.random.default_rng(list(LIDARS).index(lidar))

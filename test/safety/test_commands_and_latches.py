@@ -1,4 +1,4 @@
-"""S1, S9, S10, S11, S13 and S14."""
+"""S1, S2, S4 and S10."""
 
 import math
 import subprocess
@@ -11,6 +11,7 @@ from watchdog_rig import FORWARD, SPIN, STILL, Rig, first_verdict, make_scan
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.safety.clock import ClockMonitor
 from grid_astar_planner.safety.watchdog import PERIOD
 
 
@@ -22,18 +23,18 @@ def test_s1_it_loads_no_planning_code():
     assert ours == {'model', 'people', 'safety', 'sensing', 'settings'}
 
 
-def test_s3_the_cycle_is_20_hz():
+def test_s1_the_cycle_is_20_hz():
     assert PERIOD == 1 / 20
 
 
 @pytest.mark.parametrize('request_', [None, STILL])
-def test_s9_an_idle_robot_is_not_stopped_even_beside_an_obstacle(request_):
+def test_s2_an_idle_robot_is_not_stopped_even_beside_an_obstacle(request_):
     verdict = first_verdict(request_, {0: 0.23})
     assert (verdict.level, verdict.stop, verdict.cause) == (Level.OK, False, 'idle')
 
 
 @pytest.mark.parametrize('silence', [0.1, 0.49, 0.5, 0.51, 2.0])
-def test_s9_a_request_lapses(silence):
+def test_s2_a_request_lapses(silence):
     rig = Rig()
     rig.step(FORWARD)
     verdict = rig.step(None, elapsed=silence)
@@ -42,7 +43,7 @@ def test_s9_a_request_lapses(silence):
 
 
 @pytest.mark.parametrize(('age', 'live'), [(-9.0, True), (0.49, True), (0.51, False)])
-def test_s9_a_stamped_request_is_as_old_as_its_stamp_says(age, live):
+def test_s2_a_stamped_request_is_as_old_as_its_stamp_says(age, live):
     rig = Rig()
     rig.watchdog.on_request(FORWARD, rig.now, stamp=rig.now - age)
     assert (rig.step(None, elapsed=0).velocity == FORWARD) == live
@@ -51,7 +52,7 @@ def test_s9_a_stamped_request_is_as_old_as_its_stamp_says(age, live):
 
 @pytest.mark.parametrize('value', [math.nan, math.inf, -math.inf])
 @pytest.mark.parametrize('axis', Velocity._fields)
-def test_s9_a_request_that_is_not_finite_gives_zero_at_once(value, axis):
+def test_s2_a_request_that_is_not_finite_gives_zero_at_once(value, axis):
     rig = Rig()
     rig.step(FORWARD)
     verdict = rig.step(FORWARD._replace(**{axis: value}))
@@ -73,18 +74,18 @@ def test_s9_a_request_that_is_not_finite_gives_zero_at_once(value, axis):
         ((1.7e308, 1.7e308, 0), (0, 0, 0)),
     ],
 )
-def test_s11_speed_is_limited_on_the_same_curve(request_, output):
+def test_s4_speed_is_limited_on_the_same_curve(request_, output):
     assert first_verdict(Velocity(*request_)).velocity == pytest.approx(output)
 
 
-def test_s11_no_rounding_takes_the_output_over_a_limit():
+def test_s4_no_rounding_takes_the_output_over_a_limit():
     for step in range(1, 2000):
         limited = Velocity(0.3 + step / 997, 0, 0).limited(0.3, 0.7)
         assert 0.3 - 1e-12 < limited.x <= 0.3
         assert Velocity(yaw=0.7 + step / 997).limited(0.3, 0.7).yaw <= 0.7
 
 
-def test_s11_the_limited_request_is_the_one_that_is_checked():
+def test_s4_the_limited_request_is_the_one_that_is_checked():
     assert first_verdict(Velocity(5.0), {0: 0.4}).velocity == FORWARD
 
 
@@ -105,7 +106,7 @@ def test_s10_false_alone_is_no_stop():
 
 @pytest.mark.parametrize('request_', [None, FORWARD, SPIN])
 @pytest.mark.parametrize('readings', [None, {0: 0.3}])
-def test_s10_s16_an_emergency_stop_latches_as_an_error(request_, readings):
+def test_s10_s12_an_emergency_stop_latches_as_an_error(request_, readings):
     for verdict in after_emergency_stop().run(3, request_, readings):
         assert (verdict.velocity, verdict.stop, verdict.level) == (STILL, True, Level.ERROR)
         assert verdict.reason == (
@@ -190,13 +191,13 @@ def test_s10_a_needless_reset_disturbs_nothing():
     assert rig.step(None).velocity == FORWARD
 
 
-def test_s14_a_second_publisher_latches_a_fault_that_names_it():
+def test_s10_a_second_publisher_latches_a_fault_that_names_it():
     rig = Rig()
-    rig.watchdog.on_other_publishers([])
+    rig.watchdog.latch.on_other_publishers([])
     assert rig.step(FORWARD).velocity == FORWARD
-    rig.watchdog.on_other_publishers(['/dock', '/teleop'])
+    rig.watchdog.latch.on_other_publishers(['/dock', '/teleop'])
     assert rig.watchdog.reset(rig.now) == (False, '/dock, /teleop still publishes on cmd_vel')
-    rig.watchdog.on_other_publishers([])
+    rig.watchdog.latch.on_other_publishers([])
     verdict = rig.run(2, FORWARD)[-1]
     assert (verdict.level, verdict.cause) == (Level.ERROR, 'second publisher')
     assert '/dock, /teleop' in verdict.reason
@@ -218,14 +219,14 @@ def drive_by_clocks(watchdog, times):
 
 
 @pytest.mark.parametrize('stall', [0.1, 0.5, 0.51, 60.0])
-def test_s13_it_stops_when_ros_time_stalls(stall):
+def test_s2_it_stops_when_ros_time_stalls(stall):
     verdict = drive_by_clocks(Rig().watchdog, [(7.0, 2.0), (7.0, 2.05), (7.0, 2 + stall)])[-1]
     assert verdict.velocity == (FORWARD if stall <= 0.5 else STILL)
     assert verdict.reason.startswith('clock: ROS time stands still') == verdict.stop
 
 
 @pytest.mark.parametrize('jump', [-100.0, -0.001, 0.001, 0.75, 0.76, 1e9])
-def test_s13_it_stops_when_ros_time_jumps_and_then_recovers(jump):
+def test_s2_it_stops_when_ros_time_jumps_and_then_recovers(jump):
     times = [(500.0, 1.0), *((500 + jump + i * 0.05, 1.25 + i * 0.05) for i in range(15))]
     verdicts = drive_by_clocks(Rig().watchdog, times)
     jumped = not 0 < jump <= 0.75
@@ -235,7 +236,7 @@ def test_s13_it_stops_when_ros_time_jumps_and_then_recovers(jump):
     assert verdicts[-1].velocity == FORWARD
 
 
-def test_s13_inputs_from_before_a_jump_back_do_not_live_on():
+def test_s2_inputs_from_before_a_jump_back_do_not_live_on():
     rig = Rig(odometry=Velocity(1.0))
     rig.step(FORWARD)
     rig.odometry = None
@@ -244,13 +245,13 @@ def test_s13_inputs_from_before_a_jump_back_do_not_live_on():
     assert rig.run(1, None, {0: 0.5})[-1].cause == 'idle'
 
 
-def test_s13_a_reset_is_refused_while_ros_time_stalls():
+def test_s2_a_reset_is_refused_while_ros_time_stalls():
     rig = after_emergency_stop()
     assert rig.watchdog.reset(rig.now, rig.now + 1)[1].startswith('clock')
 
 
 @pytest.mark.parametrize('pace', [0.02, 0.3, 1.0, 3.0])
-def test_s13_a_slow_or_fast_simulation_is_no_fault(pace):
+def test_s2_a_slow_or_fast_simulation_is_no_fault(pace):
     watchdog, scanned = Rig().watchdog, -1.0
     for cycle in range(400):
         steady = cycle * 0.05
@@ -260,3 +261,12 @@ def test_s13_a_slow_or_fast_simulation_is_no_fault(pace):
             watchdog.on_observation(make_scan(now).read(Lidar(), Mount(), now))
             watchdog.on_request(FORWARD, now)
         assert watchdog.decide(now, steady).velocity == FORWARD
+
+
+@pytest.mark.parametrize(
+    ('step', 'elapsed'), [(0.02, 0.02), (0.59, 0.59), (0.61, 0.1), (-0.01, 0.1)]
+)
+def test_s2_the_robot_moves_by_ros_time_unless_that_jumps(step, elapsed):
+    clock = ClockMonitor(timeout=0.5)
+    clock.advance(now=0.05, steady=0.1)
+    assert clock.advance(0.05 + step, 0.2) == pytest.approx(elapsed)

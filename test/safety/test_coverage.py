@@ -1,4 +1,4 @@
-"""R6: the body advances only into space that a sensor shows, or has just shown."""
+"""S6: the body advances only into space that a sensor shows, or has just shown."""
 
 import math
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from depth_camera import box, gap, spinning_cloud
 from scenes import HALL, ROOM, push, scene, start
-from watchdog_rig import BACKWARD, FORWARD, SPIN, STILL, Rig
+from watchdog_rig import BACKWARD, FORWARD, SPIN, STILL, Rig, first_verdict
 
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.velocity import Sweep, Velocity
@@ -18,7 +18,7 @@ CRAWL = pytest.approx(0.05, rel=0.04)
 
 
 @pytest.mark.parametrize('field_of_view', [(-180, 179), (179, -180), (-90, 90)])
-def test_r6_a_blind_sector_ends_halfway_to_the_next_beam(field_of_view):
+def test_s6_a_blind_sector_ends_halfway_to_the_next_beam(field_of_view):
     rig = Rig()
     rig.step(STILL, {range(30, 61): math.nan}, view=field_of_view)
     points = np.exp(1j * np.radians([29.4, 29.6, 60.4, 60.6]))
@@ -26,7 +26,7 @@ def test_r6_a_blind_sector_ends_halfway_to_the_next_beam(field_of_view):
 
 
 @pytest.mark.parametrize(('wait', 'may_reverse'), [(1, True), (5, False)])
-def test_r6_a_forward_lidar_lets_it_crawl_back_over_what_it_has_just_shown(wait, may_reverse):
+def test_s6_a_forward_lidar_lets_it_crawl_back_over_what_it_has_just_shown(wait, may_reverse):
     drive = start(scene(ROOM), field_of_view=math.pi)
     push(drive, 4)
     push(drive, wait, STILL)
@@ -36,7 +36,7 @@ def test_r6_a_forward_lidar_lets_it_crawl_back_over_what_it_has_just_shown(wait,
     assert push(drive, 3, BACKWARD).cause == 'blind'
 
 
-def test_r6_but_not_into_what_was_hidden_then():
+def test_s6_but_not_into_what_was_hidden_then():
     def after_turning_round(readings):
         rig = Rig()
         rig.step(STILL, readings, view=(-90, 90))
@@ -51,15 +51,15 @@ def test_r6_but_not_into_what_was_hidden_then():
 
 
 @pytest.mark.parametrize('backdrop', [ROOM, HALL])
-def test_r6_it_crawls_through_its_first_minimum_range_unless_beams_return_across_it(backdrop):
+def test_s6_it_crawls_through_its_first_minimum_range_unless_beams_return_across_it(backdrop):
     drive = start(scene(backdrop), range_min=0.45)
     verdict = push(drive, 1)
     assert verdict.velocity.x == (0.25 if backdrop == ROOM else CRAWL)
     assert verdict.reason.startswith('slowed: no sensor has yet shown') == (backdrop == HALL)
-    assert push(drive, 5).velocity == FORWARD
+    assert push(drive, 8).velocity == FORWARD
 
 
-def test_r6_a_second_sensor_may_show_that_space():
+def test_s6_a_second_sensor_may_show_that_space():
     rig = Rig(scan_topics=['near', 'far'], allow_empty_world=True)
     for _ in range(3):
         rig.step(FORWARD, silent=['near'], background=math.inf, range_min=0.45)
@@ -87,7 +87,7 @@ def drive_a_velodyne(things, seconds):
 
 @pytest.mark.slow(keep=1)
 @pytest.mark.parametrize('side', [0.06, 0.1, 0.3])
-def test_r6_a_post_inside_a_velodynes_minimum_range_at_the_start_is_not_hit(side):
+def test_s6_a_post_inside_a_velodynes_minimum_range_at_the_start_is_not_hit(side):
     verdicts = drive_a_velodyne([box(0.8, 0, side, side)], 14)
     assert all(verdict.velocity.x <= 0.05 for verdict, _ in verdicts)
     assert all(verdict.cause in ('slowed', 'blind') for verdict, _ in verdicts)
@@ -95,7 +95,7 @@ def test_r6_a_post_inside_a_velodynes_minimum_range_at_the_start_is_not_hit(side
 
 
 @pytest.mark.slow
-def test_r6_r7_with_a_clear_start_it_drives_at_once_and_stops_for_a_post_that_it_loses():
+def test_s6_s7_with_a_clear_start_it_drives_at_once_and_stops_for_a_post_that_it_loses():
     verdicts = drive_a_velodyne([box(1.5, 0, 0.03, 0.03)], 8)
     assert verdicts[0][0].velocity == FORWARD
     assert (verdicts[-1][0].cause, verdicts[-1][1] > 0.03) == ('obstacle', True)
@@ -103,7 +103,7 @@ def test_r6_r7_with_a_clear_start_it_drives_at_once_and_stops_for_a_post_that_it
 
 @pytest.mark.parametrize('seconds', [0.5, 10, 60])
 @pytest.mark.slow(keep=2)
-def test_r6_a_lidar_that_loses_its_returns_is_blind_however_slowly(seconds):
+def test_s6_a_lidar_that_loses_its_returns_is_blind_however_slowly(seconds):
     rig = Rig()
     for left in np.geomspace(360, 1, round(seconds / 0.05)).astype(int):
         verdict = rig.step(FORWARD, {range(left): 3.0}, background=math.inf)
@@ -116,7 +116,7 @@ def test_r6_a_lidar_that_loses_its_returns_is_blind_however_slowly(seconds):
 
 
 @pytest.mark.parametrize('allow_empty_world', [False, True])
-def test_r6_the_only_thing_in_range_may_be_lifted_away(allow_empty_world):
+def test_s6_the_only_thing_in_range_may_be_lifted_away(allow_empty_world):
     rig = Rig(allow_empty_world=allow_empty_world)
     rig.run(1, STILL, {range(150, 211): 1.1}, background=math.inf)
     verdict = rig.run(1, FORWARD, background=math.inf)[-1]
@@ -124,9 +124,46 @@ def test_r6_the_only_thing_in_range_may_be_lifted_away(allow_empty_world):
     assert ('set allow_empty_world' in verdict.detail) != allow_empty_world
 
 
-def test_r6_a_round_robot_that_has_turned_away_from_the_only_wall_can_turn_back():
+def test_s6_a_round_robot_that_has_turned_away_from_the_only_wall_can_turn_back():
     rig, away = Rig(), {'view': (-45, 45), 'background': math.inf}
     rig.run(1, STILL, view=(-45, 45))
     assert rig.run(1, STILL, **away)[-1].cause == 'blind'
     assert rig.run(1, BACKWARD, **away)[-1].reason.startswith("blind: 'scan' shows nothing behind")
     assert rig.run(1, SPIN, **away)[-1].velocity == SPIN
+
+
+@pytest.mark.parametrize(('age', 'may_reverse'), [(4.6, True), (5.4, False)])
+def test_s6_what_was_shown_counts_for_five_seconds(age, may_reverse):
+    rig = Rig()
+    rig.run(0.4, STILL)
+    rig.run(age - 0.1, STILL, view=(-90, 90))
+    assert rig.step(Velocity(-0.05), view=(-90, 90)).cause == ('clear' if may_reverse else 'blind')
+
+
+def test_s6_a_crawl_may_enter_the_first_minimum_range_and_nothing_faster():
+    ring = {'readings': {range(150, 210): 5.0}, 'background': math.inf, 'range_min': 0.45}
+    assert first_verdict(Velocity(0.05), **ring).cause == 'clear'
+    assert first_verdict(Velocity(0.051), **ring).cause == 'slowed'
+
+
+@pytest.mark.parametrize(('away', 'is_slowed'), [(0.8, True), (1.0, False)])
+def test_s6_once_it_has_left_the_start_it_may_come_back_at_speed(away, is_slowed):
+    rig = Rig(max_linear_speed=1.0, linear_deceleration=20.0, reaction_time=0.05)
+    ring = {'readings': {range(150, 210): 5.0}, 'background': math.inf, 'range_min': 0.45}
+    rig.step(STILL, **ring)
+    for direction in (1, -1):
+        for cycle in range(round(away / 0.01)):
+            rig.odometry = Velocity(direction * (0.2 + 1e-9 * cycle))
+            rig.step(STILL, **ring)
+    assert (rig.step(FORWARD, **ring).cause == 'slowed') == is_slowed
+
+
+def test_s6_each_sensor_must_reach_as_far_as_the_fastest_that_it_may_be_going():
+    rig, short = Rig(max_linear_speed=1.0), {'readings': {range(170, 190): 0.7}, 'range_max': 0.8}
+    rig.run(0.3, Velocity(1.0))
+    assert rig.step(Velocity(0.1), **short).cause == 'blind'
+
+
+def test_s6_a_lidar_whose_beams_are_all_too_near_is_told_what_to_check():
+    verdict = first_verdict(FORWARD, background=0.04)
+    assert verdict.detail.endswith('has no usable beam; uncover it, and check scan_masks')

@@ -1,4 +1,4 @@
-"""S23: a bounded crawl up to contact, which only a request for the dock gets."""
+"""S8: a bounded crawl up to contact, which only a request for the dock gets."""
 
 import math
 
@@ -39,7 +39,7 @@ def usual_stop(**options):
 
 
 @pytest.mark.parametrize(('distance', 'for_dock'), [(0.0, True), (0.15, False)])
-def test_s23_it_takes_both_the_setting_and_the_topic(distance, for_dock):
+def test_s8_it_takes_both_the_setting_and_the_topic(distance, for_dock):
     verdict, x = ask(facing_a_wall(docking_distance=distance), 8, APPROACH, for_dock)[-1]
     assert verdict.cause == 'obstacle'
     assert 0.24 < x < 0.27
@@ -49,7 +49,7 @@ def test_s23_it_takes_both_the_setting_and_the_topic(distance, for_dock):
 @pytest.mark.parametrize('footprint', ['', RECTANGLE])
 @pytest.mark.parametrize('distance', [0.05, 0.1])
 @pytest.mark.slow(keep=2)
-def test_s23_it_crawls_at_most_that_far_past_the_usual_stop(distance, footprint, odometry_delay):
+def test_s8_it_crawls_at_most_that_far_past_the_usual_stop(distance, footprint, odometry_delay):
     options = {'footprint': footprint, 'odometry_delay': odometry_delay}
     usual = usual_stop(**options)
     verdicts = ask(facing_a_wall(docking_distance=distance, **options), 15, APPROACH)
@@ -60,7 +60,7 @@ def test_s23_it_crawls_at_most_that_far_past_the_usual_stop(distance, footprint,
     assert x > 0.3 or distance < 0.1
 
 
-def test_s23_a_base_that_the_dock_holds_back_does_not_push_for_ever():
+def test_s8_a_base_that_the_dock_holds_back_does_not_push_for_ever():
     rig = Rig(odometry=STILL, docking_distance=0.1)
     pushing = [dock(rig, APPROACH, {0: 0.22}).cause == 'docking' for _ in range(100)]
     assert pushing == [True] * 36 + [False] * 64  # 0.0875 m at 0.05 m/s
@@ -73,7 +73,7 @@ def dock(rig, request, readings, **scan):
 
 @ODOMETRY
 @pytest.mark.parametrize(('retreat', 'again'), [(0.1, False), (0.35, True)])
-def test_s23_not_again_until_it_has_left(retreat, again, odometry_delay):
+def test_s8_not_again_until_it_has_left(retreat, again, odometry_delay):
     drive = facing_a_wall(odometry_delay, docking_distance=0.1)
     docked = ask(drive, 8, APPROACH)[-1][1]
     ask(drive, 2, STILL)
@@ -83,7 +83,7 @@ def test_s23_not_again_until_it_has_left(retreat, again, odometry_delay):
 
 
 @pytest.mark.parametrize('for_dock', [False, True])
-def test_s23_it_can_back_out_between_guides_that_touch_it(for_dock):
+def test_s8_it_can_back_out_between_guides_that_touch_it(for_dock):
     drive = facing_a_wall(funnel=0.241, docking_distance=0.3)
     while drive.position.real < 0.3:
         ask(drive, 0.05, APPROACH)
@@ -92,7 +92,7 @@ def test_s23_it_can_back_out_between_guides_that_touch_it(for_dock):
     assert ask(drive, 8, BACKWARD, for_dock)[-1][1] < -0.2
 
 
-def test_s23_but_not_into_someone_behind():
+def test_s8_but_not_into_someone_behind():
     rig = Rig(odometry=STILL, docking_distance=0.1)
     for _ in range(5):
         dock(rig, APPROACH, {0: 0.22})
@@ -100,12 +100,12 @@ def test_s23_but_not_into_someone_behind():
     assert dock(rig, BACKWARD, {0: 0.22, (170, 171): 0.24}).cause == 'obstacle'
 
 
-def test_s23_a_fast_robot_is_stopped_not_slowed_to_a_crawl():
+def test_s8_a_fast_robot_is_stopped_not_slowed_to_a_crawl():
     rig = Rig(odometry=FORWARD, docking_distance=0.1)
     assert dock(rig, APPROACH, {0: 0.3}).cause == 'obstacle'
 
 
-def test_s23_no_part_of_the_outline_moves_faster_than_the_crawl():
+def test_s8_no_part_of_the_outline_moves_faster_than_the_crawl():
     rig = Rig(odometry=STILL, docking_distance=0.1, footprint=RECTANGLE)
     x, _, yaw = dock(rig, Velocity(0.1, 0, 0.5), {0: 0.31}).velocity
     assert (x + yaw * math.hypot(0.3, 0.2), yaw / x) == pytest.approx((SPEED, 5))
@@ -116,11 +116,11 @@ def test_s23_no_part_of_the_outline_moves_faster_than_the_crawl():
     [
         ({'age': 1.0}, 'bad stamp'),
         ({'range_min': -1.0}, 'bad scan'),
-        ({'background': math.nan, 'view': (-20, 300)}, 'blind'),
+        ({'ranges': np.where(np.arange(360) < 170, 5.0, math.nan)}, 'blind'),
         ({}, 'emergency stop'),
     ],
 )
-def test_s23_faults_blindness_and_emergency_stops_hold(fault, cause):
+def test_s8_faults_blindness_and_emergency_stops_hold(fault, cause):
     rig = Rig(odometry=STILL, docking_distance=0.1)
     assert dock(rig, APPROACH, {0: 0.23}).velocity == (SPEED, 0, 0)
     rig.watchdog.on_emergency_stop(not fault)
@@ -135,10 +135,41 @@ def test_s23_faults_blindness_and_emergency_stops_hold(fault, cause):
         ('', BACKWARD, {(128, 129): 0.245}),
     ],
 )
-def test_s23_backing_out_neither_swings_into_the_dock_nor_runs_over_a_foot(
+def test_s8_backing_out_neither_swings_into_the_dock_nor_runs_over_a_foot(
     footprint, request_, readings
 ):
     rig = Rig(odometry=STILL, docking_distance=0.1, footprint=footprint)
     for _ in range(5):
         dock(rig, APPROACH, {0: 0.22})
     assert dock(rig, request_, readings | {0: 0.22}).cause in ('obstacle', 'slowed')
+
+
+def test_s8_what_may_pass_faster_than_a_crawl_is_only_slowed():
+    assert dock(Rig(docking_distance=0.1), APPROACH, {0: 0.3}).cause == 'slowed'
+    assert dock(Rig(docking_distance=0.1), APPROACH, {0: 0.277}).cause == 'docking'
+
+
+def test_s8_it_does_not_back_out_blind():
+    rig, forward = Rig(odometry=STILL, docking_distance=0.1), {'view': (-100, 100)}
+    for _ in range(5):
+        dock(rig, APPROACH, {0: 0.22}, **forward)
+    assert dock(rig, BACKWARD, {0: 0.22}, **forward).stop
+
+
+@pytest.mark.parametrize(('retreat', 'again'), [(0.2, False), (0.23, True)])
+def test_s8_the_allowance_is_back_a_tenth_of_a_metre_and_the_slip_beyond_the_distance(
+    retreat, again
+):
+    rig = Rig(docking_distance=0.1)
+    for direction, cycles, is_docking in (
+        (1, 100, False),
+        (0, 60, True),
+        (-1, round(retreat / 0.005), False),
+    ):
+        for cycle in range(cycles):
+            rig.odometry = Velocity(0.1 * direction + 0.03 * (not direction) + 1e-9 * cycle)
+            dock(rig, APPROACH if is_docking else STILL, {0: 0.22} if is_docking else {})
+            if is_docking and cycle > 35:
+                break
+    rig.odometry = Velocity(0.02)
+    assert (dock(rig, APPROACH, {(0, 1): 0.22}).cause == 'docking') == again

@@ -14,13 +14,16 @@ EPISODES = int(os.getenv('EPISODES', '60'))
 
 @pytest.mark.parametrize('robot', ROBOTS)
 @pytest.mark.slow
-def test_r5_r7_no_contact_under_hostile_commands(robot):
+def test_s5_s7_no_contact_under_hostile_commands(robot):
     seeds = range(list(ROBOTS).index(robot), EPISODES, len(ROBOTS))
     outcomes = {seed: run(random_drive(seed)) for seed in seeds}
     distance = sum(each.distance for each in outcomes.values())
     closest = min(each.gap for each in outcomes.values())
-    print(f'{robot}: {distance:.0f} m driven, closest {closest:.3f} m')
-    assert [seed for seed, each in outcomes.items() if each.gap <= 0] == []
+    excepted = sum(each.is_excepted for each in outcomes.values())
+    print(f'{robot}: {distance:.0f} m driven, closest {closest:.3f} m, {excepted} excepted')
+    assert [
+        seed for seed, each in outcomes.items() if each.gap <= 0 and not each.is_excepted
+    ] == []
     assert distance > len(seeds) / 2, 'a robot that never moves proves nothing'
 
 

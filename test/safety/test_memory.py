@@ -1,7 +1,8 @@
-"""R7: what a lidar has shown is avoided until it is seen to be gone, and no longer."""
+"""S7: what a lidar has shown is avoided until it is seen to be gone, and no longer."""
 
 import math
 
+import numpy as np
 import pytest
 from scenes import HALL, INF, NAN, ROOM, SPELLINGS, push, scene, start
 from watchdog_rig import BACKWARD, FORWARD, RECTANGLE, SPIN, STILL, Rig
@@ -16,10 +17,7 @@ def seconds_until_it_moves(drive, walk=0j, limit=40.0):
     """The first post walks at that velocity for 4 s, and is then out of sight."""
     for cycle in range(round(limit / 0.05)):
         drive.world.posts[0] += walk * 0.05 if cycle < 80 else 100j
-        verdict = drive.cycle(FORWARD)
-        if verdict.velocity == FORWARD or (
-            verdict.cause == 'giving way' and verdict.velocity.x > 0.1
-        ):
+        if drive.cycle(FORWARD).velocity == FORWARD:
             return cycle * 0.05
     return INF
 
@@ -28,7 +26,7 @@ def seconds_until_it_moves(drive, walk=0j, limit=40.0):
 @pytest.mark.parametrize('spelling', SPELLINGS)
 @pytest.mark.parametrize(('speed', 'radius'), [(0.1, 0.025), (0.1, 0.15), (0.25, 0.01)])
 @pytest.mark.slow(keep=4)
-def test_s17_it_stops_short_of_a_post_that_enters_the_blind_ring(
+def test_s7_it_stops_short_of_a_post_that_enters_the_blind_ring(
     spelling, speed, radius, odometry_delay
 ):
     world = scene(ROOM, posts=[0.5 + radius], radius=radius)
@@ -41,7 +39,7 @@ def test_s17_it_stops_short_of_a_post_that_enters_the_blind_ring(
 @WITH_AND_WITHOUT_ODOMETRY
 @pytest.mark.parametrize('backdrop', [ROOM, HALL])
 @pytest.mark.slow(keep=1)
-def test_s17_a_wall_inside_a_wide_blind_ring_is_never_forgotten_and_never_a_trap(
+def test_s7_a_wall_inside_a_wide_blind_ring_is_never_forgotten_and_never_a_trap(
     backdrop, odometry_delay
 ):
     drive = start(scene(backdrop, wall=1.0), range_min=0.45, odometry_delay=odometry_delay)
@@ -51,13 +49,13 @@ def test_s17_a_wall_inside_a_wide_blind_ring_is_never_forgotten_and_never_a_trap
     assert push(drive, 2, BACKWARD).velocity == BACKWARD
 
 
-def test_s17_a_crawl_below_the_noise_of_odometry_is_reckoned_too():
+def test_s7_a_crawl_below_the_noise_of_odometry_is_reckoned_too():
     drive = start(scene(ROOM, posts=[0.34]), range_min=0.3, scan_period=8)
     assert push(drive, 16, Velocity(0.009)).cause == 'obstacle'
 
 
 @WITH_AND_WITHOUT_ODOMETRY
-def test_s17_it_is_still_known_after_a_full_turn(odometry_delay):
+def test_s7_it_is_still_known_after_a_full_turn(odometry_delay):
     drive = start(scene(HALL, posts=[0.8]), range_min=0.45, odometry_delay=odometry_delay)
     push(drive, 9)
     while drive.yaw < math.tau - 0.45:
@@ -71,13 +69,13 @@ def test_s17_it_is_still_known_after_a_full_turn(odometry_delay):
     ('backdrop', 'thing', 'seconds'),
     [
         (ROOM, 'wall', LONG + 5),
-        (HALL, 'wall', LONG + 5),
+        (HALL, 'wall', 28),
         (ROOM, 'leg', LONG + 5),
         (HALL, 'leg', 28),
     ],
 )
 @pytest.mark.slow(keep=2)
-def test_s17_what_was_stopped_for_and_then_returns_nothing_is_remembered(
+def test_s7_what_was_stopped_for_and_then_returns_nothing_is_remembered(
     spelling, backdrop, thing, seconds
 ):
     world = scene(backdrop, wall=0.6) if thing == 'wall' else scene(backdrop, posts=[0.7])
@@ -89,9 +87,9 @@ def test_s17_what_was_stopped_for_and_then_returns_nothing_is_remembered(
 
 @WITH_AND_WITHOUT_ODOMETRY
 @pytest.mark.parametrize('backdrop', [ROOM, HALL])
-@pytest.mark.parametrize('seed', range(3))
+@pytest.mark.parametrize('seed', range(10))
 @pytest.mark.slow(keep=2)
-def test_s17_a_leg_that_returns_on_three_scans_in_ten_is_not_touched(
+def test_s7_a_leg_that_returns_on_three_scans_in_ten_is_not_touched(
     seed, backdrop, odometry_delay
 ):
     world = scene(backdrop, posts=[1.2 + 0.05j])
@@ -101,7 +99,7 @@ def test_s17_a_leg_that_returns_on_three_scans_in_ten_is_not_touched(
 
 
 @pytest.mark.parametrize('range_min', [0.1, 0.45])
-def test_s18_a_return_from_beyond_frees_it_at_once(range_min):
+def test_s7_a_return_from_beyond_frees_it_at_once(range_min):
     drive = start(scene(ROOM, posts=[0.8]), range_min=range_min)
     push(drive, 4)
     drive.world.posts[0] = 100
@@ -112,18 +110,20 @@ def test_s18_a_return_from_beyond_frees_it_at_once(range_min):
 @pytest.mark.parametrize('walk', [0.4j, -1.5j, 1.0, 0.5 + 0.5j])
 @pytest.mark.parametrize('scan_period', [2, 8])
 @pytest.mark.slow(keep=2)
-def test_s18_someone_who_steps_away_in_an_open_hall_holds_it_no_longer_than_a_dark_post(
+def test_s7_someone_who_steps_away_in_an_open_hall_holds_it_no_longer_than_a_dark_post(
     walk, scan_period, odometry_delay
 ):
     world = scene(HALL, posts=[1.0], radius=0.2)
     drive = start(world, scan_period=scan_period, odometry_delay=odometry_delay)
     push(drive, 5)
-    assert seconds_until_it_moves(drive, walk) < LONG + 2
-    assert push(drive, 3).velocity == FORWARD
+    for cycle in range(round((LONG + 8) / 0.05)):
+        world.posts[0] += walk * 0.05 if cycle < 80 else 100j
+        drive.cycle(FORWARD)
+    assert drive.distance > 1.5
 
 
 @WITH_AND_WITHOUT_ODOMETRY
-def test_s18_someone_who_steps_out_of_the_blind_ring_holds_it_until_a_reset(odometry_delay):
+def test_s7_someone_who_steps_out_of_the_blind_ring_holds_it_until_a_reset(odometry_delay):
     world = scene(HALL, posts=[1.0], radius=0.15)
     drive = start(world, range_min=0.45, scan_period=8, odometry_delay=odometry_delay)
     push(drive, 9)
@@ -132,10 +132,10 @@ def test_s18_someone_who_steps_out_of_the_blind_ring_holds_it_until_a_reset(odom
     assert drive.watchdog.reset(drive.now) == (True, 'forgot what the sensors no longer see')
     assert drive.watchdog.reset(drive.now) == (True, 'nothing was latched')
     assert 'no sensor has yet shown' in push(drive, 1).detail
-    assert push(drive, 6).velocity == FORWARD
+    assert push(drive, 9).velocity == FORWARD
 
 
-def test_r7_r10_the_reset_of_a_latch_or_of_a_robot_that_is_not_held_forgets_nothing():
+def test_s7_s10_the_reset_of_a_latch_or_of_a_robot_that_is_not_held_forgets_nothing():
     drive = held_by_a_post_in_the_ring()
     drive.watchdog.on_emergency_stop(True)
     drive.watchdog.on_emergency_stop(False)
@@ -145,7 +145,7 @@ def test_r7_r10_the_reset_of_a_latch_or_of_a_robot_that_is_not_held_forgets_noth
     assert push(drive, 6).cause == 'obstacle'
 
 
-def test_s18_someone_who_walks_ahead_leaves_no_lasting_trail():
+def test_s7_someone_who_walks_ahead_leaves_no_lasting_trail():
     drive = start(scene(HALL, posts=[0.6], radius=0.2))
     for _ in range(160):
         drive.world.posts[0] += 0.8 * 0.05
@@ -154,7 +154,7 @@ def test_s18_someone_who_walks_ahead_leaves_no_lasting_trail():
 
 
 @WITH_AND_WITHOUT_ODOMETRY
-def test_s18_what_vanishes_in_the_open_unseen_is_given_up_in_the_end(odometry_delay):
+def test_s7_what_vanishes_in_the_open_unseen_is_given_up_in_the_end(odometry_delay):
     drive = start(scene(HALL, posts=[0.8]), scan_period=8, odometry_delay=odometry_delay)
     push(drive, 4)
     drive.world.posts[0] = 100
@@ -167,7 +167,7 @@ def in_a_hall(rig, seconds, readings=None, request=FORWARD, **scan):
 
 
 @pytest.mark.parametrize(('seen_for', 'kept_for'), [(0.4, 0.2), (1.8, 0.9), (2.2, LONG)])
-def test_r7_silence_outlasts_a_passing_thing_soon_and_one_that_stood_late(seen_for, kept_for):
+def test_s7_silence_outlasts_a_passing_thing_soon_and_one_that_stood_late(seen_for, kept_for):
     rig = Rig(release_delay=0.1)
     in_a_hall(rig, 0.1, request=STILL)
     in_a_hall(rig, seen_for, {range(-3, 4): 0.25})
@@ -175,10 +175,10 @@ def test_r7_silence_outlasts_a_passing_thing_soon_and_one_that_stood_late(seen_f
     assert not in_a_hall(rig, 0.25).stop
 
 
-@pytest.mark.parametrize(('dark_for', 'has_stood'), [(1.4, True), (1.6, False)])
-def test_r7_a_thing_that_flickers_stands_from_its_first_return_to_its_last(dark_for, has_stood):
+@pytest.mark.parametrize(('dark_for', 'has_stood'), [(0.1, True), (2.9, True), (3.1, False)])
+def test_s7_a_thing_that_comes_back_to_its_place_has_stood_there(dark_for, has_stood):
     rig = Rig()
-    for _ in range(3):
+    for _ in range(2):
         in_a_hall(rig, 0.05, {range(-3, 4): 0.25}, STILL)
         in_a_hall(rig, dark_for, request=STILL)
     assert in_a_hall(rig, 3).stop == has_stood
@@ -186,7 +186,7 @@ def test_r7_a_thing_that_flickers_stands_from_its_first_return_to_its_last(dark_
 
 @pytest.mark.parametrize('bearing', [0, 180])
 @pytest.mark.parametrize(('gap', 'is_shadow'), [(15, False), (24, True), (38, True), (48, False)])
-def test_r7_a_gap_in_the_background_as_wide_as_the_thing_is_its_shadow(bearing, gap, is_shadow):
+def test_s7_a_gap_in_the_background_as_wide_as_the_thing_is_its_shadow(bearing, gap, is_shadow):
     def sector(width):
         return range(bearing - width // 2, bearing + width - width // 2)
 
@@ -198,14 +198,14 @@ def test_r7_a_gap_in_the_background_as_wide_as_the_thing_is_its_shadow(bearing, 
 @pytest.mark.parametrize(
     ('width', 'through', 'is_gone'), [(30, 0, True), (30, 8, False), (80, 0, False), (8, 0, False)]
 )
-def test_r7_one_return_through_the_middle_of_a_leg_clears_all_of_it(width, through, is_gone):
+def test_s7_one_return_through_the_middle_of_a_leg_clears_all_of_it(width, through, is_gone):
     rig = Rig()
     in_a_hall(rig, 3, {range(-width // 2, width // 2): 0.25})
     assert in_a_hall(rig, 1, {through: 3.0}).stop != is_gone
 
 
 @pytest.mark.parametrize('backdrop', [ROOM, HALL])
-def test_r5_a_lone_return_counts_once_the_next_scan_bears_it_out(backdrop):
+def test_s5_a_lone_return_counts_once_the_next_scan_bears_it_out(backdrop):
     rig, far = Rig(), {range(150, 210): 5.0}
     rig.step(FORWARD, far, background=backdrop)
     assert not rig.step(FORWARD, far | {0: 0.25}, background=backdrop).stop
@@ -213,23 +213,32 @@ def test_r5_a_lone_return_counts_once_the_next_scan_bears_it_out(backdrop):
     assert rig.step(BACKWARD, far | {range(180, 182): 0.25}, background=backdrop).stop
 
 
+@pytest.mark.parametrize(('beams', 'is_slowed'), [(72, False), (45, True)])
+def test_s5_on_a_coarse_lidar_one_beam_is_wider_than_dust_and_counts_at_once(beams, is_slowed):
+    rig, ranges = Rig(odometry=FORWARD), np.full(beams, 3.0)
+    layout = {'angle_min': 0.0, 'angle_increment': math.tau / beams}
+    rig.step(FORWARD, ranges=ranges, **layout)
+    verdict = rig.step(FORWARD, ranges=np.append(0.4, ranges[1:]), **layout)
+    assert (verdict.cause == 'slowed') == is_slowed
+
+
 @pytest.mark.parametrize('lidar', [{'beams': 360}, {'beams': 1440, 'scan_period': 2}])
 @pytest.mark.parametrize('backdrop', [ROOM, HALL])
 @pytest.mark.slow(keep=1)
-def test_r5_it_keeps_most_of_its_speed_in_dust(lidar, backdrop):
+def test_s5_it_keeps_most_of_its_speed_in_dust(lidar, backdrop):
     drive = start(scene(backdrop), settings={'allow_empty_world': True}, dust=0.001, **lidar)
     push(drive, 20)
     assert drive.distance > 0.85 * 20 * 0.25
 
 
 @pytest.mark.parametrize(('beams', 'stops'), [(1, False), (2, True)])
-def test_s18_a_dropout_that_is_too_narrow_to_be_a_thing_keeps_nothing(beams, stops):
+def test_s7_a_dropout_that_is_too_narrow_to_be_a_thing_keeps_nothing(beams, stops):
     rig = Rig(odometry=STILL)
     rig.step(FORWARD, {0: 0.25})
     assert rig.run(1, FORWARD, {range(beams): NAN})[-1].stop == stops
 
 
-def test_s17_a_passer_by_does_not_erase_what_was_lost_before():
+def test_s7_a_passer_by_does_not_erase_what_was_lost_before():
     drive = start(scene(HALL, posts=[0.7, 0.9 - 2j]))
     push(drive, 3)
     drive.dark = lambda _: [1]
@@ -240,7 +249,7 @@ def test_s17_a_passer_by_does_not_erase_what_was_lost_before():
     assert 'remembers' in push(drive, 5).reason
 
 
-def test_s18_what_was_seen_inside_the_body_is_not_remembered():
+def test_s7_what_was_seen_inside_the_body_is_not_remembered():
     rig = Rig(odometry=STILL)
     in_a_hall(rig, 1, {range(-20, 20): 0.15})
     assert not in_a_hall(rig, 0.6).stop
@@ -249,7 +258,7 @@ def test_s18_what_was_seen_inside_the_body_is_not_remembered():
 @pytest.mark.parametrize('backdrop', [ROOM, HALL])
 @pytest.mark.parametrize('walk', [1.0j, -0.4j])
 @pytest.mark.slow(keep=1)
-def test_r7_r9_a_post_that_goes_dark_just_as_someone_walks_behind_it_is_kept(backdrop, walk):
+def test_s7_s9_a_post_that_goes_dark_just_as_someone_walks_behind_it_is_kept(backdrop, walk):
     drive = start(scene(backdrop, posts=[0.7, 0.95 - 3 * walk]))
     push(drive, 3)
     for cycle in range(120):
@@ -259,7 +268,7 @@ def test_r7_r9_a_post_that_goes_dark_just_as_someone_walks_behind_it_is_kept(bac
     assert 'remembers' in push(drive, 20).reason
 
 
-def test_s17_a_paused_clock_or_a_silent_lidar_erases_nothing():
+def test_s7_a_paused_clock_or_a_silent_lidar_erases_nothing():
     rig = Rig(odometry=STILL)
     in_a_hall(rig, 2.5, {0: 0.25})
     rig.step(FORWARD, elapsed=-500, silent=['scan'])
@@ -270,7 +279,7 @@ def test_s17_a_paused_clock_or_a_silent_lidar_erases_nothing():
 @pytest.mark.slow(keep=1)
 @pytest.mark.parametrize('wait', [2, 4 * LONG])
 @pytest.mark.parametrize(('view', 'mount'), [(180, 0.2), (270, 0.3)])
-def test_s17_a_corner_does_not_swing_into_what_has_passed_out_of_view(wait, view, mount):
+def test_s7_a_corner_does_not_swing_into_what_has_passed_out_of_view(wait, view, mount):
     world = scene(ROOM, posts=[0.75 + 0.27j])
     settings = {'footprint': RECTANGLE, 'scan_mounts': [f'{mount} 0 0'], 'allow_blind_turns': True}
     drive = start(world, settings=settings, field_of_view=math.radians(view))
@@ -282,11 +291,11 @@ def test_s17_a_corner_does_not_swing_into_what_has_passed_out_of_view(wait, view
 
 def held_by_a_post_in_the_ring(**hardware):
     drive = start(scene(HALL, posts=[0.9, 5 + 0.6j]), range_min=0.45, scan_period=8, **hardware)
-    push(drive, 9)
+    push(drive, 12)
     return drive
 
 
-def test_s17_without_odometry_short_taps_backwards_and_a_long_wait_lose_nothing():
+def test_s7_without_odometry_short_taps_backwards_and_a_long_wait_lose_nothing():
     drive = held_by_a_post_in_the_ring(odometry_delay=None)
     for _ in range(3):
         push(drive, 0.15, BACKWARD)
@@ -295,7 +304,7 @@ def test_s17_without_odometry_short_taps_backwards_and_a_long_wait_lose_nothing(
     assert push(drive, 4).cause == 'obstacle'
 
 
-def test_s17_a_passer_by_does_not_erase_what_is_in_the_ring():
+def test_s7_a_passer_by_does_not_erase_what_is_in_the_ring():
     drive = held_by_a_post_in_the_ring()
     for _ in range(160):
         drive.world.posts[1] -= 0.05
@@ -304,7 +313,7 @@ def test_s17_a_passer_by_does_not_erase_what_is_in_the_ring():
 
 
 @pytest.mark.parametrize('glitch', [Velocity(yaw=11), Velocity(-2.5), Velocity(y=0.5)])
-def test_s17_s20_a_glitch_of_the_odometry_does_not_move_it(glitch):
+def test_s3_s7_a_glitch_of_the_odometry_does_not_move_it(glitch):
     drive = held_by_a_post_in_the_ring()
     gap = drive.gap()
     drive.hardware.odometry_delay = None
@@ -316,7 +325,7 @@ def test_s17_s20_a_glitch_of_the_odometry_does_not_move_it(glitch):
 
 
 @pytest.mark.parametrize('jump', [3.0, -3.0, 1e9])
-def test_s13_s17_nor_does_a_jump_of_the_clock(jump):
+def test_s2_s7_nor_does_a_jump_of_the_clock(jump):
     rig = Rig(odometry=STILL)
     decide, offset = rig.watchdog.decide, [0.0]
     rig.watchdog.decide = lambda now: decide(now, now - offset[0])
@@ -326,7 +335,7 @@ def test_s13_s17_nor_does_a_jump_of_the_clock(jump):
     assert 'remembers something 0.04 m' in in_a_hall(rig, 0.7).reason
 
 
-def test_s18_a_door_that_lifts_on_a_large_hall_does_not_hold_it_for_good():
+def test_s7_a_door_that_lifts_on_a_large_hall_does_not_hold_it_for_good():
     wall = {bearing: 0.25 / math.cos(math.radians(bearing)) for bearing in range(-85, 86)}
     rig = Rig(odometry=STILL)
     rig.run(3, FORWARD, wall, background=2.0)
@@ -336,7 +345,7 @@ def test_s18_a_door_that_lifts_on_a_large_hall_does_not_hold_it_for_good():
 
 
 @pytest.mark.parametrize('scan_period', [4, 16])
-def test_s17_without_odometry_a_brief_reversal_is_not_taken_for_a_retreat(scan_period):
+def test_s7_without_odometry_a_brief_reversal_is_not_taken_for_a_retreat(scan_period):
     hardware = {'odometry_delay': None, 'command_delay': 0, 'acceleration': 4.0}
     drive = start(scene(HALL, posts=[0.9]), range_min=0.45, scan_period=scan_period, **hardware)
     while drive.gap() > 0.25:

@@ -1,4 +1,4 @@
-"""S4 and S5. The limits are restated here, so that loosening one takes two edits."""
+"""S5. The limits are restated here, so that loosening one takes two edits."""
 
 import math
 
@@ -35,7 +35,7 @@ def stopping_distance(speed, age=0.0):
     ('settings', 'bearing', 'extent'),
     [({}, 0, RADIUS), ({}, 180, RADIUS), ({}, 60, RADIUS), (BOX, 0, 0.3), (BOX, -90, 0.2)],
 )
-def test_s4_one_beam_holds_it_back_exactly_at_the_stopping_distance(
+def test_s5_one_beam_holds_it_back_exactly_at_the_stopping_distance(
     speed, age, settings, bearing, extent
 ):
     angle = math.radians(bearing)
@@ -46,7 +46,7 @@ def test_s4_one_beam_holds_it_back_exactly_at_the_stopping_distance(
 
 
 @pytest.mark.parametrize('offset', EITHER_SIDE)
-def test_s4_the_distance_follows_the_settings(offset):
+def test_s5_the_distance_follows_the_settings(offset):
     settings = {
         'robot_radius': 0.4,
         'max_linear_speed': 1.5,
@@ -60,19 +60,19 @@ def test_s4_the_distance_follows_the_settings(offset):
 
 @pytest.mark.parametrize('offset', [-0.01, -0.001, 0.001, 0.01])
 @pytest.mark.parametrize(('settings', 'bearing', 'half_width'), [({}, 70, RADIUS), (BOX, 31, 0.2)])
-def test_s4_the_margin_holds_at_the_sides(offset, settings, bearing, half_width):
+def test_s5_the_margin_holds_at_the_sides(offset, settings, bearing, half_width):
     reading = (half_width + MARGIN + offset) / math.sin(math.radians(bearing))
     for side in (1, -1):
         assert passes(FORWARD, {side * bearing: reading}, settings=settings) == (offset > 0)
 
 
-def test_s4_a_curve_is_checked_on_its_own_side():
+def test_s5_a_curve_is_checked_on_its_own_side():
     left, right = Velocity(0.25, 0, 1), Velocity(0.25, 0, -1)
     assert [passes(v, {60: 0.3}) for v in (left, FORWARD, right)] == [False, True, True]
     assert [passes(v, {-60: 0.3}) for v in (left, FORWARD, right)] == [True, True, False]
 
 
-def test_s4_a_corner_that_swings_into_something_stops_the_turn():
+def test_s5_a_corner_that_swings_into_something_stops_the_turn():
     ahead_of_the_corner = {60: 0.35}
     assert not passes(SPIN, ahead_of_the_corner, settings=BOX)
     assert passes(Velocity(yaw=0.2), ahead_of_the_corner, settings=BOX)
@@ -80,24 +80,24 @@ def test_s4_a_corner_that_swings_into_something_stops_the_turn():
 
 
 @pytest.mark.parametrize('offset', [-0.001, 0.001])
-def test_s4_a_turn_on_the_spot_needs_the_circumscribed_circle_and_the_margin(offset):
+def test_s5_a_turn_on_the_spot_needs_the_circumscribed_circle_and_the_margin(offset):
     wall = {range(55, 125): math.hypot(0.3, 0.2) + MARGIN + offset}
     assert passes(SPIN, wall, settings=BOX) == (offset > 0)
 
 
 @pytest.mark.parametrize('offset', EITHER_SIDE)
 @pytest.mark.parametrize('request_', [Velocity(0.02), BACKWARD, STILL])
-def test_s4_the_measured_motion_counts_whatever_is_requested(offset, request_):
+def test_s5_the_measured_motion_counts_whatever_is_requested(offset, request_):
     reading = {0: RADIUS + stopping_distance(0.6) + offset}
     assert passes(request_, reading, odometry=Velocity(0.6)) == (offset > 0)
 
 
-def test_s4_a_measured_turn_counts():
+def test_s5_a_measured_turn_counts():
     assert not passes(STILL, {60: 0.35}, settings=BOX, odometry=SPIN)
 
 
 @pytest.mark.parametrize(('age', 'stops'), [(0.49, True), (0.51, False)])
-def test_s4_odometry_counts_until_it_is_too_old(age, stops):
+def test_s5_odometry_counts_until_it_is_too_old(age, stops):
     rig = Rig(odometry=Velocity(0.6))
     rig.step(STILL)
     rig.odometry = None
@@ -106,16 +106,16 @@ def test_s4_odometry_counts_until_it_is_too_old(age, stops):
 
 @pytest.mark.parametrize('speed', [math.nan, math.inf, -1e308, 100.0])
 @pytest.mark.parametrize('axis', Velocity._fields)
-def test_s4_impossible_odometry_stops_it_until_that_ends(speed, axis):
+def test_s5_impossible_odometry_stops_it_until_that_ends(speed, axis):
     rig = Rig(odometry=Velocity(**{axis: speed}))
     assert {verdict[:2] for verdict in rig.run(1, FORWARD)} == {(Level.WARN, 'bad odometry')}
     assert "'odom'" in rig.step(FORWARD).detail
     rig.odometry = STILL
-    assert rig.run(0.7, FORWARD, {0: 0.4})[-1].velocity == FORWARD
-    assert rig.step(FORWARD, {(0, 1): 0.35}).cause == 'slowed'
+    assert rig.run(0.7, FORWARD, {0: 0.5})[-1].velocity == FORWARD
+    assert rig.step(FORWARD, {(0, 1): 0.4}).cause == 'slowed'
 
 
-def test_s4_without_odometry_the_robot_is_taken_to_coast():
+def test_s5_without_odometry_the_robot_is_taken_to_coast():
     rig = Rig()
     rig.run(1, FORWARD)
     verdicts = rig.run(1, BACKWARD, {(0, 1): 0.24})
@@ -123,14 +123,14 @@ def test_s4_without_odometry_the_robot_is_taken_to_coast():
     assert [verdict.velocity for verdict in verdicts[15:]] == [BACKWARD] * 5
 
 
-def test_s4_without_odometry_a_swerve_to_the_side_may_be_slow_to_take_effect():
+def test_s5_without_odometry_a_swerve_to_the_side_may_be_slow_to_take_effect():
     rig = Rig(max_linear_speed=1.5, linear_deceleration=1.0)
     rig.run(2, Velocity(0.7))
     assert rig.run(0.3, Velocity(0.7, 0.7))[-1].cause == 'clear'
     assert rig.step(Velocity(0.7, 0.7), {(0, 1): 0.6}).stop
 
 
-def test_s4_an_old_scan_is_judged_from_where_the_robot_has_got_to():
+def test_s5_an_old_scan_is_judged_from_where_the_robot_has_got_to():
     def verdict_after_turning(rate):
         rig = Rig(odometry=Velocity(yaw=rate), max_angular_speed=3.0)
         rig.step(STILL, {80: 0.255})
@@ -144,7 +144,7 @@ def test_s4_an_old_scan_is_judged_from_where_the_robot_has_got_to():
 
 
 @pytest.mark.parametrize('side', [1, -1])
-def test_s4_it_does_not_swing_round_a_corner_into_what_the_corner_hides(side):
+def test_s5_it_does_not_swing_round_a_corner_into_what_the_corner_hides(side):
     fast = {'max_linear_speed': 1.0, 'max_angular_speed': 2.0, 'linear_deceleration': 0.4}
     curve = Velocity(1.0, 0, 2.0 * side)
     options = {'settings': fast | {'angular_deceleration': 0.8}, 'odometry': curve}
@@ -154,10 +154,10 @@ def test_s4_it_does_not_swing_round_a_corner_into_what_the_corner_hides(side):
     assert passes(curve, pillar | {69 * side: 0.55, 68 * side: math.nan}, **options)
 
 
-def test_s4_each_lidar_is_heard():
+def test_s5_each_lidar_is_heard():
     rig = Rig(scan_topics=['front', 'rear'], scan_mounts=['0.2 0 0', '-0.2 0 3.14159'])
     rig.step(STILL)
-    verdict = rig.step(BACKWARD, {(0, 1): 0.05}, silent=['front'])
+    verdict = rig.step(BACKWARD, {0: 0.05, 1: 0.051}, silent=['front'])
     assert verdict.reason == (
         "obstacle: 'rear' sees something 0.03 m from the body, behind (+180 deg); "
         'clear it or drive away'
@@ -173,7 +173,7 @@ def test_s4_each_lidar_is_heard():
         (RIGHTWARD, -100, 'to the right (-100 deg)'),
     ],
 )
-def test_s16_the_status_says_where_the_nearest_obstacle_is(request_, bearing, words):
+def test_s12_the_status_says_where_the_nearest_obstacle_is(request_, bearing, words):
     verdict = first_verdict(request_, {bearing: 0.24, bearing - 5: 0.245, bearing + 5: 0.25})
     assert verdict.level == Level.WARN
     assert f'0.02 m from the body, {words}' in verdict.reason
@@ -233,7 +233,7 @@ def test_s5_alternating_scans_stop_it_at_once_and_do_not_make_it_flicker(clear_c
         assert all(rig.step(FORWARD).stop for _ in range(clear_cycles))
 
 
-def test_s3_a_flood_of_requests_during_a_stop_yields_only_zeros():
+def test_s1_a_flood_of_requests_during_a_stop_yields_only_zeros():
     rig = Rig()
     rig.step(FORWARD, {0: 0.25})
     for _ in range(1000):
@@ -262,3 +262,19 @@ def test_the_area_for_display_follows_a_footprint_round_a_curve():
     corner = 0.25 * (1 - math.cos(0.45)) + 0.5 * math.sin(0.45) + 0.2 * math.cos(0.45)
     assert outline[:, 1].max() == pytest.approx(corner + MARGIN, abs=0.015)
     assert len(outline) <= 73
+
+
+def test_s5_a_faster_request_on_the_same_scan_looks_further():
+    rig = Rig(max_linear_speed=1.0)
+    assert rig.step(Velocity(0.01), {0: 1.2}).cause == 'clear'
+    assert rig.step(Velocity(1.0), silent=['scan']).cause == 'slowed'
+
+
+def test_s7_the_memory_reaches_a_metre_beyond_the_largest_stopping_area():
+    """That area ends 0.49 m from the centre. Each post then turns dark, and is driven up to."""
+    causes = []
+    for distance in (1.47, 1.51):
+        rig, far = Rig(), {range(150, 210): 5.0}
+        rig.run(2.5, STILL, far | {range(-2, 3): distance}, background=math.inf)
+        causes.append(rig.run(9, FORWARD, far, background=math.inf)[-1].cause)
+    assert causes == ['obstacle', 'clear']

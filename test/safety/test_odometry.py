@@ -1,10 +1,11 @@
-"""R3: odometry counts while it agrees with the commands, and they stand in for it otherwise."""
+"""S3: odometry counts while it agrees with the commands, and they stand in for it otherwise."""
 
 import numpy as np
 import pytest
 from scenes import HALL, push, scene, start
-from watchdog_rig import BACKWARD, FORWARD, STILL, Rig
+from watchdog_rig import BACKWARD, FORWARD, STILL, Rig, make_scan
 
+from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -20,7 +21,7 @@ def follow(motion, command, seconds, odometry=lambda _: None):
 
 
 @pytest.mark.parametrize('sign', [1, -1])
-def test_r3_without_it_a_base_may_obey_at_once_or_as_late_and_gently_as_allowed(sign):
+def test_s3_without_it_a_base_may_obey_at_once_or_as_late_and_gently_as_allowed(sign):
     motion, command = Motion(WatchdogConfig()), Velocity(0.25, -0.2, 1.0).scaled(sign)
 
     def corners(xs, ys, rates):
@@ -32,14 +33,14 @@ def test_r3_without_it_a_base_may_obey_at_once_or_as_late_and_gently_as_allowed(
     assert follow(motion, Velocity(yaw=-sign), 0.4) == corners((0, 0.15), (0, -0.1), (0.6, -1.0))
 
 
-def test_r3_the_one_estimate_lies_between_them_and_its_error_reaches_both():
+def test_s3_the_one_estimate_lies_between_them_and_its_error_reaches_both():
     motion = Motion(WatchdogConfig())
     follow(motion, Velocity(0.2, 0, 1.0), 0.2)
     assert motion.moved(0.1).yaw == pytest.approx(0.05)
     assert motion.drift == pytest.approx(np.array([0.02, 0.1]) * 1.04)
 
 
-def test_r3_odometry_replaces_them_and_drifts_by_four_per_cent():
+def test_s3_odometry_replaces_them_and_drifts_by_four_per_cent():
     motion = Motion(WatchdogConfig())
     assert follow(motion, STILL, 0.2, lambda _: Velocity(0.5, 0.005, -0.3)) == [[0.5, 0, -0.3]]
     assert motion.drift == pytest.approx(np.array([0.1, 0.06]) * 0.04)
@@ -59,7 +60,7 @@ def test_r3_odometry_replaces_them_and_drifts_by_four_per_cent():
         (0.311, 0.002, True),
     ],
 )
-def test_r3_it_must_show_half_of_the_commanded_speed_and_if_more_must_not_be_frozen(
+def test_s3_it_must_show_half_of_the_commanded_speed_and_if_more_must_not_be_frozen(
     axis, sign, speed, wobble, is_believed
 ):
     def odometry(cycle):
@@ -72,7 +73,7 @@ def test_r3_it_must_show_half_of_the_commanded_speed_and_if_more_must_not_be_fro
     assert way == pytest.approx(sign * 0.1 * (speed + wobble / 2 if is_believed else 0.2))
 
 
-def test_r3_once_it_is_stuck_it_is_believed_again_only_when_it_changes():
+def test_s3_once_it_is_stuck_it_is_believed_again_only_when_it_changes():
     rig = Rig(odometry=STILL)
     assert rig.run(0.7, FORWARD)[-1].cause == 'clear'
     verdict = rig.run(0.2, FORWARD)[-1]
@@ -86,7 +87,7 @@ def test_r3_once_it_is_stuck_it_is_believed_again_only_when_it_changes():
     assert rig.step(FORWARD).cause == 'clear'
 
 
-def test_r3_its_loss_is_reported_but_not_that_there_never_was_any():
+def test_s3_its_loss_is_reported_but_not_that_there_never_was_any():
     rig = Rig()
     assert rig.run(2, FORWARD)[-1].cause == 'clear'
     rig.odometry = FORWARD
@@ -97,7 +98,7 @@ def test_r3_its_loss_is_reported_but_not_that_there_never_was_any():
 
 
 @pytest.mark.parametrize(('age', 'is_reported'), [(-9, False), (0.44, False), (0.46, True)])
-def test_r3_an_old_stamp_is_reported(age, is_reported):
+def test_s3_an_old_stamp_is_reported(age, is_reported):
     rig = Rig()
     for _ in range(20):
         rig.watchdog.on_odometry(FORWARD, rig.now, rig.now - age)
@@ -109,14 +110,14 @@ def test_r3_an_old_stamp_is_reported(age, is_reported):
 @pytest.mark.parametrize('fault', [STILL, None, Velocity(0.02)], ids=['zero', 'silent', 'frozen'])
 @pytest.mark.parametrize('fails_after', [0.0, 0.3])
 @pytest.mark.slow(keep=3)
-def test_r3_r7_a_post_inside_the_minimum_range_is_not_hit_when_it_fails(speed, fault, fails_after):
+def test_s3_s7_a_post_inside_the_minimum_range_is_not_hit_when_it_fails(speed, fault, fails_after):
     drive = start(scene(HALL, posts=[0.8]), range_min=0.45)
     drive.odometry = lambda true: true if drive.distance < fails_after else fault
     verdict = push(drive, 14, Velocity(speed))
     assert (verdict.cause, drive.distance > 0.3) == ('obstacle', True)
 
 
-def test_r3_r7_nor_when_it_is_the_base_that_has_stalled():
+def test_s3_s7_nor_when_it_is_the_base_that_has_stalled():
     drive = start(scene(HALL, posts=[0.8]), range_min=0.45)
     push(drive, 9)
     drive.is_stalled = True
@@ -124,3 +125,60 @@ def test_r3_r7_nor_when_it_is_the_base_that_has_stalled():
     push(drive, 1, STILL)
     drive.is_stalled = False
     assert push(drive, 6).cause == 'obstacle'
+
+
+@pytest.mark.parametrize(('axis', 'limit'), [('x', 0.25), ('y', 0.25), ('yaw', 1.0)])
+@pytest.mark.parametrize('offset', [-0.01, 0.01])
+def test_s3_what_counts_as_a_leap(axis, limit, offset):
+    motion, leap = Motion(WatchdogConfig()), Velocity(**{axis: limit + offset})
+    assert follow(motion, STILL, 0.1, lambda cycle: (STILL, leap)[cycle]) == [
+        pytest.approx(leap if offset < 0 else STILL)
+    ]
+
+
+def test_s3_absurd_odometry_stops_it_only_while_it_keeps_coming():
+    rig = Rig(odometry=Velocity(1000.0))
+    assert rig.step(FORWARD).stop
+    rig.odometry = None
+    assert rig.run(1.2, FORWARD)[-1].velocity == FORWARD
+
+
+def test_s3_a_tiny_speed_is_noise_unless_it_is_commanded():
+    for command, moved in ((0.008, 0.0008), (-0.008, 0.0)):
+        motion = Motion(WatchdogConfig())
+        follow(motion, Velocity(command), 0.15, lambda _: Velocity(0.008))
+        assert motion.moved(0.1).x == pytest.approx(moved)
+
+
+@pytest.mark.parametrize('axis', ['x', 'y'])
+def test_s3_once_it_is_doubted_the_errors_count_from_its_last_change(axis):
+    """The base may have stood or obeyed at once, and the estimate is 0.05 m/s for four cycles."""
+    motion = Motion(WatchdogConfig())
+    follow(motion, Velocity(**{axis: 0.1}), 0.2, lambda _: STILL)
+    assert motion.drift.shift == 0
+    follow(motion, Velocity(**{axis: 0.1}), 0.8, lambda _: STILL)
+    assert motion.drift.shift == pytest.approx(0.1, abs=0.006)
+
+
+@pytest.mark.parametrize('speed', [0.15, 0.25])
+def test_s3_frozen_odometry_that_is_believed_drifts_by_as_much_as_it_is_off(speed):
+    motion = Motion(WatchdogConfig())
+    follow(motion, Velocity(0.2), 2, lambda _: Velocity(speed))
+    before = motion.drift.shift
+    follow(motion, Velocity(0.2), 1, lambda _: Velocity(speed))
+    assert motion.drift.shift - before == pytest.approx(0.05 + 0.04 * speed)
+
+
+@pytest.mark.parametrize('is_slowing', [False, True])
+def test_s3_s7_a_scan_is_blurred_by_the_motion_in_half_its_sweep_and_a_cycle(is_slowing):
+    motion, fast = Motion(WatchdogConfig()), Velocity(0.2, 0, 0.8)
+    for cycle, velocity in enumerate(
+        [fast] * 3 + [STILL] * 3 if is_slowing else [STILL] * 3 + [fast] * 3
+    ):
+        motion.measure(velocity.scaled(1 + 1e-9 * cycle), 0.05 * cycle)
+        motion.advance(0.05 * cycle, 0.05)
+    reading = make_scan(0.2, scan_time=0.2).read(Lidar(), Mount(), 0.25)
+    slip = 0.04 * 0.25 * (not is_slowing)  # over the scan's age
+    assert motion.viewpoint(reading).blur == pytest.approx(
+        np.multiply((0.2, 0.8), 0.15 + slip), rel=0.01
+    )

@@ -1,4 +1,4 @@
-"""S8, S10 and S14: the stop holds whatever other publishers do."""
+"""S2 and S10: the stop holds whatever other publishers do."""
 
 import math
 
@@ -37,7 +37,7 @@ class Buttons:
 
     def _list(self):
         ids = [self._prefix + name.encode() for name in self._present]
-        self.rig.watchdog.on_stop_publishers(ids)
+        self.rig.watchdog.latch.sources.on_publishers(ids)
 
 
 @pytest.fixture(params=[True, False], ids=['same ids', 'other ids'])
@@ -114,7 +114,7 @@ def test_s10_a_late_copy_of_an_old_message_releases_nothing():
 def test_s10_a_message_of_unknown_origin_stops_but_releases_nothing():
     rig = Rig()
     rig.watchdog.on_emergency_stop(True, source=None)
-    assert (rig.step(FORWARD).level, rig.watchdog.is_latched) == (Level.ERROR, True)
+    assert rig.step(FORWARD).level == Level.ERROR
     rig.watchdog.on_emergency_stop(True)
     rig.watchdog.on_emergency_stop(False, source=None)
     assert not rig.watchdog.reset(rig.now)[0]
@@ -134,14 +134,14 @@ def test_s10_requests_that_go_on_through_a_reset_start_nothing_until_they_pause(
     assert rig.run(1.1, FORWARD)[-1].velocity == FORWARD
 
 
-def test_s14_a_second_publisher_on_a_sensors_topic_latches():
+def test_s10_a_second_publisher_on_a_sensors_topic_latches():
     rig = Rig()
-    rig.watchdog.on_sensor_publishers('scan', ['/lidar'])
+    rig.watchdog.latch.on_sensor_publishers('scan', ['/lidar'])
     assert rig.step(FORWARD).velocity == FORWARD
-    rig.watchdog.on_sensor_publishers('scan', ['/bag', '/lidar'])
-    rig.watchdog.on_sensor_publishers('odom', [])
+    rig.watchdog.latch.on_sensor_publishers('scan', ['/bag', '/lidar'])
+    rig.watchdog.latch.on_sensor_publishers('odom', [])
     assert rig.watchdog.reset(rig.now) == (False, "/bag and /lidar still publish on 'scan'")
-    rig.watchdog.on_sensor_publishers('scan', ['/bag'])
+    rig.watchdog.latch.on_sensor_publishers('scan', ['/bag'])
     verdict = rig.run(1, FORWARD)[-1]
     assert (verdict.level, verdict.velocity) == (Level.ERROR, STILL)
     assert verdict.reason.startswith(
@@ -167,7 +167,7 @@ def drive_with(rig, mount, seconds=1.0):
         (Mount(0.1, upside_down=True), 'by 0.00 m and 180 deg;'),
     ],
 )
-def test_s8_a_changed_mounting_stops_it_until_it_is_back(mount, words):
+def test_s2_a_changed_mounting_stops_it_until_it_is_back(mount, words):
     rig = Rig()
     assert drive_with(rig, Mount(0.1)).velocity == FORWARD
     verdict = drive_with(rig, mount, 5)
@@ -176,14 +176,14 @@ def test_s8_a_changed_mounting_stops_it_until_it_is_back(mount, words):
     assert drive_with(rig, Mount(0.1)).velocity == FORWARD
 
 
-def test_s8_a_mounting_cannot_creep_away_in_small_steps():
+def test_s2_a_mounting_cannot_creep_away_in_small_steps():
     rig = Rig()
     causes = [drive_with(rig, Mount(0.004 * step, 0, math.tau)).cause for step in range(5)]
     assert causes == ['clear'] * 3 + ['bad mounting'] * 2
 
 
 @pytest.mark.parametrize(('x', 'possible'), [(-0.51, True), (-0.53, False), (5.0, False)])
-def test_s8_a_lidar_cannot_be_far_outside_the_body(x, possible):
+def test_s2_a_lidar_cannot_be_far_outside_the_body(x, possible):
     rig = Rig()
     assert ('m outside the body' in drive_with(rig, Mount(x)).reason) != possible
     assert drive_with(rig, Mount()).stop == possible

@@ -1,4 +1,4 @@
-"""S5, S6, S7, S19 and S20: the habits of real lidars and bases neither fool nor hinder it."""
+"""S2, S3, S5 and S6: the habits of real lidars and bases neither fool nor hinder it."""
 
 import math
 
@@ -33,7 +33,7 @@ def wall_at(x):
 
 
 @pytest.mark.parametrize(('nothing', 'settings'), [*SPELLINGS, (0.0, {})])
-def test_s19_returns_that_vanish_all_at_once_stop_it_until_they_are_back(nothing, settings):
+def test_s6_returns_that_vanish_all_at_once_stop_it_until_they_are_back(nothing, settings):
     rig = Rig(**settings)
     rig.run(1, FORWARD, background=1.5)
     verdicts = rig.run(40, FORWARD, background=nothing)
@@ -42,13 +42,13 @@ def test_s19_returns_that_vanish_all_at_once_stop_it_until_they_are_back(nothing
 
 
 @pytest.mark.parametrize(('left', 'stops'), [(9, True), (11, False)])
-def test_s19_a_few_returns_do_not_excuse_the_rest(left, stops):
+def test_s6_a_few_returns_do_not_excuse_the_rest(left, stops):
     rig = Rig()
     rig.run(1, FORWARD, background=3.0)
     assert rig.run(1, FORWARD, {range(left): 3.0}, background=INF)[-1].stop == stops
 
 
-def test_s19_a_lone_blank_scan_counts_as_a_lost_one():
+def test_s6_a_lone_blank_scan_counts_as_a_lost_one():
     rig = Rig(odometry=FORWARD)
     for _ in range(3):
         assert rig.step(FORWARD, {(0, 1): 0.48}, background=3.0).velocity == FORWARD
@@ -58,7 +58,7 @@ def test_s19_a_lone_blank_scan_counts_as_a_lost_one():
 
 
 @pytest.mark.parametrize(('nothing', 'settings'), SPELLINGS)
-def test_s19_a_lidar_that_has_never_had_a_return_needs_the_setting(nothing, settings):
+def test_s6_a_lidar_that_has_never_had_a_return_needs_the_setting(nothing, settings):
     verdict = Rig(**settings).run(1, FORWARD, background=nothing)[-1]
     assert verdict.reason.startswith("blind: 'scan' has almost no returns")
     assert 'allow_empty_world' in verdict.reason
@@ -67,7 +67,7 @@ def test_s19_a_lidar_that_has_never_had_a_return_needs_the_setting(nothing, sett
 
 @pytest.mark.parametrize('odometry_delay', [1, None])
 @pytest.mark.parametrize(('speed', 'reach', 'range_max'), [(0.25, 3.5, 3.5), (1.0, 6.0, 100.0)])
-def test_s19_returns_that_fade_as_it_enters_a_hall_are_no_fault_with_the_setting(
+def test_s6_returns_that_fade_as_it_enters_a_hall_are_no_fault_with_the_setting(
     speed, reach, range_max, odometry_delay
 ):
     hardware = Hardware(
@@ -83,7 +83,7 @@ def test_s19_returns_that_fade_as_it_enters_a_hall_are_no_fault_with_the_setting
 
 
 @pytest.mark.parametrize(('code', 'is_clear'), [(0.006, True), (0.019, True), (0.021, False)])
-def test_r6_a_hokuyos_error_codes_are_covered_by_the_setting_for_zero(code, is_clear):
+def test_s6_a_hokuyos_error_codes_are_covered_by_the_setting_for_zero(code, is_clear):
     scan = {'readings': {range(-20, 20): code}, 'range_min': 0.06}
     assert first_verdict(FORWARD, **scan).reason.endswith('set zero_range_is_clear') == is_clear
     assert passes(FORWARD, settings={'zero_range_is_clear': True}, **scan) == is_clear
@@ -93,7 +93,7 @@ def test_r6_a_hokuyos_error_codes_are_covered_by_the_setting_for_zero(code, is_c
     ('nothing', 'setting'),
     [(0.0, 'zero_range_is_clear'), (-1.0, 'zero_range_is_clear'), (NAN, 'nan_range_is_clear')],
 )
-def test_s7_a_long_corridor_needs_the_setting_that_the_status_names(nothing, setting):
+def test_s6_a_long_corridor_needs_the_setting_that_the_status_names(nothing, setting):
     corridor = {range(-20, 20): nothing}
     assert first_verdict(FORWARD, corridor).reason.endswith(f'set {setting}')
     assert passes(FORWARD, corridor, settings={setting: True})
@@ -112,18 +112,18 @@ def test_s7_a_long_corridor_needs_the_setting_that_the_status_names(nothing, set
     ],
 )
 @pytest.mark.parametrize('offset', [-0.001, 0.001])
-def test_s4_a_scans_age_includes_its_sweep(times, sweep, offset):
+def test_s5_a_scans_age_includes_its_sweep(times, sweep, offset):
     reading = 0.22 + 0.25 * (0.05 + sweep + 0.2) + 0.0625 + 0.03 + offset
     assert passes(FORWARD, {0: reading}, age=0.05, **times) == (offset > 0)
 
 
-def test_s6_the_sweep_does_not_count_towards_scan_timeout():
+def test_s2_the_sweep_does_not_count_towards_scan_timeout():
     assert passes(FORWARD, age=0.45, scan_time=0.2)
 
 
 @pytest.mark.parametrize('reversed_in_time', [False, True])
 @pytest.mark.parametrize('distance', np.linspace(0.8, 0.85, 5))
-def test_s4_slow_scans_stamped_after_their_sweep_keep_the_margin(distance, reversed_in_time):
+def test_s5_slow_scans_stamped_after_their_sweep_keep_the_margin(distance, reversed_in_time):
     hardware = Hardware.with_lidar('lds_01', reversed_in_time=reversed_in_time, noise=0.0)
     drive = drive_in(wall_at(distance), hardware, zero_range_is_clear=True, scan_mounts=['0 0 3'])
     for _ in range(120):
@@ -141,7 +141,7 @@ def test_the_time_of_arrival_tells_which_end_is_stamped(arrival, stamp, middle):
 
 
 @pytest.mark.parametrize(('beam', 'in_the_way'), [(640, False), (643, True), (700, True)])
-def test_s6_a_scan_with_a_few_beams_missing_counts_each_hit_at_both_its_bearings(beam, in_the_way):
+def test_s2_a_scan_with_a_few_beams_missing_counts_each_hit_at_both_its_bearings(beam, in_the_way):
     """By angle_increment, beam 643 is 0.4 m away at -39.8 degrees, just outside the margin."""
     ranges = np.full(719, 3.0)
     ranges[beam] = 0.4 if beam < 700 else 0.3
@@ -154,7 +154,7 @@ def test_s6_a_scan_with_a_few_beams_missing_counts_each_hit_at_both_its_bearings
 @pytest.mark.parametrize(
     'glitch', [Velocity(yaw=125), Velocity(yaw=-63), Velocity(5), Velocity(NAN)]
 )
-def test_s20_a_lone_glitch_of_the_odometry_is_ridden_out_but_two_are_not(glitch):
+def test_s3_a_lone_glitch_of_the_odometry_is_ridden_out_but_two_are_not(glitch):
     rig = Rig()
     for odometry in (FORWARD, glitch, FORWARD, glitch):
         rig.odometry = odometry
@@ -194,7 +194,7 @@ def test_s5_a_footprint_may_slide_along_a_wall_inside_its_margin():
     assert drive.distance > 0.3
 
 
-def test_s7_the_jackal_drives_a_curve_with_its_one_lidar():
+def test_s6_the_jackal_drives_a_curve_with_its_one_lidar():
     jackal = with_description({'robot': 'jackal', 'scan_mounts': ['0.12 0 0']})
     drive = drive_in(wall_at(4.0), Hardware.with_lidar('hokuyo_ust'), **jackal)
     while drive.cycle(None).stop:

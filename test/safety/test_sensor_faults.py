@@ -1,4 +1,4 @@
-"""S2, S6, S7 and S8: a lidar that is dead, blind, or not where it seems to be."""
+"""S1, S2 and S6: a lidar that is dead, blind, or not where it seems to be."""
 
 import math
 
@@ -29,14 +29,14 @@ HALF, THREE_QUARTERS = (-90, 90), (-135, 135)
 
 
 @pytest.mark.parametrize('request_', [None, STILL, FORWARD, SPIN])
-def test_s2_it_starts_stopped(request_):
+def test_s1_it_starts_stopped(request_):
     verdict = Rig().step(request_, silent=['scan'])
     assert (verdict.velocity, verdict.stop, verdict.level) == (STILL, True, Level.WARN)
     assert verdict.reason.startswith("no scan: 'scan' has sent nothing yet")
 
 
 @pytest.mark.parametrize('age', [0.1, 0.49, 0.5, 0.51, 3.0])
-def test_s6_a_scan_goes_stale_by_arrival(age):
+def test_s2_a_scan_goes_stale_by_arrival(age):
     rig = Rig()
     rig.step(FORWARD, age=-0.09)
     verdict = rig.step(FORWARD, silent=['scan'], elapsed=age)
@@ -45,27 +45,27 @@ def test_s6_a_scan_goes_stale_by_arrival(age):
 
 
 @pytest.mark.parametrize('age', [0.1, 0.49, 0.51, 999.0])
-def test_s6_a_scan_is_stale_by_its_stamp(age):
+def test_s2_a_scan_is_stale_by_its_stamp(age):
     verdict = first_verdict(FORWARD, age=age)
     assert verdict.velocity == (FORWARD if age <= 0.5 else STILL)
     assert (f"stale scan: 'scan' is stamped {age:.1f} s ago" in verdict.reason) == (age > 0.5)
 
 
 @pytest.mark.parametrize('lead', [0.0, 0.099, 0.101, 1e9, NAN])
-def test_s6_a_stamp_may_not_lie_in_the_future(lead):
+def test_s2_a_stamp_may_not_lie_in_the_future(lead):
     verdict = first_verdict(FORWARD, age=-lead)
     assert verdict.cause == ('clear' if lead < 0.1 else 'bad stamp')
     assert (f'{lead:.2f} s ahead' in verdict.reason) == verdict.stop
 
 
-def test_s6_one_stamp_from_the_far_future_does_not_spoil_the_later_ones():
+def test_s2_one_stamp_from_the_far_future_does_not_spoil_the_later_ones():
     rig = Rig()
     rig.step(FORWARD, age=-1e6)
     assert rig.run(0.6, FORWARD)[-1].velocity == FORWARD
 
 
 @pytest.mark.parametrize(('advance', 'stops'), [(-0.01, True), (0.0, True), (0.001, False)])
-def test_s6_a_stamp_may_not_repeat(advance, stops):
+def test_s2_a_stamp_may_not_repeat(advance, stops):
     rig = Rig()
     rig.step(FORWARD)
     verdict = rig.step(FORWARD, stamp=rig.now + advance)
@@ -93,7 +93,7 @@ def test_s6_a_stamp_may_not_repeat(advance, stops):
         ({'ranges': np.ones(35), 'angle_increment': -0.176}, 'max_blind_angle'),
     ],
 )
-def test_s6_a_malformed_scan_stops_it(fields, words):
+def test_s2_a_malformed_scan_stops_it(fields, words):
     rig = Rig()
     rig.step(SPIN)
     verdict = rig.step(SPIN, **fields)
@@ -114,19 +114,19 @@ def test_s6_a_malformed_scan_stops_it(fields, words):
         {'ranges': np.ones(36), 'angle_increment': 0.175},
     ],
 )
-def test_s6_the_quirks_of_real_drivers_are_no_fault(fields):
+def test_s2_the_quirks_of_real_drivers_are_no_fault(fields):
     assert passes(FORWARD, **fields)
     assert passes(BACKWARD, **fields)
 
 
 @pytest.mark.parametrize('dead', ['front', 'rear'])
-def test_s6_either_of_two_lidars_going_dead_stops_it(dead):
+def test_s2_either_of_two_lidars_going_dead_stops_it(dead):
     rig = Rig(**TWO_LIDARS)
     assert rig.step(FORWARD).velocity == FORWARD
     assert rig.run(0.6, FORWARD, silent=[dead])[-1].reason.startswith(f"stale scan: '{dead}'")
 
 
-def test_s6_a_lidar_that_comes_back_must_stay_for_a_while_before_any_motion():
+def test_s2_a_lidar_that_comes_back_must_stay_for_a_while_before_any_motion():
     rig = Rig()
     rig.step(SPIN, silent=['scan'])
     assert [verdict.stop for verdict in rig.run(0.45, SPIN)] == [True] * 9
@@ -135,7 +135,7 @@ def test_s6_a_lidar_that_comes_back_must_stay_for_a_while_before_any_motion():
 
 @pytest.mark.parametrize('mount', ['0 0 0', '0.2 0 0', '-0.15 0.05 0'])
 @pytest.mark.parametrize('body', [{}, BOX])
-def test_s7_minus_infinity_is_an_obstacle_at_the_body(mount, body):
+def test_s6_minus_infinity_is_an_obstacle_at_the_body(mount, body):
     options = {'settings': {'scan_mounts': [mount], **body}, 'range_min': 0.6}
     verdict = first_verdict(Velocity(0.001), {0: -INF}, **options)
     assert "'scan' sees something 0.00 m from the body, ahead" in verdict.reason
@@ -144,21 +144,21 @@ def test_s7_minus_infinity_is_an_obstacle_at_the_body(mount, body):
 
 
 @pytest.mark.parametrize('reading', [INF, 10.0, 11.0])
-def test_s7_nothing_in_range_is_clear(reading):
+def test_s6_nothing_in_range_is_clear(reading):
     assert passes(FORWARD, {range(170, 190): 5.0}, background=reading)
 
 
 @pytest.mark.parametrize(('reading', 'cause'), [(0.249, 'blind'), (0.25, 'obstacle')])
-def test_s7_a_reading_below_range_min_is_no_information(reading, cause):
+def test_s6_a_reading_below_range_min_is_no_information(reading, cause):
     assert first_verdict(FORWARD, {range(-20, 20): reading}, range_min=0.25).cause == cause
 
 
 @pytest.mark.parametrize(('range_max', 'sees_enough'), [(0.43, False), (0.45, True)])
-def test_s7_clear_means_clear_only_as_far_as_the_lidar_reaches(range_max, sees_enough):
+def test_s6_clear_means_clear_only_as_far_as_the_lidar_reaches(range_max, sees_enough):
     assert passes(FORWARD, {range(170, 190): 0.4}, range_max=range_max) == sees_enough
 
 
-def test_s7_the_lidar_must_reach_beyond_the_stopping_distance():
+def test_s6_the_lidar_must_reach_beyond_the_stopping_distance():
     options = {'settings': {'max_linear_speed': 1.0, 'scan_mounts': ['-0.1 0 0']}}
     options['readings'] = {range(170, 190): 1.0}
     assert passes(Velocity(1.0), range_max=1.56, **options)
@@ -168,7 +168,7 @@ def test_s7_the_lidar_must_reach_beyond_the_stopping_distance():
 @pytest.mark.parametrize('nothing', [NAN, 0.0, -1.0])
 @pytest.mark.parametrize('width', [1, 5, 10, 11, 20, 90])
 @pytest.mark.parametrize(('request_', 'middle'), [(FORWARD, 0), (BACKWARD, 180), (LEFTWARD, 130)])
-def test_s7_a_few_beams_without_information_are_normal_but_a_sector_is_not(
+def test_s6_a_few_beams_without_information_are_normal_but_a_sector_is_not(
     nothing, width, request_, middle
 ):
     sector = range(middle - width // 2, middle - width // 2 + width)
@@ -176,30 +176,30 @@ def test_s7_a_few_beams_without_information_are_normal_but_a_sector_is_not(
     assert verdict.cause == ('clear' if width <= 10 else 'blind')
 
 
-def test_s7_scattered_dropouts_are_normal_unless_they_are_the_majority():
+def test_s6_scattered_dropouts_are_normal_unless_they_are_the_majority():
     assert passes(FORWARD, {range(0, 360, 3): NAN})
     assert not passes(FORWARD, {range(0, 360, 3): INF}, background=NAN)
 
 
-def test_s7_a_hit_among_dropouts_still_counts():
+def test_s6_a_hit_among_dropouts_still_counts():
     assert first_verdict(FORWARD, {range(-3, 4): NAN, 0: 0.25}).cause == 'obstacle'
 
 
 @pytest.mark.parametrize(('first', 'in_the_way'), [(78, True), (81, False)])
-def test_s7_a_blind_sector_matters_only_where_the_body_advances(first, in_the_way):
+def test_s6_a_blind_sector_matters_only_where_the_body_advances(first, in_the_way):
     assert passes(FORWARD, {range(first, 180): NAN}) != in_the_way
     assert passes(FORWARD, {range(-180, -first + 1): NAN}) != in_the_way
 
 
 @pytest.mark.parametrize('request_', [FORWARD, SPIN, STILL])
 @pytest.mark.parametrize('nothing', [NAN, 0.0])
-def test_s7_a_scan_without_any_information_is_a_fault(request_, nothing):
+def test_s6_a_scan_without_any_information_is_a_fault(request_, nothing):
     verdict = first_verdict(request_, background=nothing, range_min=0.0)
     assert verdict.reason.startswith("blind: 'scan' has no usable beam")
     assert ('zero_range_is_clear' in verdict.reason) == (nothing == 0)
 
 
-def test_s7_a_driver_that_sends_zero_for_nothing_in_range_needs_the_setting():
+def test_s6_a_driver_that_sends_zero_for_nothing_in_range_needs_the_setting():
     hall = {range(-40, 40): 0.0}
     assert 'set zero_range_is_clear' in first_verdict(FORWARD, hall).reason
     assert passes(FORWARD, hall, settings={'zero_range_is_clear': True})
@@ -208,7 +208,7 @@ def test_s7_a_driver_that_sends_zero_for_nothing_in_range_needs_the_setting():
 
 @pytest.mark.parametrize('view', [HALF, (90, -90), (-100, 100), THREE_QUARTERS])
 @pytest.mark.parametrize('mount', ['0 0 0', '0.1 0 0', '0.22 0 0', '0.3 0 0 upside_down'])
-def test_s7_it_drives_only_into_its_field_of_view(view, mount):
+def test_s6_it_drives_only_into_its_field_of_view(view, mount):
     options = {'view': view, 'settings': {'scan_mounts': [mount]}}
     for request in (FORWARD, Velocity(0.001), Velocity(0.1, 0, 1), SPIN):
         assert passes(request, **options)
@@ -217,25 +217,25 @@ def test_s7_it_drives_only_into_its_field_of_view(view, mount):
     assert not passes(Velocity(0.001), {range(-20, 20): NAN}, **options)
 
 
-def test_s7_the_status_says_where_it_is_blind():
+def test_s6_the_status_says_where_it_is_blind():
     assert first_verdict(BACKWARD, view=(-130, 150)).reason == (
         "blind: 'scan' shows nothing behind (-170 deg); "
         'go another way, or check the field of view, scan_masks and max_blind_angle'
     )
 
 
-def test_s7_dropouts_beside_a_lidar_on_the_nose_are_not_excused():
+def test_s6_dropouts_beside_a_lidar_on_the_nose_are_not_excused():
     nose = {'scan_mounts': ['0.2 0 0']}
     assert not passes(FORWARD, {range(100, 130): NAN}, settings=nose)
     assert passes(FORWARD, settings=nose | {'scan_masks': ['1.6 4.68']})
 
 
 @pytest.mark.parametrize('mount', ['0 0 0', '-0.1 0 0'])
-def test_s7_only_a_lidar_ahead_of_the_centre_is_excused_the_shoulders(mount):
+def test_s6_only_a_lidar_ahead_of_the_centre_is_excused_the_shoulders(mount):
     assert not passes(FORWARD, view=(-50, 50), settings={'scan_mounts': [mount]})
 
 
-def test_s7_a_mask_hides_the_chassis_and_counts_as_unseen():
+def test_s6_a_mask_hides_the_chassis_and_counts_as_unseen():
     post, mast = {range(43, 48): 0.1}, {range(160, 201): 0.0}
     masked = {'settings': {'scan_masks': ['0.72 0.85, 2.7 3.6']}}
     assert not passes(FORWARD, post)
@@ -245,7 +245,7 @@ def test_s7_a_mask_hides_the_chassis_and_counts_as_unseen():
     assert 'scan_masks' in first_verdict(BACKWARD, mast, **masked).reason
 
 
-def test_s7_two_lidars_cover_for_each_other_but_not_the_strip_between_them():
+def test_s6_two_lidars_cover_for_each_other_but_not_the_strip_between_them():
     options = {'settings': TWO_LIDARS, 'view': HALF}
     assert passes(FORWARD, **options)
     assert passes(BACKWARD, **options)
@@ -253,7 +253,7 @@ def test_s7_two_lidars_cover_for_each_other_but_not_the_strip_between_them():
     assert passes(LEFTWARD, settings=TWO_LIDARS, view=THREE_QUARTERS)
 
 
-def test_s7_a_corner_swings_through_unseen_space_only_by_the_setting():
+def test_s6_a_corner_swings_through_unseen_space_only_by_the_setting():
     nose = {**BOX, 'scan_mounts': ['0.3 0 0']}
     allowed = {'settings': nose | {'allow_blind_turns': True}, 'view': THREE_QUARTERS}
     assert passes(Velocity(0.25, 0, 0.1), settings=nose, view=THREE_QUARTERS)
@@ -262,13 +262,13 @@ def test_s7_a_corner_swings_through_unseen_space_only_by_the_setting():
     assert not passes(BACKWARD, **allowed)
 
 
-def test_s7_a_swinging_corner_needs_only_its_own_way_seen():
+def test_s6_a_swinging_corner_needs_only_its_own_way_seen():
     beside_the_front = {range(45, 75): NAN}
     assert not passes(SPIN, beside_the_front, settings=BOX)
     assert passes(Velocity(yaw=-1), {range(55, 70): NAN}, settings=BOX)
 
 
-def test_s7_a_blind_stop_does_not_flicker_or_trap():
+def test_s6_a_blind_stop_does_not_flicker_or_trap():
     rig = Rig()
     assert rig.step(FORWARD, {range(-20, 20): NAN}).stop
     assert rig.step(FORWARD).stop
@@ -288,7 +288,7 @@ def test_s7_a_blind_stop_does_not_flicker_or_trap():
     ],
 )
 @pytest.mark.parametrize('view', [(-180, 179), (179, -180)])
-def test_s8_the_mounting_puts_the_obstacle_on_the_left(mount, beam, reading, view):
+def test_s2_the_mounting_puts_the_obstacle_on_the_left(mount, beam, reading, view):
     options = {'settings': {'scan_mounts': [mount]}, 'view': view}
     verdict = first_verdict(LEFTWARD, {beam: reading}, **options)
     assert '0.13 m from the body, to the left (+90 deg)' in verdict.reason
@@ -296,13 +296,13 @@ def test_s8_the_mounting_puts_the_obstacle_on_the_left(mount, beam, reading, vie
 
 
 @pytest.mark.parametrize(('mount', 'blind_side'), [('0 0 0', 1), ('0 0 0 upside_down', -1)])
-def test_s8_the_mounting_turns_the_blind_sectors_too(mount, blind_side):
+def test_s2_the_mounting_turns_the_blind_sectors_too(mount, blind_side):
     options = {'readings': {range(60, 120): NAN}, 'settings': {'scan_mounts': [mount]}}
     assert not passes(Velocity(y=0.1 * blind_side), **options)
     assert passes(Velocity(y=-0.1 * blind_side), **options)
 
 
-def test_s8_an_unknown_mounting_stops_it():
+def test_s2_an_unknown_mounting_stops_it():
     watchdog = Rig().watchdog
     watchdog.on_observation(make_scan(5.0).read(Lidar(), 'no transform', 5.0))
     watchdog.on_request(SPIN, 5.0)

@@ -1,4 +1,4 @@
-"""S22: where a request is unsafe, the fastest safe speed on its curve passes."""
+"""S5: where a request is unsafe, the fastest safe speed on its curve passes."""
 
 import math
 
@@ -21,7 +21,7 @@ def speed_that_stops_within(gap, delay=SLOWING_TIME):
 
 
 @pytest.mark.parametrize('gap', [0.06, 0.08, 0.1, 0.14])
-def test_s22_it_passes_the_fastest_safe_speed_and_says_so(gap):
+def test_s5_it_passes_the_fastest_safe_speed_and_says_so(gap):
     verdict = first_verdict(FORWARD, {0: 0.22 + gap})
     assert 0.97 < verdict.velocity.x / speed_that_stops_within(gap) < 1 + 1e-9
     assert (verdict.level, verdict.stop) == (Level.OK, False)
@@ -31,7 +31,7 @@ def test_s22_it_passes_the_fastest_safe_speed_and_says_so(gap):
 
 
 @pytest.mark.parametrize('offset', [-0.001, 0.001])
-def test_s22_a_moving_robot_is_slowed_well_before_it_would_be_stopped(offset):
+def test_s5_a_moving_robot_is_slowed_well_before_it_would_be_stopped(offset):
     stop_at = 0.22 + 0.25 * 0.2 + 0.0625 + 0.03
     causes = [
         first_verdict(FORWARD, {0: reading + offset}, odometry=FORWARD).cause
@@ -42,27 +42,27 @@ def test_s22_a_moving_robot_is_slowed_well_before_it_would_be_stopped(offset):
 
 @pytest.mark.parametrize(('moving', 'slowest'), [(False, 0.04), (True, 0.02)])
 @pytest.mark.parametrize('offset', [-0.0005, 0.0005])
-def test_s22_it_stops_rather_than_creep_and_starts_again_only_with_room(moving, slowest, offset):
+def test_s5_it_stops_rather_than_creep_and_starts_again_only_with_room(moving, slowest, offset):
     rig = Rig(odometry=Velocity())
     rig.step(FORWARD if moving else None)
     verdict = rig.step(FORWARD, {(0, 1): 0.25 + slowest * SLOWING_TIME + slowest**2 + offset})
     assert verdict.cause == ('slowed' if offset > 0 else 'obstacle')
 
 
-def test_s22_a_corners_swing_is_slowed_too():
+def test_s5_a_corners_swing_is_slowed_too():
     verdict = first_verdict(SPIN, {60: 0.35}, settings={'footprint': RECTANGLE})
     assert (verdict.cause, verdict.velocity[:2]) == ('slowed', (0, 0))
     assert 0.1 < verdict.velocity.yaw < 1
 
 
-def test_s22_so_is_a_speed_that_outruns_the_lidar():
+def test_s5_so_is_a_speed_that_outruns_the_lidar():
     verdict = first_verdict(
         Velocity(1.0), {range(170, 190): 1.0}, range_max=1.2, settings={'max_linear_speed': 1.0}
     )
     assert verdict.velocity.x == pytest.approx(speed_that_stops_within(1.2 - 0.22), rel=0.06)
 
 
-def test_s22_it_never_steers_or_speeds_up_and_a_stop_is_zero():
+def test_s5_it_never_steers_or_speeds_up_and_a_stop_is_zero():
     random, causes = np.random.default_rng(0), set()
     for _ in range(300):
         request = Velocity(*random.uniform(-1, 1, 3) * (0.17, 0.17, 1))
@@ -80,7 +80,7 @@ def test_s22_it_never_steers_or_speeds_up_and_a_stop_is_zero():
 @pytest.mark.parametrize(('speed', 'footprint'), [(0.5, ''), (1.0, RECTANGLE)])
 @pytest.mark.parametrize(('odometry_delay', 'command_delay'), [(1, 2), (2, 6), (None, 4)])
 @pytest.mark.slow(keep=5)
-def test_s22_a_joystick_at_a_wall_gets_one_smooth_approach_that_ends_near_the_margin(
+def test_s5_a_joystick_at_a_wall_gets_one_smooth_approach_that_ends_near_the_margin(
     lidar, speed, footprint, odometry_delay, command_delay
 ):
     settings = {'max_linear_speed': speed, 'footprint': footprint, 'scan_mounts': ['0 0 0']}

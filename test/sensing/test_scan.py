@@ -24,6 +24,6 @@ def test_beams_tell_hits_from_clear_space_and_from_no_information():
 @pytest.mark.parametrize(
     ('count', 'turns', 'sound'), [(2, 0.001, True), (100, 1.045, True), (100, 1.055, False)]
 )
-def test_s6_a_scan_needs_two_beams_and_may_overlap_itself_by_a_twentieth(count, turns, sound):
+def test_s2_a_scan_needs_two_beams_and_may_overlap_itself_by_a_twentieth(count, turns, sound):
     scan = Scan(np.ones(count), 0.0, turns * math.tau / (count - 1), 0.05, 10.0, 0.0)
     assert (scan.defect() is None) == sound

@@ -70,7 +70,7 @@ def test_each_lidar_gets_its_own_entries():
         ({'scan_timeout': 0.1}, 'max_stamp_lead must be less than scan_timeout'),
     ],
 )
-def test_s12_bad_or_contradictory_settings_are_refused(settings, words):
+def test_s1_bad_or_contradictory_settings_are_refused(settings, words):
     with pytest.raises(ValueError, match=re.escape(words)):
         WatchdogConfig().changed(**settings)
 
@@ -79,7 +79,7 @@ NUMBERS = [name for name, known in WatchdogConfig.declarations().items() if know
 
 
 @pytest.mark.parametrize('name', NUMBERS)
-def test_s12_no_value_means_off(name):
+def test_s1_no_value_means_off(name):
     is_strictest_at_zero = name in ('max_stamp_lead', 'docking_distance', 'min_obstacle_height')
     for value in [*[0] * (not is_strictest_at_zero), -1, 1e6, float('inf'), float('nan')]:
         with pytest.raises(ValueError, match=name):

@@ -88,3 +88,18 @@ def test_a_jackals_simulated_camera_has_the_floor_below_base_link():
     camera = {'cloud_topics': ['cloud'], 'cloud_mounts': ['0.2 0 0.2 0 0.3 0']}
     run = simulate(FLOOR, (1, 2.5, 0), (3, 2.5), settings={'robot': 'jackal', **camera})
     assert (run.reached, run.stops) == (True, []), run.status
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize('mount', ['0.15 0 0.35 0 0.1 0', '0.1 0 1.0 0 0.4 0'])
+def test_someone_who_stood_close_in_a_narrow_aisle_and_has_gone_holds_up_no_trip(mount):
+    aisle = Grid(np.pad(np.zeros((18, 160), np.int8), 1, constant_values=100), 0.05)
+    settings = {'cloud_topics': ['cloud'], 'cloud_mounts': [mount]}
+    simulation = Simulation(aisle, (1, 0.5, 0), settings)
+    simulation.people = Crowd({'visitor': [(0, 4, 0.5), (3, 1.6, 0.5), (12, 1.6, 0.5)]})
+    simulation.show(aisle)
+    for _ in range(80):
+        simulation.step()
+    run = simulation.run([(6, 0.5)], time_limit=120)
+    assert run.reached, run.status
+    assert run.trajectory[-1, 0] < 12 + 5 / 0.25 + 10

@@ -52,6 +52,7 @@ class Outcome(NamedTuple):
     gap: float  # the least, to what stands still and has been seen
     distance: float
     late_distance: float  # in the second minute
+    is_excepted: bool  # the drive ended at a post that had been dark for longer than is promised
 
 
 def random_drive(seed):
@@ -77,7 +78,7 @@ def random_drive(seed):
     )
     hardware.field_of_view = min(hardware.field_of_view, math.radians(view))
     drive = Drive(config, hardware, random_world(config, hardware, random), random)
-    drive.dark, drive.odometry = darkness(drive), faulty_odometry(drive, fault)
+    drive.dark, drive.odometry = darkness(drive, fault), faulty_odometry(drive, fault)
     drive.title = f'{robot}; {lidar}; odometry: {fault}; backdrop {drive.world.backdrop}'
     return drive
 
@@ -115,11 +116,12 @@ def random_world(config, hardware, random):
             return world
 
 
-def darkness(drive):
+def darkness(drive, fault):
     """Two posts return on 30% of the scans, and at least once a second, after their first three.
 
     A third goes wholly dark for long spells, after it has been in sight for a while. It shows
-    again when the robot is 1 m away, as the memory reaches little further.
+    again when the robot is 1 m away, as the memory reaches little further. Without odometry that
+    works it is never dark: the commands alone cannot place it after a few turns.
     """
     random, period = drive.random, drive.hardware.scan_period * STEP
     first = len(drive.world.starts)
@@ -135,7 +137,8 @@ def darkness(drive):
         in_sight_for[topic] = (in_sight_for[topic] + period) * is_in_sight
         if in_sight_for[topic] > STOOD and random.random() < period / 5:
             dark_until[topic] = drive.now + random.uniform(0, LONGEST_DARKNESS)
-        if abs(drive.world.posts[2] - drive.position) > drive.config.robot.body.radius + 1:
+        is_far = abs(drive.world.posts[2] - drive.position) > drive.config.robot.body.radius + 1
+        if is_far or fault not in ('sound', 'drifts'):
             dark_until[topic] = 0.0
         flickering = [post for post in first + np.flatnonzero(dark_for) if seen[post] >= 3]
         return flickering + [first + 2] * (drive.now < dark_until[topic])
@@ -218,14 +221,45 @@ def gap_to_what_was_seen(drive):
     return still.gap(drive.config, drive.position, cmath.rect(1, drive.yaw))
 
 
+class DarkSpells:
+    """Notes when a post with nothing behind it has been dark for over half as long as it was seen.
+
+    docs/safety.md promises nothing of one that has stood for under 2 s, until it shows again. By
+    then the robot may be too fast to stop, so the exception lasts 2 s more.
+    """
+
+    def __init__(self, drive):
+        self._drive, self._counts = drive, np.zeros(POSTS)
+        self._first, self._last, self._lapsed = np.full((3, POSTS), np.nan)
+
+    def update(self):
+        drive, posts = self._drive, len(self._drive.world.starts) + np.arange(POSTS)
+        counts = np.array([sum(by[post] for by in drive.seen.values()) for post in posts.tolist()])
+        seen_for, dark_for = self._last - self._first, drive.now - self._last
+        self._lapsed[(seen_for < 2) & (dark_for > seen_for / 2)] = drive.now
+        self._last[counts > self._counts], self._counts = drive.now, counts
+        self._first = np.fmin(self._first, self._last)
+
+    def excuses_contact(self):
+        """Only the two posts that flicker can be excused."""
+        drive, world = self._drive, self._drive.world
+        kept = [it for it in range(POSTS) if not (it < 2 and drive.now - self._lapsed[it] < 2)]
+        rest = replace(world, posts=world.posts[kept], post_radii=world.post_radii[kept])
+        gap = rest.gap(drive.config, drive.position, cmath.rect(1, drive.yaw))
+        return bool(world.backdrop == math.inf and gap > 0)
+
+
 def run(drive, cycles=CYCLES):
     requests, walkers = hostile_requests(drive), walking(drive)
     least, halfway, checked_at = math.inf, 0.0, None
+    spells = DarkSpells(drive)
     for _ in range(WARM_UP):
         drive.cycle(None)
+        spells.update()
     for cycle in range(cycles):
         next(walkers)
         drive.cycle(next(requests))
+        spells.update()
         halfway = drive.distance if cycle < cycles / 2 else halfway
         if (drive.position, drive.yaw) != checked_at:
             least, checked_at = (
@@ -234,4 +268,5 @@ def run(drive, cycles=CYCLES):
             )
         if least <= 0:
             break
-    return Outcome(least, drive.distance, drive.distance - halfway)
+    is_excepted = least <= 0 and spells.excuses_contact()
+    return Outcome(least, drive.distance, drive.distance - halfway, is_excepted)

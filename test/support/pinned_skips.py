@@ -27,7 +27,7 @@ MAY_SKIP = {
     ),
     'test_planner_node.py::test_the_pose_and_a_goal_come_through_tf2': 'tf2_ros',
     'test_policy_enforced.py': 'sros2',
-    'test_watchdog_node.py::test_s8_the_mounting_comes_from_tf2': 'tf2_ros',
+    'test_watchdog_node.py::test_s2_the_mounting_comes_from_tf2': 'tf2_ros',
     'test_interfaces.py::test_the_type_hash_equals_that_of_jazzy': "hashes are Jazzy's",
 }
 

@@ -17,8 +17,11 @@ from devenv.environment import Environment
 
 LINTERS = (('ruff', 'check'), ('ruff', 'format', '--check'), ('mypy',))
 SAFETY_MODELS = ('body', 'lidar', 'stopping', 'velocity')
+SENSING = ('clearing', 'cloud', 'memory', 'observation', 'obstacles', 'partners', 'scan')
 FULL_COVERAGE = (
     '--cov=grid_astar_planner/safety',
+    '--cov=grid_astar_planner/people',
+    *(f'--cov=grid_astar_planner.sensing.{name}' for name in SENSING),
     *(f'--cov=grid_astar_planner.model.{name}' for name in SAFETY_MODELS),
     '--cov-branch',
     '--cov-fail-under=100',
@@ -34,9 +37,9 @@ NODES_CORE = (
     'ros',
     'nodes/test_planner_node.py',
     'nodes/test_planner_server.py',
-    'nodes/test_watchdog_node.py::test_s1_s2_s3_s6_s15_it_stops_before_scans_begin_when_they_cease_and_on_sigint',
+    'nodes/test_watchdog_node.py::test_s1_s2_s11_it_stops_before_scans_begin_when_they_cease_and_on_sigint',
     'nodes/test_watchdog_node.py::test_s10_an_emergency_stop_is_heard_from_every_kind_of_publisher_and_latches',
-    'nodes/test_watchdog_node.py::test_s12_s14_parameters_are_read_only_and_a_second_publisher_latches',
+    'nodes/test_watchdog_node.py::test_s1_s10_parameters_are_read_only_and_a_second_publisher_latches',
 )
 
 
@@ -60,7 +63,7 @@ def without_ros() -> Environment:
 COVERAGE = Suite(
     'Safety coverage',
     without_ros,
-    ('safety', 'sensing', 'model', 'settings'),
+    ('safety', 'sensing', 'people', 'model', 'settings'),
     ('--quick', *FULL_COVERAGE),
 )
 SPECIAL_SUITES = (
