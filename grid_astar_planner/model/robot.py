@@ -24,13 +24,33 @@ class Chassis(Settings):
     )
     drive: str = setting(
         'differential',
-        'Whether the base can also move sideways. A path does so only with a footprint.',
-        choices=('differential', 'omnidirectional'),
+        'How the base moves: an omnidirectional one also slides, and ackermann is a car, whose '
+        'robot_base_frame lies in the middle of the rear axle.',
+        choices=('differential', 'omnidirectional', 'ackermann'),
+    )
+    minimum_turning_radius: float = setting(
+        0.0,
+        "Of the tightest circle that the middle of a car's rear axle can drive.",
+        unit='m',
+        limits=(0.0, 1000.0),
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         parse_footprint(self.footprint)
+        if self.is_car and not self.minimum_turning_radius:
+            raise ValueError('drive ackermann needs a minimum_turning_radius above 0')
+        if self.minimum_turning_radius and not self.is_car:
+            raise ValueError(f'minimum_turning_radius needs drive ackermann, not {self.drive}')
+
+    @property
+    def is_car(self) -> bool:
+        return self.drive == 'ackermann'
+
+    @property
+    def needs_yaws(self) -> bool:
+        """Whether its paths say which way it faces. Only a round differential base's do not."""
+        return bool(self.corners) or self.drive != 'differential'
 
     @cached_property
     def body(self) -> Body:
@@ -90,6 +110,9 @@ class Robot(Chassis):
         'Height in robot_base_frame up to which they are floor; 2 cm more for each metre away.',
         unit='m',
         limits=(-0.9, 0.9),
+    )
+    wheelbase: float = setting(
+        0.0, "Distance between a car's axles; 0 if unknown.", unit='m', limits=(0.0, 100.0)
     )
     max_linear_speed: float = setting(0.25, 'Top speed.', unit='m/s', limits=(0.01, 5.0))
     max_angular_speed: float = setting(1.0, 'Top turning rate.', unit='rad/s', limits=(0.01, 10.0))
