@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.model.grid import FREE, MAX_PASSABLE, Grid
 from grid_astar_planner.model.windows import Cells, Mask
-from grid_astar_planner.planning.body_query import needed_gap
 from grid_astar_planner.planning.costs import build_costmap
 from grid_astar_planner.planning.errors import PlanningError
 from grid_astar_planner.planning.planner import Plan, Planner
+from grid_astar_planner.planning.pose_space import needed_gap
 from grid_astar_planner.planning.search_graph import label_regions, rim_cells
 from grid_astar_planner.settings.planner import PlannerConfig
 
@@ -39,7 +39,7 @@ def diagnose(planner: Planner, start: Position, goal: Position) -> Diagnosis:
 
     Each remedy is tried with a real plan, so this takes about as long as ten of them.
     """
-    if planner.config.corners:
+    if planner.config.needs_yaws:
         return _diagnose_body(planner, start, goal)
     query = _Query(planner.grid, planner.config, start, goal)
     costmap, config = planner.costmap, planner.config
@@ -80,7 +80,7 @@ def _diagnose_body(planner: Planner, start: Position, goal: Position) -> Diagnos
     """Look for the gaps with a disc that is as wide as the body."""
     grid, config = planner.grid, planner.config
     gap = needed_gap(config, grid.resolution)
-    disc = Planner(grid, config.changed(footprint='', robot_radius=gap / 2 - grid.resolution / 2))
+    disc = Planner(grid, config.inscribed.changed(robot_radius=gap / 2 - grid.resolution / 2))
     found = diagnose(disc, start, goal)
     advice = [f'The footprint needs a gap of {gap:.2f} m.']
     if _Query(grid, disc.config, start, goal).attempt():

@@ -44,14 +44,22 @@ class Budget:
     def __init__(self, seconds: float = math.inf, cancel: Cancel | None = None) -> None:
         self.deadline = time.monotonic() + seconds
         self._seconds, self._cancel = seconds, cancel
+        self._is_cancelled = False
+
+    def is_spent(self) -> bool:
+        """Whether the work must end. Once it must, `check` raises, whatever the flag says then."""
+        if not self._is_cancelled and self._cancel is not None:
+            self._is_cancelled = self._cancel.is_set()
+        return self._is_cancelled or time.monotonic() >= self.deadline
 
     def check(self) -> None:
         """Raise `PlanningError` if the work must end."""
-        if self._cancel is not None and self._cancel.is_set():
+        if not self.is_spent():
+            return
+        if self._is_cancelled:
             raise PlanningError(Reason.CANCELLED, 'the search was cancelled')
-        if time.monotonic() >= self.deadline:
-            raise PlanningError(
-                Reason.TIMEOUT,
-                f'no path was found in {self._seconds:g} s; '
-                'raise max_planning_time or heuristic_weight, or use a coarser map',
-            )
+        raise PlanningError(
+            Reason.TIMEOUT,
+            f'no path was found in {self._seconds:g} s; '
+            'raise max_planning_time or heuristic_weight, or use a coarser map',
+        )

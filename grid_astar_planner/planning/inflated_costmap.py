@@ -17,8 +17,8 @@ from grid_astar_planner.model.windows import (
 )
 from grid_astar_planner.planning.costs import Inflation
 from grid_astar_planner.planning.fields import CostToGoFields
-from grid_astar_planner.planning.lattice import Lattice
 from grid_astar_planner.planning.masks import SpeedCosts
+from grid_astar_planner.planning.pose_space import PoseSpace
 from grid_astar_planner.planning.search_graph import SearchGraph
 from grid_astar_planner.settings.planner import PlannerConfig
 
@@ -36,7 +36,7 @@ class InflatedCostmap:
         self._speed = SpeedCosts(speed_mask, grid, config) if speed_mask else None
         self._graph_config = (self._speed.config if self._speed else config).inscribed
         self.graph = self.graph_of(self.grid)
-        self.lattice = Lattice(self.graph, config) if config.corners else None
+        self.pose_space = PoseSpace(self.graph, config) if config.needs_yaws else None
 
         self.fields: dict[str, CostToGoFields] = {}
         # The region that the last failed search filled. No step leads out of it.
@@ -96,8 +96,8 @@ class InflatedCostmap:
         if self.reachable_region is not None:
             self._check_reachable_region(self.reachable_region, window, new)
         graph.write(window, new)
-        if self.lattice:
-            self.lattice.update(changed)
+        if self.pose_space:
+            self.pose_space.update(changed, window)
         self.fields = {
             purpose: fields
             for purpose, fields in self.fields.items()

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from grid_astar_planner.model.geometry import (
     Floats,
-    as_xy,
+    Pose,
     checked_pose,
     orient,
     step_lengths,
@@ -21,17 +21,14 @@ from grid_astar_planner.model.grid import Grid, checked_values
 from grid_astar_planner.model.windows import Cell, Cells, Mask, Window
 from grid_astar_planner.planning import shaping
 from grid_astar_planner.planning.body_query import BodyQuery
-from grid_astar_planner.planning.body_shaping import BodyShaper
 from grid_astar_planner.planning.ends import nearest_goal_cell
 from grid_astar_planner.planning.errors import Budget, Cancel, PlanningError, Reason
 from grid_astar_planner.planning.fields import CostToGoFields, landmarks
 from grid_astar_planner.planning.inflated_costmap import InflatedCostmap
-from grid_astar_planner.planning.links import End
 from grid_astar_planner.planning.query import SearchQuery
-from grid_astar_planner.planning.search_graph import STRAIGHT_STEP
 from grid_astar_planner.settings.planner import PlannerConfig
 
-_REMEASURING = 0.05  # cells by which a path in other pieces may seem to have less room
+_DRIFT = 1e-3  # cells by which a body's motions may miss their end
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,17 +150,15 @@ class Planner:
         given = np.asarray(poses, dtype=np.float64)
         points = _checked_points('poses', given[..., :2])
         with self._lock:
-            graph, lattice = self._costmap.graph, self._costmap.lattice
+            graph, space = self._costmap.graph, self._costmap.pose_space
             # Anything off the map is blocked, however far off.
             points = graph.costmap.to_grid(points).clip(-1, max(graph.shape) + 1)
             costs = graph.lines.segment_costs(points) * graph.costmap.resolution
-            if lattice and given.shape[-1] == 3:
+            if space and given.shape[-1] == 3:
                 if not np.isfinite(given).all():
                     raise ValueError('the yaws of the poses must be finite')
-                room = lattice.along(
-                    np.column_stack([points, given[:, 2] - graph.costmap.origin.yaw])
-                )
-                costs[(room <= 0) | (room < lattice.hull.padding - _REMEASURING)] = math.inf
+                yaws = given[:, 2] - graph.costmap.origin.yaw
+                costs[space.lacks_room(np.column_stack([points, yaws]))] = math.inf
             return costs
 
     def cost_to_go(self, goal: Sequence[float]) -> Floats:
@@ -189,13 +184,14 @@ class Planner:
     ) -> None:
         """Spend time now to make later plans faster: all of them, and most those to `goal`.
 
-        It does nothing for Dijkstra's search, or for weighted A*, whose cost it would change.
+        It serves only the disc's A*: not Dijkstra's search, weighted A* or a search over poses.
         """
         with self._lock:
             inflated, grid = self._costmap, self._costmap.grid.copy()
             goal_point = None if goal is None else self._locate('goal', goal)
         room = int(self.config.max_field_memory * 2**20 // (4 * grid.data.size))
-        if not room or self.config.heuristic == 'none' or self.config.heuristic_weight > 1:
+        is_a_star = self.config.heuristic != 'none' and self.config.heuristic_weight == 1
+        if not (room and is_a_star) or inflated.pose_space:
             return
 
         graph = inflated.graph_of(grid)
@@ -229,47 +225,41 @@ class Planner:
     ) -> SearchQuery | BodyQuery:
         ends = self._locate('start', start), self._locate('goal', goal)
         inflated, budget = self._costmap, Budget(self.config.max_planning_time, cancel)
-        if inflated.lattice is None:
+        if inflated.pose_space is None:
             return SearchQuery(inflated, self.config, *ends, budget, expanded)
+        yaw = inflated.grid.origin.yaw
         first, last = (
-            End(complex(*point), pose[2] - inflated.grid.origin.yaw if len(pose) == 3 else None)
-            for point, pose in zip(ends, (start, goal), strict=True)
+            Pose(x, y, pose[2] - yaw if len(pose) == 3 else math.nan)
+            for (x, y), pose in zip(map(shaping.off_the_edge, ends), (start, goal), strict=True)
         )
         return BodyQuery(
-            inflated,
-            inflated.lattice,
-            self.config,
-            first,
-            last,
-            budget,
-            self.may_reverse,
-            expanded,
+            inflated.pose_space, self.config, first, last, budget, self.may_reverse, expanded
         )
 
     def _plan_for_body(
         self, query: BodyQuery, start: Sequence[float], goal: Sequence[float]
     ) -> Plan:
-        path, grid = query.solve(), self._costmap.grid
-        poses = BodyShaper(query.lattice).poses(path, query.start.yaw, smooth=self.config.smooth)
-        poses = poses if len(poses) > 1 else poses.repeat(2, axis=0)
-        at_start, at_goal = ((poses[:, :2] == poses[end, :2]).all(axis=1) for end in (0, -1))
-        poses[:, :2], poses[:, 2] = (
-            grid.to_world(poses[:, :2]),
-            wrap_angles(poses[:, 2] + grid.origin.yaw),
-        )
+        (poses, cost), grid = query.solve(), self._costmap.grid
+        cells = poses[:, :2].astype(np.int64)
+        offset = math.dist(poses[-1, :2].tolist(), query.goal[:2])
+        is_at_goal = offset < _DRIFT
+        points = poses[:, 0] + 1j * poses[:, 1]
+        at_start, at_end = (np.abs(points - points[end]) < _DRIFT for end in (0, -1))
+        poses[:, :2] = grid.to_world(poses[:, :2])
+        poses[:, 2] = wrap_angles(poses[:, 2] + grid.origin.yaw)
         # The ends are exact, whatever the conversions rounded.
-        if path.goal == query.goal:
-            poses[at_goal, :2] = goal[0], goal[1]
+        if is_at_goal:
+            poses[at_end, :2] = goal[0], goal[1]
         poses[at_start, :2] = start[0], start[1]
         for end, pose in ((0, start), (-1, goal)):
             poses[end, 2] = pose[2] if len(pose) == 3 else poses[end, 2]
         return Plan(
             poses=poses,
-            cells=np.floor(as_xy(path.points)).astype(np.int64),
-            cost=path.cost / STRAIGHT_STEP * grid.resolution,
+            cells=cells[np.append(True, (cells[1:] != cells[:-1]).any(axis=1))],
+            cost=cost * grid.resolution,
             length=float(step_lengths(poses).sum()),
             expansions=query.expansions,
-            goal_offset=abs(path.goal.point - query.goal.point) * grid.resolution,
+            goal_offset=0.0 if is_at_goal else math.dist(poses[-1, :2].tolist(), goal[:2]),
         )
 
     def _locate(self, name: str, pose: Sequence[float]) -> Floats:

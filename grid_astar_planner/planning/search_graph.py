@@ -66,8 +66,9 @@ class SearchGraph:
         if not config.allow_unknown:
             self._ranks[UNKNOWN] = _BLOCKED
         weights = 1 + config.cost_weight * self._ranks.astype(np.float64) / MAX_PASSABLE
-        self.half_steps = half_steps = np.rint(np.outer(_HALF_STEPS, weights)).astype(np.int64)
+        half_steps = np.rint(np.outer(_HALF_STEPS, weights)).astype(np.int64)
         weights[self._ranks == _BLOCKED] = math.inf
+        self.weights = weights
 
         self.moves = np.zeros(self.shape, dtype=np.uint16)
         for band in Window.of(self.shape).bands():

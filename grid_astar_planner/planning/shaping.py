@@ -22,7 +22,7 @@ def shape(
     """
     points = np.empty((max(len(cells), 2), 2))
     points[1:-1] = cells[1:-1] + 0.5
-    points[0], points[-1] = _off_the_edge(start), _off_the_edge(goal)
+    points[0], points[-1] = off_the_edge(start), off_the_edge(goal)
     way_out, path = points[:lead_in], _unhook_ends(points[lead_in:], lines)
     if smooth:
         # A pull overshoots each bend to the last point in sight, so a second goes the other way.
@@ -34,7 +34,7 @@ def shape(
     return dense if len(dense) > 1 else points
 
 
-def _off_the_edge(end: Floats) -> list[float]:
+def off_the_edge(end: Floats) -> list[float]:
     """Move an end a hair into its cell, or rounding could put a line from it in the next one."""
     return [at // 1 + min(max(at % 1, _HAIR), 1 - _HAIR) for at in end.tolist()]
 

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from grid_astar_planner.model.declare import setting
 from grid_astar_planner.model.robot import Chassis
 
@@ -89,10 +87,16 @@ class PlannerConfig(Chassis):
     @cached_property
     def inscribed(self) -> 'PlannerConfig':
         """The same for the largest disc about the origin that lies inside the body."""
-        if not self.corners:
+        if not self.needs_yaws:
             return self
-        radius = max(-float(self.body.clearance(np.zeros(1, complex))[0]), 0.0)
-        return self.changed(footprint='', robot_radius=radius, connectivity=8, heuristic='auto')
+        return self.changed(
+            footprint='',
+            robot_radius=max(self.body.inner_radius, 0.0),
+            drive='differential',
+            minimum_turning_radius=0.0,
+            connectivity=8,
+            heuristic='auto',
+        )
 
 
 # What may change while a node runs. The body must stay the watchdog's, and a map keep its meaning.

@@ -23,12 +23,12 @@ def build_extensions(root: Path = ROOT) -> None:
     built = root / 'build' / f'cython-{version("Cython")}'
     with (root / 'setup.py').open() as script:
         fcntl.flock(script, fcntl.LOCK_EX)
-        shared = [*root.glob('grid_astar_planner/*/*.px[di]'), root / 'setup.py']
+        shared = [root / 'setup.py', *root.glob('grid_astar_planner/*/*.px[di]')]
         modules = {
             source: source.relative_to(root).with_suffix(sysconfig.get_config_var('EXT_SUFFIX'))
             for source in root.glob('grid_astar_planner/*/*.pyx')
         }
-        if stale := [it for it in modules if _is_older(built / modules[it], [it, *shared])]:
+        if stale := [it for it in modules if _is_older(built / modules[it], _inputs(it, shared))]:
             _compile(
                 root, [*stale, *shared, *root.glob('grid_astar_planner/**/__init__.py')], built
             )
@@ -36,6 +36,12 @@ def build_extensions(root: Path = ROOT) -> None:
             if not ((root / module).exists() and filecmp.cmp(built / module, root / module)):
                 # A process that has loaded the old file would crash if that were overwritten.
                 os.replace(shutil.copy2(built / module, built / 'new'), root / module)
+
+
+def _inputs(source: Path, shared: list[Path]) -> list[Path]:
+    """Return the source, and those of the shared files that it may depend on."""
+    text = source.read_text()
+    return [source, *(it for it in shared if it.suffix != '.pxi' or it.name in text)]
 
 
 def _is_older(module: Path, sources: list[Path]) -> bool:

@@ -1,0 +1,79 @@
+# Poses, the motions between them, and what a motion costs on free floor.
+
+cdef double REVERSING = 2.0  # times the price of driving forwards; a slide lies half way
+cdef double TURNING = 0.5  # a turn costs this share of the way that the farthest corner goes
+cdef double CUSP = 1.0  # radii of the body; the price of changing between forwards and backwards
+cdef double TURN_STEP = 0.08  # rad; the most between two poses of an arc
+cdef double NOTHING = 1e-7  # cells or rad
+
+
+cdef struct Point:
+    double x, y
+
+
+cdef struct Pose:
+    double x, y, yaw
+
+
+cdef struct Motion:
+    # A constant velocity in the body's frame, held for a unit of time.
+    double x, y, turn
+    int steps  # equal parts, between which the path has its poses
+
+
+cdef struct Drive:
+    double turning_radius  # 0 if it turns on the spot
+    double body_radius
+    bint slides, may_reverse
+    int time  # -1 in the tree from the goal, whose motions the robot will make in reverse
+
+
+cdef inline double wrapped(double angle) nogil:
+    return angle - 2 * M_PI * rint(angle / (2 * M_PI))
+
+
+cdef inline double norm(double x, double y) nogil:
+    return sqrt(x * x + y * y)
+
+
+cdef inline bint is_on_the_spot(const Motion* motion) nogil:
+    return motion.x == 0 and motion.y == 0
+
+
+cdef inline int set_motion(Motion* motion, const Drive* drive, double x, double y,
+                           double turn) nogil:
+    """A step moves the turning point, or on the spot the farthest corner, by a cell at most."""
+    cdef double cells = norm(x, y) if x or y else fabs(turn) * drive.body_radius
+    motion.x, motion.y, motion.turn = x, y, turn
+    motion.steps = <int>fmax(ceil(fmax(cells, fabs(turn) / TURN_STEP) - NOTHING), 1)
+    return 0
+
+
+cdef inline int take_steps(Motion* part, const Motion* motion, int steps) nogil:
+    """Make `part` so many steps of `motion`. A negative number goes back along it."""
+    cdef double share = <double>steps / motion.steps
+    part.x, part.y, part.turn = share * motion.x, share * motion.y, share * motion.turn
+    part.steps = abs(steps)
+    return 0
+
+
+cdef inline int advance(Pose* pose, const Motion* motion) nogil:
+    cdef double half = motion.turn / 2, chord = sin(half) / half if half else 1
+    cdef double c = chord * cos(pose.yaw + half), s = chord * sin(pose.yaw + half)
+    pose.x += c * motion.x - s * motion.y
+    pose.y += s * motion.x + c * motion.y
+    pose.yaw += motion.turn
+    return 0
+
+
+cdef inline double travel_price(const Drive* drive, const Motion* motion) nogil:
+    cdef double length = norm(motion.x, motion.y)
+    return length + (REVERSING - 1) * (length - drive.time * motion.x) / 2
+
+
+cdef inline double turn_price(const Drive* drive, double turn) nogil:
+    return TURNING * drive.body_radius * fabs(turn)
+
+
+cdef inline double cusp_price(const Drive* drive, const Motion* before, const Motion* after) nogil:
+    return CUSP * drive.body_radius if before.x * after.x + before.y * after.y < 0 else 0
