@@ -124,16 +124,16 @@ cdef double room_between(const Obstacles* obstacles, const Hull* hull, const Pos
                          const Pose* end) nogil:
     """The same where x, y and yaw change evenly, in parts so small that arcs stand for them."""
     cdef double dx = end.x - start.x, dy = end.y - start.y, turn = wrapped(end.yaw - start.yaw)
-    cdef double room = hull.ample, bulge = norm(dx, dy) * fabs(turn) / 8, c, s
-    cdef int parts = 1 + <int>fmax(sqrt(bulge / SMALL_BULGE) - NOTHING, 2 * fabs(turn)), k
-    cdef double half = turn / parts / 2, arc = (half / sin(half) if half else 1) / parts
+    cdef double room = hull.ample, bulge = norm(dx, dy) * fabs(turn) / 8
+    cdef int parts = 1 + <int>fmax(sqrt(bulge / SMALL_BULGE) - NOTHING, 2 * fabs(turn)), _
     cdef Pose before, after = start[0]
     cdef Motion motion
-    for k in range(parts):
+    for _ in range(parts):
         before = after
-        c, s = arc * cos(before.yaw + half), arc * sin(before.yaw + half)
-        motion.x, motion.y, motion.turn = c * dx + s * dy, c * dy - s * dx, 2 * half
-        advance(&after, &motion)
+        after.x += dx / parts
+        after.y += dy / parts
+        after.yaw += turn / parts
+        set_between(&motion, &before, &after)
         room = fmin(room, room_along(obstacles, hull, &before, &motion, &after))
     return room
 

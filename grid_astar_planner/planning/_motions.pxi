@@ -66,6 +66,15 @@ cdef inline int advance(Pose* pose, const Motion* motion) nogil:
     return 0
 
 
+cdef inline int set_between(Motion* motion, const Pose* start, const Pose* end) nogil:
+    """Find the motion from one pose to another, turning the short way."""
+    cdef double half = wrapped(end.yaw - start.yaw) / 2, arc = half / sin(half) if half else 1
+    cdef double c = arc * cos(start.yaw + half), s = arc * sin(start.yaw + half)
+    cdef double dx = end.x - start.x, dy = end.y - start.y
+    motion.x, motion.y, motion.turn, motion.steps = c * dx + s * dy, c * dy - s * dx, 2 * half, 1
+    return 0
+
+
 cdef inline double travel_price(const Drive* drive, const Motion* motion) nogil:
     cdef double length = norm(motion.x, motion.y)
     return length + (REVERSING - 1) * (length - drive.time * motion.x) / 2

@@ -120,22 +120,30 @@ cdef class PoseKernel:
         set_hull(&standing, hull)
         return room_at(&self.space.obstacles, &standing, &pose)
 
-    def rooms(self, const double[:, ::1] poses):
-        """Return the least room between each two poses, up to the padding.
+    def reprice(self, const double[:, ::1] poses, double[::1] costs, double least_room):
+        """Turn what the disc pays between each two poses into what the body does with ample room.
 
-        Between them x, y and yaw change evenly, turning the short way.
+        Between them x, y and yaw change evenly, turning the short way. The cost is infinite where
+        the body has no more than `least_room`.
         """
-        cdef double[::1] out = np.empty(max(poses.shape[0] - 1, 0))
-        cdef Hull hull = self.space.hull
+        cdef const Obstacles* obstacles = &self.space.obstacles
+        cdef const Drive* drive = &self.search.trees[0].drive
         cdef const Pose* at = <const Pose*>&poses[0, 0]
+        cdef Hull hull = self.space.hull
+        cdef Motion motion = Motion(0, 0, 0, 1), last = motion
+        cdef bint has_room = False
         cdef Py_ssize_t k
-        hull.ample, hull.padding = hull.padding, 0
+        hull.ample, hull.padding = hull.padding, least_room
         with nogil:
-            for k in range(out.shape[0]):
-                out[k] = room_between(&self.space.obstacles, &hull, &at[k], &at[k + 1])
-                if k == 0 or out[k - 1] < hull.ample:
-                    out[k] = fmin(out[k], room_at(&self.space.obstacles, &hull, &at[k]))
-        return out.base
+            for k in range(costs.shape[0]):
+                has_room = (has_room or room_at(obstacles, &hull, &at[k]) > least_room) and (
+                    room_between(obstacles, &hull, &at[k], &at[k + 1]) > least_room
+                )
+                set_between(&motion, &at[k], &at[k + 1])
+                if not is_on_the_spot(&motion):
+                    costs[k] *= travel_price(drive, &motion) / norm(motion.x, motion.y)
+                costs[k] += turn_price(drive, motion.turn) + cusp_price(drive, &last, &motion)
+                costs[k], last = costs[k] if has_room else INFINITY, motion
 
     def begin(self, check, double deadline, bint may_reverse, escape, start, double escape_radius,
               bint starts_blocked):

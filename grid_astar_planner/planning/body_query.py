@@ -126,7 +126,7 @@ class BodyQuery:
         return outcome == 'joined', bottleneck
 
     def _open_ends(self, changes: ExitStack, escape_radius: float) -> None:
-        """The guide must lead out of a tight start, and from a hub that lies over unknown cells."""
+        """The guide must lead out of a tight start, and from a hub over unknown cells."""
         space = self.space
         needed = space.hub_radius + space.hull.padding - 1
         if escape_radius:

@@ -37,7 +37,7 @@ class Plan:
 
     poses: Floats  # [n, 3]: x, y, yaw; what the robot follows
     cells: Cells  # [m, 2]: col, row; what the search found
-    cost: float  # of `cells`, in weighted metres
+    cost: float  # of `cells`, or of a body's poses, in weighted metres
     length: float  # of `poses`, in metres
     expansions: int  # cells taken off the open list, the goal included
     goal_offset: float  # metres between the goal asked for and the last pose
@@ -145,7 +145,8 @@ class Planner:
     def segment_costs(self, poses: ArrayLike) -> Floats:
         """Return what each segment of a path costs now; infinite if it meets a blocked cell.
 
-        With a footprint and yaws, it is also infinite where the body lacks its padding.
+        For a body whose yaw matters, given yaws, turning and reversing have their price, and it
+        is also infinite where the body lacks its padding.
         """
         given = np.asarray(poses, dtype=np.float64)
         points = _checked_points('poses', given[..., :2])
@@ -153,13 +154,13 @@ class Planner:
             graph, space = self._costmap.graph, self._costmap.pose_space
             # Anything off the map is blocked, however far off.
             points = graph.costmap.to_grid(points).clip(-1, max(graph.shape) + 1)
-            costs = graph.lines.segment_costs(points) * graph.costmap.resolution
+            costs = graph.lines.segment_costs(points)
             if space and given.shape[-1] == 3:
                 if not np.isfinite(given).all():
                     raise ValueError('the yaws of the poses must be finite')
                 yaws = given[:, 2] - graph.costmap.origin.yaw
-                costs[space.lacks_room(np.column_stack([points, yaws]))] = math.inf
-            return costs
+                space.reprice(np.column_stack([points, yaws]), costs)
+            return costs * graph.costmap.resolution
 
     def cost_to_go(self, goal: Sequence[float]) -> Floats:
         """Return the cost from each cell to exactly `goal`'s cell; infinite where unreachable."""

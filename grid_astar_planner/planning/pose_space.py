@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Flags, Floats, Points, as_points, as_xy
+from grid_astar_planner.model.geometry import Floats, Points, as_points, as_xy
 from grid_astar_planner.model.grid import OBSTACLE
 from grid_astar_planner.model.robot import Chassis
 from grid_astar_planner.model.windows import Window
@@ -91,9 +91,9 @@ class PoseSpace:
         for rows, cols in (window, costs_changed):
             self.kernel.pool(cols.start, rows.start, cols.stop, rows.stop)
 
-    def lacks_room(self, poses: Floats) -> Flags:
-        """Tell for each two poses whether the body lacks its padding at or between them."""
-        return self.kernel.rooms(np.ascontiguousarray(poses)) <= self.hull.padding - _HAIR * 0.9
+    def reprice(self, poses: Floats, costs: Floats) -> None:
+        """Turn the disc's cost of each segment into the body's: infinite without its padding."""
+        self.kernel.reprice(poses, costs, self.hull.padding - 0.9 * _HAIR)
 
     @contextmanager
     def guide_changed(self, centre: complex, radius: float, least_room: float) -> Iterator[None]:

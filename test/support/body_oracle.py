@@ -4,6 +4,7 @@ import csv
 import math
 
 import numpy as np
+import pytest
 from shared_data import shared_file, skip_or_fail
 
 try:
@@ -11,7 +12,7 @@ try:
 except ImportError:
     skip_or_fail('this needs shapely')
 
-from grid_astar_planner import Grid
+from grid_astar_planner import Grid, PlannerConfig
 
 CART = '[[0.5, 0.3], [-0.5, 0.3], [-0.5, -0.3], [0.5, -0.3]]'
 
@@ -21,9 +22,11 @@ def wrapped(angles):
 
 
 def obstacle_squares(grid):
+    """Return them in a tree. Those that lie side by side in a row make one rectangle."""
     x, y, yaw = grid.origin
-    rows, cols = np.nonzero(grid.data >= 65)
-    corners = (cols + 1j * rows)[:, None] + np.array([0, 1, 1 + 1j, 1j])
+    rows, cols = np.nonzero(np.diff(grid.data >= 65, prepend=False, append=False))
+    left, right = (cols + 1j * rows).reshape(-1, 2).T
+    corners = np.column_stack([left, right, right + 1j, left + 1j])
     corners = corners * grid.resolution * np.exp(1j * yaw) + complex(x, y)
     return shapely.STRtree(shapely.polygons(np.stack([corners.real, corners.imag], axis=-1)))
 
@@ -71,9 +74,60 @@ def gap_world(width, length, angle, shift=0.0, cell=0.05, side=8.0):
     return Grid(is_wall * 100, cell), *((end.real, end.imag, angle + 1) for end in ends)
 
 
-def body_queries(name):
-    with shared_file('nav2/body_queries.csv').open() as file:
-        rows = [row for row in csv.DictReader(file) if row.pop('map') == name]
+def rectangle(rear, front, width):
+    return str([[front, width / 2], [rear, width / 2], [rear, -width / 2], [front, -width / 2]])
+
+
+def car(footprint, minimum_turning_radius, **settings):
+    return PlannerConfig(
+        footprint=footprint,
+        drive='ackermann',
+        minimum_turning_radius=minimum_turning_radius,
+        **settings,
+    )
+
+
+# As Smac was given them.
+CARS = {
+    'hunter2': car(rectangle(-0.165, 0.815, 0.745), 1.31, inflation_radius=1.1),
+    'limo': car(rectangle(-0.06, 0.26, 0.22), 0.46),
+}
+
+
+def assert_promises(config, grid, plan, start, goal, squares=None, room=None):
+    """`room` is what it must keep in place of its padding."""
+    poses, squares = plan.poses, squares or obstacle_squares(grid)
+    corners = config.corners or shapely.get_coordinates(
+        shapely.Point(0, 0).buffer(config.robot_radius)
+    )
+    gap = least_gap(squares, corners, poses, samples=2)
+    assert gap > (config.footprint_padding if room is None else room)
+    assert (tuple(poses[0, : len(start)]), *poses[-1, 2 : len(goal)]) == (tuple(start), *goal[2:])
+    assert math.dist(poses[-1, :2], goal[:2]) == pytest.approx(plan.goal_offset)
+    assert plan.goal_offset <= config.goal_tolerance
+    angles, lengths = skews(poses)
+    assert lengths.max(initial=0) < grid.resolution * 1.001
+    if not config.allow_reversing:
+        assert angles.max(initial=0) < 0.01
+    elif config.drive != 'omnidirectional':
+        assert np.sin(angles).max(initial=0) < 0.01
+    if config.drive == 'ackermann':
+        chords = 2 * config.minimum_turning_radius * np.sin(turns(poses) / 2)
+        assert (chords <= np.hypot(*np.diff(poses[:, :2], axis=0).T) + 1e-4).all()
+
+
+def turns(poses):
+    return np.abs(wrapped(np.diff(poses[:, 2])))
+
+
+def body_queries(name, robot=None):
+    """Return the cart's queries on that map, or those of a car."""
+    with shared_file(f'nav2/{"car" if robot else "body"}_queries.csv').open() as file:
+        rows = [
+            row
+            for row in csv.DictReader(file)
+            if (row.pop('map'), row.pop('robot', None)) == (name, robot)
+        ]
     rows = [{key: float(value or math.nan) for key, value in row.items()} for row in rows]
     for row in rows:
         row['start'], row['goal'] = (

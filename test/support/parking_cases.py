@@ -1,23 +1,15 @@
 """The TPCAP parking cases, drawn on 2 cm cells."""
 
 import numpy as np
-from body_oracle import shapely
+from body_oracle import car, rectangle, shapely
 from shared_data import shared_file
 
-from grid_astar_planner import Grid, PlannerConfig
+from grid_astar_planner import Grid
 
-CAR = PlannerConfig(
-    footprint='[[3.76, 0.971], [-0.929, 0.971], [-0.929, -0.971], [3.76, -0.971]]',
-    drive='ackermann',
-    minimum_turning_radius=3.0,
-    goal_tolerance=0,
-)
+CAR = car(rectangle(-0.929, 3.76, 1.942), 3.0, goal_tolerance=0)
+CASES = range(1, 20, 2)
 CELL = 0.02
 MARGIN = 12.0  # m of floor round the two ends
-
-
-def parking_cases():
-    return range(1, 20, 2)
 
 
 def parking_case(number):

@@ -9,7 +9,7 @@ from devenv.environment import HOST, Environment
 
 LIBRARIES = ('Cython', 'matplotlib', 'numpy<2.5', 'Pillow', 'PyYAML', 'scipy<1.18', 'tqdm')
 TEST_RUNNER = ('hypothesis', 'pytest>=7')
-TEST_EXTRAS = ('pytest-xdist>=3.2', 'rosbags', 'shapely>=2')
+TEST_EXTRAS = ('pytest-xdist>=3.2', 'rosbags', 'rsplan', 'shapely>=2')
 COLCON = ('colcon-core', 'colcon-ros', 'colcon-test-result', 'setuptools<80')
 # Pinned, as their verdicts change from one version to the next.
 CHECKERS = ('mypy==2.5.0', 'ruff==0.17.8', 'scipy-stubs<1.18', 'types-PyYAML', 'types-tqdm')
