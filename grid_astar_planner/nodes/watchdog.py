@@ -21,6 +21,7 @@ from grid_astar_planner.ros.qos import NEWEST, PollingNode
 from grid_astar_planner.ros.rclpy_private import StopTopic
 from grid_astar_planner.ros.running import quickest_executor, run_node
 from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.safety.watchdog import PERIOD
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.wiring.topics import WATCHDOG_STOP, velocity_topic
 from grid_astar_planner.wiring.watchdog import WatchdogWiring
@@ -47,7 +48,8 @@ class WatchdogNode(PollingNode):
             self.get_namespace(),
         )
         self._bus = RosBus(self)
-        self._wiring = WatchdogWiring(self._bus, config, self._on_tick, self._beat)
+        self._wiring = WatchdogWiring(self._bus, config, self._beat)
+        self._bus.every(PERIOD, self._on_tick)
         self._watchdog = self._wiring.watchdog
         self._area = self.create_publisher(PolygonStamped, 'watchdog/area', 1)
 
@@ -92,8 +94,11 @@ class WatchdogNode(PollingNode):
         return response
 
     def _on_tick(self) -> None:
+        latched = self._watchdog.latch.verdict
         self._read_stop_topic()
         self._read_graph()
+        if self._watchdog.latch.verdict != latched:
+            self._wiring.decide()
         if self._area.get_subscription_count():
             area = PolygonStamped(header=header_now(self, self._config.robot.robot_base_frame))
             outline = self._watchdog.checked_area().tolist()

@@ -163,6 +163,10 @@ class RosBus(Bus):
     def every(self, period: float, callback: Callable[[], None], *, steady: bool = True) -> None:
         self._node.create_timer(period, callback, clock=self._steady_clock if steady else None)
 
+    def at_least_every(self, period: float, callback: Callable[[], None]) -> Callable[[], None]:
+        timer = self._node.create_timer(period, callback, clock=self._steady_clock)
+        return lambda: timer.reset()
+
     def soon(self, callback: Callable[[], None]) -> None:
         if not self._due:
             self._node.executor.create_task(self._call_due)

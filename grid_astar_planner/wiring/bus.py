@@ -69,6 +69,11 @@ class Bus(ABC):
         self, period: float, callback: Callable[[], None], *, steady: bool = True
     ) -> None: ...
 
+    def at_least_every(self, period: float, callback: Callable[[], None]) -> Callable[[], None]:
+        """Like `every`, but return a function with which the next call may be put off."""
+        self.every(period, callback)
+        return lambda: None
+
     @abstractmethod
     def soon(self, callback: Callable[[], None]) -> None:
         """Call it as soon as the inputs of this moment are in."""

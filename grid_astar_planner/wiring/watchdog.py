@@ -22,13 +22,12 @@ from grid_astar_planner.wiring.topics import (
 
 
 class WatchdogWiring:
-    """Decides after each input, and on a timer that first calls `on_tick`."""
+    """Decides after each input, and when there has been none for a `PERIOD`."""
 
     def __init__(
         self,
         bus: Bus,
         config: WatchdogConfig,
-        on_tick: Callable[[], None] = lambda: None,
         on_verdict: Callable[[Verdict], None] = lambda _: None,
     ) -> None:
         self.watchdog = watchdog = Watchdog(config)
@@ -50,17 +49,14 @@ class WatchdogWiring:
         def on_odometry(odometry: Odometry, header: Header) -> None:
             watchdog.on_odometry(odometry.velocity, header.arrival, header.stamp)
 
-        def tick() -> None:
-            on_tick()
-            bus.soon(self.decide)
-
         subscribe_to_sensors(bus, config.robot, on_observation)
         bus.subscribe(ODOM, on_odometry)
         bus.subscribe(velocity_topic('cmd_vel_in', config.robot), partial(on_request, False))
         bus.subscribe(velocity_topic('cmd_vel_dock', config.robot), partial(on_request, True))
-        bus.every(PERIOD, tick)
+        self._restart_timer = bus.at_least_every(PERIOD, lambda: bus.soon(self.decide))
 
     def decide(self) -> None:
+        self._restart_timer()
         verdict = self.watchdog.decide(self._bus.now(), self._bus.steady())
         self._on_verdict(verdict)
         self.publish(verdict)

@@ -115,3 +115,12 @@ def test_requests_that_come_faster_than_they_are_handled_build_up_no_queue(ros, 
     node.spin_until(lambda: upstream.publish(Twist()) or handled, 'a first request')
     node.spin_until(lambda: served_after, 'the task')
     assert served_after[0] <= 52
+
+
+def test_a_timer_that_is_put_off_calls_only_once_that_ceases(ros, node):
+    bus, calls = RosBus(node), []
+    put_off = bus.at_least_every(3.0, lambda: calls.append('put off'))
+    bus.every(4.0, lambda: calls.append('plain'))
+    node.spin_until(lambda: put_off() or calls, 'a call')
+    assert calls == ['plain']
+    node.spin_until(lambda: 'put off' in calls, 'the call that was put off')
