@@ -66,7 +66,9 @@ class Chassis(Settings):
 class Robot(Chassis):
     """The robot's shape, sensors, speeds and brakes."""
 
-    robot_base_frame: str = setting('base_link', 'The frame in which the robot turns on the spot.')
+    robot_base_frame: str = setting(
+        'base_link', "The frame in which the robot turns on the spot, or a car's rear axle."
+    )
     scan_topics: tuple[str, ...] = setting(
         ('scan',), "One LaserScan topic per lidar; [''] is none."
     )
@@ -113,6 +115,12 @@ class Robot(Chassis):
     )
     wheelbase: float = setting(
         0.0, "Distance between a car's axles; 0 if unknown.", unit='m', limits=(0.0, 100.0)
+    )
+    steering_time: float = setting(
+        0.5,
+        "Longest time that a car's steering takes from straight ahead to full lock.",
+        unit='s',
+        limits=(0.01, 10.0),
     )
     max_linear_speed: float = setting(0.25, 'Top speed.', unit='m/s', limits=(0.01, 5.0))
     max_angular_speed: float = setting(1.0, 'Top turning rate.', unit='rad/s', limits=(0.01, 10.0))

@@ -37,6 +37,8 @@ _TURTLEBOT4 = {
     'sim_no_return': 'inf',
     'sim_stamp': 'end',
 }
+# Each rear axle's distance from the tail is assumed. Their drivers take no TwistStamped.
+_CAR = {'drive': 'ackermann', 'enable_stamped_cmd_vel': False}
 _JACKAL_BASE_HEIGHT = 0.0635  # m of base_link above the floor
 
 ROBOTS: dict[str, dict[str, Any]] = {
@@ -96,6 +98,57 @@ ROBOTS: dict[str, dict[str, Any]] = {
         'sim_range_max': 29.0,
         'sim_no_return': 'inf',  # assumed
         'sim_stamp': 'start',  # assumed
+    },
+    'hunter2': {
+        **_CAR,
+        'footprint': '[[0.815, 0.3725], [-0.165, 0.3725], [-0.165, -0.3725], [0.815, -0.3725]]',
+        'minimum_turning_radius': 1.31,
+        'wheelbase': 0.65,
+        'steering_time': 0.8,  # assumed
+        'max_linear_speed': 1.0,  # the base reaches 1.5
+        'linear_deceleration': 1.0,  # assumed
+        'sim_mount': '0.325 0 0',  # assumed, as is the lidar: it is sold without one
+        'sim_beams': 720,
+        'sim_range_max': 12.0,
+    },
+    'limo': {
+        **_CAR,
+        'footprint': '[[0.26, 0.11], [-0.06, 0.11], [-0.06, -0.11], [0.26, -0.11]]',
+        'robot_base_frame': 'rear_axle',  # its base_link lies between the axles
+        'minimum_turning_radius': 0.46,
+        'wheelbase': 0.2,
+        'steering_time': 0.3,  # assumed
+        'zero_range_is_clear': True,
+        'allow_blind_turns': True,
+        'max_linear_speed': 0.5,  # assumed
+        'max_angular_speed': 1.1,
+        'linear_deceleration': 1.0,  # assumed
+        'sim_mount': '0.2 0 0',
+        'sim_field_of_view': 3.1416,
+        'sim_scan_rate': 8.0,
+        'sim_range_min': 0.1,
+        'sim_range_max': 12.0,
+        'sim_no_return': 'zero',
+    },
+    'f1tenth': {
+        **_CAR,
+        'footprint': '[[0.455, 0.155], [-0.125, 0.155], [-0.125, -0.155], [0.455, -0.155]]',
+        'minimum_turning_radius': 0.74,
+        'wheelbase': 0.33,
+        'steering_time': 0.15,  # its servo is limited to 3.2 rad/s
+        'nan_range_is_clear': True,
+        'allow_blind_turns': True,
+        'max_linear_speed': 1.0,  # the base reaches 5
+        'max_angular_speed': 1.4,
+        'linear_deceleration': 2.0,  # assumed; its driver allows 2.5
+        'sim_mount': '0.27 0 0',
+        'sim_field_of_view': 4.712,
+        'sim_beams': 1080,
+        'sim_scan_rate': 40.0,
+        'sim_range_min': 0.06,
+        'sim_range_max': 10.0,
+        'sim_no_return': 'nan',
+        'sim_stamp': 'start',
     },
 }
 

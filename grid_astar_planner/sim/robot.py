@@ -11,6 +11,7 @@ from grid_astar_planner.model.geometry import Pose, as_points, as_xy, wrap_angle
 from grid_astar_planner.model.grid import FREE, OBSTACLE, Grid
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.localisation import Odometry
+from grid_astar_planner.model.steering import Steering
 from grid_astar_planner.model.velocity import REST, Track, Velocity
 from grid_astar_planner.model.windows import Window
 from grid_astar_planner.sensing.cloud import Cloud
@@ -26,7 +27,7 @@ _JUMP_PERIOD = 10.0  # s, on average
 
 
 class SimulatedRobot:
-    """The base speeds up and brakes at the worst rates that its settings allow."""
+    """The base speeds up, brakes and steers at the worst rates that its settings allow."""
 
     def __init__(
         self, world: Grid, pose: Pose, config: SimulatorConfig, walls_from: int = 65, seed: int = 0
@@ -35,6 +36,7 @@ class SimulatedRobot:
         self.world = world.with_data(np.where(world.data >= walls_from, OBSTACLE, FREE))
         self.people: dict[str, complex] = {}  # their centres
         self._config, self._body = config, config.robot.body
+        self._steering = Steering(config.robot) if config.robot.is_car else None
         rng = np.random.default_rng(seed)
         self._lidars = [SimulatedLidar(lidar, config, rng) for lidar in config.robot.lidars]
         self.cameras = [
@@ -54,13 +56,16 @@ class SimulatedRobot:
         self.world.data[self._cells_near(centre, size / 2)] = OBSTACLE
 
     def drive(self, command: Velocity, seconds: float) -> None:
-        config, old = self._config, self.velocity
-        sideways = command.y if config.robot.drive == 'omnidirectional' else 0.0
-        self.velocity = new = Velocity(
-            x=_approach(old.x, command.x, config.robot.linear_deceleration * seconds),
-            y=_approach(old.y, sideways, config.robot.linear_deceleration * seconds),
-            yaw=_approach(old.yaw, command.yaw, config.robot.angular_deceleration * seconds),
-        )
+        robot, old = self._config.robot, self.velocity
+        sideways = command.y if robot.drive == 'omnidirectional' else 0.0
+        x = _approach(old.x, command.x, robot.linear_deceleration * seconds)
+        y = _approach(old.y, sideways, robot.linear_deceleration * seconds)
+        if self._steering:
+            self._steering.follow(command, seconds)
+            yaw = x * self._steering.curvature
+        else:
+            yaw = _approach(old.yaw, command.yaw, robot.angular_deceleration * seconds)
+        self.velocity = new = Velocity(x, y, yaw)
         self._track.extend(Velocity(*np.add(old, new).tolist()).scaled(0.5), seconds)
         self.pose = self.pose.compose(self._track.moved(seconds))
         self._pose_error.advance(seconds)

@@ -18,7 +18,7 @@ from grid_astar_planner.settings.catalog import GROUPS, check_names
 from grid_astar_planner.settings.robots import ROBOTS, with_description
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-MAKERS_FILES = [robot for robot in ROBOTS if robot not in ('turtlebot4_lite', 'mir100')]
+MAKERS_FILES = ['turtlebot3_burger', 'turtlebot3_waffle_pi', 'turtlebot4', 'jackal']
 
 
 def described(**given):

@@ -1,0 +1,21 @@
+"""A car's front wheels, which take time to turn."""
+
+import numpy as np
+
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.model.velocity import Velocity
+
+
+class Steering:
+    """The curvature that a car is set to drive, in 1/m and positive to the left."""
+
+    def __init__(self, robot: Robot) -> None:
+        self.curvature = 0.0
+        self.lock = 1 / robot.minimum_turning_radius
+        self.rate = self.lock / robot.steering_time  # 1/m per second
+
+    def follow(self, command: Velocity, seconds: float) -> None:
+        """Turn towards the command's curve. Without a speed it has none, and the wheels centre."""
+        wanted = np.clip(command.yaw / command.x, -self.lock, self.lock) if command.x else 0.0
+        most = self.rate * seconds
+        self.curvature += float(np.clip(wanted - self.curvature, -most, most))
