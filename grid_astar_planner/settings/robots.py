@@ -114,7 +114,6 @@ ROBOTS: dict[str, dict[str, Any]] = {
     'limo': {
         **_CAR,
         'footprint': '[[0.26, 0.11], [-0.06, 0.11], [-0.06, -0.11], [0.26, -0.11]]',
-        'robot_base_frame': 'rear_axle',  # its base_link lies between the axles
         'minimum_turning_radius': 0.46,
         'wheelbase': 0.2,
         'steering_time': 0.3,  # assumed
