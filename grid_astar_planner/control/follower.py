@@ -1,15 +1,22 @@
-"""A pure-pursuit local planner: forwards, backwards, on the spot and, if it can, sideways."""
+"""A local planner: pure pursuit for a base that turns on the spot, and steering for a car."""
 
 import cmath
 import math
 
 import numpy as np
 
+from grid_astar_planner.control.car import CarSteering
 from grid_astar_planner.control.heartbeat import HeartbeatMonitor
 from grid_astar_planner.control.nearby import NearbyObstacles
-from grid_astar_planner.control.speed import PERIOD, Governor, closing_speed, speed_for_bends
+from grid_astar_planner.control.speed import (
+    LATENCY,
+    PERIOD,
+    Governor,
+    closing_speed,
+    speed_for_bends,
+)
 from grid_astar_planner.control.speed_zones import SpeedZones
-from grid_astar_planner.model.geometry import Floats, Pose, as_points, as_xy, wrap_angle
+from grid_astar_planner.model.geometry import Floats, Pose, as_points, as_xy, orient, wrap_angle
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.mask import MaskInput
 from grid_astar_planner.model.route import Route, RouteCursor
@@ -20,12 +27,12 @@ from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.settings.navigation import FollowerConfig
 
 _REPEAT = 3.0  # s within which the same path again is the same drive
-_LATENCY = 0.1  # s by which the pose is carried forward
 _LOOKAHEAD_TIME = 0.7  # s
 _LOOKAHEADS = np.linspace(0, 1, 11)  # as parts of the longest
 _SHORTEST_LOOKAHEAD = 3  # index into those
 _CORNER_CUT, _WIDEST_CUT = 0.025, 0.1  # m by which the line to the carrot may leave the path
 _HALT = 0.015  # m; how near a body comes to where it is to turn on the spot
+_CAR_HALT = 0.005  # m; on a tight curve, to end short is also to end askew
 _TIGHT = 0.2  # m of room, below which a body keeps closely to its path's yaw
 _TURNING, _TURNING_TIGHT = (0.7, 0.15), (0.3, 0.04)  # rad off the carrot, to start and to stop
 _BERTH = 0.06  # m beyond the watchdog's margin, and the most that the carrot is moved for it
@@ -40,6 +47,7 @@ class Follower:
     def __init__(self, config: FollowerConfig) -> None:
         self._config = config
         self._governor, self._nearby = Governor(config), NearbyObstacles(config.robot)
+        self._car = CarSteering(config.robot) if config.robot.is_car else None
         self.zones = SpeedZones(config.robot)
         self.heartbeat = HeartbeatMonitor(config.planner_timeout)
         self._robot: Pose | None = None  # at the last command
@@ -111,13 +119,19 @@ class Follower:
         else:
             self.status = Status(Level.OK, Cause.FOLLOWING, 'the way is free')
             self._last = self._pursue(self._route, robot, now)
+        if self._car:
+            self._car.wheels.follow(REST if self._watchdog.stop else self._last, PERIOD)
         return self._last
 
     def _as_route(self, poses: Floats) -> Route:
         """A body keeps to the yaws of a path that it can drive so. Many planners give it none."""
         route, robot = Route(poses, is_oriented=True), self._config.robot
         slides = np.abs(np.sin(route.skews)) > math.sin(_SLIDING)
-        return route if robot.corners and (self._can_slide or not slides.any()) else Route(poses)
+        if robot.needs_yaws and (self._can_slide or not slides.any()):
+            return route
+        if robot.is_car:
+            return Route(orient(poses[:, :2], None, poses[-1, 2]), is_oriented=True)
+        return Route(poses)
 
     @property
     def _can_slide(self) -> bool:
@@ -139,6 +153,9 @@ class Follower:
             self._swing_from, self._turning = cursor.stretch[0], route.is_oriented
         self._governor.see(*self._nearby.latest(now))
 
+        if self._car:
+            return self._drive_car(self._car, cursor, robot)
+
         # A body cannot make up for an error to its side, short of going round again.
         is_level = route.is_oriented and route.length - cursor.along <= tolerance
         self._at_end |= cursor.remaining <= (config.arrival_tolerance if is_level else tolerance)
@@ -153,10 +170,38 @@ class Follower:
         self.status = Status(Level.OK, Cause.ARRIVED, 'waiting for a path')
         return REST
 
+    def _drive_car(self, car: CarSteering, cursor: RouteCursor, robot: Pose) -> Velocity:
+        config, governor = self._config, self._governor
+        if cursor.route.length - cursor.along > _CAR_HALT:
+            top = self._top_speed(cursor, robot, cursor.stretch[1] - cursor.along)
+            way = math.cos(self._skew(cursor))
+            wanted = self._ramped(car.velocity(cursor, robot, way, top))
+            return (
+                governor.limit(wanted, self._last)
+                or next(filter(None, map(governor.crawl, car.swerves(wanted))), None)
+                or self._crawl_or_rest(wanted)
+            )
+        # Only a new path can mend what is left.
+        miss, turn = cursor.remaining, abs(wrap_angle(cursor.route.poses[-1, 2] - robot.yaw))
+        self.arrived, self.status = True, Status(Level.OK, Cause.ARRIVED, 'waiting for a path')
+        if miss > config.xy_goal_tolerance or turn > config.yaw_goal_tolerance:
+            detail = f"the car ended {miss:.2f} m and {turn:.2f} rad from the path's end"
+            self.status = Status(Level.WARN, Cause.STOPPED, detail)
+        return REST
+
+    def _top_speed(self, cursor: RouteCursor, pose: Pose, remaining: float) -> float:
+        """Return what the bends and zones ahead allow, and a halt after `remaining` metres."""
+        robot = self._config.robot
+        return min(
+            speed_for_bends(cursor, robot),
+            self.zones.top_speed(cursor, pose),
+            float(closing_speed(remaining, robot.linear_deceleration, robot)),
+        )
+
     def _drive(self, cursor: RouteCursor, robot: Pose) -> Velocity:
         """Work as if the robot faced the way that it is to go, which may be backwards."""
         config, route, governor = self._config, cursor.route, self._governor
-        robot = robot.compose(Sweep.of(self._last, _LATENCY).end())
+        robot = robot.compose(Sweep.of(self._last, LATENCY).end())
         remaining = math.hypot(
             cursor.stretch[1] - cursor.along, cursor.offset * (not route.is_oriented)
         )
@@ -167,26 +212,20 @@ class Follower:
         slides = route.is_oriented and self._can_slide
         bearing = error = cmath.phase(carrot)
         if slides:
-            ahead = min(cursor.along + self._last.speed * 2 * _LATENCY, cursor.stretch[1] - 1e-4)
-            error = wrap_angle(
-                np.interp(max(ahead, 1e-4), route.distances, route.yaws) - robot.yaw
-            )
+            ahead = min(cursor.along + self._last.speed * 2 * LATENCY, cursor.stretch[1] - 1e-4)
+            error = wrap_angle(route.yaws_at(max(ahead, 1e-4)).item() - robot.yaw)
         if self._swing_from is not None:
             error = self._planned_turn(route, self._swing_from, error, robot)
-        is_tight = route.is_oriented and governor.gap < _TIGHT
+        is_tight = route.is_oriented and bool(config.robot.corners) and governor.gap < _TIGHT
         to_start, to_stop = _TURNING_TIGHT if is_tight else _TURNING
         self._turning = abs(error) > (to_stop if self._turning else to_start)
         if self._turning:
             return self._turn_by(error)
         self._swing_from = None
 
-        top = min(speed_for_bends(cursor, config.robot), self.zones.top_speed(cursor, robot))
-        speed = min(
-            top, float(closing_speed(remaining, config.robot.linear_deceleration, config.robot))
-        )
-        speed *= math.cos(error) ** 2
+        speed = self._top_speed(cursor, robot, remaining) * math.cos(error) ** 2
         if slides:
-            heading, rate = facing * cmath.rect(1, bearing), error / (4 * _LATENCY)
+            heading, rate = facing * cmath.rect(1, bearing), error / (4 * LATENCY)
         else:
             heading, rate = facing, speed * 2 * math.sin(bearing) / max(abs(carrot), 0.01)
         wanted = Velocity(speed * heading.real, speed * heading.imag * slides, rate)

@@ -13,6 +13,7 @@ from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.settings.navigation import FollowerConfig
 
 PERIOD = 0.05  # s between commands
+LATENCY = 0.1  # s from a pose until the command for it acts
 
 _BRAKING = 0.75  # of the base's, with which speed is planned
 _SAMPLE, _BEND = 0.1, 3  # m between the path's samples, and samples to each side of a bend

@@ -154,7 +154,7 @@ class LayeredCostmap:
         assert self.planner
         self.obstacles.update(static, now, moved_at)
         may_reverse = self._config.planner.allow_reversing and self.obstacles.sees_behind
-        map_changed |= bool(self._config.robot.corners) and may_reverse != self.planner.may_reverse
+        map_changed |= self._config.robot.needs_yaws and may_reverse != self.planner.may_reverse
         self.planner.may_reverse = may_reverse
         groups = self.obstacles.take_changes() if self.planner is before else self.obstacles.groups
         if (groups and self.planner.set_obstacle_groups(groups)) or map_changed:

@@ -82,6 +82,9 @@ class Route:
         x, y = (np.interp(distances, self.distances, self.poses[:, axis]) for axis in (0, 1))
         return np.stack([x, y], axis=-1)
 
+    def yaws_at(self, distances: float | Floats) -> Floats:
+        return np.asarray(np.interp(distances, self.distances, self.yaws))
+
     def project(self, pose: Pose, first: float = 0.0, last: float = np.inf) -> tuple[float, float]:
         """Return how far along the nearest point lies, between two distances, and how far off."""
         distances, offsets = self._approaches(pose, first, last)

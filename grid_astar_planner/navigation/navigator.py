@@ -25,6 +25,7 @@ _ARMS_LENGTH = 0.7  # m
 _MOST_STANDOFFS = 3  # at one place
 _ROOM_TO_TURN = 0.1  # m; a mark fills a cell, and a footprint must be able to turn away from it
 _CRUISING = 0.85  # of the top speed, on average
+_ENDED = Cause.ARRIVED, Cause.STOPPED  # as the follower says it
 _REPLACED = Status(Level.WARN, Cause.CANCELLED, 'another goal has replaced it')
 
 
@@ -289,15 +290,21 @@ class Navigator:
         return is_stalled or (is_at_rest and not is_following)
 
     def _has_follower_ended(self, task: _Task) -> bool:
-        has_ended = self._follower is not None and self._follower.cause == Cause.ARRIVED
+        has_ended = self._follower is not None and self._follower.cause in _ENDED
         return has_ended and min(task.route_age, task.headway.at_rest_for) > 2 * _HANDOVER
 
     def _give_up_way(self, task: _Task, cursor: RouteCursor) -> None:
-        """Mark the place just ahead, so that the next route goes round it."""
+        """Mark the place just ahead, so that the next route goes round it.
+
+        A car may only be beside its route, with no room to steer back. It just gets a new one.
+        """
         robot = self._config.robot
-        ahead = cursor.along + robot.body.radius + robot.safety_margin
-        ahead += _ROOM_TO_TURN * bool(robot.corners)
-        self.costmap.obstacles.add_standoff(cursor.route.points_at(ahead), self._now)
+        if robot.is_car:
+            task.replanner.suspend(Cause.REPLANNING, 'the car cannot go on along its path')
+        else:
+            ahead = cursor.along + robot.body.radius + robot.safety_margin
+            ahead += _ROOM_TO_TURN * bool(robot.corners)
+            self.costmap.obstacles.add_standoff(cursor.route.points_at(ahead), self._now)
         task.headway.standoffs += 1
         task.recoveries += 1
 

@@ -60,7 +60,7 @@ def leave_zone(
     """
     costmap = planner.costmap
     regions = label_regions(costmap.data, planner.config)
-    if planner.config.corners:  # it must be able to turn where it comes out
+    if planner.config.needs_yaws:  # it must be able to turn where it comes out
         room = planner.config.body.radius + planner.config.footprint_padding + costmap.resolution
         regions *= (
             ndimage.distance_transform_edt(costmap.data != OBSTACLE) * costmap.resolution > room

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Flags, Pose
+from grid_astar_planner.model.geometry import Flags, Pose, as_points, wrap_angles
 from grid_astar_planner.model.route import Route
 from grid_astar_planner.planning.errors import Cancel, PlanningError
 from grid_astar_planner.planning.planner import Planner
 
 CLEARLY_CHEAPER = 0.9  # of the cost of the route that the robot is on
 _REJOIN_DISTANCE = 0.5  # m; and twice as far as the robot is off the route
+_ON_ROUTE = 0.25  # m that any part of a car may be from where its route has it
 
 
 def blocked_segments(planner: Planner, route: Route, first: float = 0.0) -> Flags:
@@ -24,7 +25,7 @@ def plan_route(
     planner: Planner, start: Sequence[float], goal: Sequence[float], cancel: Cancel | None
 ) -> Route:
     plan = planner.plan(start, goal, cancel=cancel)
-    return Route(plan.poses, plan.goal_offset, is_oriented=bool(planner.config.corners))
+    return Route(plan.poses, plan.goal_offset, is_oriented=planner.config.needs_yaws)
 
 
 def choose_route(
@@ -38,6 +39,8 @@ def choose_route(
 
     `old` must be an earlier route to the same goal. Raises `PlanningError` if there is none.
     """
+    if old is not None and planner.config.is_car:
+        return _choose_for_car(planner, start, goal, old, cancel)
     best = plan_route(planner, start, goal, cancel)
     if old is not None and old.goal_offset <= best.goal_offset + 1e-6:
         with contextlib.suppress(PlanningError):
@@ -45,6 +48,25 @@ def choose_route(
             if kept and _cost(planner, best) >= CLEARLY_CHEAPER * _cost(planner, kept):
                 return kept
     return best
+
+
+def _choose_for_car(
+    planner: Planner, start: Pose, goal: Sequence[float], old: Route, cancel: Cancel | None
+) -> Route:
+    """Keep the rest of `old` as it is: an exact link to it could take a car a whole manoeuvre."""
+    gaps = np.abs(as_points(old.poses[:, :2]) - complex(start.x, start.y))
+    gaps += planner.config.body.radius * np.abs(wrap_angles(old.poses[:, 2] - start.yaw))
+    nearest = min(int(gaps.argmin()), len(gaps) - 2)
+    rest = replace(old, poses=old.poses[nearest:], kept=True, remark='')
+    if gaps.min() > _ON_ROUTE or blocked_segments(planner, rest).any():
+        return plan_route(planner, start, goal, cancel)
+    with contextlib.suppress(PlanningError):
+        best = plan_route(planner, start, goal, cancel)
+        gain = old.goal_offset - best.goal_offset
+        is_cheaper = _cost(planner, best) < CLEARLY_CHEAPER * _cost(planner, rest)
+        if gain > 1e-6 or (gain > -1e-6 and is_cheaper):
+            return best
+    return rest
 
 
 def _rejoin(planner: Planner, start: Pose, old: Route, cancel: Cancel | None) -> Route | None:

@@ -104,7 +104,7 @@ class Trip:
                 return
             # A body may pass a waypoint at any yaw, and so need not turn there.
             is_waypoint = index < len(self.goals) - 1
-            any_yaw = self.any_yaw or (is_waypoint and self._config.robot.corners)
+            any_yaw = self.any_yaw or (is_waypoint and self._config.robot.needs_yaws)
             wanted = goal[:2] if any_yaw else goal
             route = self._search_leg(costmap, start, wanted, old, steps, cancel)
             yield route
@@ -140,7 +140,7 @@ class Trip:
                     raise PlanningError(error.reason, message) from None
             elif (
                 error.reason in _HEMMED_IN
-                and not planner.config.corners
+                and not planner.config.needs_yaws
                 and costmap.has_marks_near(start)
             ):
                 route = back_out(

@@ -7,6 +7,8 @@ from grid_astar_planner.model.grid import OBSTACLE
 from grid_astar_planner.model.localisation import PoseConfig
 from grid_astar_planner.settings.planner import PlannerConfig
 
+_WIDER_TURNS = 1.15  # than a car's tightest, so that it has steering left to correct with
+
 
 @dataclass(frozen=True, kw_only=True)
 class SpeedZoneConfig(PoseConfig):
@@ -59,11 +61,12 @@ class CostmapConfig(SpeedZoneConfig):
         planner, room = self.planner, self.robot.safety_margin + self.planning_padding
         if planner.map_kind == 'costmap':  # which lacks that room, and any round its keepout zones
             planner = planner.changed(map_kind='occupancy', occupied_threshold=OBSTACLE)
-        if not planner.corners:
+        if not planner.needs_yaws:
             return planner.changed(robot_radius=planner.robot_radius + room + resolution / 2)
         return planner.changed(
             footprint_padding=max(planner.footprint_padding, room),
             start_tolerance=max(planner.start_tolerance, 1.5 * resolution),
+            minimum_turning_radius=planner.minimum_turning_radius * _WIDER_TURNS,
         )
 
     @property

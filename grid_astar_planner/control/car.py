@@ -1,0 +1,72 @@
+"""A car's steering law: the path's own curve, corrected for the rear axle's errors."""
+
+import math
+
+import numpy as np
+
+from grid_astar_planner.control.speed import LATENCY, closing_speed
+from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.model.route import RouteCursor
+from grid_astar_planner.model.steering import Steering
+from grid_astar_planner.model.velocity import Velocity
+
+_SETTLING = 0.3  # of the turning radius; an error fades over a few times that distance
+_STRAY = 0.015  # m by which steering that lags may swing the nose off its course
+_CREEP = 0.03  # m/s; a command without a speed could not turn the wheels
+_SAMPLE = 0.05  # m between the places at which the path's curve is read
+_SWERVES = np.linspace(-1, 1, 9)  # of full lock
+
+
+class CarSteering:
+    """Tracks an oriented route, and slows wherever the wheels need time to turn."""
+
+    def __init__(self, robot: Robot) -> None:
+        self.wheels, self._robot = Steering(robot), robot
+
+    def velocity(self, cursor: RouteCursor, pose: Pose, way: float, top: float) -> Velocity:
+        """Return a velocity of up to `top`: forwards if `way` is 1, and backwards if it is -1."""
+        route, robot, wheels = cursor.route, self._robot, self.wheels
+        speed = min(top, self._speed_for_changes(cursor, top))
+        x, y = route.points_at(cursor.along)
+        error = pose.relative_to(Pose(x, y, route.yaws_at(cursor.along).item()))
+        settling = max(
+            _SETTLING * robot.minimum_turning_radius, speed * (robot.steering_time + LATENCY) / 2
+        )
+        correction = 2 / settling * (way * error.yaw + math.atan(error.y / settling / 2))
+        # The wheels begin to turn before a bend, and are halfway as it starts.
+        longest = 8 * _STRAY / robot.body.radius / wheels.lock
+        span = max(min(speed * robot.steering_time, longest), _SAMPLE)
+        bend = _bends(cursor, speed * LATENCY + np.array([-span, span]) / 2)[0]
+        curvature = float(np.clip(way * bend - correction, -wheels.lock, wheels.lock))
+        speed = min(speed, self._speed_for_lag(np.array(curvature - wheels.curvature)).item())
+        return Velocity(way * speed, 0.0, way * speed * curvature)
+
+    def swerves(self, wanted: Velocity) -> list[Velocity]:
+        """Return the same speed on other curves, the most alike first."""
+        rates = _SWERVES * self.wheels.lock * wanted.x
+        return [wanted._replace(yaw=it) for it in rates[np.abs(rates - wanted.yaw).argsort()]]
+
+    def _speed_for_changes(self, cursor: RouteCursor, top: float) -> float:
+        """Return the speed from which the car can brake for each change of curve ahead."""
+        robot = self._robot
+        ahead = np.arange(-3 * _SAMPLE, top * (top / robot.linear_deceleration + 1), _SAMPLE)
+        bends = _bends(cursor, np.append(ahead, ahead[-1] + _SAMPLE * np.arange(1, 4)))
+        # Steering that begins early strays as far as it would for half the change.
+        limits = self._speed_for_lag((bends[3:] - bends[:-3]) / 2)
+        gaps = np.maximum(ahead[: len(limits)], 0)
+        return float(closing_speed(gaps, robot.linear_deceleration, robot, limits).min())
+
+    def _speed_for_lag(self, changes: Floats) -> Floats:
+        """While the wheels catch up, the heading errs by speed * change**2 / rate / 2."""
+        stray_per_speed = self._robot.body.radius * changes**2 / self.wheels.rate / 2
+        return np.maximum(_STRAY / np.maximum(stray_per_speed, 1e-6), _CREEP)
+
+
+def _bends(cursor: RouteCursor, ahead: Floats) -> Floats:
+    """Return the turn per metre between places ahead. The stretch's end curves go on beyond it."""
+    first, last = cursor.stretch
+    starts = np.clip(cursor.along + ahead[:-1], first, max(last - _SAMPLE, first))
+    ends = np.clip(cursor.along + ahead[1:], min(first + _SAMPLE, last), last)
+    turns = cursor.route.yaws_at(ends) - cursor.route.yaws_at(starts)
+    return turns / np.maximum(ends - starts, 1e-6)
