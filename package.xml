@@ -10,6 +10,7 @@
   <build_depend>python3-dev</build_depend>
 
   <!-- Only planner_server and nav2.launch.py need Nav2's packages, and their users have them. -->
+  <!-- Only the setting publish_ackermann needs ackermann_msgs, as the base that takes them does. -->
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
@@ -31,6 +32,7 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
 
+  <test_depend>ackermann_msgs</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

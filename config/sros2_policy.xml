@@ -3,7 +3,7 @@
   Who may use which topic and service; all else is refused. See docs/security.md.
 
   To adapt a copy: set `ns` and `scans` below, rename each topic that you remap, and replace the
-  two EXAMPLE enclaves. Only the watchdog's enclave may ever publish on the base's topic.
+  two EXAMPLE enclaves. Only the watchdog's enclave may ever publish on the base's topics.
   sros2 fails on a comment between two enclaves, so keep comments inside them.
 -->
 <!DOCTYPE policy [
@@ -17,6 +17,7 @@
     <topics subscribe='ALLOW'><topic>/clock</topic><topic>/parameter_events</topic></topics>
     <services reply='ALLOW'><service>~/*</service></services>">
   <!ENTITY sensors "&scans;<topic>odom</topic><topic>tf</topic><topic>tf_static</topic>">
+  <!ENTITY base "<topic>cmd_vel</topic><topic>drive</topic>">
   <!ENTITY maps "<topic>map</topic><topic>keepout_mask</topic><topic>speed_mask</topic>">
 ]>
 <policy version="0.2.0">
@@ -26,7 +27,7 @@
         <profile ns="&ns;/" node="watchdog">
           &basics;
           <topics publish="ALLOW">
-            <topic>cmd_vel</topic>
+            &base;
             <topic>watchdog/stop</topic>
             <topic>watchdog/status</topic>
             <topic>watchdog/area</topic>
@@ -37,13 +38,13 @@
             &sensors;
             <topic>cmd_vel_in</topic>
             <topic>cmd_vel_dock</topic>
-            <topic>cmd_vel</topic>
+            &base;
             <topic>emergency_stop</topic>
           </topics>
         </profile>
         <profile ns="&ns;/" node="backstop">
           &basics;
-          <topics publish="ALLOW"><topic>cmd_vel</topic></topics>
+          <topics publish="ALLOW">&base;</topics>
         </profile>
       </profiles>
     </enclave>
@@ -155,7 +156,7 @@
           <topics publish="ALLOW">&sensors;<topic>emergency_stop</topic></topics>
           <topics subscribe="ALLOW">
             &sensors;
-            <topic>cmd_vel</topic>
+            &base;
             <topic>watchdog/stop</topic>
             <topic>watchdog/status</topic>
           </topics>

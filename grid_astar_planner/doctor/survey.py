@@ -66,11 +66,12 @@ class Survey:
     """All that the doctor knows. Times are ROS time."""
 
     now: float = 0.0
+    base_topic: str = 'cmd_vel'
     topics: dict[str, Topic] = field(default_factory=dict)
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)  # by node
     samples: dict[str, deque[Sample]] = field(default_factory=dict)  # by topic
     clouds: dict[str, deque[Observation | SensorFault]] = field(default_factory=dict)
-    ports: dict[str, VelocityPorts] = field(default_factory=dict)  # of cmd_vel's subscribers
+    ports: dict[str, VelocityPorts] = field(default_factory=dict)  # of base_topic's subscribers
     map_frame: str | None = None
     pose_problem: str | None = None
     has_odometry: bool = False

@@ -43,14 +43,15 @@ def check_qos(survey: Survey) -> Iterator[Finding]:
 
 def check_velocity_chain(survey: Survey) -> Iterator[Finding]:
     """Check that requests go through one watchdog, and that nothing goes round it."""
-    watchdogs, output = survey.topic('watchdog/stop').publishers, survey.topic('cmd_vel')
+    topic = survey.base_topic
+    watchdogs, output = survey.topic('watchdog/stop').publishers, survey.topic(topic)
     guarding = {end.node for end in watchdogs}
     problems = []
     if len(watchdogs) != 1:
         problems.append(f'{len(watchdogs)} watchdogs are running; start exactly one')
     elif not guarding & {end.node for end in output.publishers}:
         problems.append(
-            "the watchdog does not publish on 'cmd_vel'; remap the doctor as you did it"
+            f"the watchdog does not publish on '{topic}'; remap the doctor as you did it"
         )
     if others := other_publishers(
         [end.node for end in output.publishers], [end.node for end in watchdogs]
@@ -60,7 +61,7 @@ def check_velocity_chain(survey: Survey) -> Iterator[Finding]:
         )
     bases = [end for end in output.subscribers if end.node not in guarding]
     if not bases:
-        problems.append("no base subscribes to 'cmd_vel'")
+        problems.append(f"no base subscribes to '{topic}'")
     if bypasses := list(_check_bypasses(survey, {end.node for end in bases})):
         yield from (Finding(Level.ERROR, 'cmd_vel', problem) for problem in problems)
         yield from bypasses

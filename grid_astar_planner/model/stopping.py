@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +41,7 @@ class Situation(NamedTuple):
     scan_age: float
     moved: Pose  # since the scan was taken
     foresight: float = 0.0  # s for which the request must be free to go on, besides
+    steering: tuple[float, ...] = ()  # 1/m; the extremes of where a car's wheels may point
 
 
 def largest_share(is_safe: Callable[[float], bool], least: float) -> float:
@@ -84,7 +85,7 @@ class StoppingArea:
 
     def reach(self, situation: Situation) -> float:
         """Return the distance from the robot's origin beyond which no point can be in the way."""
-        robot, (request, current, scan_age, moved, foresight) = self._robot, situation
+        robot, (request, current, scan_age, moved, foresight, _) = self._robot, situation
         speed, rate = max(request.speed, current.speed), max(abs(request.yaw), abs(current.yaw))
         braking = max(speed / robot.linear_deceleration, rate / robot.angular_deceleration)
         before = max(speed * scan_age, math.hypot(moved.x, moved.y))
@@ -163,15 +164,49 @@ class StoppingArea:
 
         In steady motion and without foresight, all three end in the same place.
         """
-        request, current, scan_age, moved, foresight = situation
+        request, current, scan_age, moved, foresight, _ = situation
         reaction = self._robot.reaction_time
         # Either velocity has held ever since the scan.
         yield Pose(), self._stops((request, current), scan_age + reaction)
+        if self._robot.is_car:
+            yield from self._car_courses(situation)
+            return
         # The base changes its speed and its turning rate now, each at its own pace.
         ahead = self._arcs(request, reaction + foresight) if foresight else []
         yield moved, self._stops(self._between(request, current), reaction) + ahead
         # The base obeys the request at the last moment, and then has to brake.
         yield moved.compose(Sweep.of(current, reaction).end()), self._stops((request,), 0.0)
+
+    def _car_courses(self, situation: Situation) -> Iterator[tuple[Pose, list[Sweep]]]:
+        """A car drives any curve between its wheels' and the request's, at either speed.
+
+        A stop centres the wheels, so it may then brake on any curve from that to a straight line.
+        """
+        robot, (request, current, _, moved, foresight, steering) = self._robot, situation
+        radius = robot.minimum_turning_radius
+        for velocity, extra in ((request, foresight), (current, 0.0)):
+            rolling = velocity.x * (robot.reaction_time + extra)
+            if abs(rolling) < _ROUNDING:
+                continue
+            braking = velocity.x * abs(velocity.x) / robot.linear_deceleration / 2
+            curvatures = (*steering, request.curvature(radius), velocity.curvature(radius))
+            arcs = self._fan(curvatures, rolling + braking)
+            yield moved, arcs
+            for curvature in (arc.turn / arc.shift.real for arc in arcs):
+                start = moved.compose(Sweep(rolling, rolling * curvature).end())
+                yield start, self._fan((0.0, curvature), braking)
+
+    def _fan(self, curvatures: Sequence[float], length: float) -> list[Sweep]:
+        """Return arcs from the least to the greatest curvature, too close for a gap between.
+
+        They are a little longer than `length`, to cover the notches between the corners' ends.
+        """
+        least, most, swing = min(curvatures), max(curvatures), self.body.swing
+        width = (most - least) * abs(length) * (abs(length) / 2 + swing)
+        spacing = max(self.body.inner_radius, 0.0) + self._robot.safety_margin
+        gaps = min(math.ceil(width / spacing), _WIDEST_FAN)
+        length *= 1 + swing * (most - least) / max(gaps, 1) / 2
+        return [Sweep(length, length * it) for it in np.linspace(least, most, gaps + 1).tolist()]
 
     def _stops(self, velocities: Iterable[Velocity], delay: float) -> list[Sweep]:
         return [arc for each in dict.fromkeys(velocities) for arc in self._arcs(each, delay)]
@@ -179,13 +214,14 @@ class StoppingArea:
     def _arcs(self, velocity: Velocity, delay: float) -> list[Sweep]:
         """Return the arcs of a base that holds `velocity` for `delay` and then brakes.
 
-        It may brake along its curve, or brake its speed and its turning each on its own. The
-        second arc is left out where it ends within a quarter of the margin of the first.
+        It may brake along its curve or, unless it is a car, brake its speed and its turning each
+        on its own. That arc is left out where it ends within a quarter of the margin of the first.
         """
         robot = self._robot
         # Even braking covers as much ground as full speed does in half the time.
         driving = delay + velocity.speed / robot.linear_deceleration / 2
         turning = delay + abs(velocity.yaw) / robot.angular_deceleration / 2
+        turning = driving if robot.is_car else turning
         curve = Sweep.of(velocity, max(driving, turning))
         if self.body.travel(curve) < _ROUNDING:
             return []

@@ -23,6 +23,10 @@ class Velocity(NamedTuple):
     def speed(self) -> float:
         return math.hypot(self.x, self.y)
 
+    def curvature(self, turning_radius: float) -> float:
+        """Return the curve in 1/m to which this steers a car. With no speed, its wheels centre."""
+        return _clip(self.yaw / self.x, 1 / turning_radius) if self.x else 0.0
+
     def is_finite(self) -> bool:
         return all(map(math.isfinite, self))
 

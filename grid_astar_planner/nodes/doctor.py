@@ -20,7 +20,7 @@ from grid_astar_planner.ros.surveying import ParameterPoll, survey_ports, survey
 from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.watchdog import DoctorConfig
 from grid_astar_planner.wiring.bus import localise, subscribe_to_camera
-from grid_astar_planner.wiring.topics import ODOM, Header, scan_topic
+from grid_astar_planner.wiring.topics import DRIVE, ODOM, Header, scan_topic
 
 _PERIOD = 1.0  # s
 
@@ -32,6 +32,8 @@ class DoctorNode(Node):
         super().__init__('doctor')
         self._config = config = declare_settings(self, DoctorConfig)
         self.checkup, self._survey = Checkup(config), Survey()
+        if config.publish_ackermann:
+            self._survey.base_topic = DRIVE.name
         self._bus = bus = RosBus(self).listen_to_tf()
         self._localisation, self._poll = localise(bus, config), ParameterPoll(self)
         self._started = time.monotonic()
@@ -60,11 +62,10 @@ class DoctorNode(Node):
         survey = self._survey
         survey.now = self._bus.now()
         survey.pose_problem = self._pose_problem(survey.map_frame or '', survey.now)
-        survey.topics = {
-            n: survey_topic(self, n) for n in TOPICS + self._config.robot.sensor_topics
-        }
-        bases = {end.node for end in survey.topic('cmd_vel').subscribers}
-        survey.ports = {name: survey_ports(self, name) for name in bases}
+        topics = (*TOPICS, survey.base_topic, *self._config.robot.sensor_topics)
+        survey.topics = {name: survey_topic(self, name) for name in topics}
+        bases = {end.node for end in survey.topic(survey.base_topic).subscribers}
+        survey.ports = {name: survey_ports(self, name, topics) for name in bases}
         own = {name: self.get_parameter(name).value for name in PARAMETERS}
         survey.parameters = self._poll.poll(survey.nodes()) | {
             self.get_fully_qualified_name(): own

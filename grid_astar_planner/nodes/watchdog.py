@@ -23,7 +23,7 @@ from grid_astar_planner.ros.running import quickest_executor, run_node
 from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.safety.watchdog import PERIOD
 from grid_astar_planner.settings.watchdog import WatchdogConfig
-from grid_astar_planner.wiring.topics import WATCHDOG_STOP, velocity_topic
+from grid_astar_planner.wiring.topics import DRIVE, WATCHDOG_STOP, velocity_topic
 from grid_astar_planner.wiring.watchdog import WatchdogWiring
 
 _EXITED = Verdict(Level.ERROR, Cause.EXITED, 'the watchdog is not running')
@@ -37,13 +37,13 @@ class WatchdogNode(PollingNode):
         super().__init__('watchdog')
         self._config = config = declare_settings(self, WatchdogConfig)
         freeze_parameters(self)
-        names = ('cmd_vel_in', 'cmd_vel_dock', 'cmd_vel')
-        for first, second in combinations(names, 2):
+        outputs = _output_types(config)
+        for first, second in combinations(('cmd_vel_in', 'cmd_vel_dock', *outputs), 2):
             if self.resolve_topic_name(first) == self.resolve_topic_name(second):
                 raise ValueError(f'{first} and {second} are remapped to the same topic')
+        self._base_topics = {topic: self.resolve_topic_name(topic) for topic in outputs}
         self._backstop = backstop.Backstop(
-            self.resolve_topic_name('cmd_vel'),
-            config.robot.enable_stamped_cmd_vel,
+            {self._base_topics[topic]: kind for topic, kind in outputs.items()},
             config.robot.robot_base_frame,
             self.get_namespace(),
         )
@@ -54,7 +54,6 @@ class WatchdogNode(PollingNode):
         self._area = self.create_publisher(PolygonStamped, 'watchdog/area', 1)
 
         self._backstop.wait_until_ready()
-        self._base_topic = self.resolve_topic_name('cmd_vel')
         self._sensor_topics = {
             topic: self.resolve_topic_name(topic)
             for topic in ('odom', *config.robot.sensor_topics)
@@ -62,14 +61,14 @@ class WatchdogNode(PollingNode):
         self._stop_topic = StopTopic(self, 'emergency_stop')
         self.create_subscription(Bool, 'emergency_stop', self._on_emergency_stop, NEWEST)
         # A Discovery Server tells a node of a topic's publishers only if it subscribes (S10).
-        twist = message_type(velocity_topic('cmd_vel', config.robot))
-        self.subscribe_unserved(twist, 'cmd_vel', NEWEST)
+        for topic, kind in outputs.items():
+            self.subscribe_unserved(kind, topic, NEWEST)
         self.create_service(Trigger, 'watchdog/reset', self._on_reset)
 
     def destroy_node(self) -> None:
         """Stop the base before leaving (S11)."""
         self._wiring.publish(_EXITED)
-        vital = self._base_topic, self.resolve_topic_name(WATCHDOG_STOP.name)
+        vital = *self._base_topics.values(), self.resolve_topic_name(WATCHDOG_STOP.name)
         for publisher in self.publishers:
             if publisher.topic_name in vital:
                 publisher.wait_for_all_acked(_FAREWELL)
@@ -111,17 +110,28 @@ class WatchdogNode(PollingNode):
             self._watchdog.on_emergency_stop(*message)
 
     def _read_graph(self) -> None:
-        to_base, name = (
-            publishers_beyond(self, self._base_topic, 2),
-            self.get_fully_qualified_name(),
-        )
-        self._watchdog.latch.on_other_publishers(other_publishers(to_base, [name]))
+        own = [self.get_fully_qualified_name()]
+        for topic, resolved in self._base_topics.items():
+            others = other_publishers(publishers_beyond(self, resolved, 2), own)
+            self._watchdog.latch.on_other_publishers(others, topic)
         for topic, resolved in self._sensor_topics.items():
             self._watchdog.latch.on_sensor_publishers(topic, publishers_beyond(self, resolved, 1))
 
     def _beat(self, _: Verdict) -> None:
         if not self._backstop.beat(ros_time_ns(self)):
             raise SystemExit('error: the backstop has died, so the watchdog ends too')
+
+
+def _output_types(config: WatchdogConfig) -> dict[str, type]:
+    """Return the message type of each topic that the base may listen to."""
+    types = {'cmd_vel': message_type(velocity_topic('cmd_vel', config.robot))}
+    if config.publish_ackermann:
+        try:
+            types[DRIVE.name] = message_type(DRIVE)
+        except ImportError:
+            remedy = 'sudo apt install ros-$ROS_DISTRO-ackermann-msgs'
+            raise ValueError(f'publish_ackermann needs ackermann_msgs: {remedy}') from None
+    return types
 
 
 def main() -> None:

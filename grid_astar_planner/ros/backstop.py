@@ -12,9 +12,10 @@ import struct
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
+from importlib import import_module
 
 import rclpy
-from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.duration import Duration
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
@@ -30,7 +31,9 @@ _BEAT = struct.Struct('q')  # ROS time in ns
 class Backstop:
     """The watchdog's end. The process has a session of its own, so no signal hits both."""
 
-    def __init__(self, topic: str, stamped: bool, frame: str, namespace: str) -> None:
+    def __init__(self, topics: Mapping[str, type], frame: str, namespace: str) -> None:
+        """`topics` has the message type of each. A new message of that type must mean a stop."""
+        types = {topic: (kind.__module__, kind.__name__) for topic, kind in topics.items()}
         self._process = subprocess.Popen(
             [sys.executable, '-m', __name__],
             bufsize=0,
@@ -38,8 +41,7 @@ class Backstop:
             stdout=subprocess.PIPE,
             start_new_session=True,
             # Not on the command line, where `pkill -f watchdog` would find them.
-            env=os.environ
-            | {'BACKSTOP': json.dumps([sys.argv, topic, stamped, frame, namespace])},
+            env=os.environ | {'BACKSTOP': json.dumps([sys.argv, types, frame, namespace])},
         )
         assert self._process.stdin
         self._pipe = self._process.stdin
@@ -66,7 +68,7 @@ class Backstop:
 
 
 def main() -> None:
-    arguments, topic, stamped, frame, namespace = json.loads(os.environ['BACKSTOP'])
+    arguments, types, frame, namespace = json.loads(os.environ['BACKSTOP'])
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # it ends when the watchdog has
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node(
@@ -76,8 +78,10 @@ def main() -> None:
         enable_rosout=False,
         start_parameter_services=False,
     )
-    zero = TwistStamped() if stamped else Twist()
-    publisher = node.create_publisher(type(zero), topic, 1)
+    publishers = [
+        node.create_publisher(getattr(import_module(module), name), topic, 1)
+        for topic, (module, name) in types.items()
+    ]
     print('ready', flush=True)
 
     ros_time, heard_at, patience, zeros_left = 0, time.monotonic(), _PATIENCE, _LAST_ZEROS
@@ -89,13 +93,16 @@ def main() -> None:
                 continue
             time.sleep(_PERIOD * (zeros_left < _LAST_ZEROS))
             zeros_left -= 1
-        if stamped:
-            since = round((time.monotonic() - heard_at) * 1e9)
-            zero.header.stamp = Time(nanoseconds=ros_time + since).to_msg()
-            zero.header.frame_id = frame
-        publisher.publish(zero)
+        for publisher in publishers:
+            zero = publisher.msg_type()
+            if hasattr(zero, 'header'):
+                since = round((time.monotonic() - heard_at) * 1e9)
+                zero.header.stamp = Time(nanoseconds=ros_time + since).to_msg()
+                zero.header.frame_id = frame
+            publisher.publish(zero)
         patience = _PERIOD
-    publisher.wait_for_all_acked(Duration(seconds=1))
+    for publisher in publishers:
+        publisher.wait_for_all_acked(Duration(seconds=1))
     node.destroy_node()
     rclpy.shutdown()
 

@@ -32,6 +32,7 @@ from grid_astar_planner.model.messages import (
 from grid_astar_planner.ros.conversions import (
     cloud_to_ros,
     deserialize_odometry,
+    drive_to_ros,
     grid_to_ros,
     header_now,
     ros_time_ns,
@@ -67,6 +68,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     'sensor_msgs/PointCloud2': cloud_from_ros,
 }
 _WRITERS: dict[str, Callable[[Any, Any], Any]] = {  # each also takes its header, if any
+    'ackermann_msgs/AckermannDriveStamped': drive_to_ros,
     'geometry_msgs/Twist': velocity_to_ros,
     'geometry_msgs/TwistStamped': velocity_to_ros,
     'nav_msgs/OccupancyGrid': grid_to_ros,

@@ -53,6 +53,14 @@ def velocity_to_ros(velocity: Velocity, header: Header | None = None) -> Twist |
     return twist if header is None else TwistStamped(header=header, twist=twist)
 
 
+def drive_to_ros(speed_and_angle: tuple[float, float], header: Header) -> Any:
+    from ackermann_msgs.msg import AckermannDriveStamped  # optional
+
+    message = AckermannDriveStamped(header=header)
+    message.drive.speed, message.drive.steering_angle = map(float, speed_and_angle)
+    return message
+
+
 def grid_to_ros(grid: Grid, header: Header) -> OccupancyGrid:
     rows, cols = grid.data.shape
     info = MapMetaData(

@@ -1,6 +1,6 @@
 """Reading the ROS graph, and other nodes' parameters, for the doctor."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -10,11 +10,15 @@ from rclpy.parameter import parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from rclpy.task import Future
 
-from grid_astar_planner.doctor.survey import PARAMETERS, TOPICS, Endpoint, Topic, VelocityPorts
+from grid_astar_planner.doctor.survey import PARAMETERS, Endpoint, Topic, VelocityPorts
 from grid_astar_planner.model.node_names import UNNAMED
 from grid_astar_planner.ros.graph import node_name
 
-_VELOCITIES = {'geometry_msgs/msg/Twist', 'geometry_msgs/msg/TwistStamped'}
+_VELOCITIES = {
+    'geometry_msgs/msg/Twist',
+    'geometry_msgs/msg/TwistStamped',
+    'ackermann_msgs/msg/AckermannDriveStamped',
+}
 
 
 def survey_topic(node: Node, name: str) -> Topic:
@@ -39,10 +43,10 @@ def survey_topic(node: Node, name: str) -> Topic:
     )
 
 
-def survey_ports(node: Node, other: str) -> VelocityPorts:
+def survey_ports(node: Node, other: str, known: Iterable[str]) -> VelocityPorts:
     """Return the velocity topics of the node with the full name `other`, if it is still there."""
     namespace, _, name = other.rpartition('/')
-    ours = {node.resolve_topic_name(topic) for topic in TOPICS}
+    ours = {node.resolve_topic_name(topic) for topic in known}
 
     def velocities(listing: Callable[[str, str], Any]) -> tuple[str, ...]:
         topics = listing(name, namespace or '/')

@@ -20,12 +20,12 @@ class Latch:
     def on_emergency_stop(self) -> None:
         self._engage(Cause.EMERGENCY_STOP, 'send false on emergency_stop')
 
-    def on_other_publishers(self, names: Sequence[str]) -> None:
+    def on_other_publishers(self, names: Sequence[str], topic: str = 'cmd_vel') -> None:
         """Take the other nodes that publish to the base."""
         listed = ', '.join(names)
-        self._objections['cmd_vel'] = listed and f'{listed} still publishes on cmd_vel'
+        self._objections[topic] = listed and f'{listed} still publishes on {topic}'
         if names:
-            self._engage(Cause.SECOND_PUBLISHER, f'remap {listed} from cmd_vel to cmd_vel_in')
+            self._engage(Cause.SECOND_PUBLISHER, f'remap {listed} from {topic} to cmd_vel_in')
 
     def on_sensor_publishers(self, topic: str, names: Sequence[str]) -> None:
         """Take all publishers on a sensor's topic. Of two, either could hide the other's death."""

@@ -45,7 +45,10 @@ class Motion:
         robot, self._timeout = config.robot, config.command_timeout
         self.command = REST  # what the base was last sent
         self.velocities = [REST]  # the extremes of what it may be doing
-        brakes = (robot.linear_deceleration, robot.linear_deceleration, robot.angular_deceleration)
+        self.steering: tuple[float, ...] = ()  # and of a car's curvature
+        self._radius = radius = robot.minimum_turning_radius  # 0 unless it is a car
+        turning = 1 / radius / robot.steering_time if radius else robot.angular_deceleration
+        brakes = (robot.linear_deceleration, robot.linear_deceleration, turning)
         self._ceilings = [
             (_Ceiling(robot.reaction_time, it), _Ceiling(robot.reaction_time, it)) for it in brakes
         ]
@@ -72,13 +75,10 @@ class Motion:
 
     def advance(self, now: float, elapsed: float) -> None:
         """Bring the estimate up to `now`."""
-        spans = [
-            (-down.follow(-part, elapsed), up.follow(part, elapsed))
-            for (down, up), part in zip(self._ceilings, self.command, strict=True)
-        ]
-        extremes = list(dict.fromkeys(Velocity(*it) for it in itertools.product(*spans)))
+        self.velocities = list(dict.fromkeys(self._follow_command(elapsed)))
+        spans = [(min(parts), max(parts)) for parts in zip(*self.velocities, strict=True)]
         estimate = Velocity(*((least + most) / 2 for least, most in spans))
-        error, self.velocities = _difference(estimate, extremes[0]), extremes
+        error = _difference(estimate, Velocity(*(least for least, _ in spans)))
         if self._is_fresh(now) and not self.is_absurd(now):
             estimate, error = self._weigh_odometry(spans, estimate, error, elapsed)
         else:
@@ -119,6 +119,19 @@ class Motion:
         blur = complex(max(it.real for it in moves), max(it.imag for it in moves))
         blur += self._drift_rate * min(reading.arrival - reading.earliest, self._memory)
         return Viewpoint(middle, PoseError(blur.real, blur.imag), self.drift)
+
+    def _follow_command(self, elapsed: float) -> list[Velocity]:
+        """Return the extremes that the commands allow. A car follows a curvature, not a rate."""
+        x, y, yaw = self.command
+        turn = self.command.curvature(self._radius) if self._radius else yaw
+        spans = [
+            (-down.follow(-part, elapsed), up.follow(part, elapsed))
+            for (down, up), part in zip(self._ceilings, (x, y, turn), strict=True)
+        ]
+        if not self._radius:
+            return [Velocity(*it) for it in itertools.product(*spans)]
+        self.steering = spans[2]
+        return [Velocity(speed, 0.0, speed * it) for speed in spans[0] for it in self.steering]
 
     def _weigh_odometry(
         self, spans: list[tuple[float, float]], commanded: Velocity, error: complex, elapsed: float

@@ -121,11 +121,14 @@ class Watchdog:
         return self._area.outline(self._checked)
 
     def _live_request(self, now: float) -> Velocity:
-        """Return the request within the speed limits (S4), or rest if it is too old (S2)."""
-        config = self._config
-        if now - self._requested_at > config.command_timeout:
+        """Return the request within the base's limits (S4), or rest if it is too old (S2)."""
+        robot, request = self._config.robot, self._request
+        if now - self._requested_at > self._config.command_timeout:
             return REST
-        return self._request.limited(config.robot.max_linear_speed, config.robot.max_angular_speed)
+        if robot.is_car and request.x and request.is_finite():
+            curvature = request.curvature(robot.minimum_turning_radius)
+            request = Velocity(request.x, 0.0, request.x * curvature)
+        return request.limited(robot.max_linear_speed, robot.max_angular_speed)
 
     def _look(self, now: float, steady: float | None) -> ProtectiveField | Verdict:
         """Return what the sensors show, or a fault of the clock, a sensor or the odometry (S2)."""
@@ -145,7 +148,8 @@ class Watchdog:
                 age, moved = 0.0, self.motion.pose(now).relative_to(sensor.view.viewpoint.pose)
             else:
                 return view
-            cases += [(sensor, Situation(REST, it, age, moved)) for it in self.motion.velocities]
+            situation = Situation(REST, REST, age, moved, steering=self.motion.steering)
+            cases += [(sensor, situation._replace(current=it)) for it in self.motion.velocities]
         if self.motion.is_absurd(now):
             detail = "'odom' reports an impossible velocity; check its driver"
             return Verdict(Level.WARN, Cause.BAD_ODOMETRY, detail)
@@ -157,6 +161,9 @@ class Watchdog:
         if not request.is_finite():
             detail = 'the requested velocity is not finite'
             return Stop(Verdict(Level.WARN, Cause.BAD_REQUEST, detail))
+        if self._config.robot.is_car and request != REST and not request.x:
+            detail = 'a car cannot turn on the spot or move sideways'
+            return Verdict(Level.WARN, Cause.BAD_REQUEST, detail)
         self._checked = field.situations(request)
         if request == REST:
             return field.check(REST) or Verdict(Level.OK, Cause.IDLE, 'no motion is requested')

@@ -52,6 +52,9 @@ class WatchdogConfig(Settings):
     allow_empty_world: bool = setting(
         False, 'Whether to trust a lidar that has almost no returns, as in an empty simulation.'
     )
+    publish_ackermann: bool = setting(
+        False, "Whether a car's commands also go out as AckermannDriveStamped, on drive."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -61,6 +64,8 @@ class WatchdogConfig(Settings):
             raise ValueError(
                 'scan_topics is empty, but the watchdog needs a lidar or cloud_topics'
             )
+        if self.publish_ackermann and not (self.robot.is_car and self.robot.wheelbase):
+            raise ValueError('publish_ackermann needs drive ackermann and a wheelbase above 0')
         if self.max_stamp_lead >= self.scan_timeout:
             raise ValueError('max_stamp_lead must be less than scan_timeout')
 

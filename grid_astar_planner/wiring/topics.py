@@ -64,6 +64,8 @@ FOLLOWER_STATUS = replace(PLANNER_STATUS, name='follower/status')
 WATCHDOG_STATUS = replace(PLANNER_STATUS, name='watchdog/status', depth=100)
 WATCHDOG_STOP = Topic[bool]('watchdog/stop', 'std_msgs/Bool', Qos.TRANSIENT_LOCAL)
 MOVERS = Topic[Cloud]('watchdog/movers', _CLOUD, Qos.STREAM)
+# A speed in m/s and a steering angle in rad.
+DRIVE = Topic[tuple[float, float]]('drive', 'ackermann_msgs/AckermannDriveStamped', Qos.STREAM)
 
 
 def scan_topic(lidar: Lidar) -> Topic[Scan]:

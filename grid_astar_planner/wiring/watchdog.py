@@ -1,5 +1,6 @@
 """The watchdog: observations, odometry and requests in, the base's velocity out."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -12,6 +13,7 @@ from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.wiring.bus import Bus, subscribe_to_sensors
 from grid_astar_planner.wiring.topics import (
+    DRIVE,
     MOVERS,
     ODOM,
     WATCHDOG_STATUS,
@@ -32,8 +34,10 @@ class WatchdogWiring:
     ) -> None:
         self.watchdog = watchdog = Watchdog(config)
         self.status_values: dict[str, str] = {}
-        self._bus, self._frame, self._on_verdict = bus, config.robot.robot_base_frame, on_verdict
+        self._bus, self._robot, self._on_verdict = bus, config.robot, on_verdict
+        self._frame = config.robot.robot_base_frame
         self._velocity = bus.publisher(velocity_topic('cmd_vel', config.robot))
+        self._drive = bus.publisher(DRIVE) if config.publish_ackermann else None
         self._stop, self._status = bus.publisher(WATCHDOG_STOP), bus.publisher(WATCHDOG_STATUS)
         self._movers, self._had_movers = bus.publisher(MOVERS), False
 
@@ -63,6 +67,10 @@ class WatchdogWiring:
 
     def publish(self, verdict: Verdict) -> None:
         self._velocity.publish(verdict.velocity, self._frame)
+        if self._drive:
+            curvature = verdict.velocity.curvature(self._robot.minimum_turning_radius)
+            angle = math.atan(self._robot.wheelbase * curvature)
+            self._drive.publish((verdict.velocity.x, angle), self._frame)
         self._stop.publish(verdict.stop)
         self._status.publish(Status(*verdict[:3], self.status_values))
 

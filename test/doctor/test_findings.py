@@ -231,6 +231,14 @@ def test_a_broken_velocity_chain(survey, changes, subject, words):
     assert_only(survey, ERROR, subject, words)
 
 
+def test_a_car_may_listen_on_drive_instead(survey):
+    survey.base_topic, survey.topics['drive'] = 'drive', survey.topics['cmd_vel']
+    survey.topics['cmd_vel'] = survey.topics['cmd_vel']._replace(subscribers=())
+    assert not faults(survey)
+    survey.topics['drive'] = survey.topics['cmd_vel']
+    assert_only(survey, ERROR, 'cmd_vel', "no base subscribes to 'drive'")
+
+
 @pytest.mark.parametrize(('outputs', 'level'), [(('/platform/cmd_vel',), ERROR), ((), WARN)])
 def test_a_mux_or_a_base_with_another_input_can_bypass_the_stop(survey, outputs, level):
     survey.ports['/base'] = VelocityPorts(('/joy_vel',), outputs)

@@ -10,6 +10,7 @@ from harness.probe import BEST_EFFORT, ROOT, Ros
 from rclpy.node import NodeNameNonExistentError
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
+from wired_watchdog import ACKERMANN
 
 from grid_astar_planner.bringup.nodes import Arguments, our_node
 
@@ -20,14 +21,14 @@ HAS_TF = find_spec('tf2_ros') is not None
 # Each node's enclave, and the last thing that it creates.
 NODES = {
     'watchdog': ('watchdog', ('reply', f'{NS}/watchdog/reset')),
-    'backstop': ('watchdog', ('publish', f'{NS}/cmd_vel')),
+    'backstop': ('watchdog', ('publish', f'{NS}/drive')),
     'planner': ('planner', ('reply', f'{NS}/planner/clear_obstacles')),
     'planner_server': ('planner', ('publish', f'{NS}/compute_path_through_poses/_action/status')),
     'follower': ('follower', ('subscribe', f'{NS}/plan')),
     'map_publisher': ('map_publisher', ('publish', f'{NS}/map')),
     'doctor': ('doctor', ('request', f'{NS}/watchdog/get_parameters')),
 }
-WATCHDOGS_TOPICS = ('cmd_vel', 'watchdog/stop', 'watchdog/status', 'watchdog/area')
+WATCHDOGS_TOPICS = ('cmd_vel', 'drive', 'watchdog/stop', 'watchdog/status', 'watchdog/area')
 REQUESTS = {('subscribe', f'{NS}/cmd_vel_in')}
 HARMLESS = {'/rosout', '/parameter_events', '/diagnostics'}
 
@@ -108,6 +109,7 @@ def graph():
     def start(node):
         tf = ['-r', '/tf:=tf', '-r', '/tf_static:=tf_static']  # as the launch files do
         own = {'map_file': 'empty'} if node == 'map_publisher' else {'pose_source': 'odometry'}
+        own |= ACKERMANN if node == 'watchdog' else {}
         enclave = f'{NS}/{NODES[node][0]}'
         ros.start(node, *tf, '--enclave', enclave, use_sim_time=True, **own)
 

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from hostile_drives import ROBOTS, random_drive, run
+from hostile_drives import CARS, ROBOTS, random_drive, run
 
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.velocity import Velocity
@@ -12,11 +12,12 @@ from grid_astar_planner.safety.verdict import Verdict
 EPISODES = int(os.getenv('EPISODES', '60'))
 
 
-@pytest.mark.parametrize('robot', ROBOTS)
+@pytest.mark.parametrize('robot', ROBOTS | CARS)
 @pytest.mark.slow
 def test_s5_s7_no_contact_under_hostile_commands(robot):
-    seeds = range(list(ROBOTS).index(robot), EPISODES, len(ROBOTS))
-    outcomes = {seed: run(random_drive(seed)) for seed in seeds}
+    robots = CARS if robot in CARS else ROBOTS
+    seeds = range(list(robots).index(robot), EPISODES * len(robots) // len(ROBOTS), len(robots))
+    outcomes = {seed: run(random_drive(seed, robots)) for seed in seeds}
     distance = sum(each.distance for each in outcomes.values())
     closest = min(each.gap for each in outcomes.values())
     excepted = sum(each.is_excepted for each in outcomes.values())

@@ -45,6 +45,19 @@ ROBOTS = {
     'rectangle, fast': ({'footprint': RECTANGLE, **CENTRED, **FAST}, 360),
     'concave': ({'footprint': FORKLIFT, **CENTRED}, 360),
 }
+LONG_CAR = '[[0.8, 0.37], [-0.17, 0.37], [-0.17, -0.37], [0.8, -0.37]]'
+SMALL_CAR = '[[0.45, 0.15], [-0.12, 0.15], [-0.12, -0.15], [0.45, -0.15]]'
+CAR = {'drive': 'ackermann', 'scan_mounts': ['0.25 0 0'], **FAST}
+CARS = {
+    'long car': (
+        CAR | {'footprint': LONG_CAR, 'minimum_turning_radius': 1.3, 'steering_time': 1.5},
+        360,
+    ),
+    'small car': (
+        CAR | {'footprint': SMALL_CAR, 'minimum_turning_radius': 0.5, 'steering_time': 0.3},
+        360,
+    ),
+}
 ODOMETRY = ('sound', 'none', 'drifts', 'sticks at zero', 'sticks', 'stops')
 
 
@@ -55,14 +68,14 @@ class Outcome(NamedTuple):
     is_excepted: bool  # the drive ended at a post that had been dark for longer than is promised
 
 
-def random_drive(seed):
+def random_drive(seed, robots=ROBOTS):
     """Each robot and lidar in turn, among four walls, six posts and two walkers."""
     random = np.random.default_rng(seed)
-    robot = list(ROBOTS)[seed % len(ROBOTS)]
-    settings, view = ROBOTS[robot]
-    lidar, fault = list(LIDARS)[seed // len(ROBOTS) % len(LIDARS)], random.choice(ODOMETRY)
+    robot = list(robots)[seed % len(robots)]
+    settings, view = robots[robot]
+    lidar, fault = list(LIDARS)[seed // len(robots) % len(LIDARS)], random.choice(ODOMETRY)
     base = {'drive': random.choice(['differential', 'omnidirectional']), 'allow_empty_world': True}
-    config = WatchdogConfig().changed(**settings, **base, **no_return_settings(lidar))
+    config = WatchdogConfig().changed(**base | settings, **no_return_settings(lidar))
     hardware = Hardware.with_lidar(
         lidar,
         reversed_in_time=random.random() < 0.5,
@@ -76,6 +89,8 @@ def random_drive(seed):
         dropouts=random.choice([0, 0.002, 0.01]),
         dust=random.choice([0, 0, 0.001]),
     )
+    if config.robot.is_car:
+        hardware.steering_speed = random.choice([1, 1, 3, 100])
     hardware.field_of_view = min(hardware.field_of_view, math.radians(view))
     drive = Drive(config, hardware, random_world(config, hardware, random), random)
     drive.dark, drive.odometry = darkness(drive, fault), faulty_odometry(drive, fault)

@@ -120,6 +120,7 @@ class Hardware:
     odometry_delay: int | None = 1
     acceleration: float = 1.0  # as a multiple of the deceleration
     keeps_curve: bool = False  # or brakes each axis on its own
+    steering_speed: float = 1.0  # a car's, as a multiple of what steering_time allows
     dropouts: float = 0.0  # chance per scan of each kind of failure
     dust: float = 0.0  # chance per beam of a false return
 
@@ -147,6 +148,7 @@ class Drive:
     yaw: float = 0.0
     linear: complex = 0j
     rate: float = 0.0
+    curvature: float = 0.0  # of a car's wheels
     distance: float = 0.0
     steps: int = 0
     stopped_for: int = 0  # cycles
@@ -193,10 +195,12 @@ class Drive:
             linear_time /= hardware.acceleration
         if abs(command.yaw) > abs(self.rate):
             angular_time /= hardware.acceleration
-        if hardware.keeps_curve:
+        if hardware.keeps_curve and not config.robot.is_car:
             linear_time = angular_time = max(linear_time, angular_time)
         linear = self.linear + (wanted - self.linear) * STEP / max(linear_time, STEP)
         rate = self.rate + (command.yaw - self.rate) * STEP / max(angular_time, STEP)
+        if config.robot.is_car:
+            linear, rate = complex(linear.real), linear.real * self._steer(command)
         shift, turn = (self.linear + linear) / 2 * STEP, (self.rate + rate) / 2 * STEP
         self.position += shift * cmath.rect(1, self.yaw + turn / 2)
         self.yaw += turn
@@ -204,6 +208,15 @@ class Drive:
         self.linear, self.rate = linear, rate
         self._speeds.append(Velocity(linear.real, linear.imag, rate))
         self._poses.append((self.position, self.yaw))
+
+    def _steer(self, command):
+        """A stop centres the wheels: at once, or with `keeps_curve` only once the car stands."""
+        lock = 1 / self.config.robot.minimum_turning_radius
+        step = STEP * lock / self.config.robot.steering_time * self.hardware.steering_speed
+        wanted = self.curvature * (self.hardware.keeps_curve and self.linear != 0)
+        wanted = np.clip(command.yaw / command.x, -lock, lock) if command.x else wanted
+        self.curvature += float(np.clip(wanted - self.curvature, -step, step))
+        return self.curvature
 
     def _sense(self):
         if self.steps % self.hardware.scan_period == 0:

@@ -12,6 +12,12 @@ from std_msgs.msg import Bool, Header
 
 # A busy, emulated machine may hold up any process for longer than the defaults allow.
 PATIENT = {'scan_timeout': 2.0, 'command_timeout': 2.0, 'clock_timeout': 2.0}
+ACKERMANN = {
+    'drive': 'ackermann',
+    'minimum_turning_radius': 1.0,
+    'wheelbase': 0.5,
+    'publish_ackermann': True,
+}
 FORWARD = Twist(linear=Vector3(x=0.2))
 ZERO = Twist()
 
