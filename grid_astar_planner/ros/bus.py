@@ -166,7 +166,9 @@ class RosBus(Bus):
         self._node.create_timer(period, callback, clock=self._steady_clock if steady else None)
 
     def at_least_every(self, period: float, callback: Callable[[], None]) -> Callable[[], None]:
-        timer = self._node.create_timer(period, callback, clock=self._steady_clock)
+        """With a clock of its own, or the events executor would call other timers out of turn."""
+        clock = Clock(clock_type=ClockType.STEADY_TIME)
+        timer = self._node.create_timer(period, callback, clock=clock)
         return lambda: timer.reset()
 
     def soon(self, callback: Callable[[], None]) -> None:

@@ -26,8 +26,9 @@ from nav_msgs.msg import Path
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
-from grid_astar_planner.model.geometry import Pose, wrap_angle
+from grid_astar_planner.model.geometry import Pose, as_xy, wrap_angle
 from grid_astar_planner.model.messages import pose_from_ros, seconds_from_ros
+from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.ros.conversions import grid_to_ros, pose_to_ros
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.sim.gazebo import ROBOT_RADIUS, write_world
@@ -61,10 +62,11 @@ class State(NamedTuple):
 class Gazebo:
     """A world made from `grid`, with the robot at `start`. All waits are in simulation time.
 
-    With a `size`, which is a length and a width, the robot's body is a box.
+    With a `size`, which is a length and a width, the robot's body is a box. With `car`, which
+    holds settings, it is that car.
     """
 
-    def __init__(self, ros, grid, start, size=None, has_camera=False):
+    def __init__(self, ros, grid, start, size=None, has_camera=False, car=None):
         self.ros = ros
         self.grid = grid
         self.track = []
@@ -78,8 +80,11 @@ class Gazebo:
         self.plans = ros.record(Path, 'plan', TRANSIENT_LOCAL)
 
         world = ros.folder / 'world.sdf'
-        self.walls = write_world(world, grid, PlannerConfig.occupied_threshold, start)
+        model = Robot.pick(car) if car else None
+        self.walls = write_world(world, grid, PlannerConfig.occupied_threshold, start, model)
         self._settings, self._outline, self._radius = {}, [(0.0, 0.0)], ROBOT_RADIUS
+        if car:
+            self._settings, self._outline, self._radius = dict(car), as_xy(model.body.rim), 0.0
         if size:
             self._make_a_box(world, *size)
         if has_camera:
