@@ -118,11 +118,12 @@ def _read_settings(args: argparse.Namespace) -> dict[str, Any]:
     settings = {name: value for each in given.values() for name, value in each.items()}
     for node, group in _NODES.items():
         own: Settings = options.read_settings(args, group, node)
+        shared = group.pick(settings).values()
         for name, value in own.values().items():
-            if settings.get(name, value) != value:
+            if shared[name] != value:
                 warnings.warn(
                     f'{args.params_file}: on a robot the {node} would have {name} {value}, '
-                    f'but here all nodes have {settings[name]}; set it once, under /**',
+                    f'but here all nodes have {shared[name]}; set it once, under /**',
                     stacklevel=1,
                 )
     return settings

@@ -10,6 +10,7 @@ from grid_astar_planner.nav2.costmap_layers import (
     plugin_kind,
     within,
 )
+from grid_astar_planner.nav2.motion import CAR_PLANNER, motion_settings
 from grid_astar_planner.settings.catalog import check_names, declarations
 from grid_astar_planner.settings.navigation import CostmapConfig
 from grid_astar_planner.settings.params_file import Section
@@ -33,7 +34,7 @@ _LEAST_MAP_TIMEOUT = 10.0  # s
 # What Nav2 does where the file is silent.
 _RADIUS = 0.1
 _FREQUENCIES = {'publish_frequency': 1.0, 'update_frequency': 5.0}
-_TOLERANCES = {'NavfnPlanner': 0.5, 'SmacPlanner2D': 0.125}
+_TOLERANCES = {'NavfnPlanner': 0.5, 'SmacPlanner2D': 0.125, CAR_PLANNER: 0.25}
 
 
 class Nav2File(Nav2Sections):
@@ -55,7 +56,7 @@ class Nav2File(Nav2Sections):
         contradict each other.
         """
         own = self._own_settings() | ({'map_kind': map_kind} if map_kind else {})
-        implied = self._planning() | self._sensing(namespace)
+        implied = self._sensing(namespace)
         if self.beyond_our_costmap():
             implied['map_kind'] = 'costmap'
         if own.get('map_kind') == 'occupancy':  # so no filter of Nav2's applies the mask
@@ -67,12 +68,18 @@ class Nav2File(Nav2Sections):
             choice['scan_topics'] = topics
         described = with_description(choice)
         described.pop('enable_stamped_cmd_vel', None)
-        settings = implied | described | own
+        settings = self._planning(described | own) | implied | described | own
         del settings['robot']
         if settings.get('map_kind') == 'costmap':
             settings = {'map_timeout': self._costmap_timeout()} | settings
         settings |= self._size(own, described)
         self._note_differences(settings)
+        speed = Robot.pick(settings).max_linear_speed
+        if speed > Robot.max_linear_speed and 'linear_deceleration' not in settings:
+            self.notes.append(
+                f'the watchdog allows {speed:g} m/s, and assumes that the robot brakes at '
+                f'{Robot.linear_deceleration:g} m/s^2; measure that, and set linear_deceleration'
+            )
         self.notes = list(dict.fromkeys(self.notes))
         return settings
 
@@ -102,19 +109,28 @@ class Nav2File(Nav2Sections):
                     self.notes.append(f'{name} is not our setting; did you mean {guess[0]}?')
         return own
 
-    def _planning(self) -> Section:
+    def _planning(self, chosen: Section) -> Section:
+        """`chosen` are the settings that will override these."""
         server, costmap = self.section('planner_server'), self.section('global_costmap')
         ids = server.get('planner_plugins') or ['GridBased']
         kinds = {name: plugin_kind(server.get(f'{name}.plugin', 'NavfnPlanner')) for name in ids}
+        plugin, inflation = within(server, ids[0]), self.layer('InflationLayer')
+        motion = motion_settings(self, plugin)
+        is_car = (motion | chosen).get('drive') == 'ackermann'
         for name, kind in kinds.items():
-            if kind not in _TOLERANCES:
-                self.notes.append(f'{name} was {kind}; our paths suit a robot that turns in place')
+            if not is_car and kind not in ('NavfnPlanner', 'SmacPlanner2D'):
+                self.notes.append(
+                    f'{name} was {kind}; our paths turn in place, '
+                    'so for a car set drive to ackermann, and minimum_turning_radius'
+                )
+        if not is_car:
+            motion.pop('minimum_turning_radius', None)
         if len(ids) > 1:
             self.notes.append(f'every planner id now plans with the settings of {ids[0]}')
 
-        plugin, inflation = within(server, ids[0]), self.layer('InflationLayer')
         tracks_unknown = costmap.get('track_unknown_space', False)  # if not, it is free
         settings = {
+            **motion,
             'planner_ids': ids,
             'goal_tolerance': _TOLERANCES.get(kinds[ids[0]]),
             **{
