@@ -138,7 +138,7 @@ def _random_tasks(
         footprint='',
         robot_radius=config.body.radius + 2 * planner.grid.resolution + config.footprint_padding,
     )
-    costmap = build_costmap(planner.grid, disc) if config.corners else planner.costmap
+    costmap = build_costmap(planner.grid, disc) if config.needs_yaws else planner.costmap
     cells = np.argwhere(largest_region(costmap.data, planner.config))[:, ::-1]
     if not len(cells):
         raise ValueError(f'{name}: the robot fits nowhere on this map')

@@ -1,8 +1,12 @@
 """Drive a simulated robot with the nodes' own planner, follower and watchdog."""
 
 import argparse
+import contextlib
 import math
+import sys
+import time
 import warnings
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from tqdm import tqdm
@@ -28,8 +32,13 @@ EXAMPLES = (
 )
 
 # A setting that several nodes share is taken from the last.
-_NODES = {'follower': FollowerConfig, 'watchdog': WatchdogConfig, 'planner': NavigatorConfig}
+_NODES: dict[str, type[Settings]] = {
+    'follower': FollowerConfig,
+    'watchdog': WatchdogConfig,
+    'planner': NavigatorConfig,
+}
 _MAX_TIME_LIMIT = 86_400.0  # s
+_LINE_PERIOD = 10.0  # s between lines of progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -78,16 +87,7 @@ def run(args: argparse.Namespace) -> Report:
         with errors_prefixed(f'{args.map}, as an empty floor'):
             believed = empty_floor(world)
 
-    distance = math.dist(query.start[:2], query.goal[:2])
-    bar_format = '{desc} {bar} {n:.1f} of {total:.1f} m closer'
-    with tqdm(
-        total=distance or 1, bar_format=bar_format, delay=1, leave=False, disable=None
-    ) as bar:
-
-        def show_progress(time: float, pose: Pose) -> None:
-            bar.set_description_str(f'{time:.0f} s', refresh=False)
-            bar.update(max(distance - math.dist(pose[:2], query.goal[:2]), 0) - bar.n)
-
+    with _progress(query) as show_progress:
         result = simulate(
             world,
             query.start,
@@ -112,12 +112,34 @@ def run(args: argparse.Namespace) -> Report:
     return _report(result, bool(people))
 
 
+@contextlib.contextmanager
+def _progress(query: Query) -> Iterator[Callable[[float, Pose], None]]:
+    """Show a bar on a terminal, and anywhere else a line now and then."""
+    distance, last_line = math.dist(query.start[:2], query.goal[:2]), time.monotonic()
+    bar_format = '{desc} {bar} {n:.1f} of {total:.1f} m closer'
+    with tqdm(
+        total=distance or 1, bar_format=bar_format, delay=1, miniters=0, leave=False, disable=None
+    ) as bar:
+
+        def show(seconds: float, pose: Pose) -> None:
+            nonlocal last_line
+            left = math.dist(pose[:2], query.goal[:2])
+            if not bar.disable:
+                bar.set_description_str(f'{seconds:.0f} s', refresh=False)
+                bar.update(max(distance - left, 0) - bar.n)
+            elif time.monotonic() - last_line >= _LINE_PERIOD:
+                last_line = time.monotonic()
+                tqdm.write(f'{seconds:.0f} s simulated, {left:.1f} m from the goal', sys.stderr)
+
+        yield show
+
+
 def _read_settings(args: argparse.Namespace) -> dict[str, Any]:
     """Merge what each node is given, since the simulator takes one value for each setting."""
     given = {node: options.given_settings(args, node) for node in _NODES}
     settings = {name: value for each in given.values() for name, value in each.items()}
     for node, group in _NODES.items():
-        own: Settings = options.read_settings(args, group, node)
+        own = options.read_settings(args, group, node)
         shared = group.pick(settings).values()
         for name, value in own.values().items():
             if shared[name] != value:

@@ -67,7 +67,7 @@ def _controller(file: ParamsFile) -> Section:
     server = file.section('controller_server')
     plugin = within(server, (server.get('controller_plugins') or ['FollowPath'])[0])
     plugin |= within(plugin, 'primary_controller')
-    return _with_defaults(plugin, plugin.get('primary_controller', plugin.get('plugin', '')))
+    return _with_defaults(plugin, plugin.get('primary_controller') or plugin.get('plugin', ''))
 
 
 def _with_defaults(section: Section, plugin: str) -> Section:

@@ -39,6 +39,16 @@ def test_the_view_leaves_out_unknown_margins_but_no_point():
     assert View.of(Grid(data, 1.0), (80, 50, 0)).right > 80
 
 
+@pytest.mark.parametrize('yaw', [0.0, np.pi])
+def test_reversing_and_each_cusp_are_marked(yaw):
+    there_and_back = np.array([(x, 1, yaw) for x in (0, 1, 2, 2, 1.5, 1, 3)])
+    panel = Sheet(View(0, 4, 0, 2), 'shuffle').panels[0]
+    panel.reversing(there_and_back)
+    *backwards, cusps = (line.get_xdata().tolist() for line in panel.axes.lines)
+    assert cusps == [2, 1]
+    assert backwards == ([[0, 1, 2, 2], [1, 3]] if yaw else [[2, 1.5, 1]])
+
+
 def test_a_plan_shows_its_path(tmp_path):
     assert run('plan pocket --image', tmp_path / 'plan.png').status == 0
     with Image.open(tmp_path / 'plan.png') as picture:

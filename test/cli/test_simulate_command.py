@@ -121,3 +121,11 @@ def test_masks_reach_the_trip_and_its_picture(tmp_path):
         run('plan', world, '--start 0.6 1.5 --goal 3.4 1.5 --json', *it) for it in ((), masks)
     )
     assert zoned.data['cost'] > 2 * plain.data['cost']
+
+
+def test_a_long_run_shows_progress_without_a_terminal_too(monkeypatch):
+    trip = 'simulate rooms --start 1 1 --goal 4 1 --time-limit 0.2 --json'
+    monkeypatch.setattr('grid_astar_planner.cli.simulate._LINE_PERIOD', 0.0)
+    outcome = run(trip)
+    assert outcome.err.startswith('0 s simulated, 3.0 m from the goal\n')
+    assert not outcome.data['reached']

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,13 @@ from grid_astar_planner.model.body import Corners
 from grid_astar_planner.model.geometry import Floats, Pose, step_lengths, wrap_angles
 from grid_astar_planner.model.grid import INSCRIBED, MAX_PASSABLE, OBSTACLE, UNKNOWN, Grid
 from grid_astar_planner.model.mask import speed_shares
+from grid_astar_planner.model.route import Route
 from grid_astar_planner.model.windows import Mask
 
 _MAX_PIXELS = 2000  # along a side; a larger map is drawn from blocks of cells
 _MAX_RULED_CELLS = 64  # along a side; a smaller map shows the edges of its cells
 _KNOWN_MARGIN = 0.03  # of the known area's size
+_BACKWARDS = 0.75 * math.pi  # rad between a step and the yaw, beyond which it is no slide
 
 
 @dataclass(frozen=True)
@@ -144,6 +147,18 @@ class Panel:
         """Draw a line through rows that begin with x and y. `style` is matplotlib's."""
         style = {'linewidth': 2.2, 'solid_capstyle': 'round', 'zorder': 3} | style
         self._plot(poses, label, color=colour, **style)
+
+    def reversing(self, poses: Floats) -> None:
+        """Mark where a body with these yaws goes backwards, and where it changes direction."""
+        skews = Route(poses).skews
+        (steps,) = np.isfinite(skews).nonzero()
+        is_back = np.abs(skews[steps]) > _BACKWARDS
+        cusps = steps[np.flatnonzero(np.diff(is_back)) + 1]
+        for first, last in pairwise([*steps[:1], *cusps, len(poses)]):
+            if abs(skews[first]) > _BACKWARDS:
+                part = poses[first : last + 1]
+                self.path(part, colours.REVERSE, 'in reverse', linewidth=2.8, zorder=4.5)
+        self.marks(poses[cusps], colours.REVERSE, 'cusp', marker='s', markersize=7)
 
     def marks(self, points: ArrayLike, colour: str, label: str = '', **style: Any) -> None:
         """Draw a marker at a pose, or at each of several."""

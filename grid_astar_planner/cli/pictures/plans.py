@@ -55,6 +55,8 @@ def _draw_search(panel: Panel, query: Query, answer: Answer, *, as_found: bool =
     panel.cells(costmap, expanded, colours.SEARCHED, 'expanded')
     panel.zones(query.keepout_mask, query.speed_mask)
     panel.path(costmap.centres(plan.cells) if as_found else plan.poses, label='path')
+    if answer.planner.config.needs_yaws:
+        panel.reversing(plan.poses)
     panel.outlines(plan.poses, answer.planner.config.corners)
     panel.ends(query.start, query.goal)
 

@@ -95,6 +95,7 @@ class TripPicture:
         for path in paths[-1:]:
             panel.path(path, colours.PATH, 'path', linewidth=1.6)
         panel.path(poses, colours.DRIVEN, 'driven', linewidth=2.6, zorder=4)
+        panel.reversing(poses)
         panel.outlines(poses, config.robot.corners, colours.DRIVEN)
         stops = [time for time, _ in run.stops if time <= now]
         panel.cross(poses[np.searchsorted(times, stops)], 'watchdog stop')
