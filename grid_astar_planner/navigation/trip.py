@@ -9,12 +9,13 @@ from grid_astar_planner.model.route import Route
 from grid_astar_planner.navigation.passing import Passing
 from grid_astar_planner.navigation.progress import Trail
 from grid_astar_planner.navigation.recovery import back_out, leave_zone
-from grid_astar_planner.navigation.route_keeping import choose_route
+from grid_astar_planner.navigation.route_keeping import blocked_segments, choose_route
 from grid_astar_planner.planning.errors import Cancel, PlanningError, Reason
 from grid_astar_planner.settings.navigation import CostmapConfig
 
 _HEMMED_IN = (Reason.START_OCCUPIED, Reason.NO_VALID_PATH)
 _LANE_CHANGE = 1.0  # m that it may add to a route
+_REVIEWED_LEGS = 3  # for which a better route is sought; a later leg's turn will come
 
 
 class Trip:
@@ -106,7 +107,10 @@ class Trip:
             is_waypoint = index < len(self.goals) - 1
             any_yaw = self.any_yaw or (is_waypoint and self._config.robot.needs_yaws)
             wanted = goal[:2] if any_yaw else goal
-            route = self._search_leg(costmap, start, wanted, old, steps, cancel)
+            if old and index >= _REVIEWED_LEGS and _still_serves(costmap, old, start):
+                route = replace(old, kept=True)
+            else:
+                route = self._search_leg(costmap, start, wanted, old, steps, cancel)
             yield route
             start, steps = Pose(*route.poses[-1].tolist()), []
 
@@ -149,6 +153,13 @@ class Trip:
             if route is None:
                 raise
             return route
+
+
+def _still_serves(costmap: LayeredCostmap, leg: Route, start: Pose) -> bool:
+    """Whether it leads from `start` to its very goal, and is free."""
+    assert costmap.planner
+    is_whole = tuple(leg.poses[0]) == start and not leg.goal_offset
+    return is_whole and not blocked_segments(costmap.planner, leg).any()
 
 
 def _is_worse(route: Route, old: Route, start: Pose) -> bool:

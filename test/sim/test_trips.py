@@ -5,9 +5,10 @@ import os
 
 import numpy as np
 import pytest
+from body_oracle import CART
 from faulty_trips import BOUND, FAR_DOOR, NEAR_DOOR, FaultyTrip, random_trip
 
-from grid_astar_planner import Grid, load_map
+from grid_astar_planner import Grid, Planner, load_map
 from grid_astar_planner.model.geometry import Pose, wrap_angle
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.velocity import REST
@@ -308,3 +309,14 @@ def test_a_moved_waypoint_is_reported_on_the_way_and_at_the_end():
         for _, it in trip.statuses
     )
     assert trip.ending.message.startswith('arrived: at the goal; waypoint 0: the goal was moved')
+
+
+def test_a_cart_with_200_waypoints_sets_off_at_once_and_searches_only_the_next_legs(monkeypatch):
+    goals, plan = [], Planner.plan
+    monkeypatch.setattr(Planner, 'plan', lambda *a, **k: goals.append(a[2]) or plan(*a, **k))
+    trip = FaultyTrip((1.0, 2.0, 0.0), floor(104, 4), footprint=CART)
+    waypoints = [(2 + index / 2, 2 + index % 2 / 10, 0.0) for index in range(200)]
+    run = trip.run(*waypoints, time_limit=1.5, drops=[Drop(0.5, 2.0, 3.3)])
+    assert run.trajectory[5, 1] > 1.0
+    assert len(goals) > 200, 'the box brought no second search'
+    assert max(goal[0] for goal in goals[200:]) < 4
