@@ -30,10 +30,11 @@ from grid_astar_planner.maps.loading import load_map
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.ros.launching import common_arguments, declare, share_file, start
 from grid_astar_planner.settings.planner import PlannerConfig
-from grid_astar_planner.sim.gazebo import write_world
+from grid_astar_planner.sim.gazebo import read_car, write_world
 
 ARGUMENTS = {
     'map': ('rooms', "A map file or an example's name: both the world and what the planner knows"),
+    'robot': ('', 'A shipped car, in place of our round robot; params_file overrides it'),
     'x_pose': ('1.5', "The robot's start, in metres"),
     'y_pose': ('1.5', "The robot's start, in metres"),
     'yaw': ('0.0', "The robot's start, in radians"),
@@ -44,7 +45,7 @@ ARGUMENTS = {
 
 
 def simulation(context: LaunchContext) -> list[Any]:
-    fixed = {'use_sim_time': 'true', 'robot': '', 'follower': 'true'}
+    fixed = {'use_sim_time': 'true', 'follower': 'true'}
     arguments = Arguments(context.launch_configurations | fixed)
     with_rviz = arguments.is_set('rviz')
     require('ros_gz_sim', 'ros_gz_bridge', *['rviz2'] * with_rviz)
@@ -64,9 +65,10 @@ def require(*packages: str) -> None:
 
 def gazebo(arguments: Arguments) -> list[Any]:
     robot = Pose(*(parse_number(name, arguments[name]) for name in ('x_pose', 'y_pose', 'yaw')))
+    car = read_car(Path(arguments['params_file']), arguments['robot'])
     folder = tempfile.TemporaryDirectory()
     world = Path(folder.name, 'world.sdf')
-    write_world(world, load_map(arguments['map']), PlannerConfig.occupied_threshold, robot)
+    write_world(world, load_map(arguments['map']), PlannerConfig.occupied_threshold, robot, car)
     clean_up = RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup()))
     server = ['-s', '-r', str(world)]
     if not arguments.is_set('gui'):
@@ -97,5 +99,5 @@ def rviz() -> Node:
 
 def generate_launch_description() -> LaunchDescription:
     common = common_arguments(share_file('config', 'params.yaml'))
-    del common['use_sim_time'], common['robot']
+    del common['use_sim_time']
     return LaunchDescription([*declare(common | ARGUMENTS), OpaqueFunction(function=simulation)])

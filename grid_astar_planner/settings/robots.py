@@ -134,6 +134,7 @@ ROBOTS: dict[str, dict[str, Any]] = {
         'footprint': '[[0.455, 0.155], [-0.125, 0.155], [-0.125, -0.155], [0.455, -0.155]]',
         'minimum_turning_radius': 0.74,
         'wheelbase': 0.33,
+        'publish_ackermann': True,
         'steering_time': 0.15,  # its servo is limited to 3.2 rad/s
         'nan_range_is_clear': True,
         'allow_blind_turns': True,

@@ -10,10 +10,12 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from grid_astar_planner.files import errors_prefixed
+from grid_astar_planner.files import errors_prefixed, read_yaml
 from grid_astar_planner.model.geometry import Pose, as_xy
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.settings.params_file import ParamsFile
+from grid_astar_planner.settings.robots import with_description
 from grid_astar_planner.sim.walls import Box, distance_to, mesh_stl, wall_boxes
 
 ROBOT_RADIUS = 0.22  # m, as in robot.sdf
@@ -50,6 +52,16 @@ def write_world(
     with errors_prefixed(mesh_file(file)):
         mesh_file(file).write_bytes(mesh_stl(walls))
     return walls
+
+
+def read_car(params_file: Path, robot: str) -> Robot | None:
+    """Return the car that a launch's arguments describe, or None for our round robot."""
+    with errors_prefixed(params_file):
+        given = ParamsFile(read_yaml(params_file, last_key_wins=True)).our_settings('watchdog')
+    described = Robot.pick(with_description(given | ({'robot': robot} if robot else {})))
+    if robot and not described.is_car:
+        raise ValueError(f'Gazebo has only our round robot and cars, and {robot} is no car')
+    return described if described.is_car else None
 
 
 def mesh_file(world_file: Path) -> Path:

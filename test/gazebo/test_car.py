@@ -8,7 +8,7 @@ from geometry_msgs.msg import Twist, Vector3
 from harness.gazebo import Gazebo
 
 from grid_astar_planner import Grid
-from grid_astar_planner.model.geometry import Pose, wrap_angle
+from grid_astar_planner.model.geometry import Pose
 
 CAR = {
     'drive': 'ackermann',

@@ -8,9 +8,10 @@ import yaml
 from grid_astar_planner import Grid
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.robot import Robot
-from grid_astar_planner.sim.gazebo import ROBOT_RADIUS, write_world
+from grid_astar_planner.sim.gazebo import ROBOT_RADIUS, read_car, write_world
 
 TURNED = Grid([[0, 0, 100], [-1, 0, 0]], 1.0, (10, 20, math.pi / 2))
+PARAMS = Path(__file__).parents[2] / 'config/params.yaml'
 FREE_SPOT = Pose(9.5, 20.5, 1.0)
 
 
@@ -72,3 +73,38 @@ def test_the_bridge_file_names_only_topics_that_the_robot_has(robot):
     entries = yaml.safe_load((Path(__file__).parents[2] / 'config/gazebo_bridge.yaml').read_text())
     offered = {f'/{each.text}' for each in robot.iter() if each.tag.endswith('topic')}
     assert {entry['gz_topic_name'] for entry in entries} - offered == {'/clock', '/camera/points'}
+
+
+def test_a_launch_gets_a_car_from_its_robot_or_its_parameter_file(tmp_path):
+    assert read_car(PARAMS, '') is None
+    assert read_car(PARAMS, 'hunter2').wheelbase == 0.65
+    (tmp_path / 'car.yaml').write_text('/**: {ros__parameters: {robot: limo, wheelbase: 0.21}}')
+    car = read_car(tmp_path / 'car.yaml', '')
+    assert (car.minimum_turning_radius, car.wheelbase) == (0.46, 0.21)
+    with pytest.raises(ValueError, match='jackal is no car'):
+        read_car(PARAMS, 'jackal')
+
+
+def test_a_car_has_its_footprint_for_a_body_and_the_round_robots_topics(tmp_path, robot):
+    write_world(tmp_path / 'car.sdf', TURNED, 65, FREE_SPOT, read_car(PARAMS, 'hunter2'))
+    car = models(tmp_path / 'car.sdf')['robot']
+    assert numbers(car, './/collision[@name="body"]//size')[:2] == pytest.approx([0.98, 0.745])
+    assert numbers(car, './/collision[@name="body"]/pose')[:2] == pytest.approx([0.325, 0])
+    ours, theirs = (
+        {it.text for it in model.iter() if 'topic' in it.tag} for model in (car, robot)
+    )
+    assert ours == theirs
+
+
+@pytest.mark.parametrize(
+    ('start', 'changes', 'words'),
+    [
+        (Pose(9.5, 21.3, math.pi / 2), {}, 'the car is in a wall'),
+        (FREE_SPOT, {'wheelbase': 0.0}, 'needs a wheelbase'),
+        (FREE_SPOT, {'footprint': '[[0.5, 0], [-0.1, 0.2], [-0.1, -0.2]]'}, 'rectangular'),
+    ],
+)
+def test_a_car_that_cannot_be_placed_or_built_is_refused(tmp_path, start, changes, words):
+    car = read_car(PARAMS, 'hunter2').changed(**changes)
+    with pytest.raises(ValueError, match=words):
+        write_world(tmp_path / 'car.sdf', TURNED, 65, start, car)
