@@ -32,6 +32,7 @@ from grid_astar_planner.model.messages import (
 from grid_astar_planner.ros.conversions import (
     cloud_to_ros,
     deserialize_odometry,
+    drive_to_ros,
     grid_to_ros,
     header_now,
     ros_time_ns,
@@ -67,6 +68,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     'sensor_msgs/PointCloud2': cloud_from_ros,
 }
 _WRITERS: dict[str, Callable[[Any, Any], Any]] = {  # each also takes its header, if any
+    'ackermann_msgs/AckermannDriveStamped': drive_to_ros,
     'geometry_msgs/Twist': velocity_to_ros,
     'geometry_msgs/TwistStamped': velocity_to_ros,
     'nav_msgs/OccupancyGrid': grid_to_ros,
@@ -162,6 +164,12 @@ class RosBus(Bus):
 
     def every(self, period: float, callback: Callable[[], None], *, steady: bool = True) -> None:
         self._node.create_timer(period, callback, clock=self._steady_clock if steady else None)
+
+    def at_least_every(self, period: float, callback: Callable[[], None]) -> Callable[[], None]:
+        """With a clock of its own, or the events executor would call other timers out of turn."""
+        clock = Clock(clock_type=ClockType.STEADY_TIME)
+        timer = self._node.create_timer(period, callback, clock=clock)
+        return lambda: timer.reset()
 
     def soon(self, callback: Callable[[], None]) -> None:
         if not self._due:
