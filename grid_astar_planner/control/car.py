@@ -12,6 +12,7 @@ from grid_astar_planner.model.steering import Steering
 from grid_astar_planner.model.velocity import Velocity
 
 _SETTLING = 0.3  # of the turning radius; an error fades over a few times that distance
+_LEAST_SETTLING = 0.3  # m; with less, a small car would swerve at the noise of its pose
 _STRAY = 0.015  # m by which steering that lags may swing the nose off its course
 _CREEP = 0.03  # m/s; a command without a speed could not turn the wheels
 _SAMPLE = 0.05  # m between the places at which the path's curve is read
@@ -31,7 +32,9 @@ class CarSteering:
         x, y = route.points_at(cursor.along)
         error = pose.relative_to(Pose(x, y, route.yaws_at(cursor.along).item()))
         settling = max(
-            _SETTLING * robot.minimum_turning_radius, speed * (robot.steering_time + LATENCY) / 2
+            _SETTLING * robot.minimum_turning_radius,
+            speed * (robot.steering_time + LATENCY) / 2,
+            _LEAST_SETTLING,
         )
         correction = 2 / settling * (way * error.yaw + math.atan(error.y / settling / 2))
         # The wheels begin to turn before a bend, and are halfway as it starts.

@@ -16,6 +16,7 @@ from grid_astar_planner.model._points import nearest_within
 from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_points, wrap_angle
 from grid_astar_planner.model.grid import OBSTACLE
 from grid_astar_planner.model.localisation import Fix, Localisation
+from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.sensing.partners import SAME_RETURN
 from grid_astar_planner.settings.navigation import CostmapConfig
 
@@ -62,6 +63,13 @@ class ObstacleLayer:
             not config.robot.sensor_topics
         )  # without one, that is the watchdog's concern
         self.clear()
+
+    def on_observation(self, beams: Observation) -> None:
+        """Queue it until its pose is known. Which ways it faces counts at once."""
+        self.pending.add(beams)
+        if not self.sees_behind:
+            behind = beams.rays(_BEHIND * (self._config.robot.body.radius + 0.1))
+            self.sees_behind = bool(beams.faced[behind.numbers].mean() > 0.7)
 
     def clear(self) -> None:
         self._near = self._far = np.empty(0, _MARK)
@@ -116,10 +124,6 @@ class ObstacleLayer:
 
     def _observe(self, placed: PlacedObservation, static: StaticLayer, now: float) -> None:
         body, beams = self._config.robot.body, placed.beams
-        if not self.sees_behind:
-            self.sees_behind = bool(
-                beams.faced[beams.rays(_BEHIND * (body.radius + 0.1)).numbers].mean() > 0.7
-            )
         source = list(self._courses).index(beams.source)
         reach = marking_range(placed, self._config.marking_range)
         marks = self._near

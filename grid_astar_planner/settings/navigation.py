@@ -7,6 +7,7 @@ from grid_astar_planner.model.grid import OBSTACLE
 from grid_astar_planner.model.localisation import PoseConfig
 from grid_astar_planner.settings.planner import PlannerConfig
 
+_STEERING_ERROR = 0.05  # rad by which a car's heading may be off, which swings its nose aside
 _WIDER_TURNS = 1.15  # than a car's tightest, so that it has steering left to correct with
 
 
@@ -63,6 +64,7 @@ class CostmapConfig(SpeedZoneConfig):
             planner = planner.changed(map_kind='occupancy', occupied_threshold=OBSTACLE)
         if not planner.needs_yaws:
             return planner.changed(robot_radius=planner.robot_radius + room + resolution / 2)
+        room += _STEERING_ERROR * planner.body.radius * planner.is_car
         return planner.changed(
             footprint_padding=max(planner.footprint_padding, room),
             start_tolerance=max(planner.start_tolerance, 1.5 * resolution),

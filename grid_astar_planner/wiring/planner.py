@@ -144,7 +144,9 @@ class CostmapWiring:
             Cause.BAD_SPEED_MASK,
             lambda mask, frame, *_: costmap.on_speed_mask(mask, frame),
         )
-        subscribe_to_observations(bus, robot, partial(worker.post, costmap.obstacles.pending.add))
+        subscribe_to_observations(
+            bus, robot, partial(worker.post, costmap.obstacles.on_observation)
+        )
         subscribe_to_movers(bus, partial(worker.post, costmap.obstacles.passers_by.on_movers))
 
     def publish(self) -> None:

@@ -37,7 +37,7 @@ class Rig:
         scan = Scan(ranges, -math.pi, math.tau / 360, stamp=now, **limits)
         if pose:
             self.localisation.on_odometry(pose, 'map', now, now)
-        self.map.obstacles.pending.add(scan.read(self.lidar, mount or Mount(), now))
+        self.map.obstacles.on_observation(scan.read(self.lidar, mount or Mount(), now))
         return self.marks(now)
 
     def marks(self, now):
@@ -117,7 +117,7 @@ def test_a_sweep_is_placed_at_its_middle_whichever_end_is_stamped(stamp, arrival
     for time, y in ((2.0, -0.2), (2.2, 0.2)):
         rig.localisation.on_odometry(HERE._replace(y=HERE.y + y), 'map', time, time)
     scan = Scan(np.array([1.0, math.inf]), 0.0, 0.1, 0.05, 8.0, stamp, scan_time=0.2)
-    rig.map.obstacles.pending.add(scan.read(Lidar(), Mount(), arrival))
+    rig.map.obstacles.on_observation(scan.read(Lidar(), Mount(), arrival))
     assert rig.marks(arrival) == [[2.025, 2.525]]
 
 
@@ -127,7 +127,7 @@ def test_what_a_turn_smears_is_not_marked(turn, marks):
     for time, yaw in ((2.0, -turn / 2), (2.2, turn / 2)):
         rig.localisation.on_odometry(HERE._replace(yaw=yaw), 'map', time, time)
     scan = Scan(np.array([1.0, math.inf]), 0.0, 0.1, 0.05, 8.0, 2.2, scan_time=0.2)
-    rig.map.obstacles.pending.add(scan.read(Lidar(), Mount(), 2.2))
+    rig.map.obstacles.on_observation(scan.read(Lidar(), Mount(), 2.2))
     assert len(rig.marks(2.2)) == marks
 
 
@@ -256,7 +256,7 @@ def observe(rig, topic, now, ahead, pose=HERE):
     scan = Scan(np.where(np.arange(360) == 0, ahead, 6.0), 0.0, math.tau / 360, 0.05, 8.0, now)
     if pose:
         rig.localisation.on_odometry(pose, 'map', now, now)
-    rig.map.obstacles.pending.add(scan.read(Lidar(topic), Mount(), now))
+    rig.map.obstacles.on_observation(scan.read(Lidar(topic), Mount(), now))
 
 
 @pytest.mark.parametrize('order', [('high', 'low'), ('low', 'high')])
@@ -299,7 +299,7 @@ def test_a_scan_is_held_against_no_more_marks_after_a_kilometre_and_none_is_lost
         now = 2.0 + metre
         rig.localisation.on_odometry(Pose(1.02 + metre, 0.5, math.pi / 2), 'map', now, now)
         scan = Scan(np.array([1.0, math.nan]), 0.0, 0.01, 0.05, 8.0, now)
-        rig.map.obstacles.pending.add(scan.read(Lidar(), Mount(), now))
+        rig.map.obstacles.on_observation(scan.read(Lidar(), Mount(), now))
         planner = rig.map.update(now, moved_at=now)
     assert max(counts) == max(counts[:30]) < 20
     assert (planner.costmap.data == 100).sum() == 1000

@@ -57,7 +57,7 @@ class Rig:
 
     def see(self, ranges):
         scan = Scan(np.resize(ranges, 360), 0.0, math.tau / 360, 0.05, 8.0, self.now)
-        self.server.costmap.obstacles.pending.add(scan.read(Lidar(), Mount(), self.now))
+        self.server.costmap.obstacles.on_observation(scan.read(Lidar(), Mount(), self.now))
 
     def side(self, y, *goals):
         """Ask with the robot at that y, and tell on which side the path passes the block."""

@@ -75,7 +75,7 @@ def test_scans_on_another_clock_are_reported_until_that_is_mended(rig):
     def scan_for(seconds, clock_offset):
         for _ in range(seconds * 10):
             scan = Scan(np.full(360, math.inf), 0, math.tau / 360, 0.1, 8, rig.now + clock_offset)
-            rig.navigator.costmap.obstacles.pending.add(scan.read(Lidar(), Mount(), rig.now))
+            rig.navigator.costmap.obstacles.on_observation(scan.read(Lidar(), Mount(), rig.now))
             rig.run()
         return rig.message.partition(':')[0]
 
