@@ -4,17 +4,18 @@ import math
 
 import numpy as np
 
-from grid_astar_planner.control.speed import LATENCY, closing_speed
+from grid_astar_planner.control.speed import LATENCY, PERIOD, closing_speed
 from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.route import RouteCursor
 from grid_astar_planner.model.steering import Steering
-from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.model.velocity import REST, Velocity
 
 _SETTLING = 0.3  # of the turning radius; an error fades over a few times that distance
 _LEAST_SETTLING = 0.3  # m; with less, a small car would swerve at the noise of its pose
 _STRAY = 0.015  # m by which steering that lags may swing the nose off its course
-_CREEP = 0.03  # m/s; a command without a speed could not turn the wheels
+_CREEP = 0.02  # m/s; a command without a speed could not turn the wheels
+_SET = 0.1  # of full lock; the wheels must be so near their angle before the car sets off
 _SAMPLE = 0.05  # m between the places at which the path's curve is read
 _SWERVES = np.linspace(-1, 1, 9)  # of full lock
 
@@ -23,11 +24,16 @@ class CarSteering:
     """Tracks an oriented route, and slows wherever the wheels need time to turn."""
 
     def __init__(self, robot: Robot) -> None:
-        self.wheels, self._robot = Steering(robot), robot
+        self._wheels, self._robot, self._last = Steering(robot), robot, REST
+
+    def on_command(self, command: Velocity) -> None:
+        """Take each command that the base gets, to know where the wheels stand."""
+        self._wheels.follow(command, PERIOD)
+        self._last = command
 
     def velocity(self, cursor: RouteCursor, pose: Pose, way: float, top: float) -> Velocity:
         """Return a velocity of up to `top`: forwards if `way` is 1, and backwards if it is -1."""
-        route, robot, wheels = cursor.route, self._robot, self.wheels
+        route, robot, wheels = cursor.route, self._robot, self._wheels
         speed = min(top, self._speed_for_changes(cursor, top))
         x, y = route.points_at(cursor.along)
         error = pose.relative_to(Pose(x, y, route.yaws_at(cursor.along).item()))
@@ -42,12 +48,15 @@ class CarSteering:
         span = max(min(speed * robot.steering_time, longest), _SAMPLE)
         bend = _bends(cursor, speed * LATENCY + np.array([-span, span]) / 2)[0]
         curvature = float(np.clip(way * bend - correction, -wheels.lock, wheels.lock))
-        speed = min(speed, self._speed_for_lag(np.array(curvature - wheels.curvature)).item())
+        lag = abs(curvature - wheels.curvature)
+        speed = min(speed, self._speed_for_lag(np.array(lag)).item())
+        if way * self._last.x <= _CREEP and lag > _SET * wheels.lock:
+            speed = min(speed, _CREEP)  # a short stretch leaves no room to make up for it
         return Velocity(way * speed, 0.0, way * speed * curvature)
 
     def swerves(self, wanted: Velocity) -> list[Velocity]:
         """Return the same speed on other curves, the most alike first."""
-        rates = _SWERVES * self.wheels.lock * wanted.x
+        rates = _SWERVES * self._wheels.lock * wanted.x
         return [wanted._replace(yaw=it) for it in rates[np.abs(rates - wanted.yaw).argsort()]]
 
     def _speed_for_changes(self, cursor: RouteCursor, top: float) -> float:
@@ -62,7 +71,7 @@ class CarSteering:
 
     def _speed_for_lag(self, changes: Floats) -> Floats:
         """While the wheels catch up, the heading errs by speed * change**2 / rate / 2."""
-        stray_per_speed = self._robot.body.radius * changes**2 / self.wheels.rate / 2
+        stray_per_speed = self._robot.body.radius * changes**2 / self._wheels.rate / 2
         return np.maximum(_STRAY / np.maximum(stray_per_speed, 1e-6), _CREEP)
 
 

@@ -120,7 +120,7 @@ class Follower:
             self.status = Status(Level.OK, Cause.FOLLOWING, 'the way is free')
             self._last = self._pursue(self._route, robot, now)
         if self._car:
-            self._car.wheels.follow(REST if self._watchdog.stop else self._last, PERIOD)
+            self._car.on_command(REST if self._watchdog.stop else self._last)
         return self._last
 
     def _as_route(self, poses: Floats) -> Route:
@@ -144,7 +144,7 @@ class Follower:
             self._swing_from = 0.0 if self._cursor.along < config.xy_goal_tolerance else None
         cursor, stretch = self._cursor, self._cursor.stretch
         tolerance = _HALT if route.is_oriented else config.xy_goal_tolerance
-        cursor.advance(robot, tolerance)
+        cursor.advance(robot, _CAR_HALT if self._car else tolerance)
         if cursor.offset > 2 * config.max_deviation:
             self._cursor = None
             self.status = Status(Level.WARN, Cause.STOPPED, 'the robot is too far off the path')

@@ -18,6 +18,7 @@ CARS = ['hunter2', 'limo', 'f1tenth']
 MANOEUVRES = {  # each piece's length in radii, negative in reverse, and its side
     'slalom': [(1, 0), (1, 1), (1.5, -1), (0.5, 1)],
     'three-point turn': [(1.05, 1), (-1.05, -1), (1.05, 1)],
+    'shuffle': [(0.13, 1), (-0.24, -1), (0.13, 1)],
     'parallel parking': [(1.5, 0), (-0.7, -1), (-0.7, 1), (0.1, 0)],
 }
 

@@ -364,3 +364,14 @@ def test_a_carts_corners_keep_out_of_a_keepout_zone():
     rig.server.costmap.on_keepout(zone, 'map')
     corners = PlannerConfig(footprint=CART).corners
     assert least_gap(obstacle_squares(zone), corners, rig.ask((6.4, 3.0, 1.57)).poses) > 0
+
+
+def test_a_car_gets_a_cars_path_and_keeps_the_rest_of_it_when_it_is_a_little_off():
+    rig = Rig(drive='ackermann', minimum_turning_radius=0.8, scan_topics=[''])
+    first = rig.ask((2.0, 3.0, -2.5)).poses
+    steps = np.linalg.norm(np.diff(first[:, :2], axis=0), axis=1)
+    assert (np.abs(np.diff(np.unwrap(first[:, 2]))) <= steps / 0.8).all()
+    rig.robot = Pose(*first[-8] + (0.04, -0.04, 0.03))
+    rest = rig.ask((2.0, 3.0, -2.5)).poses
+    assert 5 < len(rest) < 11
+    np.testing.assert_array_equal(rest, first[-len(rest) :])
