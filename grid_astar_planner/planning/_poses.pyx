@@ -156,7 +156,7 @@ cdef class PoseKernel:
         self.space.start = Point(start[0], start[1])
         self.space.escape_radius, self.space.starts_blocked = escape_radius, starts_blocked
 
-    def plant(self, ends, roots):
+    def plant(self, ends, roots, double scale):
         """Begin a search. `roots` are rows of x, y, yaw and cost; a start's, and a goal's.
 
         `ends` are the first of each, with a yaw of NaN if any will do.
@@ -167,7 +167,7 @@ cdef class PoseKernel:
         cdef Trace trace
         cdef Motion rest = Motion(0, 0, 0, 1)
         cdef int side, k, block, cols = self.blocks.cols
-        begin_search(search)
+        begin_search(search, scale)
         for side in range(2):
             tree, rows = &search.trees[side], roots[1 - side]
             tree.end.x, tree.end.y, tree.end.yaw = ends[side]

@@ -53,13 +53,14 @@ cdef struct Search:
     Node* nodes
     Slot* table
     int number, node_count, expansions, progress_at, finest_level
-    double bin_size, lookahead
+    double bin_size, turn, lookahead
     int joint[2]  # the nodes at which the cheapest way so far leaves each tree
     double joint_cost
     int joined_at
 
 
-cdef int begin_search(Search* search) nogil:
+cdef int begin_search(Search* search, double scale) nogil:
+    """A `scale` below 1 makes the bins smaller, and the motions shorter."""
     cdef const Blocks* blocks = search.trees[0].guide.blocks
     cdef double turning_radius = search.trees[0].drive.turning_radius
     search.bare = search.space[0]
@@ -71,6 +72,8 @@ cdef int begin_search(Search* search) nogil:
     search.bin_size = COARSEST_BIN * fmax(blocks.hub_radius, search.space.hull.radius / 4) + 1
     search.finest_level = min(<int>log2(search.bin_size / FINEST_BIN), MEETING - 1)
     search.lookahead = fmax(LOOKAHEAD_BINS * search.bin_size, LOOKAHEAD_RADII * turning_radius)
+    search.bin_size *= scale
+    search.turn = scale * 2 * M_PI / COARSEST_YAWS
     return 0
 
 
@@ -191,7 +194,7 @@ cdef int make_motions(Search* search, Tree* tree, int index) nogil:
             if drive.turning_radius:
                 make_motion(search, tree, index, ahead, 0, side * length / drive.turning_radius)
             elif gear == 0:
-                make_motion(search, tree, index, 0, 0, side * 2 * M_PI / COARSEST_YAWS)
+                make_motion(search, tree, index, 0, 0, side * search.turn)
             elif drive.slides:
                 make_motion(search, tree, index, 0, side * length, 0)
     return 0

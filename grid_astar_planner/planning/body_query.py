@@ -25,6 +25,8 @@ _HALVINGS = 4  # of the gap between a moved goal and the one asked for
 _SPARE = 0.3  # cells of room at a moved goal, without which the body could not get there
 _LEAST_ROOM = 0.02  # cells
 _ESCAPE_RADII = 2  # of the body, from a tight start, within which it may keep less room
+_FEW_EXPANSIONS = 1000  # a search that runs dry so soon is tried again with shorter motions
+_FINEST_SCALE = 1 / 8
 _PASSED = 4  # radii of the body by which two trees overlap, if they have passed each other
 
 
@@ -97,19 +99,22 @@ class BodyQuery:
             starts_blocked,
         )
         roots = self._roots([self.start], self.start, escape), self._roots(goals, self.goal, hull)
-        self._shut_at = None
+        self._shut_at, scale = None, 1.0
         with ExitStack() as changes:
             self._open_ends(changes, escape_radius)
             while True:
-                kernel.plant((self.start, goals[0]), roots)
+                kernel.plant((self.start, goals[0]), roots, scale)
                 is_joined, bottleneck = self._grow()
                 if is_joined:
                     path = kernel.path(self.config.smooth, 1 / space.graph.costmap.resolution)
                     self.budget.check()
                     return path
-                if not bottleneck:
+                if bottleneck:
+                    changes.enter_context(space.guide_changed(bottleneck, hull.radius, math.inf))
+                elif 0 < kernel.expansions < _FEW_EXPANSIONS and scale > _FINEST_SCALE:
+                    scale /= 2
+                else:
                     return None
-                changes.enter_context(space.guide_changed(bottleneck, hull.radius, math.inf))
 
     def _grow(self) -> tuple[bool, complex | None]:
         """Return whether the trees have joined, and if not, any place that is worth shutting."""
