@@ -62,8 +62,8 @@ class PlannerConfig(Chassis):
     )
     allow_reversing: bool = setting(
         True,
-        'Whether a footprint may move backwards or sideways. In the nodes, a lidar must also '
-        'see behind.',
+        'Whether a path may go backwards or sideways; a round differential robot never does. In '
+        'the nodes, a lidar must also see behind.',
     )
     smooth: bool = setting(True, 'Whether to straighten the path; false keeps the cell centres.')
     max_planning_time: float = setting(

@@ -1,41 +1,70 @@
-"""A 1.0 by 0.6 m cart on the queries that Nav2's planners for such bodies were run on."""
+"""A cart and two cars on the queries that Nav2's Smac planners were run on."""
 
 import csv
+import math
+import time
 
 import numpy as np
-from workloads import DATA, MAPS, cpu_ms, report, spread
+from workloads import DATA, MAPS, report, spread
 
-from grid_astar_planner import Planner, PlannerConfig, load_map
+from grid_astar_planner import Planner, PlannerConfig, PlanningError, load_map
 
-CART = PlannerConfig(
-    footprint='[[0.5, 0.3], [-0.5, 0.3], [-0.5, -0.3], [0.5, -0.3]]', allow_unknown=True
-)
+CART = PlannerConfig(footprint='[[0.5, 0.3], [-0.5, 0.3], [-0.5, -0.3], [0.5, -0.3]]')
+CARS = {
+    'hunter2': PlannerConfig(
+        footprint='[[0.815, 0.3725], [-0.165, 0.3725], [-0.165, -0.3725], [0.815, -0.3725]]',
+        drive='ackermann',
+        minimum_turning_radius=1.31,
+        inflation_radius=1.1,
+    ),
+    'limo': PlannerConfig(
+        footprint='[[0.26, 0.11], [-0.06, 0.11], [-0.06, -0.11], [0.26, -0.11]]',
+        drive='ackermann',
+        minimum_turning_radius=0.46,
+    ),
+}
+
+Row = dict[str, str]
 
 
 def main() -> None:
-    with (DATA / 'nav2/body_queries.csv').open() as file:
-        recorded = list(csv.DictReader(file))
-    totals = np.zeros(2)
-    for name in ('depot', 'warehouse'):
-        rows, grid = [row for row in recorded if row['map'] == name], load_map(DATA / MAPS[name])
-        queries = [
-            [[float(row[f'{end}_{it}']) for it in ('x', 'y', 'yaw')] for end in ('start', 'goal')]
-            for row in rows
-        ]
-        cart, disc = Planner(grid, CART), Planner(grid, CART.inscribed)
-        times = np.array([[_ms(cart, ends), _ms(disc, ends)] for ends in queries])
-        totals += times.sum(axis=0)
-        by_all = [row['lattice_solved'] == row['hybrid_solved'] == '1' for row in rows]
-        length = np.mean([cart.plan(*ends).length for ends in queries], where=by_all)
-        print(f'{name}: ms for {len(rows)} queries, and the mean length of {sum(by_all)}')
-        print(f'  {"ours":<20}{spread(times[:, 0]):>16}{length:8.2f} m')
-        print(f'  {"the disc inside":<20}{spread(times[:, 1]):>16}')
-        for smac in ('lattice', 'hybrid'):
-            theirs = np.array([float(row[f'{smac}_cpu_ms']) for row in rows])
-            length = np.mean([float(row[f'{smac}_length'] or 0) for row in rows], where=by_all)
-            print(f'  {smac + ", recorded":<20}{spread(theirs):>16}{length:8.2f} m')
-    report(f"{totals[0]:.0f} ms in all, over the disc's", totals[0] / totals[1], at_most=3)
+    _compare('the cart', 'body_queries.csv', ('lattice', 'hybrid'), allow_reversing=True)
+    _compare('cars that may reverse', 'car_queries.csv', ('reeds_shepp',), allow_reversing=True)
+    _compare('cars that only go forwards', 'car_queries.csv', ('dubin',), allow_reversing=False)
 
 
-def _ms(planner: Planner, ends: list[list[float]]) -> float:
-    return cpu_ms(lambda: planner.plan(*ends))
+def _compare(title: str, file: str, peers: tuple[str, ...], *, allow_reversing: bool) -> None:
+    with (DATA / 'nav2' / file).open() as lines:
+        rows = list(csv.DictReader(lines))
+    planners, ours, discs = {}, [], []
+    for row in rows:
+        if (key := (row['map'], row.get('robot'))) not in planners:
+            config = CARS.get(row.get('robot', ''), CART).changed(
+                allow_unknown=True, allow_reversing=allow_reversing, goal_tolerance=0
+            )
+            grid = load_map(DATA / MAPS[row['map']])
+            planners[key] = Planner(grid, config), Planner(grid, config.inscribed)
+        for results, planner in zip((ours, discs), planners[key], strict=True):
+            results.append(_ms_and_length(planner, row))
+
+    results = {'ours': np.array(ours), 'the disc inside': np.array(discs)}
+    for peer in peers:
+        recorded = [(row[f'{peer}_cpu_ms'], row[f'{peer}_length'] or 'nan') for row in rows]
+        results[f'{peer}, recorded'] = np.array(recorded, float)
+    by_all = np.isfinite([each[:, 1] for each in results.values()]).all(axis=0)
+    print(f'{title}: solved of {len(rows)}, ms, s in all, and the mean length of {by_all.sum()}')
+    for name, (times, lengths) in ((name, each.T) for name, each in results.items()):
+        figures = f'{spread(times):>18}{times.sum() / 1000:8.2f}{lengths[by_all].mean():8.2f} m'
+        print(f'  {name:<24}{np.isfinite(lengths).sum():4}{figures}')
+    ratio = results['ours'][:, 0].sum() / results['the disc inside'][:, 0].sum()
+    report("time over the disc's", ratio, at_most=1.5)
+
+
+def _ms_and_length(planner: Planner, row: Row) -> tuple[float, float]:
+    ends = [[float(row[f'{end}_{it}']) for it in ('x', 'y', 'yaw')] for end in ('start', 'goal')]
+    began = time.process_time()
+    try:
+        length = planner.plan(*ends).length
+    except PlanningError:
+        length = math.nan
+    return 1000 * (time.process_time() - began), length
