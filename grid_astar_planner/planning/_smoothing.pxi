@@ -7,7 +7,7 @@ cdef double MOTION_PRICE = 0.03  # radii of the body; of equal ways, that with t
 cdef double SHRINKING = 0.6  # from the stretches of one pass to those of the next
 cdef double WORTH_A_SWERVE = 1.02  # times its price on free floor, from which a stretch is dear
 cdef double SWERVE = 0.06  # of a stretch's length, by which its middle is moved aside
-cdef double CUT = 0.08, LONGEST_ARM = 1.0, SHORTEST_ARM = 0.1  # m; of an arc in a bend
+cdef double CUT = 0.08, LONGEST_ARM = 1.0, SHORTEST_ARM = 0.05  # m; of an arc in a bend
 cdef double SLIGHT = 0.15, SHARP = 2.0  # rad; an arc of any size rounds the first, none the second
 
 
