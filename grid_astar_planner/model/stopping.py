@@ -16,6 +16,7 @@ from grid_astar_planner.model.velocity import REST, Sweep, Velocity
 _ROUNDING = 1e-9  # m; an approach smaller than this is none
 _SLIDE = 0.1  # m beyond the stopping distance for which a slide must keep its gap
 _SCRAPE = 0.002  # m of that gap that it may lose to the spacing of the beams
+_ASKEW = 0.05  # rad; a smaller change of course stays within the margin
 _HALVINGS = 6  # in the search for the fastest safe speed
 _WIDEST_FAN = 32  # bounds the work when odometry reports a wild speed
 
@@ -175,7 +176,14 @@ class StoppingArea:
         ahead = self._arcs(request, reaction + foresight) if foresight else []
         yield moved, self._stops(self._between(request, current), reaction) + ahead
         # The base obeys the request at the last moment, and then has to brake.
-        yield moved.compose(Sweep.of(current, reaction).end()), self._stops((request,), 0.0)
+        late = moved.compose(Sweep.of(current, reaction).end())
+        yield late, self._stops((request,), 0.0)
+        # It may gain its speed only once it has slowed its turning, and so set off askew.
+        surplus = current.yaw - request.yaw
+        askew = surplus * abs(surplus) / self._robot.angular_deceleration / 2
+        if request.speed > current.speed and abs(askew) > _ASKEW:
+            for share in (0.5, 1.0):
+                yield late.compose(Pose(yaw=share * askew)), self._stops((request,), 0.0)
 
     def _car_courses(self, situation: Situation) -> Iterator[tuple[Pose, list[Sweep]]]:
         """A car drives any curve between its wheels' and the request's, at either speed.

@@ -84,8 +84,7 @@ class ObstacleMemory:
     def __init__(self, robot: Robot, radius: float) -> None:
         self._body, self._lidars = robot.body, [lidar.topic for lidar in robot.lidars]
         self._radius = max(radius, _CAMERA_RADIUS * bool(robot.cameras))
-        slides = robot.drive == 'omnidirectional'
-        self._directions = np.array([1, -1, 1j, -1j] if slides else [1, -1])  # of wheel slip
+        self._slides = robot.drive == 'omnidirectional'
         self.clear()
 
     def clear(self) -> None:
@@ -182,7 +181,9 @@ class ObstacleMemory:
         """Return [point, n]: where else each may be, if the robot has misjudged its own motion."""
         shifts = np.minimum(points['shift_error'], self._body.clearance(places))
         turns = np.exp(1j * np.minimum(points['turn_error'], math.pi)[:, None] * _TURNS)
-        shifted = places[:, None] + shifts[:, None] * self._directions
+        # Wheels slip the way that they drive. For a base that slides, that may be straight at it.
+        ways = np.outer(places / np.abs(places), (1, -1, 1j, -1j)) if self._slides else (1, -1)
+        shifted = places[:, None] + shifts[:, None] * ways
         return np.reshape(shifted[:, :, None] * turns[:, None], (len(places), -1))
 
     def _lidar_places(self) -> Points:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from scenes import ROOM, push, scene, start
 from watchdog_rig import (
     BACKWARD,
     FORWARD,
@@ -278,3 +279,15 @@ def test_s7_the_memory_reaches_a_metre_beyond_the_largest_stopping_area():
         rig.run(2.5, STILL, far | {range(-2, 3): distance}, background=math.inf)
         causes.append(rig.run(9, FORWARD, far, background=math.inf)[-1].cause)
     assert causes == ['obstacle', 'clear']
+
+
+@pytest.mark.parametrize('bearing', range(-90, 1, 15))
+@pytest.mark.parametrize('distance', [0.33, 0.4, 0.5])
+@pytest.mark.slow(keep=2)
+def test_s5_a_base_that_sets_off_while_it_still_spins_hits_no_post(bearing, distance):
+    fast = {'max_linear_speed': 1.0, 'max_angular_speed': 2.0, 'linear_deceleration': 1.0}
+    drive = start(scene(ROOM, posts=[distance]), settings=fast, acceleration=5)
+    while drive.yaw > -math.tau - math.radians(bearing):
+        drive.cycle(Velocity(yaw=-2))
+    push(drive, 1.5, Velocity(1.0))
+    assert drive.gap() > MARGIN / 2

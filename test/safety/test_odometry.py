@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scenes import HALL, push, scene, start
+from scenes import HALL, ROOM, push, scene, start
 from watchdog_rig import BACKWARD, FORWARD, STILL, Rig, make_scan
 
 from grid_astar_planner.model.lidar import Lidar, Mount
@@ -182,3 +182,22 @@ def test_s3_s7_a_scan_is_blurred_by_the_motion_in_half_its_sweep_and_a_cycle(is_
     assert motion.viewpoint(reading).blur == pytest.approx(
         np.multiply((0.2, 0.8), 0.15 + slip), rel=0.01
     )
+
+
+@pytest.mark.parametrize('bearing', range(15, 90, 15))
+@pytest.mark.slow(keep=1)
+def test_s3_s7_a_base_does_not_slide_into_a_post_whose_place_it_has_lost(bearing):
+    way = np.exp(1j * np.radians(bearing))
+    settings = {'drive': 'omnidirectional', 'allow_empty_world': True}
+    drive = start(
+        scene(ROOM, posts=[0.8 * way]), settings=settings, range_min=0.45, acceleration=5
+    )
+    push(drive, 3, STILL)
+    slide = Velocity(0.25 * way.real, 0.25 * way.imag)
+    push(drive, 1.6, slide)
+    push(drive, 1, STILL)
+    drive.odometry = lambda true: None
+    for _ in range(12):  # in nudges, the base goes further than the commands suggest
+        push(drive, 0.15, slide)
+        push(drive, 0.6, STILL)
+    assert drive.distance > 0.3
