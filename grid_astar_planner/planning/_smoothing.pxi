@@ -126,8 +126,11 @@ cdef bint replace(Smoother* smoother, const Stretch* stretch, const Pose* via) n
         begin(&trace, &start, limit - lead.price - word.price, &smoother.draft)
         if first:
             trace.last = path.pieces[first - 1].motion
+        elif isnan(smoother.ends[0].yaw):  # the body has never stood at this yaw
+            trace.room = room_at(&smoother.space.obstacles, &smoother.space.hull, &start)
         if (
             trace.slack > 0
+            and trace.room >= smoother.space.hull.padding
             and trace_word(smoother.space, drive, &lead, &trace)
             and trace_word(smoother.space, drive, word, &trace)
             and trace.cost < limit

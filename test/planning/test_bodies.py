@@ -253,6 +253,13 @@ def test_a_post_that_lies_wholly_inside_the_body_blocks_it():
         planner.plan((1, 1, 0), (4, 3, 0))
 
 
+@pytest.mark.parametrize('config', [PlannerConfig(footprint=CART), CARS['hunter2']])
+def test_a_start_without_a_yaw_gets_one_at_which_the_body_fits(config):
+    grid, start = beside_a_shelf(), (3.0, 1.45)
+    for goal in ((3.0, 3.0), (3.0, 3.0, math.pi / 2), (3.2, 2.5, 1.0)):
+        assert_promises(config, grid, Planner(grid, config).plan(start, goal), start, goal)
+
+
 def test_a_body_keeps_out_of_a_slow_zone_that_it_can_go_round():
     mask = OPEN_FLOOR.copy()
     mask.data[40:80, 70:90] = 90
