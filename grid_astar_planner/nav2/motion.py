@@ -1,6 +1,5 @@
 """How the robot moves, as its Nav2 controller, velocity smoother and planner are set up."""
 
-from grid_astar_planner.files import parse_number
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.nav2.costmap_layers import plugin_kind, within
 from grid_astar_planner.settings.params_file import ParamsFile, Section
@@ -84,4 +83,6 @@ def _axis(smoother: Section, name: str, axis: int) -> list[float]:
 
 
 def _number(name: str, value: object) -> float:
-    return float(value) if isinstance(value, bool) else parse_number(name, str(value))
+    if not isinstance(value, int | float):
+        raise ValueError(f'{name} must be a number, not {value!r}')
+    return float(value)

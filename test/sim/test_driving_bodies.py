@@ -8,8 +8,9 @@ import pytest
 from body_oracle import CART, gap_world, skews
 from courses import barn_challenge, barn_worlds, fast_trip
 from real_lidars import imperfect_robot
+from shared_data import shared_file
 
-from grid_astar_planner import Grid
+from grid_astar_planner import Grid, load_map
 from grid_astar_planner.sim.simulation import simulate
 
 FULL = bool(os.getenv('FULL_TRIALS'))
@@ -105,3 +106,12 @@ def test_a_jackal_at_2_m_s_crosses_barn_without_a_map():
     print(f'mean score {np.mean(scores):.3f}')
     assert [run.status for run in runs if not run.reached] == []
     assert np.mean(scores) >= 0.47
+
+
+@pytest.mark.slow
+def test_a_mir100_with_a_noisy_pose_leaves_a_shelf_without_fighting_the_watchdog():
+    world, goal = load_map(shared_file('ros/nav2/warehouse.yaml')), (4.45, -10.0, math.pi / 2)
+    settings = {'robot': 'mir100', 'sim_pose_noise': 0.02}
+    run = simulate(world, (-0.42, -16.0, 1.584), goal, settings=settings)
+    assert_arrives(run, goal)
+    assert len(run.stops) <= 2
