@@ -1,5 +1,7 @@
 """How the robot moves, as its Nav2 controller, velocity smoother and planner are set up."""
 
+from typing import Any
+
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.nav2.costmap_layers import plugin_kind, within
 from grid_astar_planner.settings.params_file import ParamsFile, Section
@@ -82,7 +84,9 @@ def _axis(smoother: Section, name: str, axis: int) -> list[float]:
     return [_number(name, values[axis])] if isinstance(values, list) and len(values) > 2 else []
 
 
-def _number(name: str, value: object) -> float:
-    if not isinstance(value, int | float):
-        raise ValueError(f'{name} must be a number, not {value!r}')
-    return float(value)
+def _number(name: str, value: Any) -> float:
+    """The entries of a list come as text."""
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise ValueError(f'{name} must be a number, not {value!r}') from None

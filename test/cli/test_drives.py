@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import yaml
 from command_line import assert_bad_input, run
+from shared_data import shared_file
 
 from grid_astar_planner.model.route import Route
 
@@ -80,6 +81,16 @@ def test_a_path_reverses_or_slides_only_if_nav2s_controller_can(floor, controlle
     file = nav2_file(floor.parent, DWB | controller)
     plan = run('plan', floor, f'--start 0 0 0 --goal {goal} --json --params-file', file).data
     assert np.nanmax(np.abs(Route(np.array(plan['poses'])).skews)) == pytest.approx(skew, abs=0.05)
+
+
+def test_a_makers_nav2_file_gives_its_top_speed_and_no_warning():
+    file = shared_file('robots/turtlebot3_burger_nav2.yaml')  # its controller allows 0.3 m/s
+    outcome = run(
+        'simulate rooms --start 1 1 --goal 4 1 --time-limit 2 --json --params-file', file
+    )
+    steps = np.diff(np.array(outcome.data['trajectory'])[:, 1:3], axis=0)
+    assert np.linalg.norm(steps, axis=1).max() / 0.05 == pytest.approx(0.3, abs=0.005)
+    assert 'warning' not in outcome.err
 
 
 @pytest.mark.parametrize('body', ['--robot-radius 0.3', f"--footprint '{BOX}'"])
