@@ -1,17 +1,21 @@
 """Find one path."""
 
 import argparse
+import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from grid_astar_planner.cli import options
-from grid_astar_planner.cli.query import Query, answer
+from grid_astar_planner.cli.query import Answer, Query, answer
 from grid_astar_planner.cli.report import Report, format_facts, format_milliseconds
 from grid_astar_planner.costmap.static_layer import StaticLayer
+from grid_astar_planner.navigation.recovery import leave_zone
 from grid_astar_planner.planning.diagnosis import diagnose
 from grid_astar_planner.planning.errors import PlanningError, Reason
-from grid_astar_planner.planning.planner import Planner
+from grid_astar_planner.planning.planner import Plan, Planner
 from grid_astar_planner.settings.navigation import CostmapConfig
 from grid_astar_planner.settings.planner import PlannerConfig
 
@@ -37,7 +41,7 @@ def run(args: argparse.Namespace) -> Report:
     query = Query.from_arguments(args)
     planner = query.planner(config)
     try:
-        found = answer(planner, query.start, query.goal)
+        found = _answer(query, planner)
     except PlanningError as error:
         return report_failure(query, planner, error, args.image)
     if args.image:
@@ -64,6 +68,26 @@ def run(args: argparse.Namespace) -> Report:
             else {}
         )
     return Report(format_facts(facts), data)
+
+
+def _answer(query: Query, planner: Planner) -> Answer:
+    """From inside a keepout zone, the path leads out of it first, as the nodes' does."""
+    began = time.perf_counter()
+    try:
+        return answer(planner, query.start, query.goal)
+    except PlanningError as error:
+        if error.reason != Reason.START_OCCUPIED or not query.keepout_mask:
+            raise
+        unzoned = Planner(query.file.grid, planner.config.changed(cost_weight=0.0))
+        if not (route := leave_zone(planner, unzoned, query.start, query.goal, None)):
+            raise
+    costs = planner.segment_costs(route.poses)
+    cost = np.where(np.isfinite(costs), costs, unzoned.segment_costs(route.poses))
+    cells = query.file.grid.cells_at(route.poses[:, :2])
+    plan = Plan(
+        route.poses, cells, cost[np.isfinite(cost)].sum(), route.length, 0, route.goal_offset
+    )
+    return Answer(planner, plan, time.perf_counter() - began)
 
 
 def _problem_for_the_nodes(args: argparse.Namespace, query: Query, config: PlannerConfig) -> str:

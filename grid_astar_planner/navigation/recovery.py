@@ -52,7 +52,11 @@ def back_out(
 
 
 def leave_zone(
-    planner: Planner, unzoned: Planner, robot: Pose, goal: Sequence[float], cancel: Cancel
+    planner: Planner,
+    unzoned: Planner,
+    robot: Sequence[float],
+    goal: Sequence[float],
+    cancel: Cancel | None,
 ) -> Route | None:
     """Return the shortest way out of a keepout zone that leads on to the goal.
 

@@ -1,6 +1,7 @@
 """When a route is kept, and when it is changed for another."""
 
 import contextlib
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from grid_astar_planner.planning.planner import Planner
 
 CLEARLY_CHEAPER = 0.9  # of the cost of the route that the robot is on
 _REJOIN_DISTANCE = 0.5  # m; and twice as far as the robot is off the route
+_AT_GOAL = 0.05  # m; to make up for less, a body would turn more than it is worth
 _ON_ROUTE = 0.25  # m that any part of a car may be from where its route has it
 
 
@@ -24,8 +26,11 @@ def blocked_segments(planner: Planner, route: Route, first: float = 0.0) -> Flag
 def plan_route(
     planner: Planner, start: Sequence[float], goal: Sequence[float], cancel: Cancel | None
 ) -> Route:
+    config = planner.config
+    if config.needs_yaws and not config.is_car and math.dist(start[:2], goal[:2]) < _AT_GOAL:
+        start = *goal[:2], *start[2:]
     plan = planner.plan(start, goal, cancel=cancel)
-    return Route(plan.poses, plan.goal_offset, is_oriented=planner.config.needs_yaws)
+    return Route(plan.poses, plan.goal_offset, is_oriented=config.needs_yaws)
 
 
 def choose_route(

@@ -38,6 +38,7 @@ class Trip:
         self.passed = 0  # waypoints that have been dropped from `goals`
         self.past_moves: list[str] = []  # of those
         self.trail, self._config = Trail(), config
+        self._may_reverse: bool | None = None  # when the legs were planned
         self._passing: Passing = last._passing if last else Passing(config.robot.body)
         if (
             last
@@ -92,7 +93,12 @@ class Trip:
 
         They end early, at the edge of the map, if a goal lies beyond it.
         """
-        steps = self.trail.steps[:-1]
+        assert costmap.planner
+        if self._config.robot.needs_yaws and self._may_reverse == (
+            not costmap.planner.may_reverse
+        ):
+            self.legs = [None] * len(self.goals)  # they were for a robot that moves otherwise
+        self._may_reverse, steps = costmap.planner.may_reverse, self.trail.steps[:-1]
         for index, (goal, old) in enumerate(zip(self.goals, self.legs, strict=True)):
             stand_in = costmap.stand_in_for(goal)
             is_near = old and old.project(start)[1] <= self._config.max_deviation

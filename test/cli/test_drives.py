@@ -54,6 +54,21 @@ def test_plan_takes_a_car(floor, flags):
     assert tightest_radius(poses) == pytest.approx(1.31, abs=0.01)
 
 
+@pytest.mark.parametrize('flags', ['--robot-radius 0.3', '--robot mir100', '--robot hunter2'])
+def test_plan_leads_out_of_a_keepout_zone_by_its_nearest_side(floor, flags):
+    mask = floor.with_name('mask.yaml')
+    mask.write_text(floor.read_text().replace('floor.pgm', 'mask.pgm'))
+    floor.with_name('mask.pgm').write_bytes(
+        b'P5 120 120 255\n' + (b'\xfe' * 60 + b'\0' * 60) * 120
+    )
+    ends = '--start 0.5 0 3.14 --goal -3 4 1.57 --json --keepout-mask'
+    plan = run('plan', floor, ends, mask, flags).data
+    poses = np.array(plan['poses'])
+    assert (poses[0].tolist(), poses[-1].tolist()) == ([0.5, 0, 3.14], [-3, 4, 1.57])
+    assert np.abs(poses[poses[:, 0] > 0, 1]).max() < 0.2
+    assert plan['length'] <= plan['cost'] < 3 * plan['length']
+
+
 def test_a_car_without_its_radius_is_refused():
     assert_bad_input(run('plan pocket --drive ackermann'), 'needs a minimum_turning_radius')
 

@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 import pytest
-from body_oracle import CART, gap_world, skews
+from body_oracle import CART, gap_world, skews, turns
 from courses import barn_challenge, barn_worlds, fast_trip
 from real_lidars import imperfect_robot
 from shared_data import shared_file
@@ -75,6 +75,39 @@ def test_a_robot_that_cannot_see_behind_never_reverses():
     run = simulate(shelves(), (3.0, 1.35, 0.0), (2.0, 1.35, 0.0), settings={'robot': 'jackal'})
     assert_arrives(run, (2.0, 1.35))
     assert max(skews(poses)[0].max() for _, poses in run.paths if len(poses)) < 0.01
+
+
+def open_room():
+    data = np.zeros((120, 160), np.int8)
+    data[[0, -1]] = data[:, [0, -1]] = 100
+    return Grid(data, 0.05)
+
+
+@pytest.mark.parametrize(
+    ('settings', 'goal'),
+    [
+        ({'footprint': CART}, (4, 3, 1.0)),
+        ({'footprint': CART}, (4, 3.02, 0.5)),
+        ({'robot': 'jackal'}, (3.98, 3, 0.5)),
+        ({'footprint': CART}, (3.7, 3, 0)),
+        ({'footprint': CART, 'drive': 'omnidirectional'}, (4, 3.5, 0)),
+        ({'drive': 'omnidirectional'}, (4, 3.5, 0)),
+    ],
+)
+def test_on_open_floor_it_turns_no_more_than_it_is_asked_to(settings, goal):
+    run = simulate(open_room(), (4, 3, 0), goal, settings=settings)
+    assert_arrives(run, goal)
+    assert turns(run.trajectory[:, 1:]).sum() < goal[2] + math.radians(20)
+
+
+@pytest.mark.slow(keep=1)
+@pytest.mark.parametrize('depth', [0.02, 0.05, 0.08, 0.12])
+def test_a_cart_whose_side_is_in_a_keepout_zone_is_led_out(depth):
+    mask, goal = open_room(), (2.5, 3, math.pi / 2)
+    mask.data[:, 80:] = 100
+    start = 3.7 + depth, 2, math.pi / 2
+    run = simulate(open_room(), start, goal, settings={'footprint': CART}, keepout_mask=mask)
+    assert_arrives(run, goal)
 
 
 def test_an_omnidirectional_cart_slides_into_a_bay():
