@@ -22,6 +22,7 @@ from body_oracle import (
 from shared_data import shared_file
 
 from grid_astar_planner import Grid, Planner, PlannerConfig, PlanningError, load_map
+from grid_astar_planner.model.route import Route
 
 MIR100 = '[[0.506, 0.295], [-0.454, 0.295], [-0.454, -0.295], [0.506, -0.295]]'
 FORKLIFT = '[[0.9, 0.3], [-0.2, 0.3], [-0.2, -0.3], [0.9, -0.3], [0.9, -0.2], [0.2, -0.2], [0.2, 0.2], [0.9, 0.2]]'  # noqa: E501
@@ -333,16 +334,15 @@ def test_a_forklift_takes_a_post_between_its_forks():
 
 
 @pytest.mark.parametrize('drive', ['differential', 'omnidirectional'])
-def test_only_an_omnidirectional_base_slides_into_a_bay_of_its_own_length(drive):
+def test_into_a_short_bay_an_omnidirectional_base_slides_and_a_differential_one_shunts(drive):
     grid = beside_a_shelf()
     grid.data[:36, :48] = grid.data[:36, 72:] = 100
     planner = Planner(grid, PlannerConfig(footprint=CART, drive=drive, goal_tolerance=0))
     ends = (1.0, 3.0, 0.0), (3.0, 1.35, 0.0)
-    if drive == 'omnidirectional':
-        assert_promises(planner.config, grid, planner.plan(*ends), *ends)
-    else:
-        with pytest.raises(PlanningError):
-            planner.plan(*ends)
+    plan = planner.plan(*ends)
+    assert_promises(planner.config, grid, plan, *ends)
+    halts = Route(plan.poses, is_oriented=True).halts
+    assert (len(halts) <= 2) == (drive == 'omnidirectional')
 
 
 def test_a_path_is_blocked_where_only_a_corner_of_the_body_touches():

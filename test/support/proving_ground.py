@@ -251,7 +251,7 @@ class Drive:
         ranges += random.normal(0, hardware.noise, hardware.beams)
         if hardware.dust:
             is_dust = random.random(hardware.beams) < hardware.dust
-            ranges[is_dust] = random.uniform(0, np.minimum(ranges[is_dust], 3))
+            ranges[is_dust] = random.uniform(0, ranges[is_dust].clip(0, 3))
         too_near, too_far = ranges < hardware.range_min, ranges > hardware.range_max
         ranges[too_near], ranges[too_far] = hardware.too_near, hardware.no_return
         if random.random() < hardware.dropouts:
