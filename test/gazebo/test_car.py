@@ -8,7 +8,7 @@ from geometry_msgs.msg import Twist, Vector3
 from harness.gazebo import Gazebo
 
 from grid_astar_planner import Grid
-from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.geometry import Pose, wrap_angle
 
 CAR = {
     'drive': 'ackermann',
@@ -43,3 +43,20 @@ def test_the_car_turns_and_brakes_as_its_settings_say(ros):
         print(f'turned on {radius:.3f} m, and braked at {braking:.2f} m/s^2')
         assert radius == pytest.approx(1.31, rel=0.03)
         assert 1.0 <= braking < 1.2
+
+
+def test_it_pulls_forward_and_backs_into_a_bay(ros):
+    start, bay = Pose(3.0, 2.7, 0.0), Pose(3.0, 0.55, math.pi / 2)
+    with Gazebo(ros, yard(), start, car=CAR) as gazebo:
+        gazebo.start_nodes('planner', 'follower')
+        gazebo.navigate_to(bay)
+        began = gazebo.now.time
+        gazebo.wait_for_status(gazebo.planner_status, 'arrived')
+        end = gazebo.wait_for_standstill()
+        offset, turn = end.pose.distance_to(bay), abs(wrap_angle(end.pose.yaw - bay.yaw))
+        print(f'parked {offset:.3f} m and {turn:.3f} rad off after {end.time - began:.0f} s')
+        print(f'came within {gazebo.least_gap():.3f} m of a wall')
+        assert offset < 0.1
+        assert turn < 0.1
+        assert not gazebo.contacts
+        assert gazebo.least_gap() > 0
