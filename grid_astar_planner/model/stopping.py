@@ -2,7 +2,8 @@
 
 import cmath
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -180,33 +181,36 @@ class StoppingArea:
     def _car_courses(self, situation: Situation) -> Iterator[tuple[Pose, list[Sweep]]]:
         """A car drives any curve between its wheels' and the request's, at either speed.
 
-        A stop centres the wheels, so it may then brake on any curve from that to a straight line.
+        A stop may centre the wheels, so from anywhere on that curve it may also brake straight on.
         """
         robot, (request, current, _, moved, foresight, steering) = self._robot, situation
         radius = robot.minimum_turning_radius
         for velocity, extra in ((request, foresight), (current, 0.0)):
-            rolling = velocity.x * (robot.reaction_time + extra)
-            if abs(rolling) < _ROUNDING:
-                continue
             braking = velocity.x * abs(velocity.x) / robot.linear_deceleration / 2
+            length = velocity.x * (robot.reaction_time + extra) + braking
+            if abs(length) < _ROUNDING:
+                continue
             curvatures = (*steering, request.curvature(radius), velocity.curvature(radius))
-            arcs = self._fan(curvatures, rolling + braking)
-            yield moved, arcs
-            for curvature in (arc.turn / arc.shift.real for arc in arcs):
-                start = moved.compose(Sweep(rolling, rolling * curvature).end())
-                yield start, self._fan((0.0, curvature), braking)
+            least, most = min(curvatures), max(curvatures)
+            shares, notch = self._fan((most - least) * length, length / 2)
+            bends = [least + share * (most - least) for share in shares]
+            yield moved, [Sweep(length + notch, (length + notch) * it) for it in bends]
+            for curvature in sorted({least, most} - {0.0}):
+                shares, notch = self._fan(curvature * length, braking)
+                for share, until in pairwise(shares):  # each stands for the stops up to the next
+                    start = Sweep(length, length * curvature).end(share)
+                    straight = min(until * length + braking, length, key=abs) - share * length
+                    yield moved.compose(start), [Sweep(straight + notch, 0.0)]
 
-    def _fan(self, curvatures: Sequence[float], length: float) -> list[Sweep]:
-        """Return arcs from the least to the greatest curvature, too close for a gap between.
+    def _fan(self, turn: float, lever: float) -> tuple[list[float], float]:
+        """Divide a turn of the body at the end of a lever into steps that leave no gap between.
 
-        They are a little longer than `length`, to cover the notches between the corners' ends.
+        Also return how much further each must go, to cover the notches between its corners' ends.
         """
-        least, most, swing = min(curvatures), max(curvatures), self.body.swing
-        width = (most - least) * abs(length) * (abs(length) / 2 + swing)
         spacing = max(self.body.inner_radius, 0.0) + self._robot.safety_margin
-        gaps = min(math.ceil(width / spacing), _WIDEST_FAN)
-        length *= 1 + swing * (most - least) / max(gaps, 1) / 2
-        return [Sweep(length, length * it) for it in np.linspace(least, most, gaps + 1).tolist()]
+        steps = min(math.ceil(abs(turn) * (abs(lever) + self.body.swing) / spacing), _WIDEST_FAN)
+        notch = math.copysign(self.body.swing * turn / max(steps, 1) / 2, lever)
+        return np.linspace(0, 1, steps + 1).tolist(), notch
 
     def _stops(self, velocities: Iterable[Velocity], delay: float) -> list[Sweep]:
         return [arc for each in dict.fromkeys(velocities) for arc in self._arcs(each, delay)]

@@ -122,16 +122,18 @@ class Motion:
 
     def _follow_command(self, elapsed: float) -> list[Velocity]:
         """Return the extremes that the commands allow. A car follows a curvature, not a rate."""
-        x, y, yaw = self.command
-        turn = self.command.curvature(self._radius) if self._radius else yaw
-        spans = [
-            (-down.follow(-part, elapsed), up.follow(part, elapsed))
-            for (down, up), part in zip(self._ceilings, (x, y, turn), strict=True)
-        ]
+
+        def span(axis: int, part: float, seconds: float = elapsed) -> tuple[float, float]:
+            down, up = self._ceilings[axis]
+            return -down.follow(-part, seconds), up.follow(part, seconds)
+
         if not self._radius:
+            spans = itertools.starmap(span, enumerate(self.command))
             return [Velocity(*it) for it in itertools.product(*spans)]
-        self.steering = spans[2]
-        return [Velocity(speed, 0.0, speed * it) for speed in spans[0] for it in self.steering]
+        speeds = span(0, self.command.x)
+        may_hold = any(speeds) and not self.command.x  # some keep their angle while they brake
+        self.steering = span(2, self.command.curvature(self._radius), 0.0 if may_hold else elapsed)
+        return [Velocity(speed, 0.0, speed * it) for speed in speeds for it in self.steering]
 
     def _weigh_odometry(
         self, spans: list[tuple[float, float]], commanded: Velocity, error: complex, elapsed: float

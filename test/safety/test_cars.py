@@ -91,24 +91,33 @@ def test_s5_a_car_does_not_go_on_turning_once_it_stands():
 def test_s5_the_sweep_holds_a_car_that_steers_and_brakes_at_any_moment(seed):
     """Its corners are followed in small steps, as the wheels obey the request and then centre."""
     random = np.random.default_rng(seed)
-    speed, (wheels, asked) = random.uniform(-1, 1), random.choice([-0.8, -0.3, 0.0, 0.8], 2)
-    request, current = Velocity(speed, 0.0, speed * asked), Velocity(speed, 0.0, speed * wheels)
+    speed = random.choice([-1, 1]) * random.uniform(0.4, 1)
+    wheels, asked = random.choice([-0.8, -0.3, 0.0, 0.8], 2)
     corners = np.array([0.8 + 0.37j, -0.17 + 0.37j, -0.17 - 0.37j, 0.8 - 0.37j])
-    step, rate, steers_at = 0.005, random.choice([0.8, 3.0, 100.0]), random.uniform(0, 0.2)
+    step, rate = 0.005, random.choice([0.8, 3.0, 100.0])
+    steers_at, stops_at = np.sort(random.uniform(0, 0.6, 2))
     position, yaw, curvature, touched = 0j, 0.0, wheels, []
-    for time in np.arange(0, 0.2 + abs(speed), step):
-        wanted = wheels if time < steers_at else asked if time < 0.2 else 0.0
+    for time in np.arange(0, stops_at + abs(speed), step):
+        wanted = wheels if time < steers_at else asked if time < stops_at else 0.0
         curvature += np.clip(wanted - curvature, -rate * step, rate * step)
-        distance = math.copysign(abs(speed) - max(time - 0.2, 0), speed) * step
+        distance = math.copysign(abs(speed) - max(time - stops_at, 0), speed) * step
         position, yaw = position + cmath.rect(distance, yaw), yaw + distance * curvature
         touched.extend(position + corners * cmath.rect(1, yaw))
-    points = np.array(touched)
     area = StoppingArea(WatchdogConfig().changed(**CAR).robot)
-    points = points[area.body.clearance(points) > 0.03][::5]
-    situation = Situation(request, current, 0.0, Pose(), steering=(wheels,))
+    points = np.array(touched)[area.body.clearance(np.array(touched)) > 0.03][::5]
+    assert points.size
+    situation = Situation(Velocity(speed, 0.0, speed * asked), STILL, 0.0, Pose(), 0.4, (wheels,))
     for point in points:
         assert area.first_in_way(Obstacles.round(area.body, np.array([point])), situation)
-    assert points.size or abs(speed) < 0.15
+
+
+def test_s3_wheels_that_keep_their_angle_while_the_car_brakes_are_allowed_for():
+    rig = Rig(**CAR)
+    rig.run(2.0, LEFT)
+    rig.run(1.0, STILL)
+    assert rig.watchdog.motion.steering == pytest.approx((0.0, 0.8))
+    rig.run(1.6, STILL)
+    assert rig.watchdog.motion.steering == (0.0, 0.0)
 
 
 def test_s3_odometry_that_lags_with_the_steering_is_believed():
