@@ -7,7 +7,7 @@ cdef double MOTION_PRICE = 0.03  # radii of the body; of equal ways, that with t
 cdef double SHRINKING = 0.6  # from the stretches of one pass to those of the next
 cdef double WORTH_A_SWERVE = 1.02  # times its price on free floor, from which a stretch is dear
 cdef double SWERVE = 0.06  # of a stretch's length, by which its middle is moved aside
-cdef double CUT = 0.08, LONGEST_ARM = 1.0, SHORTEST_ARM = 0.1  # m; of an arc in a bend
+cdef double CUT = 0.08, LONGEST_ARM = 1.0, SHORTEST_ARM = 0.05  # m; of an arc in a bend
 cdef double SLIGHT = 0.15, SHARP = 2.0  # rad; an arc of any size rounds the first, none the second
 
 
@@ -126,8 +126,11 @@ cdef bint replace(Smoother* smoother, const Stretch* stretch, const Pose* via) n
         begin(&trace, &start, limit - lead.price - word.price, &smoother.draft)
         if first:
             trace.last = path.pieces[first - 1].motion
+        elif isnan(smoother.ends[0].yaw):  # the body has never stood at this yaw
+            trace.room = room_at(&smoother.space.obstacles, &smoother.space.hull, &start)
         if (
             trace.slack > 0
+            and trace.room >= smoother.space.hull.padding
             and trace_word(smoother.space, drive, &lead, &trace)
             and trace_word(smoother.space, drive, word, &trace)
             and trace.cost < limit
