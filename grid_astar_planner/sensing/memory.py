@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grid_astar_planner.model._points import distances_from, nearest_within
-from grid_astar_planner.model.geometry import Flags, Floats, Points
+from grid_astar_planner.model.geometry import Flags, Floats, Points, wrap_angles
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.sensing._beams import fill_windows, find_surfaces
 from grid_astar_planner.sensing.clearing import RANGE_NOISE, examine
@@ -61,6 +61,7 @@ class _Review(NamedTuple):
     is_gone: Flags
     is_obstacle: Flags
     is_out_of_sight: Flags  # in a blind sector, or inside the minimum range
+    is_skipped: Flags  # its beam returns from beyond, but the sweep may have missed it
 
 
 class Recollection(NamedTuple):
@@ -101,7 +102,12 @@ class ObstacleMemory:
         elapsed = min(max(reading.stamp - before.stamp, 1e-3), _LONGEST_STEP)
         shift, turn = viewpoint.drift.since(earlier.drift)
         old = self._points.get(source, _NO_POINTS)
-        old['shift_error'] += shift * old['is_adrift']
+        # With a wrong heading it also moves the points the wrong way. That matters within the
+        # minimum range, the one unseen space into which it may drive.
+        lens = complex(viewpoint.to_frame(np.array([reading.origin]))[0])
+        is_too_near = distances_from(lens, old['place']) < reading.range_min + RANGE_NOISE
+        astray = viewpoint.pose.distance_to(earlier.pose) * np.minimum(old['turn_error'], 2)
+        old['shift_error'] += (shift + astray * is_too_near) * old['is_adrift']
         old['turn_error'] += turn * old['is_adrift']
 
         # How far apart two returns from one place may be, about a metre from the robot.
@@ -167,6 +173,7 @@ class ObstacleMemory:
             chosen = chosen[~(was_shared & has_gone(old['partner'][chosen], self._lidar_places()))]
         rays = review.rays
         beams, rows, distances = rays.numbers[chosen], rays.rows[chosen], rays.distances[chosen]
+        angles = np.zeros(len(chosen))  # rad to either side
         if (unsure := chosen[review.is_out_of_sight[chosen]]).size:
             places = self._spread(review.places[unsure], old[unsure])
             rays = reading.rays(places.ravel(), np.repeat(old['height'][unsure], places.shape[1]))
@@ -174,8 +181,14 @@ class ObstacleMemory:
             beams = np.append(beams, rays.numbers[may_be])
             rows = np.append(rows, rays.rows[may_be])
             distances = np.append(distances, rays.distances[may_be])
-        sides = RANGE_NOISE / 2 / distances / abs(reading.step) + 0.5
-        return fill_windows(reading.depths, beams, rows, sides, distances)
+            # Each place stands for the bearings up to half way to the next.
+            spacings = np.minimum(old['turn_error'][unsure], math.pi) * (_TURNS[1] - _TURNS[0])
+            angles = np.append(angles, spacings.repeat(places.shape[1])[may_be] / 2)
+        sides = (RANGE_NOISE / 2 / distances + angles) / abs(reading.step) + 0.5
+        ranges = fill_windows(reading.depths, beams, rows, sides, distances)
+        skipped = chosen[review.is_skipped[chosen]]
+        np.minimum.at(ranges, review.rays.numbers[skipped], review.rays.distances[skipped])
+        return ranges
 
     def _spread(self, places: Points, points: _Table) -> Points:
         """Return [point, n]: where else each may be, if the robot has misjudged its own motion."""
@@ -224,14 +237,18 @@ def _review(reading: Observation, viewpoint: Viewpoint, old: _Table, elapsed: fl
     # Past its patience a point is no obstacle, but a thing that flickers may yet go on from it.
     patience = np.where(has_stood, PATIENCE, old['seen_for'] / 2)
     lifetime = np.maximum(patience, np.where(old['is_confirmed'], _FLICKER, _LONGEST_STEP))
-    is_gone = evidence.is_hit | evidence.is_free | (old['silent_for'] >= lifetime)
+    # A sweep that turns with the robot can miss what lies between its last beam and its first.
+    from_seam = np.abs(wrap_angles(rays.numbers * reading.step))
+    is_skipped = evidence.is_free & (from_seam < blur.turn * bool(reading.sweep_time))
+    is_gone = evidence.is_hit | (evidence.is_free & ~is_skipped) | (old['silent_for'] >= lifetime)
     if not reading.volume and is_fading.any():
         is_gone[is_fading] |= _is_seen_through(reading, viewpoint, old[is_fading])
     is_obstacle = (old['silent_for'] <= patience) & (old['is_confirmed'] | ~is_fading)
     # A small error takes a narrow thing's place out of its shadow, which shows where it really is.
     is_displaced = is_shadow & (old['width'] < _WIDEST_LEG)
     rays = rays._replace(numbers=np.where(is_displaced, evidence.gap_beams, rays.numbers))
-    return _Review(places, rays, is_gone, is_obstacle & ~evidence.is_hidden, is_out_of_sight)
+    is_obstacle &= ~evidence.is_hidden
+    return _Review(places, rays, is_gone, is_obstacle, is_out_of_sight, is_skipped)
 
 
 def _is_seen_through(reading: Observation, viewpoint: Viewpoint, points: _Table) -> Flags:

@@ -352,3 +352,18 @@ def test_s7_without_odometry_a_brief_reversal_is_not_taken_for_a_retreat(scan_pe
         drive.cycle(FORWARD)
     push(drive, 0.1, BACKWARD)
     assert push(drive, 4).stop
+
+
+@pytest.mark.parametrize('rate', [2.0, -2.0])
+@pytest.mark.parametrize('bearing', range(0, 20, 4))
+@pytest.mark.slow(keep=2)
+def test_s7_a_dark_post_is_kept_though_a_turning_sweep_skips_it(rate, bearing):
+    post = 0.5 * np.exp(1j * np.radians(bearing))
+    settings = {'max_angular_speed': 2.0}
+    drive = start(scene(ROOM, posts=[post]), settings=settings, scan_period=8, acceleration=5)
+    push(drive, 3, STILL)
+    drive.dark = lambda _: [len(drive.world.starts)]
+    while abs(drive.yaw - np.angle(post)) < math.tau - 1.1:
+        drive.cycle(Velocity(yaw=rate))
+    push(drive, 2, STILL)
+    assert push(drive, 4).cause == 'obstacle'

@@ -201,3 +201,18 @@ def test_s3_s7_a_base_does_not_slide_into_a_post_whose_place_it_has_lost(bearing
         push(drive, 0.15, slide)
         push(drive, 0.6, STILL)
     assert drive.distance > 0.3
+
+
+@pytest.mark.parametrize('seconds', [4.0, 5.5, 7.0])
+@pytest.mark.slow(keep=1)
+def test_s3_s7_nor_into_one_whose_bearing_it_has_lost(seconds):
+    drive = start(scene(ROOM, posts=[0.75]), settings={'drive': 'omnidirectional'}, range_min=0.45)
+    push(drive, 3, STILL)
+    push(drive, 1.6)
+    push(drive, 1, STILL)
+    drive.is_stalled = True
+    push(drive, seconds, Velocity(yaw=1.0))
+    push(drive, 1, STILL)
+    drive.is_stalled = False
+    push(drive, 6)
+    assert drive.distance > 0.3
