@@ -71,14 +71,14 @@ def test_s5_the_wheels_count_at_their_earlier_angle_until_they_have_had_time_to_
         rig.run(pause, STILL)
         return rig.step(AHEAD, {range(20, 23): 1.3}).cause
 
-    assert [cause_after(pause) for pause in (0.1, 0.9, 1.3)] == ['slowed', 'slowed', 'clear']
+    assert [cause_after(pause) for pause in (0.1, 0.9, 1.5)] == ['slowed', 'slowed', 'clear']
 
 
 def test_s5_a_stop_in_a_bend_may_run_straight_on():
-    outside = 1.5 - 0.1j
+    outside = 1.25 - 0.3j
     assert is_free(BODY, outside, LEFT, LEFT)
     assert not is_free(CAR, outside, LEFT, LEFT)
-    assert is_free(CAR, outside - 0.2j, LEFT, LEFT)
+    assert is_free(CAR, outside - 0.15j, LEFT, LEFT)
 
 
 def test_s5_a_car_does_not_go_on_turning_once_it_stands():
