@@ -87,7 +87,7 @@ def test_s5_a_car_does_not_go_on_turning_once_it_stands():
     assert is_free(CAR | weak, inside, slow, slow)
 
 
-@pytest.mark.parametrize('seed', range(30))
+@pytest.mark.parametrize('seed', [*range(30), 159, 340])  # those two end in a notch
 def test_s5_the_sweep_holds_a_car_that_steers_and_brakes_at_any_moment(seed):
     """Its corners are followed in small steps, as the wheels obey the request and then centre."""
     random = np.random.default_rng(seed)
