@@ -47,7 +47,8 @@ def test_the_car_turns_and_brakes_as_its_settings_say(ros):
 
 def test_it_pulls_forward_and_backs_into_a_bay(ros):
     start, bay = Pose(3.0, 2.7, 0.0), Pose(3.0, 0.55, math.pi / 2)
-    with Gazebo(ros, yard(), start, car=CAR) as gazebo:
+    exact = {'arrival_tolerance': 0.09, 'arrival_yaw_tolerance': 0.09}  # or it tries again
+    with Gazebo(ros, yard(), start, car=CAR | exact) as gazebo:
         gazebo.start_nodes('planner', 'follower')
         gazebo.navigate_to(bay)
         began = gazebo.now.time
