@@ -91,7 +91,7 @@ cdef class PoseKernel:
             tree.guide.blocks = &self.blocks
             tree.guide.costs = <float*>self.allocate(blocks.size * sizeof(float))
             tree.guide.states = <uint8_t*>self.allocate(blocks.size)
-            pushes = 4 * blocks.size + MOST_NODES  # one for each link between blocks, and each root
+            pushes = 4 * blocks.size + MOST_NODES  # for each link between blocks, and each root
             tree.guide.queue.entries = <Entry*>self.allocate(pushes * sizeof(Entry))
         self.smoother.space, self.smoother.budget = &self.space, &self.budget
         self.smoother.drive = &self.search.trees[0].drive

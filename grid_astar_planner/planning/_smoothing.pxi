@@ -202,11 +202,12 @@ cdef bint round_bend(Smoother* smoother, int first, int turn, int onward, int be
                      double metre) nogil:
     """The pieces from `first` lead to a turn, and those from `onward` away from it."""
     cdef const Piece* pieces = smoother.path.pieces
+    cdef const Pose* bend = &pieces[turn].start
     cdef const Motion* inward = &pieces[first].motion
     cdef const Motion* outward = &pieces[onward].motion
     if inward.y or outward.y or outward.turn or inward.x * outward.x <= 0:
         return False
-    cdef double angle = 0, before = 0, after = 0, gear = copysign(1, inward.x), reach
+    cdef double angle = 0, before = 0, after = 0, gear = copysign(1, inward.x), reach, room
     cdef int k
     for k in range(first, beyond):
         angle += pieces[k].motion.turn
@@ -229,10 +230,8 @@ cdef bint round_bend(Smoother* smoother, int first, int turn, int onward, int be
         begin(&trace, &pieces[first].start, INFINITY, &smoother.draft)
         if trace_word(smoother.space, smoother.drive, &word, &trace):
             reach = arm + smoother.space.piece_length
-            if ROOM_LOST >= (
-                room_near(pieces + first, beyond - first, &pieces[turn].start, reach)
-                - room_near(smoother.draft.pieces, smoother.draft.count, &pieces[turn].start, reach)
-            ):
+            room = room_near(smoother.draft.pieces, smoother.draft.count, bend, reach)
+            if room >= room_near(pieces + first, beyond - first, bend, reach) - ROOM_LOST:
                 return splice(&smoother.path, first, beyond, &smoother.draft)
         arm /= 2
     return False

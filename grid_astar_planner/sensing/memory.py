@@ -238,7 +238,7 @@ def _review(reading: Observation, viewpoint: Viewpoint, old: _Table, elapsed: fl
     patience = np.where(has_stood, PATIENCE, old['seen_for'] / 2)
     lifetime = np.maximum(patience, np.where(old['is_confirmed'], _FLICKER, _LONGEST_STEP))
     # A sweep that turns with the robot can miss what lies between its last beam and its first.
-    from_seam = np.abs(wrap_angles(rays.numbers * reading.step))
+    from_seam = np.abs(wrap_angles(rays.numbers.astype(np.float64) * reading.step))
     is_skipped = evidence.is_free & (from_seam < blur.turn * bool(reading.sweep_time))
     is_gone = evidence.is_hit | (evidence.is_free & ~is_skipped) | (old['silent_for'] >= lifetime)
     if not reading.volume and is_fading.any():
