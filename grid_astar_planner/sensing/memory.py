@@ -109,6 +109,8 @@ class ObstacleMemory:
         astray = viewpoint.pose.distance_to(earlier.pose) * np.minimum(old['turn_error'], 2)
         old['shift_error'] += (shift + astray * is_too_near) * old['is_adrift']
         old['turn_error'] += turn * old['is_adrift']
+        if not reading.volume:
+            self._pin_to_other_lidars(source, old, viewpoint)
 
         # How far apart two returns from one place may be, about a metre from the robot.
         slack = max(_SAME_PLACE, viewpoint.blur.shift + shift + turn)
@@ -124,6 +126,22 @@ class ObstacleMemory:
         seen = np.array(reading.full_turn(reading.ranges, np.nan))
         seen[beams[~new['is_confirmed']]] = np.nan
         return Recollection(seen, remembered)
+
+    def _pin_to_other_lidars(self, source: str, points: _Table, viewpoint: Viewpoint) -> None:
+        """Move each point that is out of sight onto another lidar's return within its error.
+
+        It is not dropped, as that lidar may be at another height and see something else.
+        """
+        (adrift,) = points['is_adrift'].nonzero()
+        for other in (self._points.get(it, _NO_POINTS) for it in self._lidars if it != source):
+            hits = other['place'][(other['dark_for'] == 0) & ~other['is_adrift']]
+            places = points['place'][adrift]
+            nearest = np.append(hits, np.nan)[nearest_within(places, hits, _WIDEST_LEG / 2)]
+            radii = np.abs(viewpoint.to_robot(places))
+            errors = points['shift_error'][adrift] + points['turn_error'][adrift] * radii
+            is_near = np.abs(nearest - places) < errors
+            points['place'][pinned := adrift[is_near]] = nearest[is_near]
+            points['shift_error'][pinned] = points['turn_error'][pinned] = 0
 
     def _new_points(
         self, reading: Observation, viewpoint: Viewpoint, old: _Table, elapsed: float, slack: float
