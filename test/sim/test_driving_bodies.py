@@ -56,6 +56,15 @@ def test_a_door_that_is_just_too_narrow_is_passed_or_refused_beforehand(width):
     assert run.reached or run.trajectory[:, 1].max() < 2.5 - 0.5, run.status
 
 
+@pytest.mark.slow(keep=1)
+@pytest.mark.parametrize('seed', range(3))
+def test_a_mir100_backs_into_an_aisle_that_one_of_its_lidars_has_lost_from_sight(seed):
+    goal = 9.95, 7, -1.57
+    run = simulate(load_map('rooms'), (1, 1, 0), goal, settings={'robot': 'mir100'}, seed=seed)
+    assert_arrives(run, goal)
+    assert not run.stops
+
+
 def shelves():
     """6 by 4 m, with a shelf below y = 1."""
     data = np.zeros((80, 120), np.int8)
