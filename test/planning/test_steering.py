@@ -7,14 +7,8 @@ import math
 import numpy as np
 import pytest
 from scipy.optimize import fsolve
-from shared_data import skip_or_fail
 
 from grid_astar_planner.planning._poses import steering_words
-
-try:
-    import rsplan
-except ImportError:
-    skip_or_fail('this needs rsplan')
 
 DUBINS = [(1, 0, 1), (-1, 0, -1), (1, 0, -1), (-1, 0, 1), (1, -1, 1), (-1, 1, -1)]
 
@@ -59,7 +53,9 @@ def test_every_word_ends_at_the_goal_by_motions_that_the_drive_can_make(
                 assert y == 0 or (slides and may_reverse)
 
 
+@pytest.mark.slow  # and so not run with the oldest numpy, which rsplan cannot load with
 def test_a_car_pays_no_more_than_for_the_shortest_reeds_shepp_curve_and_beats_none_in_length():
+    rsplan = pytest.importorskip('rsplan')
     for seed in range(500):
         start, goal = random_ends(seed)
         shortest = rsplan.path(start, goal, 1.0, 0, 1.0, length_tolerance=0)
