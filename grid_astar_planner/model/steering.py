@@ -11,11 +11,11 @@ class Steering:
 
     def __init__(self, robot: Robot) -> None:
         self.curvature = 0.0
-        self.lock = 1 / robot.minimum_turning_radius
+        self._radius = robot.minimum_turning_radius
+        self.lock = 1 / self._radius
         self.rate = self.lock / robot.steering_time  # 1/m per second
 
     def follow(self, command: Velocity, seconds: float) -> None:
         """Turn towards the command's curve. Without a speed it has none, and the wheels centre."""
-        wanted = np.clip(command.yaw / command.x, -self.lock, self.lock) if command.x else 0.0
-        most = self.rate * seconds
+        wanted, most = command.curvature(self._radius), self.rate * seconds
         self.curvature += float(np.clip(wanted - self.curvature, -most, most))

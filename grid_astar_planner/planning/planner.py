@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from grid_astar_planner.model.geometry import (
     Floats,
     Pose,
+    as_points,
     checked_pose,
     orient,
     step_lengths,
@@ -244,7 +245,7 @@ class Planner:
         cells = poses[:, :2].astype(np.int64)
         offset = math.dist(poses[-1, :2].tolist(), query.goal[:2])
         is_at_goal = offset < _DRIFT
-        points = poses[:, 0] + 1j * poses[:, 1]
+        points = as_points(poses[:, :2])
         at_start, at_end = (np.abs(points - points[end]) < _DRIFT for end in (0, -1))
         poses[:, :2] = grid.to_world(poses[:, :2])
         poses[:, 2] = wrap_angles(poses[:, 2] + grid.origin.yaw)
