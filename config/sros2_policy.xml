@@ -57,6 +57,7 @@
             <topic>plan</topic>
             <topic>planner/heartbeat</topic>
             <topic>planner/status</topic>
+            <topic>planner/blockage</topic>
             <topic>planner/costmap</topic>
             <topic>/diagnostics</topic>
           </topics>

@@ -8,19 +8,22 @@ import numpy as np
 from grid_astar_planner.control.car import CarSteering
 from grid_astar_planner.control.heartbeat import HeartbeatMonitor
 from grid_astar_planner.control.nearby import NearbyObstacles
+from grid_astar_planner.control.ramp import Ramp
 from grid_astar_planner.control.speed import (
     LATENCY,
     PERIOD,
     Governor,
     closing_speed,
+    gentle,
     speed_for_bends,
 )
 from grid_astar_planner.control.speed_zones import SpeedZones
+from grid_astar_planner.control.steady_pose import SteadyPose
 from grid_astar_planner.model.geometry import Floats, Pose, as_points, as_xy, orient, wrap_angle
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.mask import MaskInput
 from grid_astar_planner.model.route import Route, RouteCursor
-from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.model.status import Blockage, Cause, Level, Status
 from grid_astar_planner.model.velocity import REST, Sweep, Velocity
 from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.sensing.observation import Observation
@@ -48,7 +51,9 @@ class Follower:
         self._config = config
         self._governor, self._nearby = Governor(config), NearbyObstacles(config.robot)
         self._car = CarSteering(config.robot) if config.robot.is_car else None
-        self.zones = SpeedZones(config.robot)
+        self._gentle_robot, self._ramp = gentle(config), Ramp(config)
+        self._steady = SteadyPose(config.pose_tolerance)
+        self.zones = SpeedZones(self._gentle_robot)
         self.heartbeat = HeartbeatMonitor(config.planner_timeout)
         self._robot: Pose | None = None  # at the last command
         self._last, self._watchdog = REST, WatchdogState()
@@ -105,7 +110,8 @@ class Follower:
                 self.heartbeat.check()
                 cause = Cause.NO_SPEED_MASK
                 self.zones.mask, cause = speed_mask.placed_in(self._frame), Cause.NO_POSE
-                robot = localisation.current(self._frame, now)
+                pose = localisation.current(self._frame, now)
+                robot = self._steady.update(pose, localisation.velocity(now), now)
             except LookupError as error:
                 self.status = Status(Level.WARN, cause, str(error))
         velocity = self.command(robot, now)
@@ -114,11 +120,16 @@ class Follower:
     def command(self, robot: Pose | None, now: float) -> Velocity:
         """Return the velocity for a robot at `robot`, in the path's frame; None if unknown."""
         self._robot, self._now = robot, now
-        if robot is None or self._route is None or self.arrived or self._watchdog.is_latched:
+        if self._last != REST or robot:
+            self._governor.see(*self._nearby.latest(now), self._nearby.scan_period)
+        if self._watchdog.is_latched or (self._route and robot is None):
             self._last = REST
+        elif robot is None or self._route is None or self.arrived:
+            self._last = self._come_to_rest()
         else:
             self.status = Status(Level.OK, Cause.FOLLOWING, 'the way is free')
-            self._last = self._pursue(self._route, robot, now)
+            self._last = self._pursue(self._route, robot)
+        self._ramp.on_command(self._last)
         if self._car:
             self._car.on_command(REST if self._watchdog.stop else self._last)
         return self._last
@@ -137,7 +148,7 @@ class Follower:
     def _can_slide(self) -> bool:
         return self._config.robot.drive == 'omnidirectional'
 
-    def _pursue(self, route: Route, robot: Pose, now: float) -> Velocity:
+    def _pursue(self, route: Route, robot: Pose) -> Velocity:
         config = self._config
         if self._cursor is None:
             self._cursor = RouteCursor(route, route.first_pass(robot, config.arrival_tolerance))
@@ -151,7 +162,6 @@ class Follower:
             return REST
         if cursor.stretch != stretch:
             self._swing_from, self._turning = cursor.stretch[0], route.is_oriented
-        self._governor.see(*self._nearby.latest(now))
 
         if self._car:
             return self._drive_car(self._car, cursor, robot)
@@ -175,7 +185,7 @@ class Follower:
         if cursor.route.length - cursor.along > _CAR_HALT:
             top = self._top_speed(cursor, robot, cursor.stretch[1] - cursor.along)
             way = math.cos(self._skew(cursor))
-            wanted = self._ramped(car.velocity(cursor, robot, way, top))
+            wanted = self._ramp.towards(car.velocity(cursor, robot, way, top))
             return (
                 governor.limit(wanted, self._last)
                 or next(filter(None, map(governor.crawl, car.swerves(wanted))), None)
@@ -191,9 +201,9 @@ class Follower:
 
     def _top_speed(self, cursor: RouteCursor, pose: Pose, remaining: float) -> float:
         """Return what the bends and zones ahead allow, and a halt after `remaining` metres."""
-        robot = self._config.robot
+        robot, cornering = self._gentle_robot, self._config.max_acceleration or math.inf
         return min(
-            speed_for_bends(cursor, robot),
+            speed_for_bends(cursor, robot, self._governor.turn_rate, cornering),
             self.zones.top_speed(cursor, pose),
             float(closing_speed(remaining, robot.linear_deceleration, robot)),
         )
@@ -229,7 +239,7 @@ class Follower:
         else:
             heading, rate = facing, speed * 2 * math.sin(bearing) / max(abs(carrot), 0.01)
         wanted = Velocity(speed * heading.real, speed * heading.imag * slides, rate)
-        if request := governor.limit(self._ramped(wanted), self._last):
+        if request := governor.limit(self._ramp.towards(wanted), self._last):
             return request
         # So near the end the planner is done, and will not look for a way round.
         self._at_end = cursor.remaining <= config.arrival_tolerance
@@ -256,10 +266,12 @@ class Follower:
         planned = after - middle - wrap_angle(robot.yaw - middle)
         return planned + wrap_angle(angle - planned) if abs(angle) > _TURNING[0] else angle
 
-    def _ramped(self, velocity: Velocity) -> Velocity:
-        """Speed up no faster than the base can brake, on the same curve."""
-        most = self._last.speed + self._config.robot.linear_deceleration * PERIOD
-        return velocity.scaled(most / max(velocity.speed, most))
+    def _come_to_rest(self) -> Velocity:
+        """Brake along the curve that the robot is on: at once, or within `max_acceleration`."""
+        if not (speed := self._ramp.next_speed(0.0)):
+            return REST
+        slower = self._last.scaled(speed / max(self._last.speed, speed))
+        return self._governor.limit(slower, self._last) or REST
 
     def _edge_past(self, wanted: Velocity, bearing: float) -> Velocity | None:
         """Creep straight on, or turn to the nearest heading in which that is safe, if any.
@@ -276,9 +288,10 @@ class Follower:
         return None
 
     def _crawl_or_rest(self, wanted: Velocity) -> Velocity:
-        if crawl := self._governor.crawl(wanted, wary=False):
-            return crawl
-        self.status = Status(Level.WARN, Cause.BLOCKED, 'an obstacle is in the way')
+        if (point := self._governor.point_in_way(wanted)) is None:
+            return self._governor.slowest(wanted)
+        detail = f'an obstacle is in the way, {self._config.robot.body.in_words(point)}'
+        self.status = Status(Level.WARN, Cause.BLOCKED, detail, Blockage(point, 'follower').values)
         return REST
 
     def _centre_in_gap(self, carrot: complex, facing: complex) -> complex:
@@ -321,6 +334,8 @@ class Follower:
         return np.asarray(as_xy(points)[max(int(cuts.argmax()), _SHORTEST_LOOKAHEAD)])
 
     def _turn_by(self, angle: float) -> Velocity:
+        if (braking := self._come_to_rest()).speed:
+            return braking
         wanted = self._turn_rate(angle)
         return self._governor.limit(
             wanted, self._last._replace(x=0.0, y=0.0)
@@ -329,7 +344,5 @@ class Follower:
     def _turn_rate(self, angle: float) -> Velocity:
         robot = self._config.robot
         rate = float(closing_speed(abs(angle), robot.angular_deceleration, robot))
-        most = min(
-            abs(self._last.yaw) + robot.angular_deceleration * PERIOD, robot.max_angular_speed
-        )
-        return Velocity(yaw=math.copysign(min(rate, most), angle))
+        most = abs(self._last.yaw) + robot.angular_deceleration * PERIOD
+        return Velocity(yaw=math.copysign(min(rate, most, self._governor.turn_rate), angle))

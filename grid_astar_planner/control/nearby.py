@@ -18,12 +18,15 @@ class NearbyObstacles:
     def __init__(self, robot: Robot) -> None:
         self._memory = ObstacleMemory(robot, robot.body.radius + _RADIUS)
         self._scans: dict[str, tuple[float, Floats]] = {}
+        self.scan_period = 0.0  # s that the last lidar's sweep took, if it says
 
     def on_observation(self, reading: Observation, robot: Pose | None) -> None:
         """Take a reading, with the robot's latest pose if that is known.
 
         A localiser's pose is too noisy to place what a lidar could see for itself.
         """
+        if not reading.volume:
+            self.scan_period = reading.sweep_time
         if robot is None:
             self._memory.clear()
             self._scans[reading.source] = reading.earliest, reading.points()

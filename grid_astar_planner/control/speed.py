@@ -1,6 +1,7 @@
 """How fast the robot may go: what the path ahead allows, and what the watchdog would pass."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,12 +9,13 @@ from numpy.typing import ArrayLike
 from grid_astar_planner.model.geometry import Floats, Pose, as_points
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.route import RouteCursor
-from grid_astar_planner.model.stopping import StoppingArea
+from grid_astar_planner.model.stopping import StoppingArea, largest_share
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.settings.navigation import FollowerConfig
 
 PERIOD = 0.05  # s between commands
 LATENCY = 0.1  # s from a pose until the command for it acts
+JERK_TIME = 0.5  # s in which the acceleration may rise to max_acceleration
 
 _BRAKING = 0.75  # of the base's, with which speed is planned
 _SAMPLE, _BEND = 0.1, 3  # m between the path's samples, and samples to each side of a bend
@@ -22,7 +24,6 @@ _TURN_ONSET = 0.5  # m in which the base must reach a bend's rate
 _CREEP = 0.3  # of the top speed, right beside an obstacle
 _SLOWEST = 0.03  # m/s of the outline
 _FORESIGHT = 0.25  # s beyond reaction_time; the watchdog slows the robot at 0.2
-_HALVINGS = 4
 _SCAN_NOISE = 0.01  # m
 
 
@@ -37,7 +38,21 @@ def closing_speed(
     )
 
 
-def speed_for_bends(cursor: RouteCursor, robot: Robot) -> float:
+def gentle(config: FollowerConfig) -> Robot:
+    """Return the robot as it brakes when it has the choice."""
+    robot = config.robot
+    if not config.max_acceleration:
+        return robot
+    return replace(
+        robot,
+        linear_deceleration=max(min(config.max_acceleration, robot.linear_deceleration), 0.05),
+        reaction_time=min(robot.reaction_time + JERK_TIME, 5.0),
+    )
+
+
+def speed_for_bends(
+    cursor: RouteCursor, robot: Robot, turn_rate: float, cornering: float
+) -> float:
     """Return the speed from which the robot can brake for each bend ahead on its stretch."""
     top, (first, last) = robot.max_linear_speed, cursor.stretch
     reach = min(top * (top / robot.linear_deceleration + 0.5), last - cursor.along)
@@ -47,8 +62,8 @@ def speed_for_bends(cursor: RouteCursor, robot: Robot) -> float:
     bends = np.abs(np.angle(chords[_BEND:] * chords[:-_BEND].conj() + 1e-12))
     curvatures = np.maximum(bends / (_BEND * _SAMPLE), 1e-6)
     limits = np.minimum(
-        _TURN_RATE * robot.max_angular_speed / curvatures,
-        np.sqrt(robot.angular_deceleration * _TURN_ONSET / curvatures),
+        _TURN_RATE * turn_rate / curvatures,
+        np.sqrt(min(robot.angular_deceleration * _TURN_ONSET, _BRAKING * cornering) / curvatures),
     )
     gaps = np.maximum(ahead[_BEND:-_BEND], 0)
     return float(closing_speed(gaps, robot.linear_deceleration, robot, limits).min(initial=top))
@@ -63,10 +78,13 @@ class Governor:
             safety_margin=min(config.robot.safety_margin + _SCAN_NOISE, 2.0)
         )
         self._area, self._bare_area = StoppingArea(wary), StoppingArea(config.robot)
-        self.see(np.empty((0, 2)), 0.0)
+        self._turn_per_scan = config.max_turn_per_scan
+        self.see(np.empty((0, 2)), 0.0, 0.0)
 
-    def see(self, obstacles: Floats, age: float) -> None:
-        """Take the points round the robot, and how old they are."""
+    def see(self, obstacles: Floats, age: float, scan_period: float) -> None:
+        """Take the points round the robot, how old they are, and how often the lidar scans."""
+        bearable = self._turn_per_scan / max(scan_period, 1e-6)
+        self.turn_rate = min(self._robot.max_angular_speed, bearable)
         self.obstacles, self._age = obstacles, age + PERIOD
         self.gap = float(self._robot.body.clearance(as_points(obstacles)).min(initial=math.inf))
 
@@ -74,7 +92,7 @@ class Governor:
         """Return as much of `velocity` as is safe, on the same curve, or None if none of it is."""
         robot = self._robot
         share = _CREEP + (1 - _CREEP) * min(max(self.gap / self._slowdown_distance, 0), 1)
-        velocity = velocity.limited(share * robot.max_linear_speed, robot.max_angular_speed)
+        velocity = velocity.limited(share * robot.max_linear_speed, self.turn_rate)
 
         def is_free(part: float, foresight: float = robot.reaction_time + _FORESIGHT) -> bool:
             return self._area.is_free(
@@ -83,21 +101,19 @@ class Governor:
 
         if is_free(1.0):
             return velocity
-        least, most = _SLOWEST / max(robot.body.pace(velocity), _SLOWEST), 1.0
+        least = _SLOWEST / max(robot.body.pace(velocity), _SLOWEST)
         if not is_free(least, foresight=0.0):
             return None
-        for _ in range(_HALVINGS):
-            middle = (least + most) / 2
-            least, most = (middle, most) if is_free(middle) else (least, middle)
-        return velocity.scaled(least)
+        return velocity.scaled(largest_share(is_free, least))
 
-    def crawl(
-        self, velocity: Velocity, turn: float = 0.0, *, wary: bool = True
-    ) -> Velocity | None:
+    def point_in_way(self, velocity: Velocity) -> complex | None:
+        """Return what forbids even a crawl, within the watchdog's own margin."""
+        return self._bare_area.point_in_way(self.slowest(velocity), self.obstacles, self._age)
+
+    def slowest(self, velocity: Velocity) -> Velocity:
+        return velocity.scaled(_SLOWEST / max(self._robot.body.pace(velocity), _SLOWEST))
+
+    def crawl(self, velocity: Velocity, turn: float = 0.0) -> Velocity | None:
         """Return `velocity` at the least speed, if that is safe once the robot has made `turn`."""
-        slow = velocity.scaled(_SLOWEST / max(self._robot.body.pace(velocity), _SLOWEST))
-        area, points = (
-            self._area if wary else self._bare_area,
-            Pose(yaw=turn).from_parent(self.obstacles),
-        )
-        return slow if area.is_free(slow, points, self._age) else None
+        slow, points = self.slowest(velocity), Pose(yaw=turn).from_parent(self.obstacles)
+        return slow if self._area.is_free(slow, points, self._age) else None

@@ -1,15 +1,15 @@
 """The one owner of the layers, and of the planner that searches their sum."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 
 from grid_astar_planner.costmap.keepout import Keepout
-from grid_astar_planner.costmap.obstacle_layer import ObstacleLayer
+from grid_astar_planner.costmap.obstacle_layer import Marks, ObstacleLayer
 from grid_astar_planner.costmap.static_layer import StaticLayer
-from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.geometry import Flags, Pose
 from grid_astar_planner.model.grid import Grid, Patch
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.mask import MaskInput
@@ -91,13 +91,6 @@ class LayeredCostmap:
                 return Status(Level.WARN, cause, str(error))
         return None
 
-    def has_marks_near(self, place: Pose) -> bool:
-        """Whether a live obstacle lies within two planning radii."""
-        return bool(
-            self.planner
-            and self.obstacles.has_marks_near(place, 2 * self.planner.config.body.radius)
-        )
-
     def explore_towards(self, goals: Iterable[Pose]) -> None:
         """Give the map a border of unknown space while any of `goals` is beyond its edge."""
         static, may_explore = self._static, self._config.planner.allow_unknown
@@ -114,31 +107,41 @@ class LayeredCostmap:
         x, y = grid.to_world(nearest).tolist()
         return Pose(x, y, goal.yaw)
 
-    def drop_divider(self) -> bool:
-        """Take it out of the planner's costs at once, and return whether there was one."""
-        had_one = bool(self.planner and self.obstacles.groups['divider'].size)
-        if self.planner and had_one:
-            self.obstacles.set_divider()
-            self.revision += self.planner.set_obstacle_groups({'divider': []})
-        return had_one
+    @contextmanager
+    def only_marks(self, marks: Marks) -> Iterator[None]:
+        """Let the planner see no other marks meanwhile."""
+        assert self.planner
+        self.planner.set_obstacle_groups({'near': marks['point'], 'far': []})
+        try:
+            yield
+        finally:
+            self.planner.set_obstacle_groups(self.obstacles.groups)
 
-    def planner_without_zones(self, robot: Pose) -> Planner | None:
-        """Return a planner that ignores the keepout zones and all costs, for a robot in a zone."""
+    def forget_marks(self, is_chosen: Callable[[Marks], Flags]) -> None:
+        """Take them out of the planner's costs at once."""
+        assert self.planner
+        self.obstacles.forget(is_chosen)
+        self.revision += self.planner.set_obstacle_groups(self.obstacles.take_changes())
+
+    def is_in_zone(self, place: Pose) -> bool:
+        """Whether the body there would reach into a keepout zone."""
+        if not (self.planner and self._keepout):
+            return False
+        config = self.planner.config
+        return self._keepout.forbids(place, config.body.radius + config.footprint_padding)
+
+    def planner_without_zones(self) -> Planner | None:
+        """Return a planner that ignores the keepout zones and all costs, if there are zones."""
         if not (self.planner and self._static and self._keepout):
             return None
         config = self.planner.config.changed(cost_weight=0.0)
-        if not self._keepout.forbids(robot, config.body.radius + config.footprint_padding):
-            return None
         planner = Planner(self._static.whole(), config)
         planner.set_obstacle_groups(self.obstacles.groups)
         planner.may_reverse = self.planner.may_reverse
         return planner
 
-    def update(self, now: float, moved_at: float = -math.inf) -> Planner | None:
-        """Bring the planner up to date, and return it once there is a map with its masks.
-
-        `moved_at` is when the robot last got anywhere on its trip.
-        """
+    def update(self, now: float, *, is_on_trip: bool = False) -> Planner | None:
+        """Bring the planner up to date, and return it once there is a map with its masks."""
         if (static := self._static) is None:
             return None
         try:
@@ -152,7 +155,9 @@ class LayeredCostmap:
         else:
             map_changed = sum(map(self._apply_patch, static.take_patches())) > 0
         assert self.planner
-        self.obstacles.update(static, now, moved_at)
+        self.obstacles.update(static, now)
+        if not is_on_trip:
+            self.obstacles.expire()
         may_reverse = self._config.planner.allow_reversing and self.obstacles.sees_behind
         map_changed |= self._config.robot.needs_yaws and may_reverse != self.planner.may_reverse
         self.planner.may_reverse = may_reverse

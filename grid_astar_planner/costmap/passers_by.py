@@ -41,9 +41,6 @@ class PassersBy:
         if abs(now - self._reported_at) > _LIFETIME:
             self.movers = NO_MOVERS
 
-    def are_near(self, place: Pose, radius: float) -> bool:
-        return bool((np.abs(self.movers.points - complex(place.x, place.y)) < radius).any())
-
     def account_for(self, marks: Floats) -> Flags:
         """Tell which of some points [n, 2] lie on a mover, or where one has just been."""
         wake = (self.movers.points + _WAKE * self.movers.velocities).ravel()

@@ -1,25 +1,33 @@
 """What one observation marks, and which marks it clears."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from grid_astar_planner.costmap.observation_buffer import PlacedObservation
 from grid_astar_planner.costmap.static_layer import StaticLayer
 from grid_astar_planner.model._points import distances_from
-from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Flags, Floats, Points, as_xy
+from grid_astar_planner.model.grid import OBSTACLE
 from grid_astar_planner.sensing.clearing import examine
-from grid_astar_planner.sensing.observation import Observation
+from grid_astar_planner.sensing.observation import Indices, Observation
+from grid_astar_planner.settings.navigation import CostmapConfig
 
-_NOISE = 0.035  # m; a hit this near a wall of the map is that wall
-_DEPTH = 0.02  # m
+_DEPTH = 0.02  # m behind a surface at which it is marked
 _POOR_HEADING = 0.1  # rad
 _SMEAR = 0.03  # m; a turning robot's hits count as far out as they are displaced by less
-_NEARBY = _NOISE * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1), (0, 0)])
-_BAND = 1.5 * _NOISE  # m to each side of a mark
+_BAND = 0.05  # m to each side of a mark
 _SILENCE = 2.0  # s without a return that clear a mark; the watchdog's own memory is the safe one
 _LEG = 0.15  # m; a gap in the background that is narrower is the shadow of something dark
+
+
+class NewMarks(NamedTuple):
+    """Hits that the map does not explain."""
+
+    points: Floats  # in the map's frame
+    heights: Floats
+    beams: Indices
 
 
 def marking_range(placed: PlacedObservation, obstacle_range: float) -> float:
@@ -27,44 +35,37 @@ def marking_range(placed: PlacedObservation, obstacle_range: float) -> float:
 
 
 def new_marks(
-    placed: PlacedObservation,
-    reach: float,
-    body: Body,
-    static: StaticLayer,
-    walls_from: int,
-    marked: Floats,
-) -> tuple[Floats, Floats]:
-    """Return a point and a height for each hit within `reach` that is not the body or on the map.
+    placed: PlacedObservation, config: CostmapConfig, static: StaticLayer, marked: Floats
+) -> NewMarks:
+    """Return the hits in range that are not on the body, nor within the pose's error of a wall.
 
-    Noise would thicken other things too, so a mark goes just behind the surface, and twice as far
-    behind where that cell is `marked` already.
+    Noise would thicken things, so a mark goes just behind the surface, and twice as far behind
+    where that cell is `marked` already.
     """
-    beams, robot, grid = placed.beams, placed.robot, static.grid
+    beams, robot, planner = placed.beams, placed.robot, config.planner
+    reach = marking_range(placed, config.marking_range)
     if beams.volume:
-        offsets, heights = beams.volume.hits.points - beams.origin, beams.volume.hits.heights
-        directions, ranges = offsets / np.abs(offsets), np.abs(offsets)
+        hits, heights, _, numbers = beams.hits(reach)
     else:
-        directions, ranges, heights = beams.directions, beams.ranges, np.zeros(len(beams.ranges))
-    (hit,) = np.nonzero((ranges > 0) & (ranges <= reach))
-    hit = hit[body.clearance(beams.origin + directions[hit] * ranges[hit]) > 0]
-    directions, ranges = directions[hit], ranges[hit]
-    surfaces, shallow, deep = (
-        robot.to_parent(as_xy(beams.origin + directions * (ranges + depth)))
-        for depth in (0.0, _DEPTH, 2 * _DEPTH)
-    )
+        (numbers,) = np.nonzero((beams.ranges > 0) & (beams.ranges <= reach))
+        hits = beams.origin + beams.directions[numbers] * beams.ranges[numbers]
+        heights = np.zeros(len(hits))
+    errors = config.pose_tolerance * (1 + np.abs(hits))  # a wrong heading counts with distance
+    walls_from = planner.occupied_threshold if planner.map_kind == 'occupancy' else OBSTACLE
+    is_mapped = static.has_walls_near(robot.to_parent(as_xy(hits)), errors, walls_from)
+    is_new = ~is_mapped & (config.robot.body.clearance(hits) > 0)
+    hits = hits[is_new]
+    inwards = _DEPTH * np.exp(1j * np.angle(hits - beams.origin))
+    shallow, deep = (robot.to_parent(as_xy(hits + steps * inwards)) for steps in (1, 2))
     known = np.isin(static.cell_numbers(deep), static.cell_numbers(marked))
+    return NewMarks(np.where(known[:, None], deep, shallow), heights[is_new], numbers[is_new])
 
-    def is_off_the_walls(places: Floats, around: Floats) -> Flags:
-        near = np.floor(grid.to_grid(places)[:, None] + around / grid.resolution).astype(np.int64)
-        near = np.minimum(np.maximum(near, 0), np.subtract(grid.data.shape[::-1], 1))
-        return np.asarray((grid.data[near[..., 1], near[..., 0]] < walls_from).all(axis=1))
 
-    is_new = is_off_the_walls(surfaces, _NEARBY)
-    # Of the thousands of hits on a wall each second, a lone one now and then strays further.
-    beside = np.concatenate([[False], is_new, [False]])
-    is_lone = is_new & ~(beside[:-2] | beside[2:])
-    is_new[is_lone] = is_off_the_walls(surfaces[is_lone], 2 * _NEARBY)
-    return np.where(known[:, None], deep, shallow)[is_new], heights[hit][is_new]
+def is_behind(beams: Observation, hit_beams: Indices, marks: Points, reach: float) -> Flags:
+    """Tell which marks within `reach`, in the robot's frame, the hits of those beams hide."""
+    rays = beams.rays(marks)
+    is_hidden = (rays.ranges > 0) & (rays.ranges < rays.distances) & (rays.distances < reach)
+    return np.asarray(is_hidden & np.isin(rays.numbers, hit_beams))
 
 
 def is_gone(

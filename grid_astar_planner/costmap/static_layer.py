@@ -9,9 +9,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.model._points import nearest_within
+from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_points
 from grid_astar_planner.model.grid import UNKNOWN, Grid, Patch, check_grid
-from grid_astar_planner.model.windows import Values
+from grid_astar_planner.model.windows import Values, Window
 
 _WANTED = 0.05  # m
 _MOST_CELLS = 4_000_000  # that splitting may lead to
@@ -49,6 +50,22 @@ class StaticLayer:
             np.int64
         ) @ (1, 1 << 32)
         return numbers
+
+    def has_walls_near(self, points: Floats, distances: Floats, walls_from: int) -> Flags:
+        """Tell which points lie within their distance of a cell that is so occupied."""
+        if not len(points):
+            return np.zeros(0, np.bool_)
+        grid = self.grid
+        places, reaches = grid.to_grid(points), distances / grid.resolution
+        reach = reaches.max() + 1
+        left, top = np.maximum(places.min(axis=0) - reach, 0).astype(int)
+        right, bottom = np.maximum(places.max(axis=0) + reach + 1, 0).astype(int)
+        window = Window(slice(top, bottom), slice(left, right))
+        walls = np.vstack(
+            [window.cells_where(grid.data[window] >= walls_from) + 0.5, [np.inf] * 2]
+        )
+        nearest = walls[nearest_within(as_points(places), as_points(walls[:-1]), reach)]
+        return np.asarray(np.hypot(*np.maximum(np.abs(places - nearest) - 0.5, 0).T) <= reaches)
 
     def take_whole(self, border: float) -> Grid:
         """Return the map in split cells, with its patches and a `border` of unknown space."""

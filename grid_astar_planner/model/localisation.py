@@ -29,6 +29,12 @@ class PoseConfig(Settings):
     pose_timeout: float = setting(
         1.0, 'Age at which a pose no longer counts.', unit='s', limits=(0.05, 3600.0)
     )
+    pose_tolerance: float = setting(
+        0.1,
+        "How wrong the pose may be. A hit so near one of the map's walls is that wall.",
+        unit='m, rad',
+        limits=(0.0, 1.0),
+    )
     max_deviation: float = setting(
         0.5,
         'How far the robot may stray before it gets a new path.',

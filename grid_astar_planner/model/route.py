@@ -74,6 +74,11 @@ class Route:
         """Whether it ends at that goal, or at the place that stands for it."""
         return math.dist(self.poses[-1, :2], goal[:2]) <= self.goal_offset + _STANDING
 
+    def between(self, first: float, last: float = np.inf) -> 'Route':
+        """Return the poses from one distance along it to another: at least two."""
+        begin = min(self.index_at(first), max(len(self.poses) - 2, 0))
+        return replace(self, poses=self.poses[begin : max(self.index_at(last), begin + 1) + 1])
+
     def index_at(self, distance: float) -> int:
         """Return the first pose that is at least so far along, or else the last."""
         return min(int(self.distances.searchsorted(distance)), len(self.poses) - 1)

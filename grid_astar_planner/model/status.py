@@ -1,5 +1,6 @@
 """How a node is doing: a level and a cause for programs, and a detail for people."""
 
+import cmath
 from collections.abc import Mapping
 from enum import Enum, IntEnum
 from typing import NamedTuple
@@ -89,3 +90,37 @@ class Status(NamedTuple):
     @property
     def message(self) -> str:
         return f'{self.cause}: {self.detail}'
+
+
+class Blockage(NamedTuple):
+    """Where the way is shut, and the topic or the node that says so."""
+
+    place: complex  # in the map's frame; in the watchdog's and the follower's status, the robot's
+    source: str
+
+    @staticmethod
+    def of(status: Status) -> 'Blockage | None':
+        """Read it back from a status's values, if they hold one."""
+        try:
+            place = complex(float(status.values['blocked_x']), float(status.values['blocked_y']))
+            return Blockage(place, status.values['blocked_by']) if cmath.isfinite(place) else None
+        except (KeyError, ValueError):
+            return None
+
+    @property
+    def values(self) -> dict[str, str]:
+        x, y = self.place.real, self.place.imag
+        return {'blocked_x': f'{x:.2f}', 'blocked_y': f'{y:.2f}', 'blocked_by': self.source}
+
+    def __str__(self) -> str:
+        what = _SOURCES.get(self.source) or f"something that '{self.source}' has seen"
+        return f'the way is shut at ({self.place.real:.2f}, {self.place.imag:.2f}) by {what}'
+
+
+_SOURCES = {
+    'map': 'the map',
+    'keepout_mask': 'a keepout zone',
+    'watchdog': 'something that the watchdog stops for',
+    'follower': 'something that the follower stops for',
+    'odom': 'something that stalls the base',
+}

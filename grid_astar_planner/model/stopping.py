@@ -74,7 +74,17 @@ class StoppingArea:
         current: Velocity = REST,
         foresight: float = 0.0,
     ) -> bool:
-        """Tell whether a robot moving at `current` may be asked for `velocity`.
+        return self.point_in_way(velocity, points, scan_age, current, foresight) is None
+
+    def point_in_way(
+        self,
+        velocity: Velocity,
+        points: ArrayLike,
+        scan_age: float,
+        current: Velocity = REST,
+        foresight: float = 0.0,
+    ) -> complex | None:
+        """Return what keeps a robot moving at `current` from being asked for `velocity`.
 
         `points` are [n, 2] in the robot's frame, as seen `scan_age` seconds ago.
         """
@@ -83,7 +93,7 @@ class StoppingArea:
         )
         candidates = as_points(points)
         near = candidates[np.abs(candidates) < self.reach(situation)]
-        return self.first_in_way(Obstacles.round(self.body, near), situation) is None
+        return self.first_in_way(Obstacles.round(self.body, near), situation)
 
     def reach(self, situation: Situation) -> float:
         """Return the distance from the robot's origin beyond which no point can be in the way."""

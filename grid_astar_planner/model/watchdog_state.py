@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.model.status import Blockage, Cause, Level, Status
 
 LAST_RESET = 'last_reset_ns'  # the status value that holds the ROS time of the last reset
 
@@ -16,6 +16,7 @@ class WatchdogState(NamedTuple):
     is_released: bool = False  # a latch has ended with this status
     last_reset_ns: int | None = None
     stop: str = ''  # its status, while it stops the robot
+    blockage: Blockage | None = None  # what it stops or slows for, in the robot's frame
 
 
 class WatchdogMonitor:
@@ -34,7 +35,7 @@ class WatchdogMonitor:
         is_latched = status.level == Level.ERROR
         is_released = bool(last and last.is_latched and not is_latched)
         stop = status.message if status.level != Level.OK else ''
-        self._callback(
-            state := WatchdogState(status.cause, is_latched, is_released, reset_ns, stop)
-        )
+        blockage = Blockage.of(status)
+        state = WatchdogState(status.cause, is_latched, is_released, reset_ns, stop, blockage)
+        self._callback(state)
         self._last = state._replace(last_reset_ns=reset_ns or (last and last.last_reset_ns))

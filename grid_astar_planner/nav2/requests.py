@@ -10,7 +10,7 @@ import numpy as np
 from grid_astar_planner.model.geometry import Floats, FramedPose
 from grid_astar_planner.model.grid import INSCRIBED, UNKNOWN
 from grid_astar_planner.model.route import Route
-from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.model.status import Blockage, Cause, Level, Status
 from grid_astar_planner.planning.planner import Planner
 
 CLEAR_SERVICE = 'clear_entirely_global_costmap'
@@ -38,12 +38,14 @@ class PathAnswer:
     frame: str = ''
     goals_reached: int = 0
     seconds: float = 0.0  # spent on planning
+    blockage: Blockage | None = None
 
     @property
     def status(self) -> Status:
         if not self.message:
             return Status(Level.OK, Cause.PLANNED, 'the path reaches its goal')
-        return Status(Level.WARN, self.error or Cause.FELL_SHORT, self.message)
+        values = self.blockage.values if self.blockage else {}
+        return Status(Level.WARN, self.error or Cause.FELL_SHORT, self.message, values)
 
 
 @dataclass(frozen=True, eq=False)

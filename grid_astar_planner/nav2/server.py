@@ -15,9 +15,10 @@ from grid_astar_planner.model.geometry import (
 )
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.route import Route, joined
-from grid_astar_planner.model.status import Cause
+from grid_astar_planner.model.status import Blockage, Cause
 from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.nav2.requests import PathAnswer, PathCheck, PathRequest, invalid_poses
+from grid_astar_planner.navigation.blockage import BlockedWayError
 from grid_astar_planner.navigation.trip import Trip
 from grid_astar_planner.planning.errors import PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
@@ -30,7 +31,10 @@ _History = deque[tuple[float, Trip]]  # with the time of each request
 
 
 class _RefusalError(Exception):
-    """Holds the `error` and the `message` of an answer."""
+    """Ends a request without a path."""
+
+    def __init__(self, error: Cause, message: str, blockage: Blockage | None = None) -> None:
+        self.answer = PathAnswer(error, message, blockage=blockage)
 
 
 class PathServer:
@@ -58,15 +62,10 @@ class PathServer:
                 history.popleft()
         if not (self._from_the_robot or self._from_elsewhere):
             self.repeated_goal = None
-        if (trip := self.trip) is None:
-            self.costmap.drop_divider()
-            return self.costmap.update(now)
-        if trip.legs[0]:
+        if trip := self.trip:
             with contextlib.suppress(LookupError):
-                robot = self._localisation.current(trip.frame, now)
-                trip.trail.track(robot, now)
-                trip.keep_right(self.costmap, robot, now)
-        return self.costmap.update(now, trip.trail.moved_at)
+                trip.trail.track(self._localisation.current(trip.frame, now))
+        return self.costmap.update(now, is_on_trip=trip is not None)
 
     def compute(self, request: PathRequest, now: float) -> PathAnswer:
         """Return a path or the reason why there is none. It never raises."""
@@ -74,7 +73,7 @@ class PathServer:
         try:
             answer = self._compute(request, now)
         except _RefusalError as refusal:
-            answer = PathAnswer(*refusal.args)
+            answer = refusal.answer
         except Exception as error:  # noqa: BLE001
             answer = PathAnswer(Cause.UNKNOWN, f'the planner raised {error!r}')
         return replace(answer, seconds=time.perf_counter() - began)
@@ -120,9 +119,8 @@ class PathServer:
                 trip.legs[len(routes)] = None
             may_end_early = request.may_end_early and self._config.allow_partial_planning
             if is_cancelled or not (routes and may_end_early):
-                here = Pose(*routes[-1].poses[-1]) if routes else start
-                cause = self._cause(error, here, trip.goals[len(routes)])
-                raise _RefusalError(cause, failure) from None
+                blockage = error.blockage if isinstance(error, BlockedWayError) else None
+                raise _RefusalError(self._cause(error, blockage), failure, blockage) from None
             ending = [f'the path ends before {failure}']
         finally:
             trip.legs[: len(routes)] = routes
@@ -175,17 +173,17 @@ class PathServer:
         goals = [self._in_frame('goal', goal) for goal in request.goals]
         history = self._from_elsewhere if request.start else self._from_the_robot
         trip = Trip(goals, self.costmap.frame, self._config, None if request.start else self.trip)
+        if not (request.start or (self.trip and self.trip.trail is trip.trail)):
+            self.costmap.update(now)  # as between trips
         for _, earlier in history:
             if trip.keep_routes_of(earlier):
                 self.repeated_goal = goals[0]
         history.append((now, trip))
         return trip
 
-    def _cause(self, error: PlanningError, start: Pose, goal: Pose) -> Cause:
+    def _cause(self, error: PlanningError, blockage: Blockage | None) -> Cause:
         """Nav2's trees give up at an occupied end, but a live obstacle is worth a recovery."""
-        end = {Reason.START_OCCUPIED: start, Reason.GOAL_OCCUPIED: goal}.get(error.reason)
         # A costmap does not tell which of its obstacles are live.
-        may_leave = end and (
-            self._config.planner.map_kind == 'costmap' or self.costmap.has_marks_near(end)
-        )
+        is_costmap = self._config.planner.map_kind == 'costmap'
+        may_leave = blockage and (is_costmap or blockage.source not in ('map', 'keepout_mask'))
         return Cause.NO_VALID_PATH if may_leave else Cause(error.reason)

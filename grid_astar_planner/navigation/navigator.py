@@ -1,16 +1,18 @@
 """A trip from its goal to its end, which is a true success or a failure with its cause."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from grid_astar_planner.costmap.layered import LayeredCostmap
-from grid_astar_planner.model.geometry import FramedPose, Pose, wrap_angle
+from grid_astar_planner.model.geometry import Floats, FramedPose, Pose, wrap_angle
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.route import Route, RouteCursor
-from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.model.status import Blockage, Cause, Level, Status
 from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.navigation.plan_status import PlanSink, PlanStatus
 from grid_astar_planner.navigation.progress import Headway, explain_stall
@@ -21,9 +23,7 @@ from grid_astar_planner.settings.navigation import NavigatorConfig
 _SETTLING = 0.3  # s at rest that show a robot to have stopped
 _HANDOVER = 0.5  # s that a local planner is given to take up a new path
 _WORTH_TELLING = 1.0  # s for which the robot is held before the status says so
-_ARMS_LENGTH = 0.7  # m
-_MOST_STANDOFFS = 3  # at one place
-_ROOM_TO_TURN = 0.1  # m; a mark fills a cell, and a footprint must be able to turn away from it
+_ROOM_TO_TURN = 0.1  # m; a mark fills a cell, and the body must be able to turn away from it
 _CRUISING = 0.85  # of the top speed, on average
 _ENDED = Cause.ARRIVED, Cause.STOPPED  # as the follower says it
 _REPLACED = Status(Level.WARN, Cause.CANCELLED, 'another goal has replaced it')
@@ -107,7 +107,11 @@ class Navigator:
             last.request, last.elapsed, last.trip.passed = request, 0.0, 0
             last.replanner.answer_again()
             return
-        headway = last.headway if last and last.trip.trail is trip.trail else Headway(self._config)
+        if last and last.trip.trail is trip.trail:
+            headway = last.headway
+        else:
+            headway = Headway(self._config)
+            self.costmap.obstacles.expire()
         self._close(_REPLACED)
         self._task = _Task(request, self._replanner_for(trip), headway)
         if not self.published.is_path_out:
@@ -122,8 +126,6 @@ class Navigator:
         self.published.withdraw(self.costmap.frame)
         self.published.say(level, cause, detail, **values)
         self._ending = Status(level, cause, detail, values)
-        self.costmap.obstacles.drop_standoffs()
-        self.costmap.obstacles.set_divider()
         self._close(self._ending)
 
     def on_watchdog(self, state: WatchdogState) -> None:
@@ -198,15 +200,9 @@ class Navigator:
 
     @property
     def _is_held(self) -> bool:
-        return self._is_blocked or self._watchdog.cause in (Cause.OBSTACLE, Cause.SLOWED)
-
-    def _is_waiting_for_someone(self, robot: Pose) -> bool:
-        """Someone who is walking away is not given way to, but may still be in the way."""
-        reach = self._config.robot.body.radius + _ARMS_LENGTH
-        is_behind_someone = self._is_held and self.costmap.obstacles.passers_by.are_near(
-            robot, reach
-        )
-        return is_behind_someone or self._watchdog.cause == Cause.GIVING_WAY
+        """Whether something in the way holds the robot up, which is no stall."""
+        waits = Cause.OBSTACLE, Cause.SLOWED, Cause.GIVING_WAY
+        return self._is_blocked or self._watchdog.cause in waits
 
     def _locate(self, task: _Task, now: float) -> Pose | Status:
         cause, trip = Cause.BAD_GOAL, task.trip
@@ -223,19 +219,16 @@ class Navigator:
             return Status(Level.WARN, cause, str(error))
 
     def _wait(self, task: _Task, elapsed: float) -> None:
-        """Count time without a route. After a stall, there is nothing to wait for."""
+        """Count time without a route."""
         task.trip.trail.waited_for += elapsed
-        if task.headway.trouble and task.replanner.failure:
-            self._fail(task, Cause.STUCK, f'{task.headway.trouble}; there is no other way')
-        elif task.trip.trail.waited_for > self._config.route_timeout and self.published.status:
-            _, cause, detail, _ = self.published.status
-            self._fail(task, cause, detail)
+        if task.trip.trail.waited_for > self._config.route_timeout and self.published.status:
+            _, cause, detail, values = self.published.status
+            self._fail(task, cause, detail, values)
 
     def _track(self, task: _Task, robot: Pose, gain: float, elapsed: float) -> None:
-        task.trip.trail.track(robot, self._now)
-        waited = elapsed * self._is_waiting_for_someone(robot)  # which is no stall
-        task.trip.trail.waited_for += waited
-        if step := task.headway.track_gain(gain, elapsed - waited, self._is_held):
+        task.trip.trail.track(robot)
+        task.trip.trail.waited_for += elapsed * self._is_held
+        if step := task.headway.track_gain(gain, elapsed, self._is_held):
             task.trip.trail.count(robot, step)
         task.route_age += elapsed
         task.stopped_for = (task.stopped_for + elapsed) * (
@@ -248,7 +241,10 @@ class Navigator:
         is_stalled = headway.stalled_for > config.progress_timeout
         is_at_end = cursor.remaining <= config.arrival_tolerance and not headway.trouble
         is_beyond = self.costmap.stand_in_for(trip.goals[0])
-        if is_at_end and (is_beyond or not cursor.route.leads_to(trip.goals[-1])):
+        if is_at_end and task.replanner.failure:
+            if headway.at_rest_for >= _SETTLING or is_stalled:
+                task.replanner.end_approach()
+        elif is_at_end and (is_beyond or not cursor.route.leads_to(trip.goals[-1])):
             headway.stalled_for = 0.0
             detail = 'the robot is at the edge of the map, which does not grow towards the goal'
             self.published.say(Level.WARN, Cause.GOAL_OUTSIDE_MAP, trip.name_of(0) + detail)
@@ -259,21 +255,14 @@ class Navigator:
             self._fail(
                 task, Cause.STUCK, 'the robot goes back and forth, as each way shuts in turn'
             )
-        elif self._is_waiting_for_someone(robot) and trip.trail.waited_for > config.route_timeout:
-            self._fail(task, Cause.STUCK, 'someone has been in the way for all of route_timeout')
+        elif self._is_held and trip.trail.waited_for > config.route_timeout:
+            self._fail(task, Cause.STUCK, self._explain_stall()[0], self._held_at(robot))
         elif is_stalled:
-            why, may_go_round = self._explain_stall()
-            if headway.trouble or not may_go_round:
-                self._fail(task, Cause.STUCK, why)
-            else:
-                headway.trouble, headway.stalled_for = why, 0.0
-                # Nearer to the goal, the mark would block the goal itself.
-                if cursor.remaining > 3 * config.robot.body.radius + config.robot.safety_margin:
-                    self._give_up_way(task, cursor)
+            self._on_stall(task, cursor)
         else:
-            if headway.held_for >= config.standoff_time and headway.standoffs < _MOST_STANDOFFS:
-                headway.stalled_for = headway.held_for = 0.0
-                self._give_up_way(task, cursor)
+            if headway.held_for >= config.standoff_time:
+                headway.held_for = 0.0
+                self._on_standoff(task, robot)
             self._say_how_it_goes(task, cursor.route)
             if self._has_follower_ended(task):  # and the pose has changed since
                 task.replanner.suspend(Cause.REPLANNING, 'the follower ended short of the goal')
@@ -293,35 +282,58 @@ class Navigator:
         has_ended = self._follower is not None and self._follower.cause in _ENDED
         return has_ended and min(task.route_age, task.headway.at_rest_for) > 2 * _HANDOVER
 
-    def _give_up_way(self, task: _Task, cursor: RouteCursor) -> None:
-        """Mark the place just ahead, so that the next route goes round it.
+    def _on_standoff(self, task: _Task, robot: Pose) -> None:
+        """Mark what holds the robot a little nearer, so that a new route gives it more room."""
+        if blockage := self._reported_blockage():
+            rim = self._config.robot.body.rim
+            halfway = (rim[np.abs(rim - blockage.place).argmin()] + blockage.place) / 2
+            point = robot.to_parent((halfway.real, halfway.imag))
+            self._seek_another_way(task, point, blockage.source, self._config.standoff_time)
 
-        A car may only be beside its route, with no room to steer back. It just gets a new one.
-        """
-        robot = self._config.robot
-        if robot.is_car:
+    def _on_stall(self, task: _Task, cursor: RouteCursor) -> None:
+        """Try one other way, if what stops the robot may lie just ahead of it, and then fail."""
+        (why, may_go_round), radius = self._explain_stall(), self._config.robot.body.radius
+        if task.headway.trouble or not may_go_round:
+            self._fail(task, Cause.STUCK, why)
+            return
+        task.headway.trouble, task.headway.stalled_for = why, 0.0
+        ahead = radius + self._config.robot.safety_margin + _ROOM_TO_TURN
+        if cursor.remaining > ahead + 2 * radius:  # or the mark would block the goal itself
+            point = cursor.route.points_at(cursor.along + ahead)
+            self._seek_another_way(task, point, 'odom', math.inf)
+
+    def _seek_another_way(self, task: _Task, point: Floats, source: str, stood: float) -> None:
+        """A car may only be beside its route, with no room to steer back. It gets a new one."""
+        task.recoveries += 1
+        if self._config.robot.is_car:
             task.replanner.suspend(Cause.REPLANNING, 'the car cannot go on along its path')
         else:
-            ahead = cursor.along + robot.body.radius + robot.safety_margin
-            ahead += _ROOM_TO_TURN * bool(robot.corners)
-            self.costmap.obstacles.add_standoff(cursor.route.points_at(ahead), self._now)
-        task.headway.standoffs += 1
-        task.recoveries += 1
+            self.costmap.obstacles.report(point, source, stood)
+
+    def _reported_blockage(self) -> Blockage | None:
+        """Return what the watchdog or the follower stops for, in the robot's frame."""
+        return self._watchdog.blockage or (self._follower and Blockage.of(self._follower)) or None
+
+    def _held_at(self, robot: Pose | None) -> Mapping[str, str]:
+        """Return the same as a status's values, in the map's frame."""
+        if not (robot and (blockage := self._reported_blockage())):
+            return {}
+        place = complex(*robot.to_parent((blockage.place.real, blockage.place.imag)))
+        return blockage._replace(place=place).values
 
     def _say_how_it_goes(self, task: _Task, route: Route) -> None:
+        say, held_at = self.published.say, self._held_at(task.robot)
         if task.headway.trouble:
-            self.published.say(
-                Level.WARN, Cause.STUCK, f'{task.headway.trouble}; trying another way'
-            )
+            say(Level.WARN, Cause.STUCK, f'{task.headway.trouble}; trying another way', **held_at)
         elif task.stopped_for >= _WORTH_TELLING:
-            self.published.say(Level.WARN, Cause.HELD, self._explain_stall()[0])
+            say(Level.WARN, Cause.HELD, self._explain_stall()[0], **held_at)
         elif task.headway.stalled_for >= self._config.progress_timeout / 2:
-            self.published.say(Level.WARN, Cause.STUCK, self._explain_stall()[0])
+            say(Level.WARN, Cause.STUCK, self._explain_stall()[0], **held_at)
+        elif failure := task.replanner.failure:
+            say(*failure[:3], **failure.values)
         else:
             moved = '; '.join(task.trip.moves(task.trip.legs))
-            self.published.say(
-                Level.OK, Cause.FOLLOWING, route.remark or moved or 'the route is clear'
-            )
+            say(Level.OK, Cause.FOLLOWING, route.remark or moved or 'the route is clear')
 
     def _explain_stall(self) -> tuple[str, bool]:
         return explain_stall(
@@ -362,12 +374,13 @@ class Navigator:
             goal_offset=f'{offset:.3f}',
         )
 
-    def _fail(self, task: _Task, cause: Cause, why: str) -> None:
+    def _fail(self, task: _Task, cause: Cause, why: str, values: Mapping[str, str] = {}) -> None:
         goal, robot = task.trip.goals[-1], task.robot
         place = f'at ({robot.x:.2f}, {robot.y:.2f})' if robot else 'not located'
         leg = '' if why.startswith('waypoint') else task.trip.name_of(0)
+        where = {name: value for name, value in values.items() if name.startswith('blocked_')}
         summary = f'gave up on the goal ({goal.x:.2f}, {goal.y:.2f}) with the robot {place}'
-        self.end(Level.ERROR, cause, f'{summary}: {leg}{why}')
+        self.end(Level.ERROR, cause, f'{summary}: {leg}{why}', **where)
 
     def _trip_through(self, goals: Sequence[FramedPose], any_yaw: bool) -> Trip:
         """Before the first map, the goals stay in the frame of the first."""

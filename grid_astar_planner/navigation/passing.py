@@ -1,64 +1,61 @@
-"""Keeping right of what comes the other way, so that two robots do not mirror each other."""
+"""Keeping to one side of what comes the other way, as on a road."""
 
-import cmath
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from grid_astar_planner.costmap.obstacle_layer import ObstacleLayer
-from grid_astar_planner.model._points import distances_to_nearest
-from grid_astar_planner.model.body import Body
+from grid_astar_planner.model._points import nearest_within
 from grid_astar_planner.model.geometry import Points, Pose, as_points, as_xy
 from grid_astar_planner.model.route import Route
+from grid_astar_planner.navigation.route_keeping import blocked_segments
+from grid_astar_planner.people.movers import Movers
+from grid_astar_planner.planning.planner import Planner
 
 _ONCOMING = math.cos(math.radians(30))
-_BERTH = 0.15  # m between the body and a mover's way, below which they would meet
-_LEAD = 0.7  # m before the body in which the robot can change lanes, at least
-_WING = 1.5  # m to the left, which makes passing on that side a detour
-_SPACING = 0.04  # m
-_LINGERING = 3.0  # s for which a divider stays after the last oncoming mover
+_BERTH = 0.6  # m between the body and a mover, where there is room for it
+_SPARE = 0.1  # m beyond the padding that is kept from the wall; also the least shift
+_SMOOTHING = np.linspace(-0.5, 0.5, 5)  # m along the route over which its direction is taken
+_SLOPE = 0.4  # m aside for each metre ahead, on average, while it changes lanes
 
 
-class Passing:
-    """Draws a divider from the robot to a mover that it is about to meet, as on a road.
+def oncoming(movers: Movers, robot: Pose) -> Points:
+    """Return the points on whatever heads for the robot."""
+    points, velocities = movers
+    closing = velocities * (complex(robot.x, robot.y) - points).conj()
+    return np.asarray(points[closing.real > _ONCOMING * np.abs(closing)])
 
-    The planner takes that for an obstacle, and drops it if there is no room on its right.
+
+def keep_aside(planner: Planner, route: Route, others: Points) -> Route:
+    """Shift a route that begins at the robot, as far as is needed and free, until past `others`.
+
+    It goes right, so that two robots do not mirror each other, unless they are to its right.
     """
+    body, points = planner.config.body, as_points(route.poses[:, :2])
+    needed = np.abs(body.rim.imag).max() + _BERTH
+    nearest = nearest_within(others, points, needed)
+    if not (nearest >= 0).any():
+        return route
+    others, nearest = others[nearest >= 0], nearest[nearest >= 0]
+    leftwards = 1j * np.exp(1j * route.yaws_at(route.distances[:, None] + _SMOOTHING).mean(axis=1))
+    offsets = ((others - points[nearest]) * leftwards[nearest].conj()).real
+    side = 1 if offsets.max() < -body.radius else -1
+    meeting, end = route.distances[nearest].max(), [*route.halts, route.length][0]
+    for shift in np.arange(needed + (side * offsets).max(), _SPARE, -_SPARE / 2):
+        ramp = max(shift / _SLOPE, 3 * math.sqrt(shift * planner.config.minimum_turning_radius))
+        back = min(meeting + 2 * body.radius + ramp, end)
+        shares = np.clip(np.minimum(route.distances, back - route.distances) / ramp, 0, 1)
+        lane = side * leftwards * (1 - np.cos(np.pi * shares)) / 2
+        wider = _moved(route, points + (shift + _SPARE) * lane)
+        if not (blocked_segments(planner, wider) & ~blocked_segments(planner, route)).any():
+            return _moved(route, points + shift * lane)
+    return route
 
-    def __init__(self, body: Body) -> None:
-        self._body = body
-        self._meeting: tuple[complex, complex] | None = None  # the divider's end and direction
-        self._oncoming_at = -math.inf
 
-    def update(self, obstacles: ObstacleLayer, robot: Pose, route: Route, now: float) -> None:
-        here, (points, velocities) = complex(robot.x, robot.y), obstacles.passers_by.movers
-        offsets = points - here
-        is_oncoming = -(velocities * offsets.conj()).real > _ONCOMING * np.abs(
-            velocities * offsets
-        )
-        if is_oncoming.any():
-            self._oncoming_at = now
-        if self._meeting:
-            end, direction = self._meeting
-            if abs(now - self._oncoming_at) > _LINGERING or ((end - here) / direction).real < 0:
-                self._meeting = None
-                obstacles.set_divider()
-        elif (other := self._first_on(route, robot, points[is_oncoming])) is not None:
-            self._meeting = other, cmath.rect(1, cmath.phase(other - here))
-            distance = abs(other - here)
-            line = np.arange(self._body.radius + max(_LEAD, distance / 3), distance, _SPACING)
-            wing = line[0] + 1j * np.arange(0, _WING, _SPACING)
-            obstacles.set_divider(as_xy(here + np.append(line, wing) * self._meeting[1]))
-
-    def _first_on(self, route: Route, robot: Pose, points: Points) -> complex | None:
-        """Return the middle of the nearest mover on the route, if there is room to swerve."""
-        if not points.size:
-            return None
-        radius, here = self._body.radius, complex(robot.x, robot.y)
-        ahead = np.arange(route.project(robot)[0], route.length, 0.1)[:100]
-        gaps = distances_to_nearest(points, as_points(route.points_at(ahead)))
-        if not (on_route := points[gaps < radius + _BERTH]).size:
-            return None
-        nearest = on_route[np.abs(on_route - here).argmin()]
-        middle = complex(points[np.abs(points - nearest) < 2 * radius + _BERTH].mean())
-        return middle if abs(middle - here) > 2 * (radius + _LEAD) else None
+def _moved(route: Route, points: Points) -> Route:
+    """Return it with other points, and each yaw turned as the route's direction there is."""
+    before = np.gradient(as_points(route.poses[:, :2]))
+    turns = np.angle(np.gradient(points) * before.conj() + 1e-12)
+    turns[[0, -1]] = 0
+    poses = np.column_stack([as_xy(points), route.poses[:, 2] + turns])
+    return replace(route, poses=poses, kept=False)

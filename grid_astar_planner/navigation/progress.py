@@ -11,9 +11,9 @@ from grid_astar_planner.settings.navigation import NavigatorConfig
 
 _STEP = 0.1  # m
 _TRAIL_STEPS = 20
-_STRIDE = 0.4  # m; well beyond the noise of a pose
 _PATCH = 0.5  # m; the side of a square of floor
 _HOPELESS = 7.0  # m driven in one of those; a pass takes at most 0.7
+_FIRST_PAUSE, _BACKOFF = 5.0, 3  # s of waiting before a second look, and how that grows
 
 _TURN = 0.2  # rad
 _STILL = Velocity(0.005, 0.005, 0.02)  # odometry reports this much of a robot at rest
@@ -27,34 +27,39 @@ class Trail:
 
     def __init__(self) -> None:
         self.steps: list[Pose] = []  # the last ones here, without loops
-        self.moved_at = -math.inf  # when it last made a stride
         self.waited_for = 0.0  # s without a route, since it last came to a new place
         self.is_hopeless = False  # it goes back and forth
         self._driven: dict[tuple[float, float], float] = {}  # by square
-        self._stride_from: Pose | None = None
+        self._next_look = 0.0  # the value of `waited_for` from which it may go and look again
 
-    def track(self, robot: Pose, now: float) -> None:
+    @property
+    def may_look_again(self) -> bool:
+        return self.waited_for >= self._next_look
+
+    def note_look(self) -> None:
+        """Each look at a way that was shut calls for a longer wait before the next."""
+        self._next_look = _FIRST_PAUSE + _BACKOFF * self.waited_for
+
+    def track(self, robot: Pose) -> None:
         if not self.steps or robot.distance_to(self.steps[-1]) > 5 * _STEP:
             self.steps = [robot]  # a leap of the localisation is no way to drive back
         elif robot.distance_to(self.steps[-1]) > _STEP:
             apart = takewhile(lambda place: robot.distance_to(place) > _STEP, self.steps)
             self.steps = [*apart, robot][-_TRAIL_STEPS:]
 
-        self._stride_from = self._stride_from or robot
-        if robot.distance_to(self._stride_from) > _STRIDE:
-            self._stride_from, self.moved_at = robot, now
-
     def count(self, robot: Pose, distance: float) -> None:
         """Note that it has got so much further along a route."""
         patch = robot.x // _PATCH, robot.y // _PATCH
         before = self._driven.get(patch, 0.0)
         self._driven[patch] = before + distance
-        self.waited_for *= before > 0
+        if not before:
+            self.waited_for = self._next_look = 0.0
         self.is_hopeless = before > _HOPELESS
 
     def begin_leg(self) -> None:
         """Every place is new again on the way to another goal."""
-        self._driven, self.waited_for, self.is_hopeless = {}, 0.0, False
+        self._driven, self.is_hopeless = {}, False
+        self.waited_for = self._next_look = 0.0
 
 
 class Headway:
@@ -71,7 +76,6 @@ class Headway:
 
     def _begin_step(self) -> None:
         self.stalled_for = self.held_for = 0.0
-        self.standoffs = 0  # at this place
         self.trouble = ''  # why it is trying another way from here, if it is
         self._gain = self._heading = 0.0
         self._headings = 0.0, 0.0
@@ -97,7 +101,7 @@ class Headway:
 
     def track_gain(self, gain: float, elapsed: float, is_held: bool) -> float:
         """Take how much further along its route it is, and return any step that is complete."""
-        self.stalled_for += elapsed
+        self.stalled_for += elapsed * (not is_held)
         self.held_for += elapsed * is_held
         if not self._is_still:
             self._gain = max(self._gain + gain, -2 * self._step)

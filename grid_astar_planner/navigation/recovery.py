@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from grid_astar_planner.model.geometry import Floats, Pose, orient
+from grid_astar_planner.model.body import Body
+from grid_astar_planner.model.geometry import Pose, as_points
 from grid_astar_planner.model.grid import OBSTACLE, Grid
 from grid_astar_planner.model.route import Route, joined
 from grid_astar_planner.model.windows import Window
@@ -17,37 +18,41 @@ from grid_astar_planner.planning._lines import subdivide
 from grid_astar_planner.planning.errors import Cancel, PlanningError
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.planning.search_graph import label_regions
+from grid_astar_planner.settings.navigation import CostmapConfig
 
 _EXITS_TRIED = 5
 
 
 def back_out(
     planner: Planner,
+    config: CostmapConfig,
     robot: Pose,
     trail: list[Pose],
     goal: Sequence[float],
-    radius: float,
     cancel: Cancel,
 ) -> Route | None:
     """Return a route that goes back along `trail`, newest last, to where there is a plan.
 
-    A gap that looked just wide enough from afar can look just too narrow from inside. The robot
-    still fits where it has just been, as far as a body of `radius` is clear of every obstacle.
+    The robot fits where it has just been, and the watchdog lets it crawl there even if it is
+    blind behind. A body that has yaws backs in a straight line, as far as the trail is straight.
     """
-    costmap, way_back = planner.costmap, [robot[:2]]
-    for place in reversed(trail):
-        step = subdivide(np.array([way_back[-1], place[:2]]), costmap.resolution)
-        if not all(_fits(costmap, point, radius) for point in step[1:]):
+    costmap, way_back = planner.costmap, [robot]
+    if not trail or robot.distance_to(trail[-1]) > config.max_deviation:
+        return None
+    for step in reversed(trail[:-1]):
+        behind = step.relative_to(robot)
+        if config.robot.needs_yaws and (behind.x > 0 or abs(behind.y) > config.pose_tolerance):
             break
+        place = robot.compose(Pose(behind.x)) if config.robot.needs_yaws else step
+        line = subdivide(np.array([way_back[-1][:2], place[:2]]), costmap.resolution)
+        poses = [Pose(x, y, robot.yaw) for x, y in line[1:].tolist()]
+        if not all(_fits(costmap, config.robot.body, pose) for pose in poses):
+            break
+        way_back += poses
         with contextlib.suppress(PlanningError):
-            plan = planner.plan(place[:2], goal, cancel=cancel)
-            points = subdivide(np.vstack([way_back, plan.poses[:, :2]]), costmap.resolution)
-            return Route(
-                orient(points, robot.yaw, plan.poses[-1, 2]),
-                plan.goal_offset,
-                remark='backing out',
-            )
-        way_back.append(place[:2])
+            onward = plan_route(planner, way_back[-1], goal, cancel)
+            back = replace(onward, poses=np.array(way_back), remark='backing out')
+            return joined([back, onward])
     return None
 
 
@@ -82,11 +87,11 @@ def leave_zone(
     return None
 
 
-def _fits(costmap: Grid, point: Floats, radius: float) -> bool:
-    cell = costmap.cells_at(point)
+def _fits(costmap: Grid, body: Body, pose: Pose) -> bool:
+    cell = costmap.cells_at(pose[:2])
     if not costmap.contains(cell):
         return False
-    reach = int(radius / costmap.resolution) + 1
+    reach = int(body.radius / costmap.resolution) + 1
     window = Window.of((1, 1), tuple(cell)).grown(reach, costmap.data.shape)
     obstacles = costmap.centres(window.cells_where(costmap.data[window] == OBSTACLE))
-    return bool((np.linalg.norm(obstacles - point, axis=1) > radius).all())
+    return bool((body.clearance(as_points(pose.from_parent(obstacles))) > 0).all())

@@ -1,6 +1,5 @@
 """The re-planning state machine: when to search, what to publish and when to withdraw it."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,7 +8,9 @@ import numpy as np
 from grid_astar_planner.costmap.layered import LayeredCostmap
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.route import Route, RouteCursor, joined
-from grid_astar_planner.model.status import Cause, Level
+from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.navigation.blockage import BlockedWayError
+from grid_astar_planner.navigation.passing import oncoming
 from grid_astar_planner.navigation.plan_status import PlanStatus
 from grid_astar_planner.navigation.route_keeping import blocked_segments
 from grid_astar_planner.navigation.trip import Trip
@@ -18,8 +19,9 @@ from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
 _REVIEW_PERIOD = 0.5  # s; how often changing marks may bring a search for a better route
-_DETOUR = 2.0  # m by which two routes differ, if they go quite different ways
-_PATIENCE = 1.0  # s that the watchdog may take to tell a passer-by from an obstacle
+_WAITING_PERIOD = 1.0  # s between searches while the way is blocked
+_LONGEST_WAIT = 0.8  # of route_timeout, so that the robot takes a detour before it gives up
+_MOVED_ON = 0.3  # m
 _GRACE = 0.2  # s for which a blocked path stays published while its successor is searched for
 
 
@@ -44,12 +46,12 @@ class Replanner:
     ) -> None:
         self.trip = trip
         self.cursor: RouteCursor | None = None  # on the published route
-        self.failure: Reason | None = None  # of the last search
+        self.failure: Status | None = None  # why no route leads to the goal, if none does
         self._costmap, self._published, self._config = costmap, published, config
         self._leg_ends: list[float] = []  # how far along the route its waypoints lie
         self._robot: Pose | None = None  # set while the trip can be planned
         self._attempt: _Attempt | None = None
-        self._held = -math.inf, 0  # the last time and revision at which the route was free
+        self._max_wait = min(config.max_wait_time, _LONGEST_WAIT * config.route_timeout)
         self._is_answered = False  # whether a path, be it empty, has gone out for the trip
 
     def follow(self, robot: Pose, now: float) -> float:
@@ -58,12 +60,11 @@ class Replanner:
         if (attempt := self._attempt) and attempt.is_running and now - attempt.time > _GRACE:
             if attempt.urgent:
                 detail = 'the old path is no good, and the search takes a while'
-                self._withdraw(Cause.REPLANNING, detail)
+                self._withdraw(Status(Level.WARN, Cause.REPLANNING, detail))
             elif self.cursor and self._costmap.has_map_news:
                 self._attempt = None  # to check the path comes before looking for a better one
         if self.cursor is None:
             return 0.0
-        self.trip.keep_right(self._costmap, robot, now)
         before = self.cursor.along
         self.cursor.advance(robot, self._config.arrival_tolerance)
         while self._leg_ends and self.cursor.along >= self._leg_ends[0] - 1e-9:
@@ -75,7 +76,12 @@ class Replanner:
     def suspend(self, cause: Cause, detail: str) -> None:
         """Withdraw the path, and drop a search under way."""
         self.close()
-        self._withdraw(cause, detail)
+        self._withdraw(Status(Level.WARN, cause, detail))
+
+    def end_approach(self) -> None:
+        """Withdraw the path that has led the robot to where it waits."""
+        assert self.failure
+        self._withdraw(self.failure)
 
     def answer_again(self) -> None:
         """Publish the next result, also if it is no news."""
@@ -101,36 +107,50 @@ class Replanner:
         legs: list[Route] = []
         failure = None
         try:
-            legs.extend(self.trip.search(costmap, robot, attempt))
-            route = joined(legs)
-            blocked_before = blocked_segments(planner, route)  # the way out of a blocked start
+            legs.extend(self.trip.search(costmap, robot, attempt, self._max_wait))
         except PlanningError as error:
             failure, attempt.failure = error, error.reason
+        parts = legs
+        if failure:  # then the robot sets off only to wait somewhere
+            approach = failure.approach if isinstance(failure, BlockedWayError) else None
+            parts = [*legs, *filter(None, [approach])] if self.trip.awaited else []
+        route = joined(parts) if parts else None
+        blocked_before = route and blocked_segments(planner, route)  # the way out of a tight start
         if is_obsolete():
             return
 
         # The result is judged on what has arrived meanwhile. To cancel the search at each new
         # map would be simpler, but a stream of maps could then starve the robot of a path.
         planner, attempt.is_running = self._update_costmap(now) or planner, False
-        if failure:
-            is_stale = costmap.map_revision > attempt.revision
-        else:
+        if route and blocked_before is not None:
             is_stale = bool((blocked_segments(planner, route) & ~blocked_before).any())
-        if (failure or is_stale or (route.kept and self._is_answered)) and self._holds(planner):
-            return
-        if self._may_be_a_passer_by(planner, math.inf if failure else route.length, now):
-            self._attempt = None
-        elif is_stale:
-            self._withdraw(Cause.REPLANNING, 'the map changed during the search')
-        elif failure:
-            self._report(failure, len(legs))
         else:
+            is_stale = costmap.map_revision > attempt.revision
+        if self._holds(planner) and (is_stale or not self._is_news(route, failure)):
+            return
+        if is_stale:
+            self._withdraw(
+                Status(Level.WARN, Cause.REPLANNING, 'the map changed during the search')
+            )
+            return
+        self.failure = failure and self._explain(failure, len(legs))
+        if route:
             self._publish(legs, route)
+        else:
+            self._report()
+
+    def _is_news(self, route: Route | None, failure: PlanningError | None) -> bool:
+        """Whether a result is better than the published route, which is still free."""
+        if not (route and self.cursor):
+            return False
+        if failure:  # the place to wait may have moved on
+            return bool(self.failure) and route.length > self.cursor.remaining + _MOVED_ON
+        return bool(self.failure) or not (route.kept and self._is_answered)
 
     def _update_costmap(self, now: float) -> Planner | None:
         # The robot itself may have left the map on an earlier trip.
         self._costmap.explore_towards([*self.trip.goals, *filter(None, [self._robot])])
-        return self._costmap.update(now, self.trip.trail.moved_at)
+        return self._costmap.update(now, is_on_trip=True)
 
     def _is_search_due(self, planner: Planner, robot: Pose, now: float) -> bool:
         last = self._attempt
@@ -138,9 +158,11 @@ class Replanner:
             return True
         changed = self._costmap.revision > last.revision
         rested = abs(now - last.time) >= _REVIEW_PERIOD
+        if self.trip.awaited and (self.cursor is None or self._holds(planner)):
+            return abs(now - last.time) >= _WAITING_PERIOD
         if self._holds(planner):
-            self._held = now, self._costmap.revision
-            return changed and rested
+            is_meeting = oncoming(self._costmap.obstacles.passers_by.movers, robot).size > 0
+            return (changed or is_meeting) and rested
         retry = robot.distance_to(last.robot) > 0.01 or last.failure == Reason.TIMEOUT
         return changed or (retry and rested)
 
@@ -150,34 +172,27 @@ class Replanner:
             return False
         return not blocked_segments(planner, cursor.route, cursor.along).any()
 
-    def _may_be_a_passer_by(self, planner: Planner, new_length: float, now: float) -> bool:
-        """Whether new marks call for a detour, far enough ahead to wait and see if they stay."""
-        (time, revision), cursor, robot = self._held, self.cursor, self._config.robot
-        if not cursor or abs(now - time) > _PATIENCE or self._costmap.map_revision > revision:
-            return False
-        if new_length < cursor.remaining + _DETOUR:
-            return False
-        (blocked,) = blocked_segments(planner, cursor.route, cursor.along).nonzero()
-        speed = robot.max_linear_speed
-        needed = speed * (_PATIENCE + robot.reaction_time + speed / robot.linear_deceleration / 2)
-        first = cursor.route.index_at(cursor.along) + blocked[:1]
-        return bool((cursor.route.distances[first] > cursor.along + needed).any())
-
     def _publish(self, legs: list[Route], route: Route) -> None:
         self.trip.legs = [*legs, *[None] * (len(self.trip.goals) - len(legs))]
-        ends = np.minimum(np.cumsum([leg.length for leg in legs[:-1]]), route.length)
+        passed = legs if self.failure else legs[:-1]
+        ends = np.minimum(np.cumsum([leg.length for leg in passed]), route.length)
         self._leg_ends = ends.tolist()
-        self.cursor, self.failure = RouteCursor(route, stops=self._leg_ends), None
-        self._is_answered = True
+        self.cursor, self._is_answered = RouteCursor(route, stops=self._leg_ends), True
         self._published.publish(route, self.trip.frame)
 
-    def _report(self, failure: PlanningError, leg: int) -> None:
+    def _explain(self, failure: PlanningError, leg: int) -> Status:
+        detail = f'{self.trip.name_of(leg)}{failure}'
+        if isinstance(failure, BlockedWayError):
+            return Status(Level.WARN, failure.cause, detail, failure.blockage.values)
+        return Status(Level.WARN, Cause(failure.reason), detail)
+
+    def _report(self) -> None:
         if not self._is_answered:
             self._published.publish(None, self.trip.frame)
-        self._is_answered, self.failure = True, failure.reason
-        self._withdraw(Cause(failure.reason), f'{self.trip.name_of(leg)}{failure}')
+        self._is_answered = True
+        self.end_approach()
 
-    def _withdraw(self, cause: Cause, detail: str) -> None:
+    def _withdraw(self, status: Status) -> None:
         self.cursor, self.trip.legs = None, [None] * len(self.trip.goals)
         self._published.withdraw(self._costmap.frame)
-        self._published.say(Level.WARN, cause, detail)
+        self._published.say(*status[:3], **status.values)

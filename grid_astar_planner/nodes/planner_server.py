@@ -28,9 +28,9 @@ from grid_astar_planner.ros.running import quickest_executor, run_node, serve_la
 from grid_astar_planner.settings.navigation import ServerConfig
 from grid_astar_planner.settings.planner import TUNABLE
 from grid_astar_planner.wiring.bus import localise, subscribe_to_watchdog
-from grid_astar_planner.wiring.planner import PERIOD, CostmapWiring
+from grid_astar_planner.wiring.planner import PERIOD, CostmapWiring, PlannerStatusPublisher
 from grid_astar_planner.wiring.preparing import Preparer
-from grid_astar_planner.wiring.topics import COSTMAP, PLAN, PLANNER_STATUS
+from grid_astar_planner.wiring.topics import COSTMAP, PLAN
 
 _INACTIVE = Status(Level.OK, Cause.INACTIVE, 'waiting for the lifecycle manager')
 _RESULT_LIFETIME = 10  # s
@@ -56,7 +56,7 @@ class PlannerServerNode(ManagedNode):
         self._worker = worker = bus.worker(self._step)
 
         self._plan = self.create_publisher(Path, PLAN.name, 1)
-        self._status = bus.publisher(PLANNER_STATUS)
+        self._status = PlannerStatusPublisher(bus, lambda: server.costmap.frame)
         shown_on = replace(COSTMAP, name=_COSTMAP_TOPICS[config.planner.map_kind])
         self._costmap = CostmapWiring(
             bus, config.robot, server.costmap, shown_on, worker, self._refuse, worker.wake

@@ -3,7 +3,7 @@
 import sys
 from itertools import combinations
 
-from geometry_msgs.msg import Point32, PolygonStamped
+from geometry_msgs.msg import PolygonStamped
 from rclpy.duration import Duration
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
@@ -13,7 +13,7 @@ from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.watchdog_state import LAST_RESET
 from grid_astar_planner.ros import backstop
 from grid_astar_planner.ros.bus import RosBus, message_type
-from grid_astar_planner.ros.conversions import header_now, ros_time_ns
+from grid_astar_planner.ros.conversions import header_now, polygon_to_ros, ros_time_ns
 from grid_astar_planner.ros.cyclone import ask_for_quick_resends
 from grid_astar_planner.ros.graph import publishers_beyond
 from grid_astar_planner.ros.parameters import declare_settings, freeze_parameters
@@ -99,10 +99,8 @@ class WatchdogNode(PollingNode):
         if self._watchdog.latch.verdict != latched:
             self._wiring.decide()
         if self._area.get_subscription_count():
-            area = PolygonStamped(header=header_now(self, self._config.robot.robot_base_frame))
-            outline = self._watchdog.checked_area().tolist()
-            area.polygon.points = [Point32(x=x, y=y) for x, y in outline]
-            self._area.publish(area)
+            header = header_now(self, self._config.robot.robot_base_frame)
+            self._area.publish(polygon_to_ros(self._watchdog.checked_area(), header))
 
     def _read_stop_topic(self) -> None:
         self._watchdog.latch.sources.on_publishers(self._stop_topic.publishers())

@@ -66,7 +66,8 @@ cdef class PoseKernel:
     cdef tuple terms  # of the query, into which they point as well
 
     def __init__(self, costs, moves, weights, nearness, double unit, blocks, int block_size, hull,
-                 hub, double hub_radius, double turning_radius, bint slides):
+                 hub, double hub_radius, double turning_radius, bint slides,
+                 double turning_padding):
         self.arrays = [costs, moves, weights, nearness, blocks, hull]
         self.space.obstacles = Obstacles(
             <uint8_t*>address(costs), <int8_t*>address(nearness), unit, costs.shape[1], len(costs)
@@ -74,6 +75,7 @@ cdef class PoseKernel:
         self.space.moves, self.space.weights = <uint16_t*>address(moves), <double*>address(weights)
         self.space.dearest = weights[np.isfinite(weights)].max()
         self.space.piece_length = max(hub_radius, 4)
+        self.space.turning_padding = turning_padding
         set_hull(&self.space.hull, hull)
         self.blocks = Blocks(
             <Block*>address(blocks), block_size, blocks.shape[1], len(blocks),

@@ -12,6 +12,7 @@ cdef struct Space:
     const double* weights  # by cell value; infinite where the turning point may not go
     double dearest  # of those that are finite
     Hull hull
+    double turning_padding  # beyond the hull's, for a turn on the spot
     double piece_length  # cells over which the room is taken to be the same
 
     # Within `escape_radius` of a tight start the body may shrink to `escape`.
@@ -113,6 +114,11 @@ cdef bint trace_piece(const Space* space, const Drive* drive, const Motion* moti
     ):
         return False
 
+    if is_on_the_spot(motion) and not trace.is_known_free and swings_too_near(
+        space, &trace.pose, piece.room
+    ):
+        return False
+
     piece.start, piece.motion = trace.pose, motion[0]
     piece.cost = (weight * travel + turn) * surcharge(hull, piece.room)
     trace.slack -= piece.cost - travel - turn
@@ -121,6 +127,15 @@ cdef bint trace_piece(const Space* space, const Drive* drive, const Motion* moti
     trace.cost += piece.cost + cusp_price(drive, &trace.last, motion)
     trace.pose, trace.last, trace.room = end, motion[0], fmin(trace.room, piece.room)
     return True
+
+
+cdef inline bint swings_too_near(const Space* space, const Pose* start, double room) nogil:
+    """Tell whether a turn on the spot with so much room closes in on something that is near."""
+    return (
+        space.turning_padding > 0
+        and room < space.hull.padding + space.turning_padding
+        and room < room_at(&space.obstacles, &space.hull, start) - NOTHING
+    )
 
 
 cdef inline double surcharge(const Hull* hull, double room) nogil:

@@ -224,16 +224,18 @@ class BodyQuery:
                 f'at the start {self._describe(self.start)}, with no safe way out{turning}; '
                 'move the robot clear, or check its localisation and footprint',
             )
-        place = ''
+        place, words = None, ''
         if self._shut_at:
-            x, y = costmap.to_world((self._shut_at.real, self._shut_at.imag))
-            place = f', the best at ({x:.2f}, {y:.2f})'
-        return PlanningError(
+            place = complex(*costmap.to_world((self._shut_at.real, self._shut_at.imag)))
+            words = f', the best at ({place.real:.2f}, {place.imag:.2f})'
+        error = PlanningError(
             Reason.NO_VALID_PATH,
             'every way from the start to the goal is shut, narrower than the '
             f'{needed_gap(self.config, costmap.resolution):.2f} m that the footprint needs, or '
-            f'too tight to turn in{turning}{place}; open one, or choose another goal',
+            f'too tight to turn in{turning}{words}; open one, or choose another goal',
         )
+        error.place = place
+        return error
 
     def _describe(self, end: Pose) -> str:
         costmap = self.space.graph.costmap

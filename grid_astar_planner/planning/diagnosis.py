@@ -76,6 +76,16 @@ def diagnose(planner: Planner, start: Position, goal: Position) -> Diagnosis:
     return Diagnosis(reachable, shut_at, radius, advice)
 
 
+def first_shut_place(planner: Planner, start: Position, goal: Position) -> complex | None:
+    """Return where a disc's least obstructed way is first shut: a narrow gap, or else a wall."""
+    query = _Query(planner.grid, planner.config, start, goal)
+    regions = label_regions(planner.costmap.data, planner.config)
+    for eased in (replace(planner.config, robot_radius=0.0), None):
+        if len(gaps := _gaps(query.least_obstructed_way(regions, eased), regions)):
+            return complex(*query.grid.centres(gaps[0]))
+    return None
+
+
 def _diagnose_body(planner: Planner, start: Position, goal: Position) -> Diagnosis:
     """Look for the gaps with a disc that is as wide as the body."""
     grid, config = planner.grid, planner.config

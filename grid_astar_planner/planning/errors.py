@@ -24,6 +24,8 @@ class Reason(str, Enum):
 class PlanningError(Exception):
     """No path was found. The message tells a person what to do; `reason` is for programs."""
 
+    place: complex | None = None  # x + iy, where the search was held up, if it knows
+
     def __init__(self, reason: Reason, message: str) -> None:
         super().__init__(reason, message)
         self.reason = reason

@@ -71,6 +71,10 @@ class Planner:
             return self._costmap.grid.copy()
 
     @property
+    def resolution(self) -> float:
+        return self._costmap.grid.resolution
+
+    @property
     def cell_count(self) -> int:
         return int(self._costmap.grid.data.size)
 

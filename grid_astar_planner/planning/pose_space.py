@@ -49,7 +49,9 @@ class PoseSpace:
         corners = _outline(config) / resolution
         padding = config.footprint_padding / resolution + _HAIR
         radius = float(np.abs(corners).max())
-        self.hull = Hull(corners, radius, padding, padding + _COMFORT / resolution)
+        turning_padding = config.turning_padding / resolution * bool(config.corners)
+        ample = padding + max(_COMFORT / resolution, turning_padding)
+        self.hull = Hull(corners, radius, padding, ample)
         hub, hub_radius = _widest_disc(config)
         self.hub, self.hub_radius = hub / resolution, hub_radius / resolution
 
@@ -77,6 +79,7 @@ class PoseSpace:
             self.hub_radius,
             config.minimum_turning_radius / resolution,
             config.drive == 'omnidirectional',
+            turning_padding,
         )
         self.update(Window.of(graph.shape), Window.of(graph.shape))
 

@@ -35,6 +35,7 @@ from grid_astar_planner.ros.conversions import (
     drive_to_ros,
     grid_to_ros,
     header_now,
+    polygon_to_ros,
     ros_time_ns,
     serialize_path,
     velocity_to_ros,
@@ -69,6 +70,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 }
 _WRITERS: dict[str, Callable[[Any, Any], Any]] = {  # each also takes its header, if any
     'ackermann_msgs/AckermannDriveStamped': drive_to_ros,
+    'geometry_msgs/PolygonStamped': polygon_to_ros,
     'geometry_msgs/Twist': velocity_to_ros,
     'geometry_msgs/TwistStamped': velocity_to_ros,
     'nav_msgs/OccupancyGrid': grid_to_ros,

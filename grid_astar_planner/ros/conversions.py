@@ -8,7 +8,16 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Point, Quaternion, Twist, TwistStamped, Vector3
+from geometry_msgs.msg import (
+    Point,
+    Point32,
+    Polygon,
+    PolygonStamped,
+    Quaternion,
+    Twist,
+    TwistStamped,
+    Vector3,
+)
 from geometry_msgs.msg import Pose as PoseMessage
 from nav_msgs.msg import MapMetaData, OccupancyGrid, Odometry
 from rclpy.node import Node
@@ -59,6 +68,11 @@ def drive_to_ros(speed_and_angle: tuple[float, float], header: Header) -> Any:
     message = AckermannDriveStamped(header=header)
     message.drive.speed, message.drive.steering_angle = map(float, speed_and_angle)
     return message
+
+
+def polygon_to_ros(corners: Floats, header: Header) -> PolygonStamped:
+    points = [Point32(x=x, y=y) for x, y in corners.tolist()]
+    return PolygonStamped(header=header, polygon=Polygon(points=points))
 
 
 def grid_to_ros(grid: Grid, header: Header) -> OccupancyGrid:

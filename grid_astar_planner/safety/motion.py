@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import deque
 from functools import partial
 
 from grid_astar_planner.model.geometry import Pose
@@ -13,6 +14,7 @@ from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 LAG = 0.2  # s until a change of speed shows in the odometry, with some to spare
 
+_WAKE, _WAKE_STEP = 20.0, 0.2  # s for which the robot may crawl back, and between those poses
 _NOISE = 0.01  # m/s and rad/s; odometry reports this much of a robot at rest
 _ABSURD = 100.0  # m/s and rad/s; no base is that fast
 _LEAP = Velocity(0.25, 0.25, 1.0)  # more than a base gains from one message to the next
@@ -57,6 +59,7 @@ class Motion:
         self._unchanged_for = self._doubted_for = 0.0
         self._memory = config.scan_timeout + LONGEST_SWEEP
         self._track, self._now = Track(self._memory), 0.0
+        self._wake: deque[tuple[float, Pose]] = deque(maxlen=round(_WAKE / _WAKE_STEP))
         # Errors are complex: m + rad i.
         self._drift = self._drift_rate = self._drift_if_stuck = 0j
 
@@ -88,6 +91,8 @@ class Motion:
         self._unchanged_for += elapsed
         if elapsed:
             self._track.extend(estimate, elapsed)
+        if not self._wake or abs(now - self._wake[-1][0]) >= _WAKE_STEP:
+            self._wake.append((now, self.pose(now)))
 
     @property
     def problem(self) -> str:
@@ -103,6 +108,11 @@ class Motion:
     def moved(self, duration: float) -> Pose:
         """Return the robot's pose in the frame that it had `duration` seconds ago."""
         return self._track.moved(duration)
+
+    def wake(self) -> list[Pose]:
+        """Return where the robot has just been, in the frame that it has now."""
+        here = self.pose(self._now)
+        return [it.relative_to(here) for time, it in self._wake if abs(self._now - time) < _WAKE]
 
     def pose(self, time: float) -> Pose:
         return self._track.pose(min(max(self._now - time, -LAG), self._memory))

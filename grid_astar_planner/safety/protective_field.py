@@ -1,11 +1,11 @@
 """Whether the body can stop short of every obstacle (S5), in space that has been shown (S6)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Points, as_points, as_xy, direction_in_words
+from grid_astar_planner.model.geometry import Points, Pose, as_points, as_xy, direction_in_words
 from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.stopping import Obstacles, Situation, StoppingArea
 from grid_astar_planner.model.velocity import REST, Sweep, Velocity
@@ -42,7 +42,9 @@ class ProtectiveField:
         area: StoppingArea,
         situations: Sequence[tuple[Sensor, Situation]],
         faults: dict[Sensor, Verdict],
+        wake: Callable[[], list[Pose]],
     ) -> None:
+        self._wake = wake
         self.faults, self._config, self._area, self._cases = faults, config, area, situations
         self._sensors = list(dict.fromkeys(it for it, _ in situations if it not in faults))
 
@@ -98,7 +100,7 @@ class ProtectiveField:
         unseen = unseen_ahead(body, judged, distances, views)
         is_crawl = body.pace(request) <= CRAWL + 1e-9
         if is_crawl and unseen.size:
-            unseen = self._not_recently_shown(unseen)
+            unseen = self._not_recently_free(unseen, judged)
         if unseen.size:
             is_swing = not unseen_ahead(body, straight, distances, views).size
             return self._stop_for_blindness(_middle(unseen), is_swing)
@@ -108,10 +110,18 @@ class ProtectiveField:
             return Stop(Verdict(Level.WARN, Cause.BLIND, finding), point, finding)
         return None
 
-    def _not_recently_shown(self, points: Points) -> Points:
-        """A beam that faces a point and fails now is not made up for by an earlier one."""
+    def _not_recently_free(self, points: Points, velocity: Velocity) -> Points:
+        """Drop those that were just shown, or all if the body goes where it has just been.
+
+        A beam that faces a point and fails now is not made up for by either.
+        """
         if any(sensor.view.faces(points).any() for sensor in self._sensors):
             return points
+        body, margin = self._area.body, self._config.robot.safety_margin
+        ahead = as_xy(points_ahead(body, velocity, [2 * margin]))
+        gaps = [body.clearance(as_points(pose.from_parent(ahead))) for pose in self._wake()]
+        if gaps and np.min(gaps, axis=0).max(initial=0) < margin:
+            return points[:0]
         for sensor in self._sensors:
             for earlier in sensor.earlier_views:
                 points = points[~earlier.saw(points, sensor.view)]
@@ -149,7 +159,7 @@ class ProtectiveField:
         elif self._area.body.clearance(np.array([point]))[0] < 2 * SKIN:
             advice += '; if it is part of the robot, add it to scan_masks'
         finding = f"'{view.reading.source}' {verb} something {self._area.body.in_words(point)}"
-        verdict = Verdict(Level.WARN, Cause.OBSTACLE, f'{finding}; {advice}')
+        verdict = Verdict(Level.WARN, Cause.OBSTACLE, f'{finding}; {advice}', obstacle=point)
         return Stop(verdict, point, finding, is_from_memory)
 
     def _stop_for_blindness(self, point: complex, is_swing: bool) -> Stop:

@@ -13,6 +13,7 @@ class Verdict(NamedTuple):
     cause: Cause
     detail: str  # for the operator: which sensor, where, and what to do
     velocity: Velocity = REST
+    obstacle: complex | None = None  # what it stops or slows for, in the robot's frame
 
     @property
     def stop(self) -> bool:

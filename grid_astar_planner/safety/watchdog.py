@@ -153,7 +153,7 @@ class Watchdog:
         if self.motion.is_absurd(now):
             detail = "'odom' reports an impossible velocity; check its driver"
             return Verdict(Level.WARN, Cause.BAD_ODOMETRY, detail)
-        return ProtectiveField(self._config, self._area, cases, faults)
+        return ProtectiveField(self._config, self._area, cases, faults, self.motion.wake)
 
     def _judge(self, request: Velocity, now: float, steady: float | None) -> Verdict | Stop:
         if isinstance(field := self._look(now, steady), Verdict):
@@ -190,7 +190,8 @@ class Watchdog:
         if blocked := field.check(request.scaled(least), slowing=True):
             return blocked
         share = largest_share(lambda it: not field.check(request.scaled(it), slowing=True), least)
-        return Verdict(Level.OK, Cause.SLOWED, stop.finding, request.scaled(share))
+        velocity, obstacle = request.scaled(share), stop.verdict.obstacle
+        return Verdict(Level.OK, Cause.SLOWED, stop.finding, velocity, obstacle)
 
     def _least_share(self, request: Velocity) -> float:
         slowest = _SLOWEST * (1 if self._is_passing else 2)

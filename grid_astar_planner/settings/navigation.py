@@ -48,7 +48,7 @@ class CostmapConfig(SpeedZoneConfig):
     )
     obstacle_lifetime: float = setting(
         30.0,
-        'Age at which a mark that is not seen again expires.',
+        'Age at which a mark that is not seen again expires, between trips.',
         unit='s',
         limits=(0.1, 86400.0),
     )
@@ -67,6 +67,7 @@ class CostmapConfig(SpeedZoneConfig):
         room += _STEERING_ERROR * planner.body.radius * planner.is_car
         return planner.changed(
             footprint_padding=max(planner.footprint_padding, room),
+            turning_padding=max(planner.turning_padding, 2 * self.planning_padding),
             start_tolerance=max(planner.start_tolerance, 1.5 * resolution),
             minimum_turning_radius=planner.minimum_turning_radius * _WIDER_TURNS,
         )
@@ -101,14 +102,20 @@ class NavigatorConfig(ArrivalConfig, CostmapConfig):
         8.0, 'How long the robot may get nowhere on its route.', unit='s', limits=(1.0, 86400.0)
     )
     route_timeout: float = setting(
-        60.0,
+        150.0,
         'How long a trip waits for a route, a map or a pose before it fails.',
         unit='s',
         limits=(0.1, 86400.0),
     )
+    max_wait_time: float = setting(
+        120.0,
+        'The longest wait at a blocked way when there is a detour; 0 takes that at once.',
+        unit='s',
+        limits=(0.0, 86400.0),
+    )
     standoff_time: float = setting(
         3.0,
-        'How long the watchdog may hold the robot at an obstacle before that way is given up.',
+        'How long the watchdog may hold the robot at an obstacle before another way is sought.',
         unit='s',
         limits=(0.5, 3600.0),
     )
@@ -132,6 +139,18 @@ class FollowerConfig(ArrivalConfig, SpeedZoneConfig):
 
     lookahead_distance: float = setting(
         0.5, 'How far ahead it aims where the path is straight.', unit='m', limits=(0.1, 10.0)
+    )
+    max_acceleration: float = setting(
+        0.0,
+        "Limit for speeding up, cornering and ordinary braking; 0 leaves only the base's own.",
+        unit='m/s^2',
+        limits=(0.0, 20.0),
+    )
+    max_turn_per_scan: float = setting(
+        0.1,
+        'How far it turns between two scans at most, so that the localiser can match them.',
+        unit='rad',
+        limits=(0.01, 7.0),
     )
     slowdown_distance: float = setting(
         0.25, 'Gap between body and obstacle below which it slows.', unit='m', limits=(0.01, 10.0)

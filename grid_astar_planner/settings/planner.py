@@ -54,6 +54,12 @@ class PlannerConfig(Chassis):
         unit='m',
         limits=(0.0, 10.0),
     )
+    turning_padding: float = setting(
+        0.0,
+        'More room for a footprint to turn on the spot. The nodes add their own.',
+        unit='m',
+        limits=(0.0, 10.0),
+    )
     start_tolerance: float = setting(
         0.0,
         'How deep a footprint may be in obstacles at the start. The nodes allow 1.5 cells.',

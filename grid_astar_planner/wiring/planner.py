@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from grid_astar_planner.costmap.layered import LayeredCostmap
-from grid_astar_planner.model.geometry import FramedPose, Pose
+from grid_astar_planner.model.geometry import FramedPose, Pose, as_xy
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.robot import Robot
-from grid_astar_planner.model.status import Cause
+from grid_astar_planner.model.status import Blockage, Cause, Status
 from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.navigation.navigator import Navigator, TripRequest
 from grid_astar_planner.settings.navigation import NavigatorConfig
@@ -20,6 +22,7 @@ from grid_astar_planner.wiring.bus import (
 )
 from grid_astar_planner.wiring.heartbeat import PathPublisher
 from grid_astar_planner.wiring.topics import (
+    BLOCKAGE,
     COSTMAP,
     FOLLOWER_STATUS,
     GOAL_POSE,
@@ -37,6 +40,7 @@ from grid_astar_planner.wiring.worker import Worker
 PERIOD = 0.1  # s
 
 _COSTMAP_PERIOD = 1.0  # s
+_RING = 0.3 * np.exp(2j * np.pi * np.arange(16) / 16)  # m round the place where a way is shut
 
 
 class PlannerWiring:
@@ -47,7 +51,7 @@ class PlannerWiring:
     ) -> None:
         self._bus, self._after_step = bus, after_step
         self.path = PathPublisher(bus).publish
-        self.status = bus.publisher(PLANNER_STATUS).publish
+        self.status = PlannerStatusPublisher(bus, lambda: navigator.costmap.frame).publish
         self.navigator = navigator = Navigator(
             config, localise(bus, config, with_velocity=True), self
         )
@@ -96,6 +100,21 @@ class PlannerWiring:
         self.navigator.replan(self._bus.now(), self.worker.take_inputs)
         self._costmap.publish()
         self._after_step()
+
+
+class PlannerStatusPublisher:
+    """Sends a planner's status, and for RViz a ring round any place that it calls shut."""
+
+    def __init__(self, bus: Bus, map_frame: Callable[[], str]) -> None:
+        self._status, self._ring = bus.publisher(PLANNER_STATUS), bus.publisher(BLOCKAGE)
+        self._map_frame = map_frame
+        self._shown: Blockage | None = None
+
+    def publish(self, status: Status) -> None:
+        self._status.publish(status)
+        if (blockage := Blockage.of(status)) != self._shown:
+            self._shown, corners = blockage, blockage.place + _RING if blockage else _RING[:0]
+            self._ring.publish(as_xy(corners), self._map_frame())
 
 
 class CostmapWiring:

@@ -59,6 +59,7 @@ GOAL_POSE = Topic[Pose]('goal_pose', 'geometry_msgs/PoseStamped', Qos.RELIABLE)
 PLAN = Topic[Floats]('plan', 'nav_msgs/Path', Qos.TRANSIENT_LOCAL)
 ODOM = Topic[Odometry]('odom', 'nav_msgs/Odometry', Qos.STREAM)
 PLANNER_STATUS = Topic[Status]('planner/status', _STATUS, Qos.TRANSIENT_LOCAL)
+BLOCKAGE = Topic[Floats]('planner/blockage', 'geometry_msgs/PolygonStamped', Qos.TRANSIENT_LOCAL)
 FOLLOWER_STATUS = replace(PLANNER_STATUS, name='follower/status')
 # A latch that is reset at once must not be missed.
 WATCHDOG_STATUS = replace(PLANNER_STATUS, name='watchdog/status', depth=100)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from grid_astar_planner.model.localisation import Odometry
-from grid_astar_planner.model.status import Status
+from grid_astar_planner.model.status import Blockage, Status
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.verdict import Verdict
 from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
@@ -72,7 +72,8 @@ class WatchdogWiring:
             angle = math.atan(self._robot.wheelbase * curvature)
             self._drive.publish((verdict.velocity.x, angle), self._frame)
         self._stop.publish(verdict.stop)
-        self._status.publish(Status(*verdict[:3], self.status_values))
+        where = Blockage(verdict.obstacle, 'watchdog').values if verdict.obstacle else {}
+        self._status.publish(Status(*verdict[:3], self.status_values | where))
 
     def _publish_movers(self) -> None:
         """Send them while there are any, and once more when the last has gone."""

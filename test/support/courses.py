@@ -66,7 +66,7 @@ def cross_cylinders(cylinders, cell=0.01, seed=0):
 
 
 @cache
-def _map(name):
+def roomy_map(name):
     with warnings.catch_warnings():
         warnings.simplefilter('ignore')
         grid = load_map(shared_file(f'ros/{name}'))
@@ -83,7 +83,7 @@ def roomy(grid):
 def trip_with_boxes(seed):
     """Return the run, and whether a route exists among the boxes."""
     rng = np.random.default_rng(seed)
-    grid, planner, places = _map(MAPS[seed % len(MAPS)])
+    grid, planner, places = roomy_map(MAPS[seed % len(MAPS)])
     while True:
         start, goal = places[rng.integers(len(places), size=2)]
         if 3 < math.dist(start, goal) < 15 and (plan := planner.plan(start, goal)).length < 20:
@@ -154,7 +154,7 @@ def fast_trip(seed, name='pal_hospital/map.yaml', **settings):
     """
     settings = {'robot': 'mir100', 'max_linear_speed': 1.5, **settings}
     robot, rng = Robot.pick(with_description(settings)), np.random.default_rng(seed)
-    grid = _map(name)[0]
+    grid = roomy_map(name)[0]
     turning_room = Planner(grid, PlannerConfig(robot_radius=0.8, goal_tolerance=0))
     region = largest_region(turning_room.costmap.data, turning_room.config)
     places = grid.centres(np.argwhere(region)[:, ::-1])

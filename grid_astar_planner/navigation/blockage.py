@@ -1,0 +1,96 @@
+"""Where a way is shut, and by what."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from grid_astar_planner.costmap.layered import LayeredCostmap
+from grid_astar_planner.costmap.obstacle_layer import Marks
+from grid_astar_planner.model._points import nearest_within
+from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_points
+from grid_astar_planner.model.route import Route
+from grid_astar_planner.model.status import Blockage, Cause
+from grid_astar_planner.navigation.route_keeping import blocked_segments
+from grid_astar_planner.planning.diagnosis import first_shut_place
+from grid_astar_planner.planning.errors import Cancel, PlanningError, Reason
+from grid_astar_planner.planning.planner import Planner
+
+_LARGEST_LOAD = 1.5  # m from the goal to the sides of something that stands on it
+
+
+class BlockedWayError(PlanningError):
+    """A leg cannot be driven to its end now. `approach` leads to where the robot is to wait."""
+
+    def __init__(
+        self, cause: Cause, message: str, blockage: Blockage, approach: Route | None = None
+    ) -> None:
+        super().__init__(
+            Reason.NO_VALID_PATH if cause == Cause.BLOCKED else Reason(cause), message
+        )
+        self.cause, self.blockage, self.approach = cause, blockage, approach
+
+
+class Stretch(NamedTuple):
+    """A blocked part of a route."""
+
+    along: float  # m from the route's start to its own
+    poses: Floats
+
+
+def blocked_stretches(planner: Planner, route: Route) -> list[Stretch]:
+    edges = np.diff(blocked_segments(planner, route), prepend=False, append=False).nonzero()[0]
+    return [
+        Stretch(float(route.distances[first]), route.poses[first : last + 1])
+        for first, last in edges.reshape(-1, 2)
+    ]
+
+
+def are_in_the_way(marks: Marks, stretches: Sequence[Stretch], planner: Planner) -> Flags:
+    """Tell which marks are so near those stretches that they may be what blocks them."""
+    config = planner.config
+    reach = config.body.radius + config.footprint_padding + 1.5 * planner.resolution
+    poses = np.vstack([np.empty((0, 3)), *(it.poses for it in stretches)])
+    return nearest_within(as_points(marks['point']), as_points(poses[:, :2]), reach) >= 0
+
+
+def blockage_by_marks(costmap: LayeredCostmap, marks: Marks, stretch: Stretch) -> Blockage:
+    """Name the mark that is nearest to the stretch's middle, and whose it is."""
+    points = as_points(marks['point'])
+    nearest = np.abs(points - complex(*stretch.poses[len(stretch.poses) // 2, :2])).argmin()
+    return Blockage(complex(points[nearest]), costmap.obstacles.sources[marks['source'][nearest]])
+
+
+def surround(marks: Marks, goal: Sequence[float]) -> bool:
+    """Whether the marks near the goal lie all round it, as the sides of a pallet on it would."""
+    offsets = as_points(marks['point']) - complex(goal[0], goal[1])
+    bearings = np.sort(np.angle(offsets[np.abs(offsets) < _LARGEST_LOAD]))
+    return bool(bearings.size and np.diff(bearings, append=bearings[0] + 2 * np.pi).max() < np.pi)
+
+
+def blockage_by_map(
+    costmap: LayeredCostmap,
+    error: PlanningError,
+    start: Pose,
+    goal: Sequence[float],
+    cancel: Cancel,
+) -> Blockage:
+    """Find what is behind an error that the planner raises even without the marks."""
+    planner = costmap.planner
+    assert planner
+    if error.reason != Reason.NO_VALID_PATH:
+        end = start if error.reason == Reason.START_OCCUPIED else Pose(*goal)
+        return Blockage(
+            complex(end.x, end.y), 'keepout_mask' if costmap.is_in_zone(end) else 'map'
+        )
+    if unzoned := costmap.planner_without_zones():
+        unzoned.set_obstacle_groups({name: [] for name in costmap.obstacles.groups})
+        with contextlib.suppress(PlanningError):
+            way = Route(unzoned.plan(start, goal, cancel=cancel).poses)
+            for stretch in blocked_stretches(planner, way)[:1]:
+                return Blockage(complex(*stretch.poses[0, :2]), 'keepout_mask')
+    place = (
+        error.place if planner.config.needs_yaws else first_shut_place(planner, start, (*goal,))
+    )
+    return Blockage(complex(start.x, start.y) if place is None else place, 'map')
