@@ -37,7 +37,7 @@ class Ramp:
             return target
         step, gap = self._most / JERK_TIME * PERIOD, target - self._speed
         # The most from which the acceleration can fade out, step by step, within the gap.
-        easing = math.sqrt(step**2 / 4 + 2 * step * abs(gap) / PERIOD) - step / 2
-        wanted = math.copysign(min(easing, self._most, abs(gap) / PERIOD), gap)
+        easing = math.sqrt(step**2 + 2 * step * abs(gap) / PERIOD) - step
+        wanted = math.copysign(min(max(easing, step), self._most, abs(gap) / PERIOD), gap)
         acceleration = min(max(wanted, self._acceleration - step), self._acceleration + step)
         return max(self._speed + acceleration * PERIOD, 0.0)

@@ -11,7 +11,7 @@ _LONGEST_STEP = 0.2  # s
 
 
 class SteadyPose:
-    """It is never further than `tolerance` from the localiser's, so a correction counts at once."""
+    """It stays within `tolerance` of the localiser's, so a large correction counts at once."""
 
     def __init__(self, tolerance: float) -> None:
         self._tolerance = tolerance

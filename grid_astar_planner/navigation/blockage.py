@@ -90,7 +90,5 @@ def blockage_by_map(
             way = Route(unzoned.plan(start, goal, cancel=cancel).poses)
             for stretch in blocked_stretches(planner, way)[:1]:
                 return Blockage(complex(*stretch.poses[0, :2]), 'keepout_mask')
-    place = (
-        error.place if planner.config.needs_yaws else first_shut_place(planner, start, (*goal,))
-    )
-    return Blockage(complex(start.x, start.y) if place is None else place, 'map')
+    place = error.place or first_shut_place(planner, start, tuple(goal))
+    return Blockage(place or complex(start.x, start.y), 'map')

@@ -13,39 +13,46 @@ from grid_astar_planner.people.movers import Movers
 from grid_astar_planner.planning.planner import Planner
 
 _ONCOMING = math.cos(math.radians(30))
-_BERTH = 0.6  # m between the body and a mover, where there is room for it
+_BERTH = 0.6  # m between the body and a mover, where there is room; with half of it, it goes on
 _SPARE = 0.1  # m beyond the padding that is kept from the wall; also the least shift
-_SMOOTHING = np.linspace(-0.5, 0.5, 5)  # m along the route over which its direction is taken
+_SMOOTHING = 0.5  # m to either side, over which the route's direction is taken
 _SLOPE = 0.4  # m aside for each metre ahead, on average, while it changes lanes
 
 
-def oncoming(movers: Movers, robot: Pose) -> Points:
-    """Return the points on whatever heads for the robot."""
+def oncoming(movers: Movers, robot: Pose) -> Movers:
+    """Return whatever heads for the robot."""
     points, velocities = movers
     closing = velocities * (complex(robot.x, robot.y) - points).conj()
-    return np.asarray(points[closing.real > _ONCOMING * np.abs(closing)])
+    is_oncoming = closing.real > _ONCOMING * np.abs(closing)
+    return Movers(points[is_oncoming], velocities[is_oncoming])
 
 
-def keep_aside(planner: Planner, route: Route, others: Points) -> Route:
-    """Shift a route that begins at the robot, as far as is needed and free, until past `others`.
+def keep_aside(planner: Planner, route: Route, others: Movers, speed: float) -> Route:
+    """Shift a route that begins at the robot until it is past `others`, as room and time allow.
 
     It goes right, so that two robots do not mirror each other, unless they are to its right.
     """
     body, points = planner.config.body, as_points(route.poses[:, :2])
-    needed = np.abs(body.rim.imag).max() + _BERTH
-    nearest = nearest_within(others, points, needed)
-    if not (nearest >= 0).any():
+    half_width = np.abs(body.rim.imag).max()
+    nearest = nearest_within(others.points, points, half_width + _BERTH / 2)
+    if not (is_in_way := nearest >= 0).any():
         return route
-    others, nearest = others[nearest >= 0], nearest[nearest >= 0]
-    leftwards = 1j * np.exp(1j * route.yaws_at(route.distances[:, None] + _SMOOTHING).mean(axis=1))
-    offsets = ((others - points[nearest]) * leftwards[nearest].conj()).real
-    side = 1 if offsets.max() < -body.radius else -1
-    meeting, end = route.distances[nearest].max(), [*route.halts, route.length][0]
-    for shift in np.arange(needed + (side * offsets).max(), _SPARE, -_SPARE / 2):
+    nearest, pace = nearest[is_in_way], np.abs(others.velocities[is_in_way]).max()
+    ahead = route.points_at(route.distances + _SMOOTHING) - route.points_at(
+        route.distances - _SMOOTHING
+    )
+    leftwards = 1j * np.exp(1j * np.angle(as_points(ahead)))
+    offsets = ((others.points[is_in_way] - points[nearest]) * leftwards[nearest].conj()).real
+    side = 1 if offsets.max() < -half_width / 2 else -1
+    overlap = half_width + (side * offsets).max()
+    meeting = route.distances[nearest].min() * speed / (speed + pace)
+    passed, end = route.distances[nearest].max() + 2 * body.radius, [*route.halts, route.length][0]
+    if (widest := min(overlap + _BERTH, meeting * _SLOPE)) < overlap:
+        return route  # it is too late, so the robot gives way
+    for shift in np.arange(widest, _SPARE, -_SPARE / 2):
         ramp = max(shift / _SLOPE, 3 * math.sqrt(shift * planner.config.minimum_turning_radius))
-        back = min(meeting + 2 * body.radius + ramp, end)
-        shares = np.clip(np.minimum(route.distances, back - route.distances) / ramp, 0, 1)
-        lane = side * leftwards * (1 - np.cos(np.pi * shares)) / 2
+        shares = np.minimum(route.distances, min(passed + ramp, end) - route.distances) / ramp
+        lane = side * leftwards * (1 - np.cos(np.pi * shares.clip(0, 1))) / 2
         wider = _moved(route, points + (shift + _SPARE) * lane)
         if not (blocked_segments(planner, wider) & ~blocked_segments(planner, route)).any():
             return _moved(route, points + shift * lane)

@@ -161,7 +161,7 @@ class Replanner:
         if self.trip.awaited and (self.cursor is None or self._holds(planner)):
             return abs(now - last.time) >= _WAITING_PERIOD
         if self._holds(planner):
-            is_meeting = oncoming(self._costmap.obstacles.passers_by.movers, robot).size > 0
+            is_meeting = oncoming(self._costmap.obstacles.passers_by.movers, robot).points.size > 0
             return (changed or is_meeting) and rested
         retry = robot.distance_to(last.robot) > 0.01 or last.failure == Reason.TIMEOUT
         return changed or (retry and rested)

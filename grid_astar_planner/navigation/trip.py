@@ -113,8 +113,8 @@ class Trip:
                     route = search.route()
                 finally:
                     self.awaited = search.awaited
-            if index == 0 and others.size:
-                route = keep_aside(planner, route, others)
+            if index == 0 and others.points.size:
+                route = keep_aside(planner, route, others, self._config.robot.max_linear_speed)
             if stand_in:
                 remark = route.remark or 'the goal is beyond the edge of the map'
                 yield replace(route, remark=remark)

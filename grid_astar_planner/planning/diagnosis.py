@@ -77,7 +77,8 @@ def diagnose(planner: Planner, start: Position, goal: Position) -> Diagnosis:
 
 
 def first_shut_place(planner: Planner, start: Position, goal: Position) -> complex | None:
-    """Return where a disc's least obstructed way is first shut: a narrow gap, or else a wall."""
+    """Return where the least obstructed way is first shut: a narrow gap, or else a wall."""
+    planner = _as_disc(planner) if planner.config.needs_yaws else planner
     query = _Query(planner.grid, planner.config, start, goal)
     regions = label_regions(planner.costmap.data, planner.config)
     for eased in (replace(planner.config, robot_radius=0.0), None):
@@ -86,11 +87,16 @@ def first_shut_place(planner: Planner, start: Position, goal: Position) -> compl
     return None
 
 
-def _diagnose_body(planner: Planner, start: Position, goal: Position) -> Diagnosis:
-    """Look for the gaps with a disc that is as wide as the body."""
+def _as_disc(planner: Planner) -> Planner:
+    """Return a planner for a disc that is as wide as the body, which finds its gaps."""
     grid, config = planner.grid, planner.config
-    gap = needed_gap(config, grid.resolution)
-    disc = Planner(grid, config.inscribed.changed(robot_radius=gap / 2 - grid.resolution / 2))
+    radius = (needed_gap(config, grid.resolution) - grid.resolution) / 2
+    return Planner(grid, config.inscribed.changed(robot_radius=radius))
+
+
+def _diagnose_body(planner: Planner, start: Position, goal: Position) -> Diagnosis:
+    grid, disc = planner.grid, _as_disc(planner)
+    gap = needed_gap(planner.config, grid.resolution)
     found = diagnose(disc, start, goal)
     advice = [f'The footprint needs a gap of {gap:.2f} m.']
     if _Query(grid, disc.config, start, goal).attempt():

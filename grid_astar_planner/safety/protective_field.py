@@ -118,9 +118,10 @@ class ProtectiveField:
         if any(sensor.view.faces(points).any() for sensor in self._sensors):
             return points
         body, margin = self._area.body, self._config.robot.safety_margin
-        ahead = as_xy(points_ahead(body, velocity, [2 * margin]))
+        step = Sweep.of(velocity, 2 * margin / body.pace(velocity))
+        ahead = step.end().to_parent(as_xy(body.rim))
         gaps = [body.clearance(as_points(pose.from_parent(ahead))) for pose in self._wake()]
-        if gaps and np.min(gaps, axis=0).max(initial=0) < margin:
+        if gaps and np.min(gaps, axis=0).max() < margin:
             return points[:0]
         for sensor in self._sensors:
             for earlier in sensor.earlier_views:

@@ -54,17 +54,32 @@ def test_a_hit_is_marked_and_a_beam_through_it_clears_it():
     assert rig.scan(3, 4.0, elsewhere=4.0) == []  # and that beam ran through the map's wall
 
 
-def test_a_lone_hit_just_short_of_a_wall_is_noise_but_two_are_a_thing():
-    rig = Rig()
-    assert rig.scan(2, 2.42) == []
-    assert rig.scan(3, 2.42, elsewhere=np.where(np.arange(360) == 181, 2.42, math.inf))
+@pytest.mark.parametrize(
+    ('range_', 'short_of_the_wall', 'marks'),
+    [(2.2, 0.3, 0), (2.1, 0.4, 1), (0.4, 0.12, 0), (0.4, 0.16, 1)],
+)
+def test_a_hit_within_the_poses_error_of_a_wall_is_that_wall(range_, short_of_the_wall, marks):
+    pose = HERE._replace(x=3.5 - short_of_the_wall - range_)
+    assert len(Rig().scan(2, range_, pose=pose)) == marks
+    assert len(Rig(pose_tolerance=0.03).scan(2, range_, pose=pose)) == 1
 
 
-def test_marks_stay_if_the_robot_has_moved_since_the_update_began():
+def test_no_mark_expires_on_a_trip():
     rig = Rig()
     rig.scan(2, 1.0)
-    rig.map.update(100, moved_at=100.5)
-    assert rig.map.obstacles.has_marks_near(HERE, 2)
+    rig.map.update(100, is_on_trip=True)
+    assert len(rig.map.obstacles.marks) == 1
+
+
+def test_a_mark_is_in_view_while_it_is_hit_or_hidden_by_another_and_knows_how_long_it_stood():
+    rig = Rig()
+    obstacles = rig.map.obstacles
+    for now, ahead in ((2, 1.5), (5, 1.0), (8, 1.01)):
+        rig.scan(now, ahead, elsewhere=math.nan)
+    assert obstacles.is_in_view(obstacles.marks).all()
+    assert max(obstacles.marks['seen_at'] - obstacles.marks['first_seen_at']) == 6
+    rig.scan(11, math.nan, elsewhere=math.nan)
+    assert not obstacles.is_in_view(obstacles.marks).any()
 
 
 def hall(rig, now, **look):
@@ -108,7 +123,7 @@ def test_a_poor_heading_does_not_clear_a_mark_that_is_too_far_to_be_made_again(a
     rig = Rig(obstacle_range=1.5)
     rig.scan(2, 1.0)
     ranges = np.where(np.arange(360) == 180 + aside, 2.0, 6.0)
-    assert len(rig.scan(3, 6.0, elsewhere=ranges, pose=HERE._replace(x=0.025))) == marks
+    assert len(rig.scan(6, 6.0, elsewhere=ranges, pose=HERE._replace(x=0.025))) == marks
 
 
 @pytest.mark.parametrize(('stamp', 'arrival'), [(2.0, 2.22), (2.2, 2.22)])
@@ -280,8 +295,8 @@ def test_two_fast_lidars_are_marked_though_the_pose_comes_late():
     assert marks == [[1.525, 2.525], [2.025, 2.525]]
 
 
-@pytest.mark.parametrize(('jump', 'left'), [(0.1, 2), (0.3, 1), (0.8, 0)])
-def test_a_jump_of_the_pose_voids_the_latest_marks_and_a_leap_all(jump, left):
+@pytest.mark.parametrize(('jump', 'left'), [(0.3, 2), (0.8, 0)])
+def test_a_leap_of_the_pose_voids_all_marks(jump, left):
     rig = Rig()
     for now, ahead in ((2, 2.0), (20, 1.0), (20.1, math.nan), (20.2, math.nan)):
         rig.scan(now, ahead, elsewhere=math.nan)
@@ -290,7 +305,7 @@ def test_a_jump_of_the_pose_voids_the_latest_marks_and_a_leap_all(jump, left):
 
 @pytest.mark.slow
 def test_a_scan_is_held_against_no_more_marks_after_a_kilometre_and_none_is_lost(monkeypatch):
-    rig, counts, is_gone = Rig(), [], obstacle_layer.is_gone
+    rig, counts, is_gone = Rig(max_linear_speed=1.0), [], obstacle_layer.is_gone
     rig.map.on_map(Grid(np.zeros((40, 20_100), np.int8), 0.05), 'map', 1.0)
     monkeypatch.setattr(
         obstacle_layer, 'is_gone', lambda *it: counts.append(len(it[1])) or is_gone(*it)
@@ -300,7 +315,7 @@ def test_a_scan_is_held_against_no_more_marks_after_a_kilometre_and_none_is_lost
         rig.localisation.on_odometry(Pose(1.02 + metre, 0.5, math.pi / 2), 'map', now, now)
         scan = Scan(np.array([1.0, math.nan]), 0.0, 0.01, 0.05, 8.0, now)
         rig.map.obstacles.on_observation(scan.read(Lidar(), Mount(), now))
-        planner = rig.map.update(now, moved_at=now)
+        planner = rig.map.update(now, is_on_trip=True)
     assert max(counts) == max(counts[:30]) < 20
     assert (planner.costmap.data == 100).sum() == 1000
 

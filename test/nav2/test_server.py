@@ -10,7 +10,7 @@ from grid_astar_planner.model.geometry import FramedPose, Pose, step_lengths
 from grid_astar_planner.model.grid import Patch
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.localisation import Fix, Localisation
-from grid_astar_planner.model.status import Cause
+from grid_astar_planner.model.status import Blockage, Cause
 from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.nav2.requests import PathCheck, PathRequest
 from grid_astar_planner.nav2.server import PathServer
@@ -248,15 +248,17 @@ def test_old_marks_outlast_a_waypoint_and_a_nudge_of_the_goal_but_not_a_new_trip
     assert (rig.server.costmap.planner.costmap.data == 100).sum() == 40 * 40 + marks
 
 
-@pytest.mark.parametrize(('step', 'marks'), [(0.15, 1), (0.0, 0)])
-def test_marks_outlive_their_time_only_while_the_robot_is_under_way(step, marks):
-    rig = Rig(obstacle_lifetime=3)
-    rig.see([1.0] + [math.inf] * 359)
-    rig.ask(GOAL)
-    for _ in range(6):
-        rig.now, rig.robot = rig.now + 1, rig.robot._replace(y=rig.robot.y - step)
-        rig.server.update(rig.now)
-    assert (rig.server.costmap.planner.costmap.data == 100).sum() == 40 * 40 + marks
+def test_a_way_that_is_shut_out_of_view_is_looked_at_once_before_the_request_fails():
+    rig = Rig(Grid(np.zeros((20, 200), np.int8), 0.05))
+    rig.robot, wall = Pose(1.0, 0.5, 0.0), [1.0] * 30 + [math.inf] * 300 + [1.0] * 30
+    errors = []
+    for _ in range(2):
+        rig.see(wall)
+        answer = rig.ask((9.0, 0.5))
+        rig.now += 3
+        errors += [answer.error, rig.ask((9.0, 0.5)).error]
+    assert errors == ['no_valid_path', None, 'no_valid_path', 'no_valid_path']
+    assert Blockage.of(answer.status) == (pytest.approx(2 + 0.5j, abs=0.1), 'scan')
 
 
 def test_a_planned_path_is_valid_until_it_is_blocked_ahead_of_the_robot():

@@ -8,7 +8,8 @@ from grid_astar_planner import Grid, Planner, PlanningError, Reason
 from grid_astar_planner.model.geometry import FramedPose, Pose
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.localisation import Fix, Localisation
-from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.model.status import Blockage, Cause, Level, Status
+from grid_astar_planner.model.watchdog_state import WatchdogMonitor
 from grid_astar_planner.navigation.navigator import Navigator, TripRequest
 from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.navigation import NavigatorConfig
@@ -256,19 +257,33 @@ def test_s12_a_latched_stop_drops_the_goal_and_a_reset_starts_nothing(rig, pose)
     assert rig.run() == ['near']
 
 
-def test_a_way_that_the_watchdog_refuses_is_given_up_for_a_time(rig):
+def holding(rig, node):
+    """Have that node hold the robot for something in the middle of the near door."""
+    rig.pose, values = Pose(2.8, 1.0), Blockage(0.26 + 0j, node).values
+    if node == 'watchdog':
+        status = Status(Level.WARN, Cause.OBSTACLE, '', values)
+        WatchdogMonitor(rig.navigator.on_watchdog).on_status(status)
+    else:
+        rig.navigator.on_follower(Status(Level.WARN, Cause.BLOCKED, '', values))
+
+
+@pytest.mark.parametrize('node', ['watchdog', 'follower'])
+def test_a_robot_that_is_held_keeps_its_path_for_as_long_as_the_detour_would_take(rig, node):
+    holding(rig, node)
+    assert rig.run(15) == []
+    assert Blockage.of(rig.navigator.published.status) == (3.06 + 1j, node)
+    assert rig.run(15)[0] == 'far'
+
+
+def test_a_fault_of_a_sensor_is_no_obstacle_to_go_round(rig):
     rig.pose = Pose(2.8, 1.0)
     rig.tell(Level.WARN, 'stale scan')
-    assert rig.run(10) == []
-    rig.tell(Level.WARN, 'obstacle')
-    assert (rig.run(2.8), rig.run(0.5)) == ([], ['far'])
-    rig.tell(Level.OK, 'idle')
-    assert (rig.run(29), rig.run(2)) == ([], ['near'])
+    assert rig.run(40) == []
 
 
-def test_a_goal_that_is_sent_again_and_again_does_not_prolong_a_stand_off(rig):
-    rig.pose = Pose(2.8, 1.0)
-    rig.tell(Level.WARN, 'obstacle')
+def test_a_goal_that_is_sent_again_and_again_does_not_prolong_a_stand_off():
+    rig = Rig(max_wait_time=0)
+    holding(rig, 'watchdog')
     for _ in range(5):
         rig.go(GOAL, 'map')
         doors_taken = rig.run(1)
@@ -276,7 +291,7 @@ def test_a_goal_that_is_sent_again_and_again_does_not_prolong_a_stand_off(rig):
 
 
 def test_marks_outlive_their_time_while_the_robot_is_on_its_detour(rig):
-    rig.navigator.costmap.obstacles.add_standoff(np.array([3.0, 1.0]), rig.now)
+    rig.navigator.costmap.obstacles.report(np.array([3.0, 1.0]), 'odom', math.inf)
     assert rig.run() == ['far']
     for x, y, _ in rig.paths[0][:50]:
         rig.pose = Pose(x, y)
@@ -286,12 +301,9 @@ def test_marks_outlive_their_time_while_the_robot_is_on_its_detour(rig):
     rig.pose = None  # nor does a late pose
     assert rig.run(2) == [None]
     assert rig.navigator.costmap.planner.costmap.data[20, 60] == 100
-
-
-def test_a_follower_that_is_blocked_says_so_itself(rig):
-    rig.pose = Pose(2.8, 1.0)
-    rig.navigator.on_follower(Status(Level.WARN, Cause.BLOCKED, ''))
-    assert (rig.run(2.8), rig.run(0.5)) == ([], ['far'])
+    rig.pose = Pose(1.0, 1.0)
+    rig.go(Pose(5.0, 2.0), 'map')
+    assert rig.run() == ['near']
 
 
 def test_a_new_goal_ends_the_search_under_way():

@@ -25,15 +25,16 @@ def test_s6_a_blind_sector_ends_halfway_to_the_next_beam(field_of_view):
     assert rig.watchdog.sensors['scan'].view.sees(points).tolist() == [True, False, False, True]
 
 
-@pytest.mark.parametrize(('wait', 'may_reverse'), [(1, True), (5, False)])
-def test_s6_a_forward_lidar_lets_it_crawl_back_over_what_it_has_just_shown(wait, may_reverse):
+@pytest.mark.parametrize(('wait', 'may_reverse'), [(1, True), (15, True), (20, False)])
+def test_s6_a_forward_lidar_lets_it_crawl_back_the_way_that_it_has_just_come(wait, may_reverse):
     drive = start(scene(ROOM), field_of_view=math.pi)
-    push(drive, 4)
+    push(drive, 2)
     push(drive, wait, STILL)
     verdict = push(drive, 0.3, BACKWARD)
     assert verdict.cause == ('slowed' if may_reverse else 'blind')
     assert -verdict.velocity.x == (CRAWL if may_reverse else 0)
-    assert push(drive, 3, BACKWARD).cause == 'blind'
+    assert push(drive, 30, BACKWARD).cause == 'blind'
+    assert drive.position.real >= 0
 
 
 def test_s6_but_not_into_what_was_hidden_then():

@@ -147,6 +147,12 @@ def barn_challenge(number):
     return run, length / 2 / np.clip(near_goal[0] - under_way[0], length, 4 * length)
 
 
+def least_time(distance, speed, braking):
+    """Return how long it takes from rest to rest."""
+    peak = min(speed, math.sqrt(distance * braking))
+    return distance / peak + peak / braking if distance > 1e-6 else 0.0
+
+
 def fast_trip(seed, name='pal_hospital/map.yaml', **settings):
     """Return a MiR100's run at 1.5 m/s, and the least time that its limits allow on that path.
 
@@ -164,10 +170,6 @@ def fast_trip(seed, name='pal_hospital/map.yaml', **settings):
             (*it, rng.uniform(-3, 3)) for it in places[rng.integers(len(places), size=2)]
         )
     run = simulate(grid, start, goal, settings=settings, seed=seed)
-
-    def least_time(distance, speed, braking):
-        peak = min(speed, math.sqrt(distance * braking))
-        return distance / peak + peak / braking if distance > 1e-6 else 0.0
 
     route = Route(run.paths[0][1], is_oriented=True)
     halts = [0.0, *route.halts, route.length]

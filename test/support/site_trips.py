@@ -5,12 +5,13 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from courses import roomy_map
+from courses import least_time, roomy_map
 from real_lidars import LIDARS, no_return_settings
 
 from grid_astar_planner import Planner
 from grid_astar_planner.costmap.static_layer import StaticLayer
-from grid_astar_planner.model.geometry import step_lengths
+from grid_astar_planner.model.geometry import step_lengths, wrap_angles
+from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.route import Route
 from grid_astar_planner.settings.navigation import CostmapConfig
 from grid_astar_planner.sim.people import Crowd
@@ -26,7 +27,7 @@ AMONG_WALKERS = {'max_linear_speed': 0.8, 'linear_deceleration': 1.0}
 
 class Outcome(NamedTuple):
     run: object
-    slowness: float  # the time, as a multiple of the planned length over the top speed
+    slowness: float  # the time, as a multiple of the least that the base's limits allow
     detour: float  # the distance driven, as a multiple of the planned length
     halts: int  # between setting off and the last 0.3 m
     reversals: float  # of the steering, per metre
@@ -61,7 +62,10 @@ def site_trip(seed, *, has_walkers=False):
         time_limit=400,
         seed=seed,
     )
-    ideal = route.length / settings.get('max_linear_speed', 0.25)
+    robot, ends = Robot.pick(settings), route.poses[[1, -2], 2]
+    ideal = least_time(route.length, robot.max_linear_speed, robot.linear_deceleration)
+    for turn in np.abs(wrap_angles(yaws - ends)):
+        ideal += least_time(turn, robot.max_angular_speed, robot.angular_deceleration)
     steps = step_lengths(run.trajectory[:, 1:])
     detour = steps.sum() / route.length
     return Outcome(run, run.trajectory[-1, 0] / ideal, detour, *_unsteadiness(run, steps))

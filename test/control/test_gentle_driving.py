@@ -1,0 +1,54 @@
+"""What the follower spares the load and the localiser."""
+
+import numpy as np
+import pytest
+
+from grid_astar_planner import load_map
+from grid_astar_planner.sim.simulation import Drop, Simulation
+
+BRISK = {'max_linear_speed': 1.0, 'linear_deceleration': 2.0, 'max_angular_speed': 2.0}
+
+
+def drive(settings, drops=(), cancel_at=None):
+    """Return the run, and the base's speed and turning rate at each step."""
+    simulation, motion = Simulation(load_map('rooms'), (1.5, 1.5, 2.0), settings), []
+    simulation.show(load_map('rooms'))
+
+    def on_step(time, _):
+        motion.append((simulation.robot.velocity.x, simulation.robot.velocity.yaw))
+        if cancel_at and time == pytest.approx(cancel_at):
+            simulation.start([(6.0, 4.0)])  # inside a wall, so the path is withdrawn
+
+    run = simulation.run([(10.5, 5.0, 0.0)], drops, 2 * cancel_at if cancel_at else 90, on_step)
+    return run, *np.transpose(motion)
+
+
+@pytest.mark.slow(keep=1)
+@pytest.mark.parametrize('limit', [0.3, 0.6])
+def test_max_acceleration_limits_speeding_up_cornering_braking_and_jerk(limit):
+    run, speeds, rates = drive(BRISK | {'max_acceleration': limit})
+    assert run.reached
+    assert speeds.max() > 0.6
+    accelerations = np.diff(speeds) / 0.05
+    assert np.abs(accelerations).max() <= 1.01 * limit
+    assert np.abs(speeds * rates).max() <= 1.05 * limit
+    assert np.abs(np.diff(accelerations) / 0.05).max() <= 2.02 * limit
+
+
+def test_a_withdrawn_path_is_braked_for_gently_but_an_obstacle_at_once():
+    gentle = BRISK | {'max_acceleration': 0.4}
+    run, speeds, _ = drive(gentle, cancel_at=5)
+    assert (speeds[100] > 0.5, speeds[-1]) == (True, 0)
+    assert np.diff(speeds).min() / 0.05 >= -0.41
+
+    x, y, yaw = run.trajectory[100, 1:]
+    run, speeds, _ = drive(gentle, [Drop(5, x + np.cos(yaw), y + np.sin(yaw), 0.5)], cancel_at=5)
+    assert not run.collided
+    assert np.diff(speeds).min() / 0.05 < -1
+
+
+@pytest.mark.parametrize(('scan_rate', 'fastest'), [(5.0, 0.5), (10.0, 1.0), (40.0, 2.0)])
+def test_it_turns_no_faster_than_its_lidar_bears(scan_rate, fastest):
+    settings = BRISK | {'sim_scan_rate': scan_rate, 'sim_stamp': 'end', 'angular_deceleration': 9}
+    _, _, rates = drive(settings, cancel_at=2)
+    assert np.abs(rates).max() == pytest.approx(fastest)
