@@ -24,6 +24,7 @@ _SETTLING = 0.3  # s at rest that show a robot to have stopped
 _HANDOVER = 0.5  # s that a local planner is given to take up a new path
 _WORTH_TELLING = 1.0  # s for which the robot is held before the status says so
 _ROOM_TO_TURN = 0.1  # m; a mark fills a cell, and the body must be able to turn away from it
+_LAST_CHANCE = 30.0  # s beyond route_timeout in which a way that has just opened may be taken
 _CRUISING = 0.85  # of the top speed, on average
 _ENDED = Cause.ARRIVED, Cause.STOPPED  # as the follower says it
 _REPLACED = Status(Level.WARN, Cause.CANCELLED, 'another goal has replaced it')
@@ -220,14 +221,14 @@ class Navigator:
 
     def _wait(self, task: _Task, elapsed: float) -> None:
         """Count time without a route."""
-        task.trip.trail.waited_for += elapsed
+        task.trip.trail.wait(task.robot or Pose(), elapsed, is_held=True)
         if task.trip.trail.waited_for > self._config.route_timeout and self.published.status:
             _, cause, detail, values = self.published.status
             self._fail(task, cause, detail, values)
 
     def _track(self, task: _Task, robot: Pose, gain: float, elapsed: float) -> None:
         task.trip.trail.track(robot)
-        task.trip.trail.waited_for += elapsed * self._is_held
+        task.trip.trail.wait(robot, elapsed, self._is_held)
         if step := task.headway.track_gain(gain, elapsed, self._is_held):
             task.trip.trail.count(robot, step)
         task.route_age += elapsed
@@ -240,6 +241,7 @@ class Navigator:
         config, headway, trip = self._config, task.headway, task.trip
         is_stalled = headway.stalled_for > config.progress_timeout
         is_at_end = cursor.remaining <= config.arrival_tolerance and not headway.trouble
+        is_overdue = trip.trail.waited_for > config.route_timeout
         is_beyond = self.costmap.stand_in_for(trip.goals[0])
         if is_at_end and task.replanner.failure:
             if headway.at_rest_for >= _SETTLING or is_stalled:
@@ -251,12 +253,11 @@ class Navigator:
             self._wait(task, elapsed)
         elif is_at_end and self._has_finished(task, robot, is_stalled):
             self._arrive(trip, robot, cursor.route)
-        elif trip.trail.is_hopeless:
-            self._fail(
-                task, Cause.STUCK, 'the robot goes back and forth, as each way shuts in turn'
-            )
-        elif self._is_held and trip.trail.waited_for > config.route_timeout:
+        elif self._is_held and is_overdue:
             self._fail(task, Cause.STUCK, self._explain_stall()[0], self._held_at(robot))
+        elif trip.trail.is_hopeless or trip.trail.waited_for > config.route_timeout + _LAST_CHANCE:
+            why = 'the robot goes back and forth, as each way shuts in turn'
+            self._fail(task, Cause.STUCK, why)
         elif is_stalled:
             self._on_stall(task, cursor)
         else:

@@ -30,6 +30,7 @@ class Trail:
         self.waited_for = 0.0  # s without a route, since it last came to a new place
         self.is_hopeless = False  # it goes back and forth
         self._driven: dict[tuple[float, float], float] = {}  # by square
+        self._waited_in: set[tuple[float, float]] = set()  # squares
         self._next_look = 0.0  # the value of `waited_for` from which it may go and look again
 
     @property
@@ -47,9 +48,15 @@ class Trail:
             apart = takewhile(lambda place: robot.distance_to(place) > _STEP, self.steps)
             self.steps = [*apart, robot][-_TRAIL_STEPS:]
 
+    def wait(self, robot: Pose, elapsed: float, is_held: bool) -> None:
+        """Count time that it is held, or is back where it was held and so gets nowhere."""
+        if is_held or _patch(robot) in self._waited_in:
+            self._waited_in.add(_patch(robot))
+            self.waited_for += elapsed
+
     def count(self, robot: Pose, distance: float) -> None:
         """Note that it has got so much further along a route."""
-        patch = robot.x // _PATCH, robot.y // _PATCH
+        patch = _patch(robot)
         before = self._driven.get(patch, 0.0)
         self._driven[patch] = before + distance
         if not before:
@@ -58,7 +65,7 @@ class Trail:
 
     def begin_leg(self) -> None:
         """Every place is new again on the way to another goal."""
-        self._driven, self.is_hopeless = {}, False
+        self._driven, self._waited_in, self.is_hopeless = {}, set(), False
         self.waited_for = self._next_look = 0.0
 
 
@@ -118,6 +125,10 @@ class Headway:
         if not least - _TURN < self._heading < most + _TURN and most - least < math.tau:
             self._headings = min(least, self._heading), max(most, self._heading)
             self.stalled_for = 0.0
+
+
+def _patch(robot: Pose) -> tuple[float, float]:
+    return robot.x // _PATCH, robot.y // _PATCH
 
 
 def _exceeds(velocity: Velocity, limit: Velocity) -> bool:

@@ -147,8 +147,8 @@ class FollowerConfig(ArrivalConfig, SpeedZoneConfig):
         limits=(0.0, 20.0),
     )
     max_turn_per_scan: float = setting(
-        0.1,
-        'How far it turns between two scans at most, so that the localiser can match them.',
+        0.2,
+        "How far it turns during a lidar's sweep at most, since that smears the scan.",
         unit='rad',
         limits=(0.01, 7.0),
     )

@@ -47,7 +47,7 @@ def test_a_withdrawn_path_is_braked_for_gently_but_an_obstacle_at_once():
     assert np.diff(speeds).min() / 0.05 < -1
 
 
-@pytest.mark.parametrize(('scan_rate', 'fastest'), [(5.0, 0.5), (10.0, 1.0), (40.0, 2.0)])
+@pytest.mark.parametrize(('scan_rate', 'fastest'), [(5.0, 1.0), (7.0, 1.4), (40.0, 2.0)])
 def test_it_turns_no_faster_than_its_lidar_bears(scan_rate, fastest):
     settings = BRISK | {'sim_scan_rate': scan_rate, 'sim_stamp': 'end', 'angular_deceleration': 9}
     _, _, rates = drive(settings, cancel_at=2)

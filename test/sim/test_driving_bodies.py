@@ -51,9 +51,9 @@ def test_a_fast_small_body_turns_into_a_narrow_door():
 @pytest.mark.parametrize('width', [0.66, 0.7, 0.74, 0.78])
 def test_a_door_that_is_just_too_narrow_is_passed_or_refused_beforehand(width):
     world, start, goal = gap_world(width, 0.1, 0.0, cell=0.02, side=5.0)
-    run = simulate(world, start, goal, settings={'footprint': CART, 'route_timeout': 5})
+    run = simulate(world, start, goal, settings={'footprint': CART, 'route_timeout': 20})
     assert not run.collided
-    assert run.reached or run.trajectory[:, 1].max() < 2.5 - 0.5, run.status
+    assert run.reached or (width < 0.74 and run.trajectory[:, 1].max() < 2.5 - 0.5), run.status
 
 
 @pytest.mark.slow(keep=1)
