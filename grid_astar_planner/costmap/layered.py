@@ -1,6 +1,6 @@
 """The one owner of the layers, and of the planner that searches their sum."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from grid_astar_planner.model.geometry import Flags, Pose
 from grid_astar_planner.model.grid import Grid, Patch
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.mask import MaskInput
-from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.model.status import Blockage, Cause, Level, Status
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import CostmapConfig
 from grid_astar_planner.settings.planner import PlannerConfig
@@ -29,6 +29,7 @@ class LayeredCostmap:
         self.obstacles = ObstacleLayer(config, localisation)
         self.revision = 0  # counts the updates that changed a cost
         self.map_revision = 0  # the latest in which a map, a patch or a mask did
+        self.map_blockages: dict[Hashable, Blockage] = {}  # what failed queries have found since
 
         self._config, self._localisation = config, localisation
         self._static: StaticLayer | None = None
@@ -164,7 +165,8 @@ class LayeredCostmap:
         groups = self.obstacles.take_changes() if self.planner is before else self.obstacles.groups
         if (groups and self.planner.set_obstacle_groups(groups)) or map_changed:
             self.revision += 1
-            self.map_revision = self.revision if map_changed else self.map_revision
+        if map_changed:
+            self.map_revision, self.map_blockages = self.revision, {}
         return self.planner
 
     def _apply_map(self, grid: Grid, mask: Grid | None, speed_mask: Grid | None) -> bool:

@@ -14,22 +14,21 @@ from grid_astar_planner.model.route import Route
 from grid_astar_planner.model.status import Blockage, Cause
 from grid_astar_planner.navigation.route_keeping import blocked_segments
 from grid_astar_planner.planning.diagnosis import first_shut_place
-from grid_astar_planner.planning.errors import Cancel, PlanningError, Reason
+from grid_astar_planner.planning.errors import Budget, Cancel, PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
 
 _LARGEST_LOAD = 1.5  # m from the goal to the sides of something that stands on it
 
 
 class BlockedWayError(PlanningError):
-    """A leg cannot be driven to its end now. `approach` leads to where the robot is to wait."""
+    """A leg cannot be driven to its end now."""
 
-    def __init__(
-        self, cause: Cause, message: str, blockage: Blockage, approach: Route | None = None
-    ) -> None:
-        super().__init__(
-            Reason.NO_VALID_PATH if cause == Cause.BLOCKED else Reason(cause), message
-        )
-        self.cause, self.blockage, self.approach = cause, blockage, approach
+    approach: Route | None = None  # to where the robot is to wait, unless it is there
+
+    def __init__(self, cause: Cause, message: str, blockage: Blockage) -> None:
+        reason = Reason.NO_VALID_PATH if cause == Cause.BLOCKED else Reason(cause)
+        super().__init__(reason, message)
+        self.cause, self.blockage = cause, blockage
 
 
 class Stretch(NamedTuple):
@@ -90,5 +89,6 @@ def blockage_by_map(
             way = Route(unzoned.plan(start, goal, cancel=cancel).poses)
             for stretch in blocked_stretches(planner, way)[:1]:
                 return Blockage(complex(*stretch.poses[0, :2]), 'keepout_mask')
-    place = error.place or first_shut_place(planner, start, tuple(goal))
+    place = error.place or first_shut_place(planner, start, tuple(goal), cancel)
+    Budget(cancel=cancel).check()
     return Blockage(place or complex(start.x, start.y), 'map')

@@ -5,15 +5,14 @@ costs at most twice what the best choice in hindsight would have.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-
-import numpy as np
+from functools import cached_property
 
 from grid_astar_planner.costmap.layered import LayeredCostmap
 from grid_astar_planner.costmap.obstacle_layer import Marks
-from grid_astar_planner.model.geometry import Pose
-from grid_astar_planner.model.route import Route
+from grid_astar_planner.model.geometry import Flags, Pose
+from grid_astar_planner.model.route import Route, joined
 from grid_astar_planner.model.status import Cause
 from grid_astar_planner.navigation.blockage import (
     BlockedWayError,
@@ -52,6 +51,11 @@ class LegSearch:
     cancel: Cancel
     awaited: Route | None = None  # the whole way, if the robot is to wait for that
 
+    @cached_property
+    def _marks(self) -> Marks:
+        """The inputs that are taken during a search must not change them."""
+        return self.costmap.obstacles.marks
+
     def route(self) -> Route:
         """Return a route to the goal that no mark blocks, or raise `PlanningError`."""
         try:
@@ -59,13 +63,19 @@ class LegSearch:
         except PlanningError as error:
             if error.reason not in _SHUT:
                 raise
-            return self._look_or_wait(None, error)
-        old, marks = self.old, self.costmap.obstacles.marks
+            if not len(self._marks):
+                raise self._blame_the_map(error) from None
+            return self._look_or_wait(None, error.reason)
+        old = self.old
         shortest = self._rest_of(old).length if old else math.dist(self.start[:2], self.goal[:2])
-        # A way out of a tight place may not be there later.
-        if not (self.max_wait and len(marks)) or clear.remark or self._delay(clear, shortest) < 0:
+        is_escape = bool(clear.remark)  # which may not be open later
+        if (
+            is_escape
+            or not (self.max_wait and len(self._marks))
+            or self._delay(clear, shortest) < 0
+        ):
             return clear
-        return self._look_or_wait(clear, None)
+        return self._look_or_wait(clear)
 
     def _clear_route(self) -> Route:
         planner, start, goal, cancel = self.planner, self.start, self.goal, self.cancel
@@ -84,43 +94,45 @@ class LegSearch:
                 return route
             raise
 
-    def _look_or_wait(self, clear: Route | None, error: PlanningError | None) -> Route:
+    def _look_or_wait(self, clear: Route | None, reason: Reason | None = None) -> Route:
         """Weigh a route round all marks, one through those that are out of view, and waiting."""
-        marks = self.costmap.obstacles.marks
-        in_view = marks[self.costmap.obstacles.is_in_view(marks)]
-        try:
-            way = self._way_without_marks()
-        except PlanningError as cause:
-            if clear and cause.reason in _SHUT:
-                return clear
-            raise
-        look = None
-        if len(in_view) < len(marks) and self.trail.may_look_again:
+        obstacles = self.costmap.obstacles
+        with self.costmap.only_marks(self._marks[:0]):
+            try:
+                way = self._way_without_marks()
+            except PlanningError as error:
+                if error.reason not in _SHUT:
+                    raise
+                if clear:  # the search for a body is not complete
+                    return clear
+                raise self._blame_the_map(error) from None
+        look, in_view = None, self._marks[obstacles.is_in_view(self._marks)]
+        if len(in_view) < len(self._marks) and self.trail.may_look_again:
             with self.costmap.only_marks(in_view):
                 look = self._try_route(self.goal)
         detour = clear if not look or (clear and self._is_worth(clear, look)) else look
         if detour and self._is_worth(detour, way):
-            return self._go_and_look(detour) if detour is look else detour
-        stretches = blocked_stretches(self.planner, way)
-        if not self.costmap.obstacles.is_reported(self._marks_on(stretches)).all():
-            raise self._wait_on(way, detour, error)
+            if detour is look:  # what is still there will be marked again
+                self._forget_marks_on(look, lambda marks: ~obstacles.is_in_view(marks))
+                self.trail.note_look()
+            return detour
+        if not obstacles.is_reported(self._marks_on(blocked_stretches(self.planner, way))).all():
+            raise self._wait_on(way, detour, reason)
         # Only the watchdog or the follower can tell when this clears, so it waits on its path.
-        self._forget_marks_on(stretches)
+        self._forget_marks_on(way, obstacles.is_reported)
         return way
 
     def _way_without_marks(self) -> Route:
-        """Return the way that the robot would like to go, or say how the map shuts it."""
-        with self.costmap.only_marks(self.costmap.obstacles.marks[:0]):
-            if self.old and not blocked_stretches(self.planner, rest := self._rest_of(self.old)):
-                return replace(rest, kept=True)
-            try:
-                return self._clear_route()
-            except PlanningError as error:
-                if error.reason not in _SHUT:
-                    raise
-                found = blockage_by_map(self.costmap, error, self.start, self.goal, self.cancel)
-                words = f'{found}; ' * (error.reason == Reason.NO_VALID_PATH)
-                raise BlockedWayError(Cause(error.reason), f'{words}{error}', found) from None
+        if self.old and not blocked_stretches(self.planner, rest := self._rest_of(self.old)):
+            return replace(rest, kept=True)
+        return self._clear_route()
+
+    def _blame_the_map(self, error: PlanningError) -> BlockedWayError:
+        key = error.reason, round(self.start.x), round(self.start.y), *self.goal
+        if key not in (known := self.costmap.map_blockages):
+            known[key] = blockage_by_map(self.costmap, error, self.start, self.goal, self.cancel)
+        words = f'{known[key]}; ' * (error.reason == Reason.NO_VALID_PATH)
+        return BlockedWayError(Cause(error.reason), f'{words}{error}', known[key])
 
     def _is_worth(self, detour: Route, way: Route) -> bool:
         """Whether `way` has been blocked for as long as the detour would delay the robot."""
@@ -128,48 +140,44 @@ class LegSearch:
         stood = (marks['seen_at'] - marks['first_seen_at']).max(initial=self.trail.waited_for)
         return bool(stood >= min(self._delay(detour, way.length), self.max_wait))
 
-    def _go_and_look(self, route: Route) -> Route:
-        """Forget the marks on the route. What is still there will be marked again."""
-        if stretches := blocked_stretches(self.planner, route):
-            self._forget_marks_on(stretches)
-            self.trail.note_look()
-        return route
+    def _forget_marks_on(self, route: Route, is_chosen: Callable[[Marks], Flags]) -> None:
+        stretches = blocked_stretches(self.planner, route)
+        self.costmap.forget_marks(
+            lambda marks: is_chosen(marks) & are_in_the_way(marks, stretches, self.planner)
+        )
 
-    def _forget_marks_on(self, stretches: Sequence[Stretch]) -> None:
-        self.costmap.forget_marks(lambda marks: are_in_the_way(marks, stretches, self.planner))
-
-    def _wait_on(
-        self, way: Route, detour: Route | None, error: PlanningError | None
-    ) -> BlockedWayError:
-        """Find the last blocked stretch that the robot can get to, swerving round earlier ones."""
+    def _wait_on(self, way: Route, detour: Route | None, reason: Reason | None) -> BlockedWayError:
         stretches = [
             it for it in blocked_stretches(self.planner, way) if len(self._marks_on([it]))
         ]
-        body = self.config.robot.body
-        standoff = _STANDOFF + body.radius - body.rim.real.max()
-        for stretch in reversed(stretches):
-            approach = way.between(0.0, stop := stretch.along - standoff)
-            if stretch is not stretches[0]:
-                found = self._try_route(approach.poses[-1].tolist())
-                if found and self._delay(found, stop) < 0:
-                    approach = found
-                    break
-        onward = way.between(stop).poses
-        self.awaited = replace(way, poses=np.vstack([approach.poses[:-1], onward]))
+        stretch, approach, self.awaited = self._approach(way, stretches)
         blockage = blockage_by_marks(self.costmap, self._marks_on([stretch]), stretch)
         cause, remark = Cause.NO_VALID_PATH, 'there is no other way'
         if detour:
             cause = Cause.BLOCKED
             remark = f'waiting, as the other way is {detour.length - way.length:.0f} m longer'
-        elif (error and error.reason == Reason.GOAL_OCCUPIED) or (
-            stretch is stretches[-1] and surround(self.costmap.obstacles.marks, self.goal)
+        elif reason == Reason.GOAL_OCCUPIED or (
+            stretch is stretches[-1] and surround(self._marks, self.goal)
         ):
             cause, remark = Cause.GOAL_OCCUPIED, 'it stands on the goal'
-        approach = replace(approach, goal_offset=0.0, kept=False)
-        is_near = stop < _SHORTEST_APPROACH
-        return BlockedWayError(
-            cause, f'{blockage}; {remark}', blockage, None if is_near else approach
-        )
+        error = BlockedWayError(cause, f'{blockage}; {remark}', blockage)
+        if approach.length > _SHORTEST_APPROACH:
+            error.approach = replace(approach, goal_offset=0.0, kept=False)
+        return error
+
+    def _approach(self, way: Route, stretches: list[Stretch]) -> tuple[Stretch, Route, Route]:
+        """Find the last blocked stretch that the robot can get to, swerving round earlier ones.
+
+        Return it, the route up to where the robot is to wait, and that with the rest of the way.
+        """
+        body = self.config.robot.body
+        standoff = _STANDOFF + body.radius - body.rim.real.max()
+        for stretch in reversed(stretches[1:]):
+            onward = way.between(stop := stretch.along - standoff)
+            found = self._try_route(onward.poses[0].tolist())
+            if found and not found.goal_offset and self._delay(found, stop) < 0:
+                return stretch, found, joined([found, onward])
+        return stretches[0], way.between(0.0, stretches[0].along - standoff), way
 
     def _try_route(self, goal: Sequence[float]) -> Route | None:
         try:
@@ -180,8 +188,7 @@ class LegSearch:
             return None
 
     def _marks_on(self, stretches: Sequence[Stretch]) -> Marks:
-        marks = self.costmap.obstacles.marks
-        return marks[are_in_the_way(marks, stretches, self.planner)]
+        return self._marks[are_in_the_way(self._marks, stretches, self.planner)]
 
     def _rest_of(self, route: Route) -> Route:
         return route.between(route.project(self.start)[0])

@@ -241,7 +241,7 @@ class Navigator:
         config, headway, trip = self._config, task.headway, task.trip
         is_stalled = headway.stalled_for > config.progress_timeout
         is_at_end = cursor.remaining <= config.arrival_tolerance and not headway.trouble
-        is_overdue = trip.trail.waited_for > config.route_timeout
+        overdue = (trip.trail.waited_for - config.route_timeout) * trip.trail.has_waited_at(robot)
         is_beyond = self.costmap.stand_in_for(trip.goals[0])
         if is_at_end and task.replanner.failure:
             if headway.at_rest_for >= _SETTLING or is_stalled:
@@ -253,9 +253,9 @@ class Navigator:
             self._wait(task, elapsed)
         elif is_at_end and self._has_finished(task, robot, is_stalled):
             self._arrive(trip, robot, cursor.route)
-        elif self._is_held and is_overdue:
+        elif self._is_held and overdue > 0:
             self._fail(task, Cause.STUCK, self._explain_stall()[0], self._held_at(robot))
-        elif trip.trail.is_hopeless or trip.trail.waited_for > config.route_timeout + _LAST_CHANCE:
+        elif trip.trail.is_hopeless or overdue > _LAST_CHANCE:
             why = 'the robot goes back and forth, as each way shuts in turn'
             self._fail(task, Cause.STUCK, why)
         elif is_stalled:

@@ -49,10 +49,13 @@ class Trail:
             self.steps = [*apart, robot][-_TRAIL_STEPS:]
 
     def wait(self, robot: Pose, elapsed: float, is_held: bool) -> None:
-        """Count time that it is held, or is back where it was held and so gets nowhere."""
-        if is_held or _patch(robot) in self._waited_in:
+        """Count time that it is held, is back where it was held, or goes to look again."""
+        if is_held:
             self._waited_in.add(_patch(robot))
-            self.waited_for += elapsed
+        self.waited_for += elapsed * (self.has_waited_at(robot) or self._next_look > 0)
+
+    def has_waited_at(self, robot: Pose) -> bool:
+        return _patch(robot) in self._waited_in
 
     def count(self, robot: Pose, distance: float) -> None:
         """Note that it has got so much further along a route."""

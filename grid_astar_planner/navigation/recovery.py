@@ -36,24 +36,40 @@ def back_out(
     The robot fits where it has just been, and the watchdog lets it crawl there even if it is
     blind behind. A body that has yaws backs in a straight line, as far as the trail is straight.
     """
-    costmap, way_back = planner.costmap, [robot]
-    if not trail or robot.distance_to(trail[-1]) > config.max_deviation:
+    if planner.config.needs_yaws and planner.may_reverse:
+        return None  # its own search has tried that
+    ways = _ways_back(planner, config, robot, trail)
+
+    def route_from(way_back: list[Pose]) -> Route | None:
+        with contextlib.suppress(PlanningError):
+            onward = plan_route(planner, way_back[-1], goal, cancel)
+            back = replace(onward, poses=np.array(way_back), remark='backing out')
+            return joined([back, onward])
         return None
+
+    # If the longest way back leads nowhere, no shorter one does.
+    longest = route_from(ways[-1]) if ways else None
+    return longest and next(filter(None, map(route_from, ways[:-1])), longest)
+
+
+def _ways_back(
+    planner: Planner, config: CostmapConfig, robot: Pose, trail: list[Pose]
+) -> list[list[Pose]]:
+    """Return the poses back to each step of the trail, for as long as the body fits."""
+    if len(trail) < 2 or robot.distance_to(trail[-1]) > config.max_deviation:
+        return []
+    costmap, ways = planner.costmap, [[robot]]
     for step in reversed(trail[:-1]):
         behind = step.relative_to(robot)
         if config.robot.needs_yaws and (behind.x > 0 or abs(behind.y) > config.pose_tolerance):
             break
         place = robot.compose(Pose(behind.x)) if config.robot.needs_yaws else step
-        line = subdivide(np.array([way_back[-1][:2], place[:2]]), costmap.resolution)
+        line = subdivide(np.array([ways[-1][-1][:2], place[:2]]), costmap.resolution)
         poses = [Pose(x, y, robot.yaw) for x, y in line[1:].tolist()]
         if not all(_fits(costmap, config.robot.body, pose) for pose in poses):
             break
-        way_back += poses
-        with contextlib.suppress(PlanningError):
-            onward = plan_route(planner, way_back[-1], goal, cancel)
-            back = replace(onward, poses=np.array(way_back), remark='backing out')
-            return joined([back, onward])
-    return None
+        ways.append(ways[-1] + poses)
+    return ways[1:]
 
 
 def leave_zone(

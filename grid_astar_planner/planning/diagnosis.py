@@ -11,7 +11,7 @@ from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.model.grid import FREE, MAX_PASSABLE, Grid
 from grid_astar_planner.model.windows import Cells, Mask
 from grid_astar_planner.planning.costs import build_costmap
-from grid_astar_planner.planning.errors import PlanningError
+from grid_astar_planner.planning.errors import Cancel, PlanningError
 from grid_astar_planner.planning.planner import Plan, Planner
 from grid_astar_planner.planning.pose_space import needed_gap
 from grid_astar_planner.planning.search_graph import label_regions, rim_cells
@@ -76,10 +76,12 @@ def diagnose(planner: Planner, start: Position, goal: Position) -> Diagnosis:
     return Diagnosis(reachable, shut_at, radius, advice)
 
 
-def first_shut_place(planner: Planner, start: Position, goal: Position) -> complex | None:
+def first_shut_place(
+    planner: Planner, start: Position, goal: Position, cancel: Cancel
+) -> complex | None:
     """Return where the least obstructed way is first shut: a narrow gap, or else a wall."""
     planner = _as_disc(planner) if planner.config.needs_yaws else planner
-    query = _Query(planner.grid, planner.config, start, goal)
+    query = _Query(planner.grid, planner.config, start, goal, cancel)
     regions = label_regions(planner.costmap.data, planner.config)
     for eased in (replace(planner.config, robot_radius=0.0), None):
         if len(gaps := _gaps(query.least_obstructed_way(regions, eased), regions)):
@@ -114,6 +116,7 @@ class _Query:
     config: PlannerConfig
     start: Position
     goal: Position
+    cancel: Cancel | None = None
 
     def attempt(self, **changes: Any) -> Plan | None:
         """Plan with `changes`, and without the work that decides only a path's shape."""
@@ -126,7 +129,7 @@ class _Query:
             **changes,
         )
         try:
-            return Planner(self.grid, config).plan(self.start, self.goal)
+            return Planner(self.grid, config).plan(self.start, self.goal, cancel=self.cancel)
         except PlanningError:
             return None
 

@@ -1,4 +1,4 @@
-"""Waiting, detours and giving up. FULL_TRIALS=1 runs every duration, and 400 trips on real maps."""
+"""Waiting, detours and giving up. FULL_TRIALS=1 runs all durations, and 400 long trips."""
 
 import math
 import os

@@ -175,7 +175,7 @@ def test_a_door_that_opens_out_of_sight_is_tried_again_despite_a_noisy_pose():
 
 @pytest.mark.slow
 def test_two_doors_that_are_shut_out_of_sight_of_each_other_end_the_trip():
-    trip = FaultyTrip(START, obstacle_range=1.5)
+    trip = FaultyTrip(START, obstacle_range=1.5, route_timeout=60)
     assert trip.shut(NEAR_DOOR) & trip.shut(FAR_DOOR)
     trip.run(GOAL)
     assert_failed(trip, 'gave up', by=300)
