@@ -38,7 +38,7 @@ _HALT = 0.015  # m; how near a body comes to where it is to turn on the spot
 _CAR_HALT = 0.005  # m; on a tight curve, to end short is also to end askew
 _TIGHT = 0.2  # m of room, below which a body keeps closely to its path's yaw
 _TURNING, _TURNING_TIGHT = (0.7, 0.15), (0.3, 0.04)  # rad off the carrot, to start and to stop
-_BERTH = 0.06  # m beyond the watchdog's margin, and the most that the carrot is moved for it
+_BERTH = 0.06  # m beyond the watchdog's margin
 _SWERVES = 0.15 * np.array([0, 1, -1, 2, -2, 3, -3, 4, -4])  # rad, in the order of trial
 _WIDEST_SWERVE = 0.6  # rad off the carrot
 _SLIDING = 0.3  # rad between a step and its yaw, beyond which a path does not mean its yaws
@@ -297,7 +297,7 @@ class Follower:
     def _centre_in_gap(self, carrot: complex, facing: complex) -> complex:
         """Move the carrot a little to the side, away from what the robot would pass too near.
 
-        The map is only good to a cell. In a tight gap the lidar knows better where the middle is.
+        The map and the pose are not exact. In a tight gap the lidar knows better where the middle is.
         """
         robot, heading = self._config.robot, cmath.rect(1, cmath.phase(carrot))
         points, rim = (
@@ -311,7 +311,8 @@ class Follower:
         rightmost = aside[aside < 0].max(initial=-2 * right) + right
         tight = rightmost > leftmost
         shift = (leftmost + rightmost) / 2 if tight else min(max(0.0, rightmost), leftmost)
-        return carrot + 1j * heading * float(min(max(shift, -_BERTH), _BERTH))
+        most = max(_BERTH, self._config.pose_tolerance)
+        return carrot + 1j * heading * float(min(max(shift, -most), most))
 
     def _carrot(self, cursor: RouteCursor) -> Floats:
         """Return the farthest point ahead that can be aimed at without cutting a corner.

@@ -53,7 +53,8 @@ class ObstacleLayer:
         self._reporters: set[int] = set()
         self._last: Fix | None = None  # the robot's pose for the last observation
         self._centre = Pose()  # of the near marks
-        self.clear()
+        self._near = self._far = np.empty(0, _MARK)
+        self._changed: set[str] = set()  # the groups that the planner has yet to take
 
     def on_observation(self, beams: Observation) -> None:
         """Queue it until its pose is known. Which ways it faces counts at once."""
@@ -81,8 +82,7 @@ class ObstacleLayer:
         return np.isin(marks['source'], list(self._reporters))
 
     def clear(self) -> None:
-        self._near = self._far = np.empty(0, _MARK)
-        self._changed = {'near', 'far'}
+        self.forget(lambda marks: np.ones(len(marks), np.bool_))
 
     def forget(self, is_chosen: Callable[[Marks], Flags]) -> None:
         near, far = is_chosen(self._near), is_chosen(self._far)

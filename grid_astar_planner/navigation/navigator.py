@@ -122,11 +122,11 @@ class Navigator:
         if self._task and self._task.request is request:
             self.end(Level.WARN, Cause.CANCELLED, 'waiting for a goal')
 
-    def end(self, level: Level, cause: Cause, detail: str, **values: str) -> None:
+    def end(self, level: Level, cause: Cause, detail: str, values: Mapping[str, str] = {}) -> None:
         """Drop the trip, withdraw the path, and keep saying why."""
         self.published.withdraw(self.costmap.frame)
-        self.published.say(level, cause, detail, **values)
         self._ending = Status(level, cause, detail, values)
+        self.published.say(*self._ending)
         self._close(self._ending)
 
     def on_watchdog(self, state: WatchdogState) -> None:
@@ -151,8 +151,7 @@ class Navigator:
         problem = self.costmap.problem(now)
         if (task := self._task) is None:
             idle = Status(Level.OK, Cause.IDLE, 'waiting for a goal')
-            level, cause, detail, values = self._ending or problem or idle
-            self.published.say(level, cause, detail, **values)
+            self.published.say(*self._ending or problem or idle)
             return
         task.elapsed += elapsed
         robot = problem or self._locate(task, now)
@@ -325,13 +324,13 @@ class Navigator:
     def _say_how_it_goes(self, task: _Task, route: Route) -> None:
         say, held_at = self.published.say, self._held_at(task.robot)
         if task.headway.trouble:
-            say(Level.WARN, Cause.STUCK, f'{task.headway.trouble}; trying another way', **held_at)
+            say(Level.WARN, Cause.STUCK, f'{task.headway.trouble}; trying another way', held_at)
         elif task.stopped_for >= _WORTH_TELLING:
-            say(Level.WARN, Cause.HELD, self._explain_stall()[0], **held_at)
+            say(Level.WARN, Cause.HELD, self._explain_stall()[0], held_at)
         elif task.headway.stalled_for >= self._config.progress_timeout / 2:
-            say(Level.WARN, Cause.STUCK, self._explain_stall()[0], **held_at)
+            say(Level.WARN, Cause.STUCK, self._explain_stall()[0], held_at)
         elif failure := task.replanner.failure:
-            say(*failure[:3], **failure.values)
+            say(*failure)
         else:
             moved = '; '.join(task.trip.moves(task.trip.legs))
             say(Level.OK, Cause.FOLLOWING, route.remark or moved or 'the route is clear')
@@ -368,12 +367,8 @@ class Navigator:
             else 'where the local planner ended'
         )
         detail = f'{offset:.2f} m from the goal, {why}' if is_short else 'at the goal'
-        self.end(
-            Level.OK,
-            Cause.ARRIVED,
-            '; '.join([detail, *trip.past_moves]),
-            goal_offset=f'{offset:.3f}',
-        )
+        detail = '; '.join([detail, *trip.past_moves])
+        self.end(Level.OK, Cause.ARRIVED, detail, {'goal_offset': f'{offset:.3f}'})
 
     def _fail(self, task: _Task, cause: Cause, why: str, values: Mapping[str, str] = {}) -> None:
         goal, robot = task.trip.goals[-1], task.robot
@@ -381,7 +376,7 @@ class Navigator:
         leg = '' if why.startswith('waypoint') else task.trip.name_of(0)
         where = {name: value for name, value in values.items() if name.startswith('blocked_')}
         summary = f'gave up on the goal ({goal.x:.2f}, {goal.y:.2f}) with the robot {place}'
-        self.end(Level.ERROR, cause, f'{summary}: {leg}{why}', **where)
+        self.end(Level.ERROR, cause, f'{summary}: {leg}{why}', where)
 
     def _trip_through(self, goals: Sequence[FramedPose], any_yaw: bool) -> Trip:
         """Before the first map, the goals stay in the frame of the first."""

@@ -1,5 +1,6 @@
 """What the planner has published, so that it says each thing once."""
 
+from collections.abc import Mapping
 from typing import Protocol
 
 import numpy as np
@@ -53,8 +54,8 @@ class PlanStatus:
         if self.is_path_out:
             self.publish(None, frame)
 
-    def say(self, level: Level, cause: Cause, detail: str, **values: str) -> None:
-        if (status := Status(level, cause, detail, self._values | values)) != self.status:
+    def say(self, level: Level, cause: Cause, detail: str, values: Mapping[str, str] = {}) -> None:
+        if (status := Status(level, cause, detail, {**self._values, **values})) != self.status:
             self._send(status)
 
     def refuse(self, cause: Cause, error: Exception) -> None:

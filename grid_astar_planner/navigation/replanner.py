@@ -115,7 +115,7 @@ class Replanner:
             approach = failure.approach if isinstance(failure, BlockedWayError) else None
             parts = [*legs, *filter(None, [approach])] if self.trip.awaited else []
         route = joined(parts) if parts else None
-        blocked_before = route and blocked_segments(planner, route)  # the way out of a tight start
+        blocked_before = blocked_segments(planner, route) if route else None  # a tight start
         if is_obsolete():
             return
 
@@ -133,7 +133,7 @@ class Replanner:
                 Status(Level.WARN, Cause.REPLANNING, 'the map changed during the search')
             )
             return
-        self.failure = failure and self._explain(failure, len(legs))
+        self.failure = self._explain(failure, len(legs)) if failure else None
         if route:
             self._publish(legs, route)
         else:
@@ -195,4 +195,4 @@ class Replanner:
     def _withdraw(self, status: Status) -> None:
         self.cursor, self.trip.legs = None, [None] * len(self.trip.goals)
         self._published.withdraw(self._costmap.frame)
-        self._published.say(*status[:3], **status.values)
+        self._published.say(*status)

@@ -114,7 +114,7 @@ class PlannerStatusPublisher:
         self._status.publish(status)
         if (blockage := Blockage.of(status)) != self._shown:
             self._shown, corners = blockage, blockage.place + _RING if blockage else _RING[:0]
-            self._ring.publish(as_xy(corners), self._map_frame())
+            self._ring.publish(as_xy(np.asarray(corners)), self._map_frame())
 
 
 class CostmapWiring:
