@@ -350,3 +350,13 @@ def test_a_path_is_blocked_where_only_a_corner_of_the_body_touches():
     diagonal = cmath.phase(0.5 + 0.3j)
     costs = planner.segment_costs([(2, 1.55, 0), (3, 1.55, 0), (3, 1.55, 2 * diagonal + 0.2)])
     assert np.isinf(costs).tolist() == [False, True]
+
+
+def test_a_turn_on_the_spot_keeps_the_turning_padding_too():
+    data = np.zeros((80, 80), np.int8)
+    data[:, 70:] = 100
+    config = PlannerConfig(footprint=CART, footprint_padding=0.04, allow_reversing=False)
+    ends = [(3.5 - config.body.radius - 0.05, 2.0, yaw) for yaw in (0.0, math.pi)]
+    assert Planner(Grid(data, 0.05), config.changed(turning_padding=0.005)).plan(*ends).length < 2
+    with pytest.raises(PlanningError, match='too tight to turn in'):
+        Planner(Grid(data, 0.05), config.changed(turning_padding=0.02)).plan(*ends)

@@ -195,3 +195,31 @@ def test_trips_on_real_maps_among_walkers_who_stand_about_lose_little_time():
     assert [it.run.status for it in trips if not it.run.reached] == []
     assert np.median(slowness) <= 1.35
     assert max(slowness) <= 2.5
+
+
+BODIES = (
+    {},
+    {'robot': 'jackal', 'max_linear_speed': 0.5, 'sim_scan_rate': 10.0},
+    {'robot': 'turtlebot3_waffle_pi'},
+    {'drive': 'omnidirectional', 'max_linear_speed': 0.5},
+    {'robot': 'limo', 'sim_field_of_view': math.tau},
+)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize('seed', range(100 if FULL else len(BODIES)))
+def test_any_robot_gets_through_its_waypoints_once_those_in_its_way_have_left(seed):
+    rng = np.random.default_rng(seed)
+    settings = BODIES[seed % len(BODIES)] | {'sim_pose_noise': 0.01}
+    trip = FaultyTrip(START, two_rooms(rng.choice([3.5, 7.0])), seed=seed, **settings)
+    waypoints = [rng.uniform((1.5, 1), (3, 3)), rng.uniform((5, 1), (7, 3)), (*GOAL, 0.0)]
+    walks = {}
+    for name, place in zip('abc', (DOOR, waypoints[1], rng.uniform((2, 1), (6, 3))), strict=True):
+        way_out, leaves_at = (math.copysign(3.5, place[0] - 3.99) + 4, 4.0), rng.uniform(2, 40)
+        walks[name] = [(0, *place), (leaves_at, *place), (leaves_at + 4, *way_out)]
+    trip.simulation.people = Crowd(walks)
+    run = trip.run(*map(tuple, waypoints), time_limit=200)
+    assert (run.reached, run.collided) == (True, False), run.status
+    assert math.dist(run.trajectory[-1, 1:3], GOAL) < 0.25 + run.goal_offset
+    for waypoint in waypoints[:2]:
+        assert np.linalg.norm(run.trajectory[:, 1:3] - waypoint, axis=1).min() < 0.55
