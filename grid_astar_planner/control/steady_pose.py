@@ -8,24 +8,30 @@ from grid_astar_planner.model.velocity import Sweep, Velocity
 # The odometry is trusted over about so many seconds, metres and radians.
 _TIME, _DISTANCE, _TURN = 3.0, 1.5, 0.3
 _LONGEST_STEP = 0.2  # s
+_UNDER_WAY = 0.02  # m/s
 
 
 class SteadyPose:
-    """It stays within `tolerance` of the localiser's, so a large correction counts at once."""
+    """It stays within `tolerance` of the localiser's, so a large correction counts at once.
+
+    How far the robot has driven or turned on the spot is left to the localiser: wheels that slip
+    must not make it end short.
+    """
 
     def __init__(self, tolerance: float) -> None:
         self._tolerance = tolerance
-        self._last: tuple[float, Pose, Velocity] | None = None
+        self._last: tuple[float, Pose] | None = None
 
     def update(self, pose: Pose, velocity: Velocity | None, now: float) -> Pose:
-        if self._last and velocity and 0 <= (elapsed := now - self._last[0]) < _LONGEST_STEP:
-            _, before, earlier = self._last
-            mean = Velocity(*((a + b) / 2 for a, b in zip(earlier, velocity, strict=True)))
-            gap = before.compose(Sweep.of(mean, elapsed).end()).relative_to(pose)
-            kept = math.exp(
-                -elapsed * (1 / _TIME + mean.speed / _DISTANCE + abs(mean.yaw) / _TURN)
-            )
-            size = max(math.hypot(gap.x, gap.y), abs(gap.yaw), 1e-9)
-            pose = pose.compose(Pose(*(min(kept, self._tolerance / size) * part for part in gap)))
-        self._last = velocity and (now, pose, velocity)
+        then, before = self._last or (math.inf, pose)
+        if velocity and velocity.speed > _UNDER_WAY and 0 <= now - then < _LONGEST_STEP:
+            x, y, turn = before.compose(Sweep.of(velocity, now - then).end()).relative_to(pose)
+            leftwards = 1j * complex(velocity.x, velocity.y) / velocity.speed
+            aside = (complex(x, y) / leftwards).real
+            rate = 1 / _TIME + velocity.speed / _DISTANCE + abs(velocity.yaw) / _TURN
+            most = self._tolerance / max(abs(aside), abs(turn), 1e-9)
+            kept = min(math.exp((then - now) * rate), most)
+            shift = kept * aside * leftwards
+            pose = pose.compose(Pose(shift.real, shift.imag, kept * turn))
+        self._last = now, pose
         return pose

@@ -64,7 +64,7 @@ cdef int begin_search(Search* search, double scale) nogil:
     cdef const Blocks* blocks = search.trees[0].guide.blocks
     cdef double turning_radius = search.trees[0].drive.turning_radius
     search.bare = search.space[0]
-    search.bare.hull.ample = search.bare.hull.padding + NOTHING
+    search.bare.hull.ample = search.bare.hull.padding + search.bare.turning_padding + NOTHING
     search.bare.escape.ample = search.bare.escape.padding + NOTHING
     search.number += 1
     search.node_count, search.expansions, search.progress_at = 1, 0, 0

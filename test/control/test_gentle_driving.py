@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from grid_astar_planner import load_map
+from grid_astar_planner.model.localisation import Odometry
 from grid_astar_planner.sim.simulation import Drop, Simulation
 
 BRISK = {'max_linear_speed': 1.0, 'linear_deceleration': 2.0, 'max_angular_speed': 2.0}
@@ -52,3 +53,13 @@ def test_it_turns_no_faster_than_its_lidar_bears(scan_rate, fastest):
     settings = BRISK | {'sim_scan_rate': scan_rate, 'sim_stamp': 'end', 'angular_deceleration': 9}
     _, _, rates = drive(settings, cancel_at=2)
     assert np.abs(rates).max() == pytest.approx(fastest)
+
+
+@pytest.mark.parametrize('scale', [0.5, 2.0])
+def test_odometry_that_misjudges_the_speed_does_not_move_the_end_of_a_trip(scale):
+    simulation = Simulation(load_map('rooms'), (3.0, 2.0, 0.0), {})
+    simulation.show(load_map('rooms'))
+    robot = simulation.robot
+    robot.odometry = lambda: Odometry(robot.pose, robot.velocity.scaled(scale))
+    run = simulation.run([(4.5, 2.5, 2.0)])
+    assert run.trajectory[-1, 1:] == pytest.approx((4.5, 2.5, 2.0), abs=0.06)

@@ -134,7 +134,7 @@ def test_a_body_that_is_blind_behind_backs_away_from_a_box_and_goes_round(field_
     assert (run.reached, run.collided) == (True, False), run.status
 
 
-@pytest.mark.parametrize('x', [7.536, 7.526, 7.5, 7.49])
+@pytest.mark.parametrize('x', [7.536, 7.526, 7.515, 7.5, 7.49])
 def test_a_turn_before_a_wall_is_driven_if_it_is_planned(x):
     settings = {'robot': 'jackal', 'route_timeout': 1}
     run = simulate(floor(8, 7), (x, 3, 0), (6.5, 3, 3.14), settings=settings, time_limit=20)
