@@ -16,10 +16,12 @@ from grid_astar_planner.people.tracking import MEMORY, MoverTracker
 from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.sensing.viewpoint import Viewpoint
 
-WALKING_SPEED = 1.6  # m/s, at which a mover may come at the robot from any moment on
+WALKING_SPEED = 1.6  # m/s, at which a mover may come at the robot
 CREEP = 0.04  # m/s; a part of the outline that is no faster allows only for a mover's own speed
 
 _SPARE = 1.25  # times the mover's speed as measured
+_VELOCITY_ERROR = 0.3  # m/s
+_AGILITY = 2.0  # m/s^2 with which a walker changes course
 _WARNING_TIME = 1.5  # s for which a mover is followed before it can matter
 _SHARPEST_TURN = math.radians(110)  # that someone makes in the robot's time to stop
 
@@ -107,10 +109,13 @@ def mover_in_way(
         places = (points - complex(x, y)) * cmath.rect(1, -yaw)
         turns = np.abs(np.angle((complex(x, y) - points) * velocities.conj()))
         closing = _SPARE * np.abs(velocities) * np.maximum(np.cos(turns), 0)
-        gaps = np.minimum(
-            distances_to_nearest(places, fast) - WALKING_SPEED * (delay + braking),
-            distances_to_nearest(places, leading) - closing * (delay + braking),
+        time = delay + braking
+        on_course = places + velocities * cmath.rect(time, -yaw)
+        out_of_reach = np.maximum(
+            distances_to_nearest(places, fast) - WALKING_SPEED * time,
+            distances_to_nearest(on_course, fast) - (_VELOCITY_ERROR + _AGILITY * time / 2) * time,
         )
+        gaps = np.minimum(out_of_reach, distances_to_nearest(places, leading) - closing * time)
         gaps[turns > _SHARPEST_TURN] = np.inf  # they are walking away
         if gaps.min(initial=np.inf) < robot.safety_margin:
             return complex(points[gaps.argmin()])

@@ -153,7 +153,13 @@ def test_s9_it_may_move_away_but_allows_for_being_overtaken():
 
 @pytest.mark.parametrize(('heading', 'counts'), [(0, False), (65, False), (75, True), (180, True)])
 def test_s9_a_mover_may_turn_by_110_degrees_before_the_robot_is_at_rest(heading, counts):
-    assert is_in_way(FORWARD, 0.8, np.exp(1j * math.radians(heading))) == counts
+    assert is_in_way(FAST, 3.0, np.exp(1j * math.radians(heading))) == counts
+
+
+@pytest.mark.parametrize(('aside', 'counts'), [(1.05, True), (1.2, False)])
+def test_s9_a_passer_by_may_swerve_only_as_sharply_as_people_do(aside, counts):
+    """In the 0.8 s until rest that is 0.88 m, where a straight walk at the robot makes 1.28."""
+    assert is_in_way(FORWARD, 0.95 + 1j * aside, -1.0) == counts
 
 
 def test_s9_a_disc_may_turn_on_the_spot_but_a_corner_gives_way():

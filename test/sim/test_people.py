@@ -127,6 +127,27 @@ def test_someone_who_passes_through_the_only_door_shuts_no_route_and_leaves_no_t
     assert marks[max(time for time in marks if time < 10)] == 0
 
 
+@pytest.mark.slow(keep=1)
+@pytest.mark.parametrize('seed', range(3))
+@pytest.mark.parametrize(('top', 'brakes'), [(0.25, 0.5), (0.8, 1.0)])
+def test_a_passer_by_in_a_wide_corridor_slows_it_but_does_not_stop_it(top, brakes, seed):
+    crowd = Crowd({'walker': [(0, 13.5, 1.2), (11, 0.5, 1.2)]})
+    settings = imperfect_robot(seed) | {'max_linear_speed': top, 'linear_deceleration': brakes}
+    run = simulate(aisle(4.0), (1, 0, 0), (7, 0), settings=settings, people=crowd, seed=seed)
+    is_under_way = (run.trajectory[1:, 1] > 1.5) & (run.trajectory[1:, 1] < 6.5)
+    assert (run.reached, run.stops) == (True, [])
+    assert 0.05 < speeds(run)[is_under_way].min() < top
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize('side', [-1, 1])
+def test_it_keeps_to_the_free_side_of_an_aisle_for_someone_who_comes_the_other_way(side):
+    crowd = Crowd({'walker': [(0, 13.5, 0.4 * side), (22, 0.5, 0.4 * side)]})
+    run = simulate(aisle(2.0), (1, 0, 0), (9, 0), settings={'max_linear_speed': 0.5}, people=crowd)
+    assert (run.reached, run.touches) == (True, [])
+    assert (-side * run.trajectory[:, 2]).max() > 0.25
+
+
 @pytest.mark.slow
 def test_someone_who_follows_the_robot_does_not_slow_it():
     crowd = Crowd({'walker': [(1, 0.5, 0), (21, 5.5, 0)]})
