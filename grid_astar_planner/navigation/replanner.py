@@ -68,9 +68,7 @@ class Replanner:
         before = self.cursor.along
         self.cursor.advance(robot, self._config.arrival_tolerance)
         while self._leg_ends and self.cursor.along >= self._leg_ends[0] - 1e-9:
-            del self._leg_ends[0]
-            self.trip.pass_waypoint()
-            self._attempt = None  # a search under way would lead back to it
+            self._pass_waypoint()
         return self.cursor.along - before
 
     def suspend(self, cause: Cause, detail: str) -> None:
@@ -79,8 +77,10 @@ class Replanner:
         self._withdraw(Status(Level.WARN, cause, detail))
 
     def end_approach(self) -> None:
-        """Withdraw the path that has led the robot to where it waits."""
+        """Withdraw the path that has led the robot to where it waits, which may be a waypoint."""
         assert self.failure
+        while self._leg_ends:
+            self._pass_waypoint()
         self._withdraw(self.failure)
 
     def answer_again(self) -> None:
@@ -136,8 +136,13 @@ class Replanner:
         self.failure = self._explain(failure, len(legs)) if failure else None
         if route:
             self._publish(legs, route)
-        else:
-            self._report()
+        elif self.failure:
+            self._report(self.failure)
+
+    def _pass_waypoint(self) -> None:
+        del self._leg_ends[0]
+        self.trip.pass_waypoint()
+        self._attempt = None  # a search under way would lead back to it
 
     def _is_news(self, route: Route | None, failure: PlanningError | None) -> bool:
         """Whether a result is better than the published route, which is still free."""
@@ -186,11 +191,11 @@ class Replanner:
             return Status(Level.WARN, failure.cause, detail, failure.blockage.values)
         return Status(Level.WARN, Cause(failure.reason), detail)
 
-    def _report(self) -> None:
+    def _report(self, failure: Status) -> None:
         if not self._is_answered:
             self._published.publish(None, self.trip.frame)
         self._is_answered = True
-        self.end_approach()
+        self._withdraw(failure)
 
     def _withdraw(self, status: Status) -> None:
         self.cursor, self.trip.legs = None, [None] * len(self.trip.goals)

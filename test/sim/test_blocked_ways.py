@@ -88,6 +88,14 @@ def test_someone_who_stands_in_an_aisle_for_a_while_is_waited_for_at_a_distance(
     assert waiting.detail.endswith("'scan' has seen; waiting, as the other way is 41 m longer")
 
 
+def test_a_waypoint_just_before_a_blocked_door_is_passed_once_and_waited_at():
+    trip = FaultyTrip((2.5, 1.5, 0), two_rooms(), route_timeout=8)
+    trip.simulation.people = standing_in_the_door(100)
+    run = trip.run((3.1, 1.5), GOAL)
+    assert 'waypoint 1: the way is shut' in trip.ending.detail
+    assert len(run.paths) <= 3
+
+
 def test_with_no_max_wait_time_the_detour_is_taken_at_once():
     people, settings = standing_in_the_door(100), {'max_wait_time': 0}
     run = simulate(two_rooms(9), START, GOAL, people=people, settings=settings, time_limit=1)
