@@ -59,6 +59,8 @@ class WatchdogNode(PollingNode):
             for topic in ('odom', *config.robot.sensor_topics)
         }
         self._stop_topic = StopTopic(self, 'emergency_stop')
+        self._stop_name = self.resolve_topic_name('emergency_stop')
+        self._stop_count, self._stop_publishers = -1, set[bytes]()
         self.create_subscription(Bool, 'emergency_stop', self._on_emergency_stop, NEWEST)
         # A Discovery Server tells a node of a topic's publishers only if it subscribes (S10).
         for topic, kind in outputs.items():
@@ -105,8 +107,15 @@ class WatchdogNode(PollingNode):
             self._area.publish(area)
 
     def _read_stop_topic(self) -> None:
-        self._watchdog.latch.sources.on_publishers(self._stop_topic.publishers())
-        for message in self._stop_topic.take():
+        """Listing the publishers is slow, so it waits for a message or a change in their count."""
+        messages, count = self._stop_topic.take(), self.count_publishers(self._stop_name)
+        if messages or count != self._stop_count:
+            publishers = self._stop_topic.publishers()
+            self._watchdog.latch.sources.on_publishers(publishers)
+            # Once more after a change, so that one who has left does not count as just gone.
+            self._stop_count = count if set(publishers) == self._stop_publishers else -1
+            self._stop_publishers = set(publishers)
+        for message in messages:
             self._watchdog.on_emergency_stop(*message)
 
     def _read_graph(self) -> None:
