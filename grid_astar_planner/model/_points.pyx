@@ -6,7 +6,7 @@ of its own, which starts at its first corner: the real axis points out of the bo
 imaginary axis runs along the edge.
 """
 
-from libc.math cimport INFINITY, M_PI, atan2, copysign, cos, fabs, floor, rint, sin, sqrt
+from libc.math cimport INFINITY, M_PI, atan2, copysign, cos, fabs, floor, sin, sqrt
 
 import numpy as np
 
@@ -119,18 +119,6 @@ def met_turning(
                     if is_on_edge(hub.imag + along, length):
                         met[k] |= turns_through(turn, across + 1j * along, spoke)
     return flags.view(np.bool_)
-
-
-def nearest_beams(const Point[:] points, Point origin, Point first, double step):
-    """Return the number of the beam towards each point, on a full turn from direction `first`."""
-    numbers = np.empty(points.shape[0], np.intp)
-    cdef Py_ssize_t[::1] number = numbers
-    cdef double per_turn = TURN / fabs(step), steps
-    cdef Py_ssize_t k
-    for k in range(points.shape[0]):
-        steps = modulo(angle_between(first, points[k] - origin) / step, per_turn)
-        number[k] = <Py_ssize_t>rint(steps) % <Py_ssize_t>rint(per_turn)
-    return numbers
 
 
 def distances_from(Point centre, const Point[:] points):

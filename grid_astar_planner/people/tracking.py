@@ -16,8 +16,7 @@ import numpy as np
 from grid_astar_planner.model._points import distances_from, nearest_within
 from grid_astar_planner.model.geometry import Flags, Floats, Points, wrap_angle
 from grid_astar_planner.people.movers import NO_MOVERS, Movers
-from grid_astar_planner.sensing._beams import windows_run_on
-from grid_astar_planner.sensing.observation import Observation
+from grid_astar_planner.sensing.observation import Indices, Observation
 from grid_astar_planner.sensing.viewpoint import Viewpoint
 
 MEMORY = 2.0  # s for which readings are compared, and a mover counts as one
@@ -31,7 +30,6 @@ _LOOK_BACKS = (
 _NOISE = 0.05  # m between two scans of one surface
 _SLIP, _SKID = 0.06, 0.16  # of the distance and of the turn, beyond the odometry's usual drift
 _BIAS = 0.015  # rad/s by which its turning rate may be off
-_FRINGE = 0.95  # of range_max, beyond which returns come and go
 _STRIDE = 0.8  # m from a vacated place to what has left it
 _SAME_SURFACE = 0.2  # m between two neighbouring hits on it
 _WIDEST = 3.0  # m of one surface that can move
@@ -113,8 +111,8 @@ class MoverTracker:
             return
         hits, heights, *_ = reading.outline(self._radius)
         frame = _Frame(reading, viewpoint, time, viewpoint.to_frame(hits), heights)
-        if history:
-            self._follow(frame.hits[self._candidates(frame)], time, complex(*viewpoint.pose[:2]))
+        if history and ((chosen := self._candidates(frame)).any() or self._tracks):
+            self._follow(frame.hits[chosen], time, complex(*viewpoint.pose[:2]))
         history.append(frame)
         while time - history[0].time > MEMORY:
             history.popleft()
@@ -127,17 +125,23 @@ class MoverTracker:
         return Movers(points + velocities * (time - self._history[-1].time), velocities)
 
     def _candidates(self, now: _Frame) -> Flags:
-        ages = np.array([now.time - each.time for each in self._history])
-        surfaces = np.cumsum(np.abs(np.diff(now.hits, prepend=now.hits[:1])) > _SAME_SURFACE)
+        def surfaces() -> Indices:
+            return np.cumsum(np.abs(np.diff(now.hits, prepend=now.hits[:1])) > _SAME_SURFACE)
 
         def is_mostly(flags: Flags) -> Flags:
             """Tell of each hit whether that holds for most of its surface."""
-            return (np.bincount(surfaces, flags) > _MOSTLY * np.bincount(surfaces))[surfaces]
+            numbers = surfaces()
+            return (np.bincount(numbers, flags) > _MOSTLY * np.bincount(numbers))[numbers]
 
+        chosen = np.zeros(len(now.hits), np.bool_)
         # A known mover is followed even where the robot's own speed would hide its progress.
-        is_expected = nearest_within(now.hits, self.movers(now.time).points, 2 * _NOISE) >= 0
-        chosen = is_expected & is_mostly(is_expected)
-        for index in {int(np.abs(ages - age).argmin()) for age in _LOOK_BACKS}:
+        if (known := self.movers(now.time).points).size:
+            is_expected = nearest_within(now.hits, known, 2 * _NOISE) >= 0
+            # But not a surface that has lain there all along, though its visible part may slide.
+            has_lain = nearest_within(now.hits, self._history[0].hits, _NOISE) >= 0
+            chosen = is_expected & is_mostly(is_expected) & ~is_mostly(has_lain)
+        ages = [now.time - each.time for each in self._history]
+        for index in {ages.index(min(ages, key=lambda it: abs(it - age))) for age in _LOOK_BACKS}:
             then = self._history[index]
             slack, turn = _disagreement(now, then)
             chosen |= _was_clear(now, then, slack, turn)
@@ -148,8 +152,9 @@ class MoverTracker:
                 chosen |= is_new & is_behind & is_mostly(is_new)
         if chosen.any():  # if much of a wall seems to move, it is the wheels that slip
             widths = distances_from(complex(*now.viewpoint.pose[:2]), now.hits) * math.radians(1)
-            is_wall = np.bincount(surfaces, widths) > _WIDEST
-            chosen &= ~(is_wall & (np.bincount(surfaces, widths * chosen) > _WIDEST / 3))[surfaces]
+            numbers = surfaces()
+            is_wall = np.bincount(numbers, widths) > _WIDEST
+            chosen &= ~(is_wall & (np.bincount(numbers, widths * chosen) > _WIDEST / 3))[numbers]
         return chosen
 
     def _follow(self, candidates: Points, now: float, robot: complex) -> None:
@@ -225,9 +230,5 @@ def _disagreement(now: _Frame, then: _Frame) -> tuple[float, float]:
 
 def _was_clear(one: _Frame, other: _Frame, slack: float, turn: float) -> Flags:
     """Tell which hits of `one` lie where all beams of `other` ran on, or were silent."""
-    reading = other.reading
-    numbers, rows, distances, _ = reading.rays(other.viewpoint.to_robot(one.hits), one.heights)
-    sides = (slack / distances + turn) / abs(reading.step) + 1
-    is_clear = windows_run_on(reading.depths, numbers, rows, sides, distances + slack)
-    in_range = (distances > reading.range_min + slack) & (distances < _FRINGE * reading.range_max)
-    return np.asarray(is_clear & in_range)
+    places = other.viewpoint.to_robot(one.hits)
+    return other.reading.beams.run_past(places, one.heights, slack, turn)

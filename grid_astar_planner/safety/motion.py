@@ -16,6 +16,7 @@ LAG = 0.2  # s until a change of speed shows in the odometry, with some to spare
 _NOISE = 0.01  # m/s and rad/s; odometry reports this much of a robot at rest
 _ABSURD = 100.0  # m/s and rad/s; no base is that fast
 _LEAP = Velocity(0.25, 0.25, 1.0)  # more than a base gains from one message to the next
+_LONGEST_LAG = 0.8  # s for which a base that is moving may fall behind its commands
 _SLIP = 0.04  # of each distance and turn, by which wheels on a firm floor may be wrong
 
 
@@ -67,7 +68,8 @@ class Motion:
         self._had_glitch = is_leap and self._is_fresh(now) and not self._had_glitch
         if not self._had_glitch:
             if _without_noise(velocity) != _without_noise(self._measured):
-                self._unchanged_for, self._drift_if_stuck, self._is_doubted = 0.0, 0j, False
+                self._unchanged_for, self._is_doubted = 0.0, False
+                self._drift_if_stuck *= self._doubted_for > 0
             self._measured, self._arrival, self._stamp = velocity, now, min(stamp or now, now)
 
     def is_absurd(self, now: float) -> bool:
@@ -79,10 +81,12 @@ class Motion:
         spans = [(min(parts), max(parts)) for parts in zip(*self.velocities, strict=True)]
         estimate = Velocity(*((least + most) / 2 for least, most in spans))
         error = _difference(estimate, Velocity(*(least for least, _ in spans)))
-        if self._is_fresh(now) and not self.is_absurd(now):
+        if is_usable := self._is_fresh(now) and not self.is_absurd(now):
             estimate, error = self._weigh_odometry(spans, estimate, error, elapsed)
         else:
-            self._doubt(elapsed)
+            self._doubted_for += elapsed
+        if self._is_doubted or not is_usable:  # so the errors since it last changed count too
+            self._drift, self._drift_if_stuck = self._drift + self._drift_if_stuck, 0j
         self._drift_rate, self._now = error + _SLIP * _difference(estimate, REST), now
         self._drift += self._drift_rate * elapsed
         self._unchanged_for += elapsed
@@ -95,7 +99,8 @@ class Motion:
         if self._doubted_for <= self._timeout or self._arrival == -math.inf:
             return ''
         if self._is_fresh(self._now):
-            return 'disagrees with the commands; check the encoders, and that the base obeys'
+            advice = 'check the encoders, and that the base obeys'
+            return f'disagrees with the commands; {advice}' if self._is_doubted else ''
         if abs(self._now - self._arrival) > self._timeout:
             return 'has fallen silent; check the driver'
         return 'has old stamps; check use_sim_time and that the clocks agree'
@@ -113,12 +118,12 @@ class Motion:
 
     def viewpoint(self, reading: Observation) -> Viewpoint:
         """Return where the robot was for a reading. Stamps and odometry may be a cycle apart."""
-        spread = reading.sweep_time / 2 + LAG / 4
-        middle, first, last = (self.pose(reading.middle + it) for it in (0, -spread, spread))
-        moves = [_difference(each.relative_to(middle), REST) for each in (first, last)]
-        blur = complex(max(it.real for it in moves), max(it.imag for it in moves))
+        middle, spread = self.pose(reading.middle), reading.sweep_time / 2 + LAG / 4
+        times = reading.middle - spread, reading.middle + spread, reading.earliest - LAG / 4
+        first, last, late = (_difference(self.pose(it).relative_to(middle), REST) for it in times)
+        blur = complex(max(first.real, last.real), max(first.imag, last.imag))
         blur += self._drift_rate * min(reading.arrival - reading.earliest, self._memory)
-        return Viewpoint(middle, PoseError(blur.real, blur.imag), self.drift)
+        return Viewpoint(middle, PoseError(blur.real, blur.imag), self.drift, late.imag)
 
     def _follow_command(self, elapsed: float) -> list[Velocity]:
         """Return the extremes that the commands allow. A car follows a curvature, not a rate."""
@@ -139,28 +144,24 @@ class Motion:
         self, spans: list[tuple[float, float]], commanded: Velocity, error: complex, elapsed: float
     ) -> tuple[Velocity, complex]:
         """Return the measured velocity or else the commanded one, with its error."""
-        measured, is_frozen = (
-            _without_noise(self._measured, self.command),
-            self._unchanged_for > LAG,
-        )
+        measured = _without_noise(self._measured, self.command)
+        is_frozen = self._unchanged_for > LAG
         error += _difference(commanded, measured)  # if it is wrong, or else the base has stalled
         disagrees = any(map(partial(_disagrees, is_frozen), measured, spans))
-        self._is_doubted |= disagrees  # until it shows that it is alive, by changing
-        if_stuck = self.velocities if self._is_doubted or is_frozen else []
+        is_suspect = disagrees or self._is_doubted
+        self._doubted_for = (self._doubted_for + elapsed * disagrees) * is_suspect
+        # A base that lags behind the commands disagrees too, but only briefly, and it does move.
+        is_dead = is_frozen or measured == REST
+        self._is_doubted |= disagrees and (is_dead or self._doubted_for > _LONGEST_LAG)
+        if_stuck = self.velocities if is_suspect or is_frozen else []
         self.velocities = list(dict.fromkeys([measured, *if_stuck]))
-        if self._is_doubted:
-            self._doubt(elapsed * disagrees)
+        if self._is_doubted:  # until it shows that it is alive, by changing
             return commanded, error
-        self._doubted_for, self._drift_if_stuck = 0.0, self._drift_if_stuck + error * elapsed
+        self._drift_if_stuck += error * elapsed
         allowed = (
             min(max(it, low), high) for it, (low, high) in zip(measured, spans, strict=True)
         )
         return measured, _difference(measured, Velocity(*allowed)) * is_frozen
-
-    def _doubt(self, elapsed: float) -> None:
-        """Count also the errors since the odometry last changed."""
-        self._doubted_for += elapsed
-        self._drift, self._drift_if_stuck = self._drift + self._drift_if_stuck, 0j
 
     def _is_fresh(self, now: float) -> bool:
         return 0 <= now - self._stamp <= self._timeout

@@ -15,6 +15,7 @@ from grid_astar_planner.safety.motion import Motion
 from grid_astar_planner.safety.protective_field import ProtectiveField, Stop
 from grid_astar_planner.safety.sensor import Sensor
 from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.sensing._memory import FLICKER_TIME
 from grid_astar_planner.sensing.memory import ObstacleMemory
 from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -37,7 +38,8 @@ class Watchdog:
         self.motion = Motion(config)
         fastest = Velocity(config.robot.max_linear_speed)
         reach = self._area.reach(Situation(fastest, fastest, config.scan_timeout, Pose()))
-        self._memory = ObstacleMemory(config.robot, reach + _MEMORY_REACH)
+        lead = max(_MEMORY_REACH, fastest.x * FLICKER_TIME)
+        self._memory = ObstacleMemory(config.robot, reach + lead)
         self.sensors = {
             topic: Sensor(topic, config, self.motion, self._memory)
             for topic in config.robot.sensor_topics

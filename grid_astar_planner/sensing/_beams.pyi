@@ -1,20 +1,23 @@
 import numpy as np
 from numpy.typing import NDArray
 
-_Floats = NDArray[np.float64]
+from grid_astar_planner.model.geometry import Flags, Floats, Points
+
 _Indices = NDArray[np.intp]
 
-def survey_windows(
-    ranges: _Floats, beams: _Indices, rows: _Indices, sides: _Floats, distances: _Floats
-) -> _Floats: ...
-def windows_run_on(
-    ranges: _Floats, beams: _Indices, rows: _Indices, sides: _Floats, distances: _Floats
-) -> NDArray[np.bool_]: ...
-def fill_windows(
-    ranges: _Floats,
-    beams: _Indices,
-    rows: _Indices,
-    sides: _Floats,
-    distances: _Floats,
-) -> _Floats: ...
-def find_surfaces(ranges: _Floats, step: float) -> _Indices: ...
+RANGE_NOISE: float
+TOUCHING: float
+
+class Beams:
+    def __init__(
+        self, depths: Floats, origin: complex, first: complex, step: float, near: float, far: float
+    ) -> None: ...
+    def rays(
+        self, places: Points, heights: Floats
+    ) -> tuple[_Indices, _Indices, Floats, Floats]: ...
+    def examine_each(
+        self, places: Points, heights: Floats, asides: Floats
+    ) -> tuple[Flags, Flags, Flags, Flags, Floats]: ...
+    def run_past(self, places: Points, heights: Floats, slack: float, turn: float) -> Flags: ...
+
+def nearest_of_each(ranges: Floats, group: int, within: float) -> _Indices: ...

@@ -8,10 +8,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from grid_astar_planner.model._points import distances_from, nearest_beams
+from grid_astar_planner.model._points import distances_from
 from grid_astar_planner.model.geometry import Flags, Floats, Points, Transform, as_xy
 from grid_astar_planner.model.lidar import Mount
 from grid_astar_planner.model.status import Cause
+from grid_astar_planner.sensing._beams import TOUCHING, Beams, nearest_of_each
 
 Indices = NDArray[np.intp]
 Scalar = TypeVar('Scalar', np.bool_, np.float64)
@@ -19,7 +20,6 @@ Scalar = TypeVar('Scalar', np.bool_, np.float64)
 ERROR_CODES = 0.02  # m; a Hokuyo sends its reasons for no return as ranges below this
 
 _HIT_SPACING = math.radians(1)
-_TOUCHING = 1e-6  # m; the distance of what is too close to measure
 
 
 class Rays(NamedTuple):
@@ -138,10 +138,7 @@ class Observation:
         """Return the nearest measured hit of each degree, of those shorter than `within`."""
         ranges = self.full_turn(self.ranges, np.nan)
         group = max(round(_HIT_SPACING / abs(self.step)), 1)
-        padded = np.full(len(ranges) + -len(ranges) % group, np.inf)
-        np.copyto(padded[: len(ranges)], ranges, where=(ranges < within) & (ranges > 0))
-        beams = padded.reshape(-1, group).argmin(axis=1) + np.arange(0, len(padded), group)
-        beams = beams[padded[beams] < np.inf]
+        beams = nearest_of_each(ranges, group, within)
         heights = self.volume.beam_heights[beams] if self.volume else np.zeros(len(beams))
         points = self.origin + self.directions[beams] * ranges[beams]
         return Hits(points, heights, np.zeros(len(beams)), beams)
@@ -162,21 +159,23 @@ class Observation:
         """
         if self.volume:
             return self.volume.depths
-        ranges = np.maximum(self.full_turn(self.ranges, 0.0), _TOUCHING)
+        ranges = np.maximum(self.full_turn(self.ranges, 0.0), TOUCHING)
         return np.where(self.faced, ranges, 0.0)[:, None]
 
     def direction_of(self, beams: Indices) -> Points:
         """Return the unit vectors of beams of a full turn, also outside the field of view."""
         return np.asarray(self.directions[0] * np.exp(1j * self.step * beams))
 
+    @cached_property
+    def beams(self) -> Beams:
+        return self.beams_with(self.depths)
+
+    def beams_with(self, depths: Floats) -> Beams:
+        limits = self.range_min, self.range_max
+        return Beams(depths, self.origin, self.directions[0], self.step, *limits)
+
     def rays(self, points: Points, heights: Floats | float = 0.0) -> Rays:
-        numbers = nearest_beams(points, self.origin, self.directions[0], self.step)
-        distances = np.maximum(distances_from(self.origin, points), _TOUCHING)
-        rows = np.zeros(len(points), np.intp)
-        if self.volume:
-            elevations = heights / (distances + np.abs(heights))
-            rows = ((elevations + 1) / 2 * self.depths.shape[1]).astype(np.intp)
-        return Rays(numbers, rows, distances, self.depths[numbers, rows])
+        return Rays(*self.beams.rays(points, np.full(len(points), heights)))
 
     def full_turn(self, values: NDArray[Scalar], outside: float) -> NDArray[Scalar]:
         """Cut or extend values per beam to a full turn."""

@@ -22,6 +22,7 @@ class Viewpoint(NamedTuple):
     pose: Pose
     blur: PoseError = PoseError()  # how far from there it may have been at any one beam
     drift: PoseError = PoseError()  # the sum of the frame's errors so far
+    late_turn: float = 0.0  # rad; its blur if it came late, and is stamped at its sweep's end
 
     def to_frame(self, points: Points) -> Points:
         return points * cmath.rect(1, self.pose.yaw) + complex(*self.pose[:2])

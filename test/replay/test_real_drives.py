@@ -22,7 +22,7 @@ def replay(name, flags=''):
         ('racecar', '', 0.03),
         ('mouse_lobby', '--zero-range-is-clear', 0.12),
         # The aims for these two are 20% and 5%: docs/performance.md says what stands in the way.
-        ('neato_person', '', 0.32),
+        ('neato_person', '', 0.27),
         ('neato_slalom', '', 0.07),
     ],
 )
@@ -42,6 +42,12 @@ def test_freiburg_is_stopped_mostly_for_reversing_blind():
 def test_a_still_room_is_not_taken_to_move_though_the_odometry_jumps():
     data = replay('neato_wall')
     assert data['passed_distance'] >= 0.95 * data['requested_distance'] > 5
+
+
+@pytest.mark.slow
+def test_a_wall_that_once_seemed_to_move_is_not_given_way_to_for_long():
+    data = replay('mouse_lobby', '--zero-range-is-clear')
+    assert data['passed_distance'] >= 0.85 * data['requested_distance']
 
 
 @pytest.mark.slow

@@ -166,13 +166,59 @@ def in_a_hall(rig, seconds, readings=None, request=FORWARD, **scan):
     return rig.run(seconds, request, readings, background=INF, **scan)[-1]
 
 
-@pytest.mark.parametrize(('seen_for', 'kept_for'), [(0.4, 0.2), (1.8, 0.9), (2.2, LONG)])
-def test_s7_silence_outlasts_a_passing_thing_soon_and_one_that_stood_late(seen_for, kept_for):
+@pytest.mark.parametrize(
+    ('seen_for', 'steps_to', 'kept_for'),
+    [(0.4, 0.7, 0.2), (1.8, 0.7, 0.9), (0.4, 0.9, 3.0), (0.4, INF, 3.0), (2.2, 0.7, LONG)],
+)
+def test_s7_silence_outlasts_a_passing_thing_soon_and_one_that_stood_late(
+    seen_for, steps_to, kept_for
+):
     rig = Rig(release_delay=0.1)
     in_a_hall(rig, 0.1, request=STILL)
     in_a_hall(rig, seen_for, {range(-3, 4): 0.25})
-    assert 'remembers' in in_a_hall(rig, kept_for - 0.05).detail
+    in_a_hall(rig, 0.05, {range(10, 14): steps_to})
+    assert 'remembers' in in_a_hall(rig, kept_for - 0.1).detail
     assert not in_a_hall(rig, 0.25).stop
+
+
+@pytest.mark.parametrize('backdrop', [INF, 7.0])
+@pytest.mark.parametrize('radius', [0.015, 0.04])
+@pytest.mark.parametrize('phase', range(6))
+@pytest.mark.slow(keep=2)
+def test_s7_at_speed_it_stops_for_a_post_that_returns_on_one_scan_in_six(phase, radius, backdrop):
+    settings = {'max_linear_speed': 1.0, 'linear_deceleration': 1.0, 'allow_empty_world': True}
+    drive = start(scene(backdrop, posts=[5.0], radius=radius), settings=settings, scan_period=8)
+    drive.dark = lambda _: [1] * (drive.steps // 8 % 6 != phase)
+    assert push(drive, 9, Velocity(1.0)).cause == 'obstacle'
+
+
+@pytest.mark.parametrize('backdrop', [ROOM, HALL])
+@pytest.mark.parametrize('scale', [0.97, 1.03])
+@pytest.mark.parametrize('side', [-0.24, 0.24])
+@pytest.mark.slow(keep=1)
+def test_s7_it_does_not_graze_a_dark_post_that_drifting_odometry_has_moved(side, scale, backdrop):
+    drive = start(scene(backdrop, posts=[0.8 + side * 1j]), acceleration=5)
+    drive.odometry = lambda true: true.scaled(scale)
+    push(drive, 3, STILL)
+    drive.dark = lambda _: [1]
+    while drive.yaw < 2 * math.tau - 0.4:
+        drive.cycle(SPIN)
+    push(drive, 1, STILL)
+    push(drive, 2, Velocity(yaw=(2 * math.tau - drive.yaw) / 2))
+    push(drive, 6)
+    assert drive.distance > 0.1
+
+
+def test_s3_s7_nor_one_that_stuck_odometry_has():
+    drive = start(scene(HALL, posts=[0.6]))
+    push(drive, 3)
+    drive.dark = lambda _: [1]
+    push(drive, 0.4, BACKWARD)
+    drive.odometry = lambda true: Velocity(-0.1)
+    drive.is_stalled = True
+    push(drive, 3, Velocity(-0.1 / 3))
+    drive.odometry, drive.is_stalled = lambda true: true, False
+    push(drive, 5)
 
 
 @pytest.mark.parametrize(('dark_for', 'has_stood'), [(0.1, True), (2.9, True), (3.1, False)])
@@ -192,7 +238,7 @@ def test_s7_a_gap_in_the_background_as_wide_as_the_thing_is_its_shadow(bearing, 
 
     rig, request = Rig(), BACKWARD if bearing else FORWARD
     rig.run(0.5, STILL, {sector(30): 0.25}, background=3.0)
-    assert rig.run(3, request, {sector(gap): INF}, background=3.0)[-1].stop == is_shadow
+    assert rig.run(4, request, {sector(gap): INF}, background=3.0)[-1].stop == is_shadow
 
 
 @pytest.mark.parametrize(

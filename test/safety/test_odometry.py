@@ -73,6 +73,26 @@ def test_s3_it_must_show_half_of_the_commanded_speed_and_if_more_must_not_be_fro
     assert way == pytest.approx(sign * 0.1 * (speed + wobble / 2 if is_believed else 0.2))
 
 
+@pytest.mark.parametrize(('seconds', 'is_believed'), [(0.75, True), (0.9, False)])
+def test_s3_a_base_may_briefly_lag_behind_its_commands(seconds, is_believed):
+    motion = Motion(WatchdogConfig())
+    follow(motion, Velocity(0.2), 1, lambda cycle: Velocity(0.2 + 1e-6 * cycle))
+    before = motion.drift.shift
+    speeds = follow(motion, Velocity(0.2), seconds, lambda cycle: Velocity(0.05 + 1e-6 * cycle))
+    assert speeds[-1] == [0.2, 0, 0]
+    assert (motion.problem == '') == is_believed
+    assert motion.moved(0.05).x == pytest.approx(0.0025 if is_believed else 0.01, rel=0.01)
+    lost = motion.drift.shift - before
+    assert lost == pytest.approx(0.002 if is_believed else 0.15 * seconds, abs=0.01)
+
+
+def test_s3_but_not_come_to_a_dead_stop():
+    motion = Motion(WatchdogConfig())
+    follow(motion, Velocity(0.2), 1, lambda cycle: Velocity(0.2 + 1e-6 * cycle))
+    follow(motion, Velocity(0.2), 0.05, lambda _: STILL)
+    assert motion.moved(0.05).x == pytest.approx(0.01)
+
+
 def test_s3_once_it_is_stuck_it_is_believed_again_only_when_it_changes():
     rig = Rig(odometry=STILL)
     assert rig.run(0.7, FORWARD)[-1].cause == 'clear'
@@ -182,6 +202,16 @@ def test_s3_s7_a_scan_is_blurred_by_the_motion_in_half_its_sweep_and_a_cycle(is_
     assert motion.viewpoint(reading).blur == pytest.approx(
         np.multiply((0.2, 0.8), 0.15 + slip), rel=0.01
     )
+
+
+@pytest.mark.parametrize(('latency', 'seconds'), [(0.05, 0.15), (0.2, 0.35)])
+def test_s3_s7_a_late_scan_may_be_a_sweep_older_than_it_seems(latency, seconds):
+    motion = Motion(WatchdogConfig())
+    for now in np.arange(0, 1.01, 0.05):
+        motion.measure(Velocity(yaw=0.8 + 1e-9 * now), now)
+        motion.advance(now, 0.05)
+    reading = make_scan(1 - latency, scan_time=0.2).read(Lidar(), Mount(), 1.0)
+    assert motion.viewpoint(reading).late_turn == pytest.approx(0.8 * seconds)
 
 
 @pytest.mark.parametrize('bearing', range(15, 90, 15))

@@ -1,0 +1,24 @@
+from grid_astar_planner.model.body import Body
+from grid_astar_planner.model.geometry import Floats, Points
+from grid_astar_planner.sensing._beams import Beams
+from grid_astar_planner.sensing.observation import Hits
+from grid_astar_planner.sensing.partners import Partners
+from grid_astar_planner.sensing.viewpoint import Viewpoint
+
+FLICKER_TIME: float
+
+class Echoes:
+    def __init__(self, body: Body, radius: float, slides: bool) -> None: ...
+    def places(self, only_returning: bool = False) -> Points: ...
+    def partners(self) -> Points: ...
+    def pin_to(self, returns: Points) -> None: ...
+    def update(
+        self,
+        beams: Beams,
+        viewpoint: Viewpoint,
+        earlier: Viewpoint,
+        waited: float,
+        hits: Hits,
+        seen: Floats,
+        partners: Partners | None,
+    ) -> Floats: ...

@@ -1,0 +1,235 @@
+"""S7, rule by rule: the test sets the scans, the robot's pose and how wrong that may be."""
+
+import math
+
+import numpy as np
+import pytest
+from watchdog_rig import make_scan
+
+from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.model.lidar import Lidar, Mount
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.sensing.memory import ObstacleMemory
+from grid_astar_planner.sensing.viewpoint import PoseError, Viewpoint
+
+INF = math.inf
+POST, WALL = range(-3, 4), range(-20, 21)
+
+
+class Bench:
+    """A lidar at 10 Hz with a beam every degree, and a memory of 3 m."""
+
+    def __init__(self, background=INF, range_min=0.05, drive='differential'):
+        self.memory = ObstacleMemory(Robot(drive=drive), 3.0)
+        self.scan = {'background': background, 'range_min': range_min}
+        self.now, self.pose, self.drift = 0.0, Pose(), PoseError()
+        self.see(0.1)
+
+    def see(self, seconds, readings=None, *, blur=(0, 0), late_turn=0.0, **scan):
+        """Return the remembered ranges, by their bearings in degrees."""
+        for _ in range(round(seconds * 10)):
+            self.now += 0.1
+            message = make_scan(self.now, readings, **self.scan | scan)
+            viewpoint = Viewpoint(self.pose, PoseError(*blur), self.drift, late_turn)
+            known = self.memory.update(message.read(Lidar(), Mount(), self.now), viewpoint)
+        self.seen = np.roll(known.seen, 180)
+        (beams,) = np.isfinite(known.remembered).nonzero()
+        return {beam - 180: known.remembered[beam] for beam in beams.tolist()}
+
+    def move(self, x=0.0, yaw=0.0, *, shift=0.0, turn=0.0):
+        self.pose = self.pose.compose(Pose(x, 0, yaw))
+        self.drift = PoseError(self.drift.shift + shift, self.drift.turn + turn)
+
+    def has_stood(self):
+        """Nothing else outlasts 4 s of silence."""
+        return bool(self.see(4, background=INF))
+
+
+def span(remembered):
+    return min(remembered), max(remembered)
+
+
+@pytest.mark.parametrize(('flank', 'is_shadow'), [(7, True), (6, False)])
+@pytest.mark.parametrize('side', [-1, 1])
+def test_s7_a_background_is_as_wide_as_the_shadow_on_both_sides(side, flank, is_shadow):
+    bench = Bench(background=5.0)
+    bench.see(0.5, {POST: 1.0})
+    assert bool(bench.see(4, {POST: INF, side * (4 + flank): INF})) == is_shadow
+
+
+@pytest.mark.parametrize('side', [range(-30, -3), range(4, 30)])
+def test_s7_a_gap_beside_something_nearer_is_no_shadow(side):
+    bench = Bench(background=5.0)
+    bench.see(0.5, {POST: 1.0, side: 0.5})
+    assert not bench.see(4, {POST: INF, side: 0.5}).keys() & {-1, 0, 1}
+
+
+@pytest.mark.parametrize(
+    ('then', 'now', 'late_turn'), [(0.3, 0, 0), (0, 0.3, 0), (0.15, 0.15, 0), (0, 0, 0.3)]
+)
+def test_s7_a_shadow_shows_where_a_blurred_post_is(then, now, late_turn):
+    bench = Bench(background=5.0)
+    bench.see(0.5, {POST: 1.0}, blur=(0, then))
+    remembered = bench.see(0.1, {range(18, 25): INF}, blur=(0, now), late_turn=late_turn)
+    assert remembered == pytest.approx(dict.fromkeys(range(18, 25), 1.0))
+
+
+def test_s7_but_not_beyond_the_blur():
+    bench = Bench(background=5.0)
+    bench.see(0.5, {POST: 1.0}, blur=(0, 0.2))
+    assert not bench.see(0.1, {range(18, 25): INF})
+
+
+def test_s7_a_dark_post_counts_wherever_the_odometry_may_have_put_it():
+    bench = Bench()
+    bench.see(2.5, {POST: 1.0})
+    assert span(bench.see(0.1)) == (-4, 4)
+    bench.move(shift=0.2, turn=math.radians(20))
+    remembered = bench.see(0.1)
+    assert span(remembered) == pytest.approx((-23, 23), abs=1)
+    assert len(remembered) == np.ptp(span(remembered)) + 1
+    assert list(remembered.values()) == pytest.approx([0.8] * len(remembered), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ('drive', 'yaw', 'nearest'),
+    [('differential', 0, 1.0), ('differential', 0.5, 0.9), ('omnidirectional', 0, 0.8)],
+)
+def test_s7_wheels_slip_along_their_way_which_turns_with_the_robot(drive, yaw, nearest):
+    bench, bearing = Bench(drive=drive), 90 + round(math.degrees(yaw))
+    bench.see(2.5, {(bearing, bearing + 1): 1.0})
+    bench.move(shift=0.2)
+    bench.see(0.1)
+    bench.move(yaw=yaw)
+    assert min(bench.see(0.1).values()) == pytest.approx(nearest, abs=0.01)
+
+
+@pytest.mark.parametrize(('beside', 'nearest'), [(1.22, 1.0), (1.24, 0.8)])
+def test_s7_it_does_not_spread_while_a_return_within_its_errors_may_be_its_own(beside, nearest):
+    bench = Bench()
+    bench.see(2.5, {POST: 1.0})
+    bench.move(shift=0.2)
+    assert min(bench.see(0.1, {(6, 7): beside}).values()) == pytest.approx(nearest, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ('thing', 'turn', 'stays'), [(WALL, 0.55, False), (WALL, 0.45, True), (POST, 0.55, True)]
+)
+def test_s7_a_wall_whose_place_is_lost_goes_once_it_returns_from_elsewhere(thing, turn, stays):
+    bench = Bench()
+    bench.see(2.5, {thing: 1.0})
+    bench.move(turn=turn)
+    assert (0 in bench.see(0.1, {range(10, 60): 1.0})) == stays
+
+
+@pytest.mark.parametrize(('shift', 'stays'), [(0.12, True), (0.08, False)])
+def test_s7_what_may_still_be_inside_the_minimum_range_does_not_fade(shift, stays):
+    bench = Bench(range_min=0.45)
+    bench.see(0.5, {POST: 0.5})
+    bench.move(0.1)
+    bench.see(0.1)
+    bench.move(-0.15, shift=shift)
+    bench.see(4)
+    bench.move(0.2)
+    assert bool(bench.see(0.1)) == stays
+
+
+@pytest.mark.parametrize(('shift', 'stays'), [(0.12, True), (0.04, False)])
+def test_s7_nor_does_one_return_from_where_it_is_taken_to_be_replace_it(shift, stays):
+    bench = Bench(range_min=0.45)
+    bench.see(0.5, {POST: 0.46})
+    bench.move(0.1)
+    bench.see(0.1)
+    bench.move(-0.1, shift=shift)
+    bench.see(0.1, {POST: 0.46})
+    bench.move(0.1)
+    assert (min(bench.see(0.1).values()) < 0.3) == stays
+
+
+@pytest.mark.parametrize(('silent_for', 'stays'), [(0.2, True), (0.4, False)])
+def test_s7_what_had_long_been_missed_fades_out_of_sight_too(silent_for, stays):
+    bench = Bench(range_min=0.45)
+    bench.see(0.6, {POST: 0.5})
+    bench.see(silent_for)
+    bench.move(0.1)
+    assert bool(bench.see(4)) == stays
+
+
+@pytest.mark.parametrize(('seen_for', 'has_stood'), [(2.5, True), (1.8, False)])
+def test_s7_a_thing_that_stood_is_still_known_in_a_blurred_scan(seen_for, has_stood):
+    bench = Bench(background=5.0)
+    bench.see(seen_for, {POST: 1.0})
+    bench.see(0.3, {range(10, 17): 1.0}, blur=(0, 0.25))
+    assert bench.has_stood() == has_stood
+
+
+@pytest.mark.parametrize(('shift', 'has_stood'), [(0.01, True), (0.0, False)])
+def test_s7_a_thing_stands_still_if_it_seems_to_move_no_more_than_the_odometry_drifts(
+    shift, has_stood
+):
+    bench = Bench(background=5.0)
+    for step in range(30):
+        bench.move(shift=shift)
+        bench.see(0.1, {POST: 1.0 + 0.01 * step})
+    assert bench.has_stood() == has_stood
+
+
+def test_s7_a_return_goes_on_from_a_point_that_stood_rather_than_a_nearer_one():
+    bench = Bench(background=5.0)
+    bench.see(2.5, {(0, 1): 1.0})
+    bench.see(0.1, {(0, 1): 1.0, (5, 6): 1.0})
+    bench.see(0.1, {(3, 4): 1.0})
+    assert bench.has_stood()
+
+
+@pytest.mark.parametrize(('arrival', 'is_kept'), [(range(10, 14), False), (range(10, 40), True)])
+def test_s7_a_leg_has_not_walked_on_just_because_a_wall_shows_up(arrival, is_kept):
+    bench = Bench()
+    bench.see(0.4, {POST: 1.0})
+    assert (0 in bench.see(1, {arrival: 1.2})) == is_kept
+
+
+def test_s7_nor_because_something_was_there_all_along_or_dust_drifts_by():
+    bench = Bench()
+    bench.see(0.4, {POST: 1.0, range(10, 14): 1.0})
+    bench.see(0.1, {range(10, 14): 1.0, -15: 1.0})
+    assert 0 in bench.see(1, {range(10, 14): 1.0})
+
+
+@pytest.mark.parametrize(('dark_for', 'counts'), [(0.8, True), (1.1, False)])
+def test_s5_a_lone_return_waits_ten_scans_for_a_second(dark_for, counts):
+    bench = Bench()
+    bench.see(0.1, {0: 1.0})
+    assert not bench.see(dark_for)
+    bench.see(0.1, {0: 1.0})
+    assert (bench.seen[0] == 1.0) == counts
+
+
+@pytest.mark.parametrize(('turn', 'counts'), [(0.4, True), (0.1, False)])
+def test_s5_it_counts_at_once_where_a_dark_post_may_be(turn, counts):
+    bench = Bench()
+    bench.see(0.5, {POST: 1.0})
+    bench.move(turn=turn)
+    bench.see(0.1, {22: 1.0})
+    assert (bench.seen[22] == 1.0) == counts
+
+
+@pytest.mark.parametrize(('view', 'stays'), [((-180, 179), False), ((-90, 90), True)])
+def test_s7_out_of_reach_it_goes_unless_it_is_out_of_sight_and_may_be_nearer(view, stays):
+    bench = Bench()
+    bench.see(2.5, {range(85, 89): 1.0}, view=view)
+    for x in (0.5, 2.6, -3.1):
+        bench.move(x, shift=0.3)
+        remembered = bench.see(0.1, view=view)
+    assert bool(remembered) == stays
+
+
+def test_s7_a_newer_point_in_the_same_place_keeps_the_errors_of_an_older_one():
+    bench = Bench(range_min=0.45)
+    for shift in (0.1, 0.0):
+        bench.see(0.1, {POST: 0.46})
+        bench.move(0.1, shift=shift, turn=shift)
+        remembered = bench.see(0.2)
+        bench.move(-0.1)
+    assert min(remembered.values()) == pytest.approx(0.26, abs=0.03)
+    assert max(remembered) > 10
