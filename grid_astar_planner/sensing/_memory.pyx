@@ -271,10 +271,9 @@ cdef class Echoes:
     cdef bint stays(self, Echo it, double clearance, list arrivals):
         cdef Finding found = it.found
         # At the edge of the minimum range, what stood or was inside gets the benefit of the doubt.
-        cdef double shift = it.shift_error + it.shift_blur
         cdef double doubt = max(
-            (it.seen_for >= STOOD) * (NOISE + min(shift, WIDEST_LEG / 2)),
-            it.is_out_of_sight * min(shift, clearance),
+            (it.seen_for >= STOOD) * (NOISE + min(it.shift_blur, WIDEST_LEG / 2)),
+            it.is_out_of_sight * min(it.shift_error + it.shift_blur, clearance),
         )
         it.is_out_of_sight = (
             found.ray.depth == 0 or found.ray.distance - doubt < self.beams.range_min
