@@ -95,9 +95,9 @@ class Governor:
         velocity = velocity.limited(share * robot.max_linear_speed, self.turn_rate)
 
         def is_free(part: float, foresight: float = robot.reaction_time + _FORESIGHT) -> bool:
-            return self._area.is_free(
-                velocity.scaled(part), self.obstacles, self._age, current.scaled(part), foresight
-            )
+            request, now = velocity.scaled(part), current.scaled(part)
+            point = self._area.point_in_way(request, self.obstacles, self._age, now, foresight)
+            return point is None
 
         if is_free(1.0):
             return velocity
@@ -116,4 +116,4 @@ class Governor:
     def crawl(self, velocity: Velocity, turn: float = 0.0) -> Velocity | None:
         """Return `velocity` at the least speed, if that is safe once the robot has made `turn`."""
         slow, points = self.slowest(velocity), Pose(yaw=turn).from_parent(self.obstacles)
-        return slow if self._area.is_free(slow, points, self._age) else None
+        return slow if self._area.point_in_way(slow, points, self._age) is None else None

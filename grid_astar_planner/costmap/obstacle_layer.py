@@ -140,7 +140,9 @@ class ObstacleLayer:
     def _are_gone(self, beams: Observation, places: Points, source: int, reach: float) -> Flags:
         """Tell which near marks lie under the body, or are this sensor's own and shown empty."""
         marks, body = self._near, self._config.robot.body
-        gone, may_go = body.clearance(places) < 0, marks['source'] == source
+        # A report lies so near the body that the pose's noise would put it inside.
+        gone = (body.clearance(places) < 0) & ~self.is_reported(marks)
+        may_go = marks['source'] == source
         if beams.range_min > body.radius and not beams.volume:
             # It could not check again as it drove up to them.
             may_go &= np.abs(places - beams.origin) > beams.range_min + _LAST_LOOK

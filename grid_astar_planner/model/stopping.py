@@ -66,16 +66,6 @@ class StoppingArea:
         self.body = robot.body
         self._robot = robot
 
-    def is_free(
-        self,
-        velocity: Velocity,
-        points: ArrayLike,
-        scan_age: float,
-        current: Velocity = REST,
-        foresight: float = 0.0,
-    ) -> bool:
-        return self.point_in_way(velocity, points, scan_age, current, foresight) is None
-
     def point_in_way(
         self,
         velocity: Velocity,

@@ -111,7 +111,7 @@ class Headway:
 
     def track_gain(self, gain: float, elapsed: float, is_held: bool) -> float:
         """Take how much further along its route it is, and return any step that is complete."""
-        self.stalled_for += elapsed * (not is_held)
+        self.stalled_for = 0.0 if is_held else self.stalled_for + elapsed
         self.held_for += elapsed * is_held
         if not self._is_still:
             self._gain = max(self._gain + gain, -2 * self._step)

@@ -37,20 +37,22 @@ def test_is_free_agrees_with_the_watchdog(footprint):
             rig.odometry = current.scaled(1 + 1e-12 * cycle)  # no real one is frozen
             verdict = rig.step(wanted, {bearing: reading} if cycle > 4 else {}, age=age)
         point = Pose(yaw=math.radians(bearing)).to_parent([[reading, 0]])
-        answers.append(StoppingArea(rig.config.robot).is_free(request, point, age, current))
+        answers.append(
+            not StoppingArea(rig.config.robot).point_in_way(request, point, age, current)
+        )
         assert answers[-1] or verdict.velocity != request
         assert not answers[-1] or verdict.cause != 'obstacle' or verdict.velocity == REST
     assert 10 < sum(answers) < 140
 
 
 def test_nothing_is_in_the_way_on_an_empty_floor():
-    assert StoppingArea(Robot()).is_free(FORWARD, np.empty((0, 2)), 0.1)
+    assert not StoppingArea(Robot()).point_in_way(FORWARD, np.empty((0, 2)), 0.1)
 
 
 def test_points_may_be_whole_numbers():
     area = StoppingArea(Robot(robot_radius=0.9))
-    assert not area.is_free(FORWARD, [[1, 0]], 0.0)
-    assert area.is_free(FORWARD, [[2, 0]], 0.0)
+    assert area.point_in_way(FORWARD, [[1, 0]], 0.0)
+    assert not area.point_in_way(FORWARD, [[2, 0]], 0.0)
 
 
 @pytest.mark.parametrize('moved', [Pose(0.6, 0, 0), Pose(0, 0.6, 1.5), Pose(-0.4, -0.5, -2.0)])
@@ -69,28 +71,28 @@ def test_s5_a_long_body_runs_wide_even_in_a_slight_turn():
     area = StoppingArea(Robot(footprint='[[3, 0.2], [-0.2, 0.2], [-0.2, -0.2], [3, -0.2]]'))
     curve, turn = Velocity(0.25, 0, 0.03), 0.03 * (0.2 + 0.03 / 2 / 2)
     beside_the_nose = Pose(*on_arc(0.1125, turn), turn).to_parent([[3, -0.222]])
-    assert not area.is_free(curve, beside_the_nose, 0.0, curve)
+    assert area.point_in_way(curve, beside_the_nose, 0.0, curve)
 
 
 def test_s5_a_base_that_brakes_its_turn_first_runs_wide():
     area, curve = StoppingArea(FAST), Velocity(2.0, 0, 1.0)
     # It rolls 2.4 m, but turns for only 0.2 s and half of its 0.5 s of braking.
-    assert not area.is_free(curve, [on_arc(2.4, 0.45, aside=-0.245)], 0.0, curve)
-    assert area.is_free(curve, [on_arc(2.4, 0.45, aside=-0.255)], 0.0, curve)
+    assert area.point_in_way(curve, [on_arc(2.4, 0.45, aside=-0.245)], 0.0, curve)
+    assert not area.point_in_way(curve, [on_arc(2.4, 0.45, aside=-0.255)], 0.0, curve)
 
 
 @pytest.mark.parametrize('speed', np.linspace(0.25, 0.7, 10))
 def test_s5_running_wide_costs_at_most_a_quarter_of_the_margin(speed):
     curve, length = Velocity(speed, 0, 0.6), speed * (0.2 + speed)
     point = on_arc(length, 0.6 * 0.35, aside=-0.242)
-    assert not StoppingArea(Robot()).is_free(curve, [point], 0.0, curve)
+    assert StoppingArea(Robot()).point_in_way(curve, [point], 0.0, curve)
 
 
 def test_s5_a_base_that_brakes_along_its_curve_takes_as_long_as_its_slower_brake():
     area = StoppingArea(Robot(angular_deceleration=0.1))
     curve = Velocity(0.25, 0, 0.4)  # 0.2 s, and half of 4 s
-    assert not area.is_free(curve, [on_arc(0.55, 0.88, aside=-0.245)], 0.0, curve)
-    assert area.is_free(curve, [on_arc(0.55, 0.88, aside=-0.255)], 0.0, curve)
+    assert area.point_in_way(curve, [on_arc(0.55, 0.88, aside=-0.245)], 0.0, curve)
+    assert not area.point_in_way(curve, [on_arc(0.55, 0.88, aside=-0.255)], 0.0, curve)
 
 
 @pytest.mark.parametrize(('speed', 'braking'), [(0.5, 0.25), (1.0, 0.5), (2.0, 0.5), (3.0, 4.0)])
@@ -102,20 +104,20 @@ def test_s5_nothing_hides_between_the_current_curve_and_the_requested_one(speed,
     area, left, right = StoppingArea(robot), Velocity(speed, 0, rate), Velocity(speed, 0, -rate)
     for turn in np.linspace(-0.6, 0.6, 40):
         end = Pose(*on_arc(speed * duration, turn), turn)
-        assert not area.is_free(left, end.to_parent([[0.235, 0]]), 0.0, right)
-        assert area.is_free(left, end.to_parent([[0.3, 0]]), 0.0, right)
+        assert area.point_in_way(left, end.to_parent([[0.235, 0]]), 0.0, right)
+        assert not area.point_in_way(left, end.to_parent([[0.3, 0]]), 0.0, right)
 
 
 def test_s5_a_base_may_turn_on_before_it_picks_up_speed():
     area, request, spin = StoppingArea(FAST), Velocity(1.0, 0, 2.0), Velocity(yaw=2.0)
     point = Pose(yaw=0.4).to_parent([on_arc(0.5, 1.0, aside=0.245)])
-    assert not area.is_free(request, point, 0.0, spin)
-    assert area.is_free(request, point, 0.0, request)
+    assert area.point_in_way(request, point, 0.0, spin)
+    assert not area.point_in_way(request, point, 0.0, request)
 
 
 def test_s5_a_wild_measured_speed_takes_bounded_work():
     wild = Velocity(99.0, 0, 99.0)
-    assert not StoppingArea(Robot()).is_free(FORWARD, [[1, 1]], 0.1, wild)
+    assert StoppingArea(Robot()).point_in_way(FORWARD, [[1, 1]], 0.1, wild)
 
 
 def test_a_track_tells_the_motion_over_any_recent_span():
