@@ -46,6 +46,7 @@ from grid_astar_planner.ros.qos import (
     subscribe_matching_reliability,
     subscribe_once,
 )
+from grid_astar_planner.ros.rclpy_private import take_waiting
 from grid_astar_planner.ros.status import StatusPublisher
 from grid_astar_planner.sensing.messages import cloud_from_ros, scan_from_ros
 from grid_astar_planner.wiring.bus import Bus
@@ -223,7 +224,14 @@ class RosBus(Bus):
             from tf2_ros import Buffer, TransformListener
         except ImportError:
             return None
-        return TransformListener(Buffer(), self._node)
+
+        class Listener(TransformListener):
+            def callback(self, message: Any) -> None:
+                """Catch up, or a busy node lags. A short queue would lose the rarer links."""
+                for each in (message, *take_waiting(self.tf_sub)):
+                    super().callback(each)
+
+        return Listener(Buffer(), self._node)
 
 
 class _Publisher:

@@ -1,6 +1,8 @@
 """All that we use of rclpy beyond its public interface. test_rclpy_private.py checks each part."""
 
 import ctypes
+from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from rclpy.impl.implementation_singleton import rclpy_implementation
@@ -27,6 +29,12 @@ _open_capsule = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_ch
 def parameter_overrides(node: Node) -> dict[str, Any]:
     """Return what a node was given, also under a misspelt name or with another type."""
     return {name: parameter.value for name, parameter in node._parameter_overrides.items()}
+
+
+def take_waiting(subscription: Any) -> list[Any]:
+    """Return the messages that the executor has yet to serve, oldest first."""
+    take = partial(subscription.handle.take_message, subscription.msg_type, False)
+    return [message for message, _ in islice(iter(take, None), subscription.qos_profile.depth)]
 
 
 class _MessageInfo(ctypes.Structure):

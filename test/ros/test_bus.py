@@ -7,11 +7,14 @@ import sys
 import pytest
 import rclpy
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Twist
+from geometry_msgs.msg import TransformStamped, Twist
 from harness.probe import BEST_EFFORT, RELIABLE, TRANSIENT_LOCAL
+from rclpy.duration import Duration
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
 
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.ros.bus import RosBus
@@ -124,3 +127,23 @@ def test_a_timer_that_is_put_off_calls_only_once_that_ceases(ros, node):
     node.spin_until(lambda: put_off() or calls, 'a call')
     assert calls == ['plain']
     node.spin_until(lambda: 'put off' in calls, 'the call that was put off')
+
+
+def test_a_busy_node_has_the_latest_pose_after_one_turn(ros, node):
+    """The localiser's one message lies far back in the queue, behind the odometry's."""
+    pytest.importorskip('tf2_ros')
+    bus, publisher = RosBus(node).listen_to_tf(), node.create_publisher(TFMessage, '/tf', RELIABLE)
+    ros.wait_until(publisher.get_subscription_count, 'the listener')
+    for second in range(1, 91):
+        parent, child = ('map', 'odom') if second == 20 else ('odom', 'base_link')
+        header = Header(stamp=Time(sec=second), frame_id=parent)
+        publisher.publish(
+            TFMessage(transforms=[TransformStamped(header=header, child_frame_id=child)])
+        )
+    assert publisher.wait_for_all_acked(Duration(seconds=60))
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    for _ in range(5):  # the turn may have other work
+        executor.spin_once(timeout_sec=0.1)
+    assert bus.look_up('odom', 'base_link').stamp == 90
+    assert bus.look_up('map', 'odom').stamp == 20

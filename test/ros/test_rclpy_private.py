@@ -11,6 +11,7 @@ from geometry_msgs.msg import PoseStamped
 from harness.probe import ROOT
 from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
 from nav_msgs.msg import Path
+from rclpy.duration import Duration as Timeout
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.parameter import Parameter
 from rclpy.serialization import deserialize_message
@@ -22,6 +23,7 @@ from grid_astar_planner.ros.qos import PollingNode
 from grid_astar_planner.ros.rclpy_private import (
     StopTopic,
     parameter_overrides,
+    take_waiting,
     taking_serialized_results,
 )
 
@@ -72,6 +74,19 @@ def test_each_stop_message_comes_with_its_own_publisher_and_time(ros):
     assert first.source == third.source != second.source
     assert before <= first.stamp <= third.stamp <= time.time_ns()
     assert len(set(topic.publishers())) == 2
+    node.destroy_node()
+
+
+def test_waiting_messages_are_taken_in_order_and_once(ros):
+    node = rclpy.create_node('listener', namespace=ros.namespace, context=ros.node.context)
+    subscription = node.create_subscription(Time, 'times', print, 5)
+    publisher = node.create_publisher(Time, 'times', 10)
+    ros.wait_until(publisher.get_subscription_count, 'the subscription')
+    for second in range(3):
+        publisher.publish(Time(sec=second))
+    assert publisher.wait_for_all_acked(Timeout(seconds=60))
+    assert [message.sec for message in take_waiting(subscription)] == [0, 1, 2]
+    assert take_waiting(subscription) == []
     node.destroy_node()
 
 
