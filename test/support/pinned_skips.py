@@ -7,6 +7,7 @@ import pytest
 # A test, or a file that skips as a whole, and what its reason must mention. All but the last need
 # a part of ROS 2 that PyPI lacks.
 MAY_SKIP = {
+    'test_bus.py::test_a_busy_node_has_the_latest_pose_after_one_turn': 'tf2_ros',
     'test_driving.py::test_the_launch_file_drives_the_robot_and_ends_with_the_watchdog': (
         'launch_ros'
     ),
@@ -14,6 +15,7 @@ MAY_SKIP = {
         'launch_ros'
     ),
     'test_nav2.py': 'Nav2',
+    'test_nav2_car.py': 'Nav2',
     'test_nav2_docking.py': 'Nav2',
     'test_nav2_filters.py': 'Nav2',
     'test_nav2_footprint.py': 'Nav2',
@@ -27,6 +29,7 @@ MAY_SKIP = {
     ),
     'test_planner_node.py::test_the_pose_and_a_goal_come_through_tf2': 'tf2_ros',
     'test_policy_enforced.py': 'sros2',
+    'test_slam.py': 'slam_toolbox',
     'test_watchdog_node.py::test_s2_the_mounting_comes_from_tf2': 'tf2_ros',
     'test_interfaces.py::test_the_type_hash_equals_that_of_jazzy': "hashes are Jazzy's",
 }
