@@ -1,3 +1,4 @@
+# cython: language_level=3
 from libc.math cimport sqrt
 
 ctypedef double complex Point
