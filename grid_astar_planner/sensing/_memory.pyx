@@ -339,9 +339,13 @@ cdef class Echoes:
         cdef Point point = self.to_robot(it.place), place
         cdef Py_ssize_t k, beam
         self.fill(found.ray, NOISE / 2 / found.ray.distance)
+        # A narrow thing fills its shadow. A piece of a wall beside a dark spot reaches less far.
+        cdef double reach = self.aside(it) if self.may_be_returning(it) else INFINITY
+        cdef Py_ssize_t most = self.beams.within(reach / found.ray.distance)
         for k in range(found.gap_size if is_shadow and it.width < WIDEST_LEG else 0):
             beam = wrapped(found.gap_start + k, self.beams.count)
-            self.remembered[beam] = min(self.remembered[beam], found.ray.distance)
+            if wrapped(beam - found.ray.beam + most, self.beams.count) <= 2 * most:
+                self.remembered[beam] = min(self.remembered[beam], found.ray.distance)
 
         cdef double shift = it.shift_error, side = it.side_error, turn = it.turn_error
         if it.is_out_of_sight:

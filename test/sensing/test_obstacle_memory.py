@@ -32,9 +32,9 @@ class Bench:
             message = make_scan(self.now, readings, **self.scan | scan)
             viewpoint = Viewpoint(self.pose, PoseError(*blur), self.drift, late_turn)
             known = self.memory.update(message.read(Lidar(), Mount(), self.now), viewpoint)
-        self.seen = np.roll(known.seen, 180)
-        (beams,) = np.isfinite(known.remembered).nonzero()
-        return {beam - 180: known.remembered[beam] for beam in beams.tolist()}
+        first = round(math.degrees(message.angle_min))
+        self.seen, remembered = (np.roll(ranges, first) for ranges in known)
+        return {it: remembered[it] for it in range(-180, 180) if remembered[it] < INF}
 
     def move(self, x=0.0, yaw=0.0, *, shift=0.0, turn=0.0):
         self.pose = self.pose.compose(Pose(x, 0, yaw))
@@ -119,7 +119,7 @@ def test_s7_a_wall_whose_place_is_lost_goes_once_it_returns_from_elsewhere(thing
     bench = Bench()
     bench.see(2.5, {thing: 1.0})
     bench.move(turn=turn)
-    assert (0 in bench.see(0.1, {range(10, 60): 1.0})) == stays
+    assert (0 in bench.see(0.1, {(-23, -22, 22, 23): 1.0})) == stays
 
 
 @pytest.mark.parametrize(('shift', 'stays'), [(0.12, True), (0.08, False)])
@@ -233,3 +233,71 @@ def test_s7_a_newer_point_in_the_same_place_keeps_the_errors_of_an_older_one():
         bench.move(-0.1)
     assert min(remembered.values()) == pytest.approx(0.26, abs=0.03)
     assert max(remembered) > 10
+
+
+@pytest.mark.parametrize(('silent_for', 'stays'), [(29.8, True), (30.2, False)])
+def test_s7_a_thing_that_stood_outlasts_thirty_seconds(silent_for, stays):
+    bench = Bench()
+    bench.see(2.5, {POST: 1.0})
+    assert bool(bench.see(silent_for)) == stays
+
+
+def test_s7_a_long_wait_between_two_scans_counts_as_half_a_second():
+    bench = Bench()
+    bench.see(1.3, {POST: 1.0})
+    bench.now += 5
+    bench.see(0.1, {POST: 1.0})
+    assert not bench.has_stood()
+
+
+@pytest.mark.parametrize(('behind', 'counts'), [(1.09, True), (1.11, False)])
+def test_s5_a_return_is_lone_if_its_neighbours_are_on_another_surface(behind, counts):
+    bench = Bench()
+    bench.see(0.1, {0: 1.0, 1: behind})
+    assert (bench.seen[0] == 1.0) == counts
+
+
+def test_s5_it_counts_at_once_in_the_first_scan():
+    bench = Bench()
+    bench.memory.clear()
+    bench.see(0.1, {0: 1.0})
+    assert bench.seen[0] == 1.0
+
+
+def test_s7_driving_on_a_wrong_heading_moves_a_point_ahead_sideways():
+    bench = Bench()
+    bench.see(2.5, {(0, 1): 2.0})
+    bench.move(turn=0.1)
+    bench.see(0.1)
+    bench.move(1.0)
+    assert span(bench.see(0.1)) == pytest.approx((-12, 14), abs=1)
+
+
+@pytest.mark.parametrize(('drive', 'nearest'), [('differential', 1.0), ('omnidirectional', 0.9)])
+def test_s7_out_of_sight_it_spreads_by_its_blur_too_but_not_into_view(drive, nearest):
+    bench = Bench(drive=drive)
+    bench.see(2.5, {(90, 91): 1.0}, blur=(0.1, 0.3))
+    remembered = bench.see(0.1, view=(-85, 85))
+    assert min(remembered.values()) == pytest.approx(nearest, abs=0.01)
+    assert min(remembered) > 78
+    assert max(remembered) > 106
+
+
+@pytest.mark.parametrize(
+    ('other', 'turn', 'bearing'), [((109, 110), 0.2, 109), ((109, 110), 0.1, 100), ((), 0.2, 100)]
+)
+def test_s7_it_moves_onto_another_lidars_return_within_its_error(other, turn, bearing):
+    bench = Bench()
+    bench.memory = ObstacleMemory(Robot(scan_topics=('scan', 'rear')), 3.0)
+    bench.see(2.5, {(100, 101): 1.0}, blur=(0, turn))
+    bench.see(0.1, view=(-45, 45))
+    rear = make_scan(bench.now, {other: 1.0}, background=INF).read(Lidar('rear'), Mount(), 0.0)
+    bench.memory.update(rear, Viewpoint(bench.pose))
+    assert np.mean(span(bench.see(0.1, view=(-45, 45)))) == pytest.approx(bearing, abs=1)
+
+
+@pytest.mark.parametrize(('beside', 'last'), [(5.0, 24), (1.0, 22)])
+def test_s7_beside_a_return_at_its_range_it_fills_the_shadow_only_within_its_error(beside, last):
+    bench = Bench(background=5.0)
+    bench.see(0.5, {POST: 1.0}, blur=(0, 0.3))
+    assert span(bench.see(0.1, {range(18, 25): INF, (8, 9): beside})) == (18, last)
