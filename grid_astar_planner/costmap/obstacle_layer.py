@@ -13,6 +13,7 @@ from grid_astar_planner.costmap.static_layer import StaticLayer
 from grid_astar_planner.model._points import nearest_within
 from grid_astar_planner.model.geometry import Flags, Floats, Points, Pose, as_points, wrap_angle
 from grid_astar_planner.model.localisation import Fix, Localisation
+from grid_astar_planner.sensing._memory import DARK_TIME, STANDING_TIME
 from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.sensing.partners import SAME_RETURN
 from grid_astar_planner.settings.navigation import CostmapConfig
@@ -107,7 +108,7 @@ class ObstacleLayer:
             self._observe(placed, static)
         self.passers_by.update(static.frame, now)
         if self.passers_by.movers.points.size:
-            self.forget(lambda marks: self.passers_by.account_for(marks['point']))
+            self.forget(lambda it: self.passers_by.account_for(it['point']) & ~_have_stood(it))
 
     @property
     def groups(self) -> dict[str, Floats]:
@@ -146,8 +147,10 @@ class ObstacleLayer:
         if beams.range_min > body.radius and not beams.volume:
             # It could not check again as it drove up to them.
             may_go &= np.abs(places - beams.origin) > beams.range_min + _LAST_LOOK
-        unseen_for, heights = self._ages(marks)[may_go], marks['height'][may_go]
-        gone[may_go] |= is_gone(beams, places[may_go], heights, unseen_for, reach)
+        # The watchdog would stop for a thing that has stood and then turned dark.
+        is_overdue = self._ages(marks) >= np.where(_have_stood(marks), DARK_TIME, _IN_VIEW)
+        heights = marks['height'][may_go]
+        gone[may_go] |= is_gone(beams, places[may_go], heights, is_overdue[may_go], reach)
         if beams.volume:
             self._cameras.add(source)
         elif self._cameras and (cleared := gone & (marks['source'] == source)).any():
@@ -179,6 +182,10 @@ class ObstacleLayer:
 
     def _ages(self, marks: Marks) -> Floats:
         return np.asarray(np.abs(self._now - marks['seen_at']))  # a clock may also jump back
+
+
+def _have_stood(marks: Marks) -> Flags:
+    return np.asarray(marks['seen_at'] - marks['first_seen_at'] >= STANDING_TIME)
 
 
 def _one_per_cell(marks: Marks, static: StaticLayer) -> Marks:

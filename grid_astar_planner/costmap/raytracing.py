@@ -18,7 +18,6 @@ _DEPTH = 0.02  # m behind a surface at which it is marked
 _POOR_HEADING = 0.1  # rad
 _SMEAR = 0.03  # m; a turning robot's hits count as far out as they are displaced by less
 _BAND = 0.05  # m to each side of a mark
-_SILENCE = 2.0  # s without a return that clear a mark; the watchdog's own memory is the safe one
 _LEG = 0.15  # m; a gap in the background that is narrower is the shadow of something dark
 
 
@@ -69,11 +68,11 @@ def is_behind(beams: Observation, hit_beams: Indices, marks: Points, reach: floa
 
 
 def is_gone(
-    beams: Observation, marks: Points, heights: Floats, unseen_for: Floats, reach: float
+    beams: Observation, marks: Points, heights: Floats, is_overdue: Flags, reach: float
 ) -> Flags:
     """Tell which marks, in the robot's frame, the sensor shows to be empty.
 
-    Beams that graze a surface must not clear the noise along it, or a narrow gap would open and
+    Silence is enough for one that `is_overdue`. Beams that graze a surface must not clear the noise along it, or a narrow gap would open and
     shut in turn. Beyond `reach` nothing is marked again, so a poor heading must clear nothing.
     """
     distances = distances_from(beams.origin, marks)
@@ -83,5 +82,5 @@ def is_gone(
     )
     is_shadow = (evidence.gap > 0) & (evidence.gap < _LEG)
     is_alive = bool(beams.volume) or beams.return_count > 0
-    has_faded = evidence.is_silent & ~is_shadow & (unseen_for >= _SILENCE) & is_alive
+    has_faded = evidence.is_silent & ~is_shadow & is_overdue & is_alive
     return np.asarray(evidence.is_free | has_faded)

@@ -77,7 +77,7 @@ class Replanner:
         self._withdraw(Status(Level.WARN, cause, detail))
 
     def end_approach(self) -> None:
-        """Withdraw the path that has led the robot to where it waits, which may be a waypoint."""
+        """Withdraw the path that has led to where the robot waits, which may be a waypoint."""
         assert self.failure
         while self._leg_ends:
             self._pass_waypoint()

@@ -6,6 +6,8 @@ from grid_astar_planner.sensing.partners import Partners
 from grid_astar_planner.sensing.viewpoint import Viewpoint
 
 FLICKER_TIME: float
+STANDING_TIME: float
+DARK_TIME: float
 
 class Echoes:
     def __init__(self, body: Body, radius: float, slides: bool) -> None: ...

@@ -13,10 +13,10 @@ import numpy as np
 from grid_astar_planner.sensing._beams import RANGE_NOISE
 
 FLICKER_TIME = 3.0  # s between two returns from a dark thing
+STANDING_TIME = 2.0  # s in one place, which is longer than the foot of someone who dawdles
+DARK_TIME = 30.0  # s of silence that a thing outlasts once it has stood
 
-cdef double NOISE = RANGE_NOISE, FLICKER = FLICKER_TIME
-cdef double STOOD = 2.0  # s in one place, which is longer than the foot of someone who dawdles
-cdef double PATIENCE = 30.0  # s of silence that a thing outlasts once it has stood
+cdef double NOISE = RANGE_NOISE, FLICKER = FLICKER_TIME, STOOD = STANDING_TIME, PATIENCE = DARK_TIME
 cdef double LONGEST_STEP = 0.5  # s; a longer wait between two readings proves no more
 cdef double LONE_READINGS = 10  # in which a second return may bear out one that could be dust
 cdef double STRIDE = 0.5  # m from the place that a leg has left to where it shows up next

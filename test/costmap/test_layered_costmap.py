@@ -94,6 +94,14 @@ def test_a_beam_without_a_return_clears_a_mark_only_after_a_while():
     assert hall(rig, 4.0) == []
 
 
+def test_a_mark_that_has_stood_outlasts_as_much_silence_as_the_watchdog_waits_for():
+    rig = Rig(obstacle_lifetime=100)
+    for now in (2, 4):
+        rig.scan(now, 1.0)
+    assert hall(rig, 33.9)
+    assert not hall(rig, 34.0)
+
+
 @pytest.mark.parametrize(
     ('setting', 'nothing'),
     [
