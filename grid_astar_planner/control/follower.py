@@ -297,7 +297,7 @@ class Follower:
     def _centre_in_gap(self, carrot: complex, facing: complex) -> complex:
         """Move the carrot a little to the side, away from what the robot would pass too near.
 
-        The map and the pose are not exact. In a tight gap the lidar knows better where the middle is.
+        Map and pose are not exact. In a tight gap the lidar knows better where the middle is.
         """
         robot, heading = self._config.robot, cmath.rect(1, cmath.phase(carrot))
         points, rim = (

@@ -72,8 +72,9 @@ def is_gone(
 ) -> Flags:
     """Tell which marks, in the robot's frame, the sensor shows to be empty.
 
-    Silence is enough for one that `is_overdue`. Beams that graze a surface must not clear the noise along it, or a narrow gap would open and
-    shut in turn. Beyond `reach` nothing is marked again, so a poor heading must clear nothing.
+    Silence is enough for one that `is_overdue`. Beams that graze a surface must not clear the
+    noise along it, or a narrow gap would open and shut in turn. Beyond `reach` nothing is marked
+    again, so a poor heading must clear nothing.
     """
     distances = distances_from(beams.origin, marks)
     is_far = distances * (1 + _POOR_HEADING) > reach

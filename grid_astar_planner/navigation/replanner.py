@@ -104,17 +104,7 @@ class Replanner:
 
         urgent = self._published.is_path_out and not self._holds(planner)
         self._attempt = attempt = _Attempt(robot, now, costmap.revision, urgent, is_obsolete)
-        legs: list[Route] = []
-        failure = None
-        try:
-            legs.extend(self.trip.search(costmap, robot, attempt, self._max_wait))
-        except PlanningError as error:
-            failure, attempt.failure = error, error.reason
-        parts = legs
-        if failure:  # then the robot sets off only to wait somewhere
-            approach = failure.approach if isinstance(failure, BlockedWayError) else None
-            parts = [*legs, *filter(None, [approach])] if self.trip.awaited else []
-        route = joined(parts) if parts else None
+        legs, route, failure = self._search(attempt)
         blocked_before = blocked_segments(planner, route) if route else None  # a tight start
         if is_obsolete():
             return
@@ -138,6 +128,18 @@ class Replanner:
             self._publish(legs, route)
         elif self.failure:
             self._report(self.failure)
+
+    def _search(self, attempt: _Attempt) -> tuple[list[Route], Route | None, PlanningError | None]:
+        """Return the legs that are free, what to drive now, and why that is not the whole way."""
+        legs: list[Route] = []
+        try:
+            legs.extend(self.trip.search(self._costmap, attempt.robot, attempt, self._max_wait))
+        except PlanningError as error:
+            attempt.failure = error.reason
+            approach = error.approach if isinstance(error, BlockedWayError) else None
+            parts = [*legs, *filter(None, [approach])]
+            return legs, joined(parts) if parts and self.trip.awaited else None, error
+        return legs, joined(legs), None
 
     def _pass_waypoint(self) -> None:
         del self._leg_ends[0]
