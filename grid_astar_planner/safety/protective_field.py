@@ -118,8 +118,10 @@ class ProtectiveField:
         if any(sensor.view.faces(points).any() for sensor in self._sensors):
             return points
         body, margin = self._area.body, self._config.robot.safety_margin
-        step = Sweep.of(velocity, 2 * margin / body.pace(velocity))
-        ahead = step.end().to_parent(as_xy(body.rim))
+        # On a tight curve the body would stay in place, and yet creep outwards.
+        courses = {velocity, velocity._replace(yaw=0.0)} - {REST}
+        steps = (Sweep.of(it, 2 * margin / body.pace(it)) for it in courses)
+        ahead = np.vstack([step.end().to_parent(as_xy(body.rim)) for step in steps])
         gaps = [body.clearance(as_points(pose.from_parent(ahead))) for pose in self._wake()]
         if gaps and np.min(gaps, axis=0).max() < margin:
             return points[:0]
