@@ -3,7 +3,7 @@
 import math
 
 from grid_astar_planner.model.geometry import Pose
-from grid_astar_planner.model.velocity import Sweep, Velocity
+from grid_astar_planner.model.velocity import REST, Sweep, Velocity
 
 # The odometry is trusted over about so many seconds, metres and radians.
 _TIME, _DISTANCE, _TURN = 3.0, 1.5, 0.3
@@ -20,12 +20,13 @@ class SteadyPose:
 
     def __init__(self, tolerance: float) -> None:
         self._tolerance = tolerance
-        self._last: tuple[float, Pose] | None = None
+        self._last: tuple[float, Pose, Velocity] | None = None
 
     def update(self, pose: Pose, velocity: Velocity | None, now: float) -> Pose:
-        then, before = self._last or (math.inf, pose)
+        then, before, earlier = self._last or (math.inf, pose, REST)
         if velocity and velocity.speed > _UNDER_WAY and 0 <= now - then < _LONGEST_STEP:
-            x, y, turn = before.compose(Sweep.of(velocity, now - then).end()).relative_to(pose)
+            mean = Velocity(*((a + b) / 2 for a, b in zip(earlier, velocity, strict=True)))
+            x, y, turn = before.compose(Sweep.of(mean, now - then).end()).relative_to(pose)
             leftwards = 1j * complex(velocity.x, velocity.y) / velocity.speed
             aside = (complex(x, y) / leftwards).real
             rate = 1 / _TIME + velocity.speed / _DISTANCE + abs(velocity.yaw) / _TURN
@@ -33,5 +34,5 @@ class SteadyPose:
             kept = min(math.exp((then - now) * rate), most)
             shift = kept * aside * leftwards
             pose = pose.compose(Pose(shift.real, shift.imag, kept * turn))
-        self._last = now, pose
+        self._last = now, pose, velocity or REST
         return pose

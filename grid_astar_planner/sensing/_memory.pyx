@@ -286,8 +286,8 @@ cdef class Echoes:
             return False
         it.dark_for += self.elapsed * (found.sight == SILENT)
         cdef bint is_fading = found.sight == SILENT and not it.is_out_of_sight
-        # What has been missed for over half the time that it was seen fades out of sight too.
-        cdef bint is_overdue = it.seen_for < min(STOOD, 2 * it.silent_for)
+        # What has moved on, or been missed for half the time it was seen, fades out of sight too.
+        cdef bint is_overdue = it.has_moved or it.seen_for < min(STOOD, 2 * it.silent_for)
         if self.casts_shadow(it) or not (is_fading or (is_overdue and it.is_out_of_sight)):
             return True
         it.silent_for += self.elapsed

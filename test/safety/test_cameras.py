@@ -152,7 +152,7 @@ def test_s7_s9_someone_who_walks_out_of_the_view_is_given_way_to_and_leaves_no_g
     drive, causes = CameraDrive([]), set()
     for y in np.arange(1.2, -1.6, -0.1):
         drive.boxes = [box(1.2, y, 0.3, 0.4)]
-        causes.add(drive.push(FORWARD if y < 0.3 else STILL, CYCLE).cause)
+        causes.add(drive.push(FORWARD if -1.1 < y < 0.3 else STILL, CYCLE).cause)
     drive.boxes = []
     assert 'giving way' in causes
     drive.push(STILL, 2)
