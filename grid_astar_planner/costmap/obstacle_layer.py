@@ -64,12 +64,12 @@ class ObstacleLayer:
             behind = beams.rays(_BEHIND * (self._config.robot.body.radius + 0.1))
             self.sees_behind = bool(beams.faced[behind.numbers].mean() > 0.7)
 
-    def report(self, point: Floats, source: str, stood: float) -> None:
-        """Mark a place that has held the robot up for `stood` seconds. No beam clears it."""
+    def report(self, points: Floats, source: str, stood: float) -> None:
+        """Mark places [n, 2] that have held the robot for `stood` seconds. No beam clears them."""
         number = self._number_of(source)
         self._reporters.add(number)
-        mark = np.array((point, 0.0, self._now - stood, self._now, number), _MARK)
-        self._near = np.append(self._near, mark)
+        marks = [(point, 0.0, self._now - stood, self._now, number) for point in points]
+        self._near = np.append(self._near, np.array(marks, _MARK))
         self._changed.add('near')
 
     @property

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grid_astar_planner.costmap.layered import LayeredCostmap
-from grid_astar_planner.model.geometry import Floats, FramedPose, Pose, wrap_angle
+from grid_astar_planner.model.geometry import Floats, FramedPose, Pose, as_xy, wrap_angle
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Blockage, Cause, Level, Status
@@ -23,6 +23,7 @@ from grid_astar_planner.settings.navigation import NavigatorConfig
 _SETTLING = 0.3  # s at rest that show a robot to have stopped
 _HANDOVER = 0.5  # s that a local planner is given to take up a new path
 _WORTH_TELLING = 1.0  # s for which the robot is held before the status says so
+_BREADTH = np.linspace(-0.2, 0.2, 5)  # m; only the nearest point of a thing is reported
 _ROOM_TO_TURN = 0.1  # m; a mark fills a cell, and the body must be able to turn away from it
 _LAST_CHANCE = 30.0  # s beyond route_timeout in which a way that has just opened may be taken
 _CRUISING = 0.85  # of the top speed, on average
@@ -287,8 +288,10 @@ class Navigator:
         if blockage := self._reported_blockage():
             rim = self._config.robot.body.rim
             halfway = (rim[np.abs(rim - blockage.place).argmin()] + blockage.place) / 2
-            point = robot.to_parent((halfway.real, halfway.imag))
-            self._seek_another_way(task, point, blockage.source, self._config.standoff_time)
+            points = robot.to_parent(
+                as_xy(halfway + _BREADTH * 1j * np.exp(1j * np.angle(halfway)))
+            )
+            self._seek_another_way(task, points, blockage.source, self._config.standoff_time)
 
     def _on_stall(self, task: _Task, cursor: RouteCursor) -> None:
         """Try one other way, if what stops the robot may lie just ahead of it, and then fail."""
@@ -299,16 +302,16 @@ class Navigator:
         task.headway.trouble, task.headway.stalled_for = why, 0.0
         ahead = radius + self._config.robot.safety_margin + _ROOM_TO_TURN
         if cursor.remaining > ahead + 2 * radius:  # or the mark would block the goal itself
-            point = cursor.route.points_at(cursor.along + ahead)
-            self._seek_another_way(task, point, 'odom', math.inf)
+            points = cursor.route.points_at(np.array([cursor.along + ahead]))
+            self._seek_another_way(task, points, 'odom', math.inf)
 
-    def _seek_another_way(self, task: _Task, point: Floats, source: str, stood: float) -> None:
+    def _seek_another_way(self, task: _Task, points: Floats, source: str, stood: float) -> None:
         """A car may only be beside its route, with no room to steer back. It gets a new one."""
         task.recoveries += 1
         if self._config.robot.is_car:
             task.replanner.suspend(Cause.REPLANNING, 'the car cannot go on along its path')
         else:
-            self.costmap.obstacles.report(point, source, stood)
+            self.costmap.obstacles.report(points, source, stood)
 
     def _reported_blockage(self) -> Blockage | None:
         """Return what the watchdog or the follower stops for, in the robot's frame."""

@@ -291,7 +291,7 @@ def test_a_goal_that_is_sent_again_and_again_does_not_prolong_a_stand_off():
 
 
 def test_marks_outlive_their_time_while_the_robot_is_on_its_detour(rig):
-    rig.navigator.costmap.obstacles.report(np.array([3.0, 1.0]), 'odom', math.inf)
+    rig.navigator.costmap.obstacles.report(np.array([(3.0, 1.0)]), 'odom', math.inf)
     assert rig.run() == ['far']
     for x, y, _ in rig.paths[0][:50]:
         rig.pose = Pose(x, y)
