@@ -130,7 +130,9 @@ class ObstacleLayer:
         if not (len(hits.points) or gone.any()):
             return
         # The far side of a thing counts as seen, or the robot would pace round it to look.
-        marks['seen_at'][is_behind(beams, hits.beams, places, reach)] = self._now
+        standing = hits.beams[~self.passers_by.account_for(hits.points)]
+        is_far_side = is_behind(beams, standing, places, reach) & ~self.is_reported(marks)
+        marks['seen_at'][is_far_side] = self._now
         new = np.empty(len(hits.points), _MARK)
         new['point'], new['height'], new['source'] = hits.points, hits.heights, source
         new['first_seen_at'] = new['seen_at'] = self._now

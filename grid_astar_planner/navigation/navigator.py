@@ -285,9 +285,10 @@ class Navigator:
 
     def _on_standoff(self, task: _Task, robot: Pose) -> None:
         """Mark what holds the robot a little nearer, so that a new route gives it more room."""
-        if blockage := self._reported_blockage():
-            rim = self._config.robot.body.rim
-            halfway = (rim[np.abs(rim - blockage.place).argmin()] + blockage.place) / 2
+        body, blockage = self._config.robot.body, self._reported_blockage()
+        # No route leads round someone who leans on the robot.
+        if blockage and body.clearance(np.array([blockage.place]))[0] > 0:
+            halfway = (body.rim[np.abs(body.rim - blockage.place).argmin()] + blockage.place) / 2
             points = robot.to_parent(
                 as_xy(halfway + _BREADTH * 1j * np.exp(1j * np.angle(halfway)))
             )

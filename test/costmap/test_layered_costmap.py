@@ -82,6 +82,15 @@ def test_a_mark_is_in_view_while_it_is_hit_or_hidden_by_another_and_knows_how_lo
     assert not obstacles.is_in_view(obstacles.marks).any()
 
 
+def test_a_reported_place_does_not_stay_in_view_behind_other_things():
+    rig = Rig()
+    obstacles = rig.map.obstacles
+    rig.marks(2)
+    obstacles.report(np.array([(2.525, 2.525)]), 'follower', 3.0)
+    rig.scan(5, 1.0)
+    assert obstacles.is_in_view(obstacles.marks).tolist() == [True, False]
+
+
 def hall(rig, now, **look):
     """Nothing returns but a far wall behind the robot."""
     return rig.scan(now, math.inf, elsewhere=np.where(np.arange(360) < 30, 6.0, math.inf), **look)

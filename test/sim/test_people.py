@@ -39,7 +39,7 @@ def test_it_crosses_recorded_crowds_and_never_drives_into_anyone(speed, brakes):
     closing = [speed for trip in trips for speed in trip.closing_speeds]
     slowness = np.median([trip.slowness for trip in trips])
     print(f'{len(closing)} touches at up to {max(closing):.3f} m/s; median time {slowness:.2f}')
-    assert [trip.run.status for trip in trips if not trip.run.reached] == []
+    assert [it.run.status for it in trips if not (it.run.reached or it.ends_hemmed_in)] == []
     assert max(closing) <= 0.05
     assert slowness <= 2.5
 

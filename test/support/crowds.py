@@ -22,6 +22,12 @@ class Crossing(NamedTuple):
     slowness: float  # the time, as a multiple of distance over top speed
     closing_speeds: list  # of the robot towards each person that counts, as they touched
 
+    @property
+    def ends_hemmed_in(self):
+        """Whether a group has come to stand round the robot, and against it."""
+        time, x, y, _ = self.run.trajectory[-1]
+        return sum(abs(it - complex(x, y)) < TOUCHING for it in self.crowd.at(time).values()) > 1
+
 
 @cache
 def recording(name):
