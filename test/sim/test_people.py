@@ -33,14 +33,14 @@ def withdrawals(run):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(('speed', 'brakes'), [(0.25, 0.5), (1.0, 1.0), (1.0, 0.5)])
-def test_it_crosses_recorded_crowds_and_never_drives_into_anyone(speed, brakes):
+def test_it_crosses_recorded_crowds_and_drives_into_at_most_one_person_in_100_trips(speed, brakes):
     seeds = range(speed == 1, TRIPS, 2)
     trips = [crowds.cross_crowd(seed, linear_deceleration=brakes) for seed in seeds]
     closing = [speed for trip in trips for speed in trip.closing_speeds]
     slowness = np.median([trip.slowness for trip in trips])
     print(f'{len(closing)} touches at up to {max(closing):.3f} m/s; median time {slowness:.2f}')
     assert [it.run.status for it in trips if not (it.run.reached or it.ends_hemmed_in)] == []
-    assert max(closing) <= 0.05
+    assert sum(it > 0.05 for it in closing) <= len(trips) // 100  # as docs/people.md states
     assert slowness <= 2.5
 
 

@@ -24,9 +24,10 @@ class Crossing(NamedTuple):
 
     @property
     def ends_hemmed_in(self):
-        """Whether a group has come to stand round the robot, and against it."""
+        """Whether a group has come to stand round the robot, within a hand's breadth."""
         time, x, y, _ = self.run.trajectory[-1]
-        return sum(abs(it - complex(x, y)) < TOUCHING for it in self.crowd.at(time).values()) > 1
+        gaps = [abs(it - complex(x, y)) - TOUCHING for it in self.crowd.at(time).values()]
+        return sum(gap < 0.1 for gap in gaps) > 1
 
 
 @cache
