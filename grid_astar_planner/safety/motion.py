@@ -117,7 +117,8 @@ class Motion:
     def wake(self) -> list[Pose]:
         """Return where the robot has just been, in the frame that it has now."""
         here = self.pose(self._now)
-        return [it.relative_to(here) for time, it in self._wake if abs(self._now - time) < _WAKE]
+        recent = {it for time, it in self._wake if abs(self._now - time) < _WAKE}
+        return [it.relative_to(here) for it in recent]
 
     def pose(self, time: float) -> Pose:
         return self._track.pose(min(max(self._now - time, -LAG), self._memory))

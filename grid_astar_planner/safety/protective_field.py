@@ -121,9 +121,10 @@ class ProtectiveField:
         # On a tight curve the body would stay in place, and yet creep outwards.
         courses = {velocity, velocity._replace(yaw=0.0)} - {REST}
         steps = (Sweep.of(it, 2 * margin / body.pace(it)) for it in courses)
-        ahead = np.vstack([step.end().to_parent(as_xy(body.rim)) for step in steps])
-        gaps = [body.clearance(as_points(pose.from_parent(ahead))) for pose in self._wake()]
-        if gaps and np.min(gaps, axis=0).max() < margin:
+        ahead = as_points(np.vstack([step.end().to_parent(as_xy(body.rim)) for step in steps]))
+        x, y, yaw = np.reshape(self._wake(), (-1, 3)).T[..., None]
+        gaps = body.clearance(((ahead - x - 1j * y) * np.exp(-1j * yaw)).ravel())
+        if gaps.reshape(-1, len(ahead)).min(axis=0, initial=np.inf).max() < margin:
             return points[:0]
         for sensor in self._sensors:
             for earlier in sensor.earlier_views:

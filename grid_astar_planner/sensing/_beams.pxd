@@ -1,4 +1,5 @@
 # cython: language_level=3
+cimport cython
 from libc.math cimport sqrt
 
 ctypedef double complex Point
@@ -23,6 +24,7 @@ cdef struct Finding:
     Py_ssize_t gap_start, gap_size  # the nearest silent beams, if they are a gap in the background
 
 
+@cython.final
 cdef class Beams:
     cdef const double[:, :] depths
     cdef Py_ssize_t count
@@ -30,7 +32,7 @@ cdef class Beams:
     cdef double step, pitch, range_min, range_max
 
     cdef Py_ssize_t within(self, double angle)
-    cdef double depth(self, Py_ssize_t beam, Py_ssize_t row)
+    cdef inline double depth(self, Py_ssize_t beam, Py_ssize_t row)
     cdef Ray ray_to(self, Point place, double height)
     cdef Finding examine(self, Point place, double height, double aside)
     cdef void find_gap(self, Finding* found, Py_ssize_t beam)

@@ -1,6 +1,8 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+# cython: initializedcheck=False
 """The one rule for what a reading says of a place, and the other loops over its beams."""
 
+cimport cython
 from libc.math cimport INFINITY, M_PI, atan2, fabs, rint
 
 import numpy as np
@@ -13,6 +15,7 @@ cdef double THINNEST = 0.008  # m; beams without a return that are narrower than
 cdef double FRINGE = 0.95  # of range_max, beyond which returns come and go
 
 
+@cython.final
 cdef class Beams:
     """A reading's lines of sight. Places are in the robot's frame, and heights above the sensor.
 
@@ -29,7 +32,7 @@ cdef class Beams:
         """Count the beams up to `angle` to one side of a beam."""
         return <Py_ssize_t>min((self.count - 1) // 2, angle / self.pitch + 0.5)
 
-    cdef double depth(self, Py_ssize_t beam, Py_ssize_t row):
+    cdef inline double depth(self, Py_ssize_t beam, Py_ssize_t row):
         return self.depths[wrapped(beam, self.count), row]
 
     cdef Ray ray_to(self, Point place, double height):

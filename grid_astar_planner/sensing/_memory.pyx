@@ -1,4 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+# cython: initializedcheck=False
 """The rules of the obstacle memory, point by point. docs/safety.md has them as a table."""
 
 cimport cython
