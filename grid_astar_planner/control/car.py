@@ -4,13 +4,17 @@ import math
 
 import numpy as np
 
+from grid_astar_planner.control.controller import ARRIVED, Controller
+from grid_astar_planner.control.limiter import SpeedLimiter
 from grid_astar_planner.control.speed import LATENCY, PERIOD, closing_speed
-from grid_astar_planner.model.geometry import Floats, Pose
-from grid_astar_planner.model.robot import Robot
-from grid_astar_planner.model.route import RouteCursor
+from grid_astar_planner.model.geometry import Floats, Pose, orient, wrap_angle
+from grid_astar_planner.model.route import Route, RouteCursor
+from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.steering import Steering
 from grid_astar_planner.model.velocity import REST, Velocity
+from grid_astar_planner.settings.navigation import FollowerConfig
 
+_STOP_TOLERANCE = 0.005  # m; on a tight curve, to end short is also to end askew
 _SETTLING = 0.3  # of the turning radius; an error fades over a few times that distance
 _LEAST_SETTLING = 0.3  # m; with less, a small car would swerve at the noise of its pose
 _STRAY = 0.015  # m by which steering that lags may swing the nose off its course
@@ -20,18 +24,46 @@ _SAMPLE = 0.05  # m between the places at which the path's curve is read
 _SWERVES = np.linspace(-1, 1, 9)  # of full lock
 
 
-class CarSteering:
+class CarController(Controller):
     """Tracks an oriented route, and slows wherever the wheels need time to turn."""
 
-    def __init__(self, robot: Robot) -> None:
-        self._wheels, self._robot, self._last = Steering(robot), robot, REST
+    def __init__(self, config: FollowerConfig, limiter: SpeedLimiter) -> None:
+        super().__init__(config, limiter)
+        self._wheels, self._robot, self._last = Steering(config.robot), config.robot, REST
+
+    def accept(self, poses: Floats) -> Route:
+        if self._can_keep_yaws(route := Route(poses, is_oriented=True)):
+            return route
+        return Route(orient(poses[:, :2], None, poses[-1, 2]), is_oriented=True)
+
+    def advance(self, cursor: RouteCursor, robot: Pose, *, is_first: bool) -> None:
+        cursor.advance(robot, _STOP_TOLERANCE)
+
+    def steer(self, cursor: RouteCursor, robot: Pose) -> Velocity | Status:
+        if cursor.route.length - cursor.along <= _STOP_TOLERANCE:
+            return self._ending(cursor, robot)
+        limiter, direction = self._limiter, math.cos(self._travel_angle(cursor))
+        top = limiter.top_speed(cursor, robot, cursor.section[1] - cursor.along)
+        wanted = limiter.acceleration.towards(self._velocity(cursor, robot, direction, top))
+        return (
+            limiter.limit(wanted)
+            or next(filter(None, map(limiter.crawl, self._swerves(wanted))), None)
+            or limiter.crawl_or_stop(wanted)
+        )
 
     def on_command(self, command: Velocity) -> None:
-        """Take each command that the base gets, to know where the wheels stand."""
         self._wheels.follow(command, PERIOD)
         self._last = command
 
-    def velocity(self, cursor: RouteCursor, pose: Pose, way: float, top: float) -> Velocity:
+    def _ending(self, cursor: RouteCursor, robot: Pose) -> Status:
+        """A car cannot correct on the spot, so only a new path can mend what is left."""
+        miss, turn = cursor.remaining, abs(wrap_angle(cursor.route.poses[-1, 2] - robot.yaw))
+        if miss <= self._config.xy_goal_tolerance and turn <= self._config.yaw_goal_tolerance:
+            return ARRIVED
+        detail = f"the car ended {miss:.2f} m and {turn:.2f} rad from the path's end"
+        return Status(Level.WARN, Cause.STOPPED, detail)
+
+    def _velocity(self, cursor: RouteCursor, pose: Pose, way: float, top: float) -> Velocity:
         """Return a velocity of up to `top`: forwards if `way` is 1, and backwards if it is -1."""
         route, robot, wheels = cursor.route, self._robot, self._wheels
         speed = min(top, self._speed_for_changes(cursor, top))
@@ -54,7 +86,7 @@ class CarSteering:
             speed = min(speed, _CREEP)  # a short stretch leaves no room to make up for it
         return Velocity(way * speed, 0.0, way * speed * curvature)
 
-    def swerves(self, wanted: Velocity) -> list[Velocity]:
+    def _swerves(self, wanted: Velocity) -> list[Velocity]:
         """Return the same speed on other curves, the most alike first."""
         rates = _SWERVES * self._wheels.lock * wanted.x
         return [wanted._replace(yaw=it) for it in rates[np.abs(rates - wanted.yaw).argsort()]]
@@ -77,7 +109,7 @@ class CarSteering:
 
 def _bends(cursor: RouteCursor, ahead: Floats) -> Floats:
     """Return the turn per metre between places ahead. The stretch's end curves go on beyond it."""
-    first, last = cursor.stretch
+    first, last = cursor.section
     starts = np.clip(cursor.along + ahead[:-1], first, max(last - _SAMPLE, first))
     ends = np.clip(cursor.along + ahead[1:], min(first + _SAMPLE, last), last)
     turns = cursor.route.yaws_at(ends) - cursor.route.yaws_at(starts)

@@ -25,14 +25,14 @@ class NearbyObstacles:
 
         A localiser's pose is too noisy to place what a lidar could see for itself.
         """
-        if not reading.volume:
+        if not reading.cloud_data:
             self.scan_period = reading.sweep_time
         if robot is None:
             self._memory.clear()
             self._scans[reading.source] = reading.earliest, reading.points()
             return
         known = self._memory.update(reading, Viewpoint(robot))
-        if not reading.volume:
+        if not reading.cloud_data:
             known.remembered[known.remembered > reading.range_min] = np.inf
         (beams,) = np.isfinite(ranges := known.ranges).nonzero()
         points = reading.origin + reading.direction_of(beams) * ranges[beams]

@@ -9,7 +9,7 @@ import numpy as np
 from grid_astar_planner.costmap.keepout import Keepout
 from grid_astar_planner.costmap.obstacle_layer import Marks, ObstacleLayer
 from grid_astar_planner.costmap.static_layer import StaticLayer
-from grid_astar_planner.model.geometry import Flags, Pose
+from grid_astar_planner.model.geometry import Bools, Pose
 from grid_astar_planner.model.grid import Grid, Patch
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.mask import MaskInput
@@ -92,14 +92,14 @@ class LayeredCostmap:
                 return Status(Level.WARN, cause, str(error))
         return None
 
-    def explore_towards(self, goals: Iterable[Pose]) -> None:
+    def extend_towards(self, goals: Iterable[Pose]) -> None:
         """Give the map a border of unknown space while any of `goals` is beyond its edge."""
         static, may_explore = self._static, self._config.planner.allow_unknown
         wanted = may_explore and static is not None and not all(map(static.contains, goals))
         self._is_whole_map_due |= wanted != self._has_border
         self._has_border = wanted
 
-    def stand_in_for(self, goal: Pose) -> Pose | None:
+    def proxy_goal_for(self, goal: Pose) -> Pose | None:
         """Return the nearest place in the middle of that border, for a goal beyond the edge."""
         if not self._has_border or self._static is None or self._static.contains(goal):
             return None
@@ -118,7 +118,7 @@ class LayeredCostmap:
         finally:
             self.planner.set_obstacle_groups(self.obstacles.groups)
 
-    def forget_marks(self, is_chosen: Callable[[Marks], Flags]) -> None:
+    def forget_marks(self, is_chosen: Callable[[Marks], Bools]) -> None:
         """Take them out of the planner's costs at once."""
         assert self.planner
         self.obstacles.forget(is_chosen)

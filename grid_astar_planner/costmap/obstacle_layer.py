@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from grid_astar_planner.costmap.marking import marking_range, new_marks
+from grid_astar_planner.costmap.moving_obstacle_layer import MovingObstacleLayer
 from grid_astar_planner.costmap.observation_buffer import ObservationBuffer, PlacedObservation
-from grid_astar_planner.costmap.passers_by import PassersBy
-from grid_astar_planner.costmap.raytracing import is_behind, is_gone, marking_range, new_marks
 from grid_astar_planner.costmap.static_layer import StaticLayer
 from grid_astar_planner.model._points import nearest_within
-from grid_astar_planner.model.geometry import Flags, Floats, Points, Pose, as_points, wrap_angle
-from grid_astar_planner.model.localisation import Fix, Localisation
+from grid_astar_planner.model.geometry import Bools, Floats, Points, Pose, as_points, wrap_angle
+from grid_astar_planner.model.localisation import Localisation, StampedPose
 from grid_astar_planner.sensing._memory import DARK_TIME, STANDING_TIME
+from grid_astar_planner.sensing.clearing import is_behind, is_gone
+from grid_astar_planner.sensing.lidar_matches import SAME_RETURN
 from grid_astar_planner.sensing.observation import Observation
-from grid_astar_planner.sensing.partners import SAME_RETURN
 from grid_astar_planner.settings.navigation import CostmapConfig
 
 _CLEARING_RANGE = 10.0  # m, or twice obstacle_range; marks beyond it cost an observation nothing
@@ -46,13 +47,13 @@ class ObstacleLayer:
 
     def __init__(self, config: CostmapConfig, localisation: Localisation) -> None:
         self.pending = ObservationBuffer(localisation)
-        self.passers_by = PassersBy(localisation)
+        self.moving_obstacle_layer = MovingObstacleLayer(localisation)
         self.sources: list[str] = []  # the sensors' topics, and the nodes that have reported
         self.sees_behind = not config.robot.sensor_topics  # then that is the watchdog's concern
         self._config, self._now = config, 0.0
         self._cameras: set[int] = set()  # which of the sources are
         self._reporters: set[int] = set()
-        self._last: Fix | None = None  # the robot's pose for the last observation
+        self._last: StampedPose | None = None  # the robot's pose for the last observation
         self._centre = Pose()  # of the near marks
         self._near = self._far = np.empty(0, _MARK)
         self._changed: set[str] = set()  # the groups that the planner has yet to take
@@ -62,7 +63,7 @@ class ObstacleLayer:
         self.pending.add(beams)
         if not self.sees_behind:
             behind = beams.rays(_BEHIND * (self._config.robot.body.radius + 0.1))
-            self.sees_behind = bool(beams.faced[behind.numbers].mean() > 0.7)
+            self.sees_behind = bool(beams.in_view[behind.numbers].mean() > 0.7)
 
     def report(self, points: Floats, source: str, stood: float) -> None:
         """Mark places [n, 2] that have held the robot for `stood` seconds. No beam clears them."""
@@ -76,16 +77,16 @@ class ObstacleLayer:
     def marks(self) -> Marks:
         return np.concatenate([self._near, self._far])
 
-    def is_in_view(self, marks: Marks) -> Flags:
+    def is_in_view(self, marks: Marks) -> Bools:
         return self._ages(marks) <= _IN_VIEW
 
-    def is_reported(self, marks: Marks) -> Flags:
+    def is_reported(self, marks: Marks) -> Bools:
         return np.isin(marks['source'], list(self._reporters))
 
     def clear(self) -> None:
         self.forget(lambda marks: np.ones(len(marks), np.bool_))
 
-    def forget(self, is_chosen: Callable[[Marks], Flags]) -> None:
+    def forget(self, is_chosen: Callable[[Marks], Bools]) -> None:
         near, far = is_chosen(self._near), is_chosen(self._far)
         if near.any():
             self._near = self._near[~near]
@@ -102,13 +103,15 @@ class ObstacleLayer:
         """Take in the observations that can be placed."""
         self._now = now
         for placed in self.pending.take(static.frame, now):
-            if self._has_leapt(Fix(placed.beams.middle or now, placed.robot)):
+            if self._has_leapt(StampedPose(placed.beams.middle or now, placed.robot)):
                 self.clear()
             self._regroup(placed.robot)
             self._observe(placed, static)
-        self.passers_by.update(static.frame, now)
-        if self.passers_by.movers.points.size:
-            self.forget(lambda it: self.passers_by.account_for(it['point']) & ~_have_stood(it))
+        self.moving_obstacle_layer.update(static.frame, now)
+        if self.moving_obstacle_layer.moving_obstacles.points.size:
+            self.forget(
+                lambda it: self.moving_obstacle_layer.explains(it['point']) & ~_have_stood(it)
+            )
 
     @property
     def groups(self) -> dict[str, Floats]:
@@ -130,7 +133,7 @@ class ObstacleLayer:
         if not (len(hits.points) or gone.any()):
             return
         # The far side of a thing counts as seen, or the robot would pace round it to look.
-        standing = hits.beams[~self.passers_by.account_for(hits.points)]
+        standing = hits.beams[~self.moving_obstacle_layer.explains(hits.points)]
         is_far_side = is_behind(beams, standing, places, reach) & ~self.is_reported(marks)
         marks['seen_at'][is_far_side] = self._now
         new = np.empty(len(hits.points), _MARK)
@@ -140,20 +143,20 @@ class ObstacleLayer:
         self._near = np.concatenate([own, marks[~(is_own | gone)]])
         self._changed.add('near')
 
-    def _are_gone(self, beams: Observation, places: Points, source: int, reach: float) -> Flags:
+    def _are_gone(self, beams: Observation, places: Points, source: int, reach: float) -> Bools:
         """Tell which near marks lie under the body, or are this sensor's own and shown empty."""
         marks, body = self._near, self._config.robot.body
         # A report lies so near the body that the pose's noise would put it inside.
         gone = (body.clearance(places) < 0) & ~self.is_reported(marks)
         may_go = marks['source'] == source
-        if beams.range_min > body.radius and not beams.volume:
+        if beams.range_min > body.radius and not beams.cloud_data:
             # It could not check again as it drove up to them.
             may_go &= np.abs(places - beams.origin) > beams.range_min + _LAST_LOOK
         # The watchdog would stop for a thing that has stood and then turned dark.
         is_overdue = self._ages(marks) >= np.where(_have_stood(marks), DARK_TIME, _IN_VIEW)
         heights = marks['height'][may_go]
         gone[may_go] |= is_gone(beams, places[may_go], heights, is_overdue[may_go], reach)
-        if beams.volume:
+        if beams.cloud_data:
             self._cameras.add(source)
         elif self._cameras and (cleared := gone & (marks['source'] == source)).any():
             # A camera cannot clear what is too near for it, so that goes with the lidar's marks.
@@ -161,7 +164,7 @@ class ObstacleLayer:
             gone |= is_shared & np.isin(marks['source'], list(self._cameras))
         return gone
 
-    def _has_leapt(self, fix: Fix) -> bool:
+    def _has_leapt(self, fix: StampedPose) -> bool:
         robot, last, self._last = self._config.robot, self._last or fix, fix
         elapsed = abs(fix.stamp - last.stamp)
         shift = fix.pose.distance_to(last.pose) - robot.max_linear_speed * elapsed
@@ -186,7 +189,7 @@ class ObstacleLayer:
         return np.asarray(np.abs(self._now - marks['seen_at']))  # a clock may also jump back
 
 
-def _have_stood(marks: Marks) -> Flags:
+def _have_stood(marks: Marks) -> Bools:
     return np.asarray(marks['seen_at'] - marks['first_seen_at'] >= STANDING_TIME)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grid_astar_planner.model._points import nearest_within
-from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_points
+from grid_astar_planner.model.geometry import Bools, Floats, Pose, as_points
 from grid_astar_planner.model.grid import UNKNOWN, Grid, Patch, check_grid
 from grid_astar_planner.model.windows import Values, Window
 
@@ -51,7 +51,7 @@ class StaticLayer:
         ) @ (1, 1 << 32)
         return numbers
 
-    def has_walls_near(self, points: Floats, distances: Floats, walls_from: int) -> Flags:
+    def has_walls_near(self, points: Floats, distances: Floats, walls_from: int) -> Bools:
         """Tell which points lie within their distance of a cell that is so occupied."""
         if not len(points):
             return np.zeros(0, np.bool_)

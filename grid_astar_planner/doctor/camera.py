@@ -33,16 +33,16 @@ def check_cloud_delivery(survey: Survey, config: WatchdogConfig) -> Iterator[Fin
 
 
 def check_camera(cloud: Observation, robot: Robot) -> Iterator[Finding]:
-    assert cloud.volume
-    topic, (x, y, z) = f"'{cloud.source}'", cloud.volume.transform.translation
-    seen = cloud.directions[cloud.faced]
+    assert cloud.cloud_data
+    topic, (x, y, z) = f"'{cloud.source}'", cloud.cloud_data.transform.translation
+    seen = cloud.directions[cloud.in_view]
     text = (
         f'{topic} is at x {x:.2f} m, y {y:.2f} m, z {z:.2f} m, and sees {len(seen)} deg '
         f'round a bearing of {math.degrees(np.angle(seen.sum())):.0f} deg'
     )
     yield Finding(Level.OK, 'mounting', text)
 
-    is_low = cloud.volume.hits.heights + z < robot.min_obstacle_height + _ANKLE
+    is_low = cloud.cloud_data.hits.heights + z < robot.min_obstacle_height + _ANKLE
     if is_low.sum() > _CARPET:
         text = (
             f'{topic} seems to take the floor for an obstacle; check its height and tilt, '

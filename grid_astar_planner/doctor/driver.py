@@ -29,18 +29,18 @@ def check_stamps(scans: Sequence[Observation], is_simulated: bool) -> Finding:
     return Finding(Level.WARN, 'stamps', text)
 
 
-def check_blind_ring(lidar: Lidar, beams: Observation, body: Body, margin: float) -> Finding:
+def check_range_min(lidar: Lidar, beams: Observation, body: Body, margin: float) -> Finding:
     ring = beams.origin + beams.range_min * beams.directions[~beams.masked]
     beyond = float(body.clearance(ring).max())
     text = f"'{lidar.topic}' measures nothing within {beams.range_min:.2f} m"
     if beyond <= margin:
-        return Finding(Level.OK, 'blind ring', f'{text}, which is inside the body and its margin')
+        return Finding(Level.OK, 'min range', f'{text}, which is inside the body and its margin')
     text += (
         f', up to {beyond:.2f} m beyond the body; the watchdog remembers what the robot drives '
         'up to, but misses what is put there or stands there at the start; lower range_min if '
         'you can'
     )
-    return Finding(Level.WARN, 'blind ring', text)
+    return Finding(Level.WARN, 'min range', text)
 
 
 def check_no_return(lidar: Lidar, samples: Sequence[Sample]) -> Iterator[Finding]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from grid_astar_planner.doctor.driver import check_blind_ring, check_stamps
+from grid_astar_planner.doctor.driver import check_range_min, check_stamps
 from grid_astar_planner.doctor.survey import Change, Finding, Sample, Survey
 from grid_astar_planner.model.body import Body
-from grid_astar_planner.model.geometry import Flags, Floats, as_points
+from grid_astar_planner.model.geometry import Bools, Floats, as_points
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.sensing.observation import Observation
@@ -24,7 +24,7 @@ def check_lidar(
     if len(sound) > 1:
         yield check_stamps(sound, bool(survey.topic('/clock').publishers))
     yield from _check_mounting(lidar, list(survey.samples[lidar.topic]), config.robot.body)
-    yield check_blind_ring(lidar, sound[-1], config.robot.body, config.robot.safety_margin)
+    yield check_range_min(lidar, sound[-1], config.robot.body, config.robot.safety_margin)
 
 
 def _check_mounting(lidar: Lidar, samples: Sequence[Sample], body: Body) -> Iterator[Finding]:
@@ -44,7 +44,7 @@ def _check_mounting(lidar: Lidar, samples: Sequence[Sample], body: Body) -> Iter
     for scan, *_ in samples:
         if isinstance(seen := scan.read(lidar, mount, 0.0), Observation):
             beams = seen
-            inside: Flags = body.clearance(as_points(beams.points())) <= 0
+            inside: Bools = body.clearance(as_points(beams.points())) <= 0
             angles = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
             chassis.append(angles[beams.hit][inside])
     if sectors := _sectors(np.concatenate(chassis), abs(scan.angle_increment)):

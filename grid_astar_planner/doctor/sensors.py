@@ -13,10 +13,11 @@ from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.people.giving_way import warning_distance
-from grid_astar_planner.safety.coverage import View, unseen_ahead
-from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.safety.coverage import unseen_ahead
+from grid_astar_planner.safety.decision import Stop
 from grid_astar_planner.safety.watchdog import Watchdog
 from grid_astar_planner.sensing.observation import Observation, SensorFault
+from grid_astar_planner.sensing.view import SensorView
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _TIME_TO_NOTICE = 0.6  # s from a mover's first scan
@@ -29,7 +30,7 @@ _MOTIONS = {
 
 
 def check_sensors(survey: Survey, config: WatchdogConfig) -> Iterator[Finding]:
-    robot, views = config.robot, list[View]()
+    robot, views = config.robot, list[SensorView]()
 
     def check(
         subject: str,
@@ -44,8 +45,8 @@ def check_sensors(survey: Survey, config: WatchdogConfig) -> Iterator[Finding]:
             publishers = survey.topic(topic).publishers
             why = f'{names(publishers)} is silent' if publishers else 'nothing publishes it'
             yield Finding(Level.ERROR, subject, f"no {subject} on '{topic}': {why}")
-        elif isinstance(view := sensor.look(survey.now), Verdict):
-            yield Finding(Level.ERROR, subject, view.reason)
+        elif isinstance(view := sensor.look(survey.now), Stop):
+            yield Finding(Level.ERROR, subject, view.decision.reason)
         else:
             views.append(view)
             sound = [each for each in readings if isinstance(each, Observation)]
@@ -86,7 +87,7 @@ def _check_rate(subject: str, samples: Sequence[Observation], timeout: float) ->
 def _check_range(seen: Observation, robot: Robot) -> Iterator[Finding]:
     """A camera's range is only as far as it has happened to see, so it is not judged."""
     needed = robot.body.radius + warning_distance(robot, _TIME_TO_NOTICE)
-    if seen.range_max < needed and not seen.volume:
+    if seen.range_max < needed and not seen.cloud_data:
         text = (
             f"'{seen.source}' sees {seen.range_max:g} m, but to be at rest for an oncoming walker "
             f'at max_linear_speed the robot needs {needed:.1f} m; among people, go slower'
@@ -94,7 +95,7 @@ def _check_range(seen: Observation, robot: Robot) -> Iterator[Finding]:
         yield Finding(Level.WARN, 'range', text)
 
 
-def _check_coverage(views: Sequence[View], body: Body, config: WatchdogConfig) -> Finding:
+def _check_coverage(views: Sequence[SensorView], body: Body, config: WatchdogConfig) -> Finding:
     distances = (config.robot.safety_margin, body.radius)
     refused = [
         words

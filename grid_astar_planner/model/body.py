@@ -14,8 +14,8 @@ from grid_astar_planner.model._points import (
     met_turning,
     signed_distances,
 )
-from grid_astar_planner.model.geometry import Flags, Floats, Points, as_points, direction_in_words
-from grid_astar_planner.model.velocity import Sweep, Velocity
+from grid_astar_planner.model.geometry import Bools, Floats, Points, as_points, direction_in_words
+from grid_astar_planner.model.velocity import Arc, Velocity
 
 Corners = tuple[tuple[float, float], ...]
 
@@ -28,37 +28,37 @@ class Body(ABC):
     """A shape in the robot's frame."""
 
     radius: float  # of the circumscribed circle
-    swing: float  # how far turning on the spot moves the outline, in metres per radian
-    rim: Points  # closely spaced along the outline
-    rim_normals: Points  # pointing outwards, of unit length
+    swing_radius: float  # how far turning on the spot moves the outline, in metres per radian
+    outline: Points  # closely spaced along the outline
+    normals: Points  # pointing outwards, of unit length
 
     @cached_property
     def inner_radius(self) -> float:
         """Of the largest circle about the origin that it holds; negative if it holds none."""
         return -float(self.clearance(_CENTRE)[0])
 
-    def in_words(self, point: complex) -> str:
+    def describe_point(self, point: complex) -> str:
         gap = self.clearance(np.array([point]))[0]
         return f'{gap:.2f} m from the body, {direction_in_words(point)}'
 
-    def travel(self, sweep: Sweep) -> float:
+    def max_travel(self, arc: Arc) -> float:
         """Bound how much closer the sweep can bring the body to anything."""
-        return abs(sweep.shift) + abs(sweep.turn) * self.swing
+        return abs(arc.shift) + abs(arc.turn) * self.swing_radius
 
-    def pace(self, velocity: Velocity) -> float:
+    def outline_speed(self, velocity: Velocity) -> float:
         """Bound how fast any part of the outline closes in on anything, in m/s."""
-        return self.travel(Sweep.of(velocity, 1.0))
+        return self.max_travel(Arc.of(velocity, 1.0))
 
     @abstractmethod
     def clearance(self, points: Points) -> Floats:
         """Return each point's distance from the outline, negative inside."""
 
     @abstractmethod
-    def depth(self, points: Points, directions: Points) -> Floats:
+    def exit_distance(self, points: Points, directions: Points) -> Floats:
         """Return how far each inner point must go in its direction to reach the outline."""
 
     @abstractmethod
-    def comes_within(self, gaps: Floats, points: Points, sweep: Sweep) -> Flags:
+    def comes_within(self, gaps: Floats, points: Points, arc: Arc) -> Bools:
         """Tell whether a sweep of some travel takes each point's clearance below its gap.
 
         Every gap must be less than that point's clearance before the sweep.
@@ -70,20 +70,20 @@ class Disc(Body):
 
     def __init__(self, radius: float) -> None:
         self.radius = radius
-        self.swing = 0.0
-        self.rim_normals = np.exp(1j * math.tau / _RIM_POINTS * np.arange(_RIM_POINTS))
-        self.rim = radius * self.rim_normals
+        self.swing_radius = 0.0
+        self.normals = np.exp(1j * math.tau / _RIM_POINTS * np.arange(_RIM_POINTS))
+        self.outline = radius * self.normals
 
     def clearance(self, points: Points) -> Floats:
         return distances_from(0j, points) - self.radius
 
-    def depth(self, points: Points, directions: Points) -> Floats:
+    def exit_distance(self, points: Points, directions: Points) -> Floats:
         along_beam = points / directions
         half_chords: Floats = np.sqrt(np.maximum(self.radius**2 - along_beam.imag**2, 0))
         return half_chords - along_beam.real
 
-    def comes_within(self, gaps: Floats, points: Points, sweep: Sweep) -> Flags:
-        return _met(_CENTRE, points, gaps + self.radius, sweep)
+    def comes_within(self, gaps: Floats, points: Points, arc: Arc) -> Bools:
+        return _met(_CENTRE, points, gaps + self.radius, arc)
 
 
 class Polygon(Body):
@@ -99,19 +99,19 @@ class Polygon(Body):
         self._lengths = np.abs(edges)
         normals = -1j * edges / self._lengths
         self._to_edge = normals.conj()
-        self.radius = self.swing = float(np.abs(self._corners).max())
+        self.radius = self.swing_radius = float(np.abs(self._corners).max())
 
         counts = np.ceil(_RIM_POINTS * self._lengths[:, 0] / self._lengths.sum()).astype(int) + 1
         sides = zip(self._corners[:, 0], edges[:, 0], counts, strict=True)
-        self.rim = np.concatenate(
+        self.outline = np.concatenate(
             [start + edge * np.linspace(0, 1, n) for start, edge, n in sides]
         )
-        self.rim_normals = np.repeat(normals, counts)
+        self.normals = np.repeat(normals, counts)
 
     def clearance(self, points: Points) -> Floats:
         return signed_distances(self._corners[:, 0], points)
 
-    def depth(self, points: Points, directions: Points) -> Floats:
+    def exit_distance(self, points: Points, directions: Points) -> Floats:
         local, heading = (points - self._corners) * self._to_edge, directions * self._to_edge
         outwards = heading.real > 0
         runs = -local.real / np.where(outwards, heading.real, 1)
@@ -120,15 +120,15 @@ class Polygon(Body):
         depths: Floats = np.where(exits, runs, np.inf).min(axis=0)
         return np.where(np.isfinite(depths), depths, 0)
 
-    def comes_within(self, gaps: Floats, points: Points, sweep: Sweep) -> Flags:
-        return _met(self._corners[:, 0], points, gaps, sweep) | (gaps < 0)
+    def comes_within(self, gaps: Floats, points: Points, arc: Arc) -> Bools:
+        return _met(self._corners[:, 0], points, gaps, arc) | (gaps < 0)
 
 
-def _met(corners: Points, points: Points, gaps: Floats, sweep: Sweep) -> Flags:
+def _met(corners: Points, points: Points, gaps: Floats, arc: Arc) -> Bools:
     """An outline, grown by a gap, consists of circles about its corners and shifted edges."""
-    if sweep.is_straight:
-        return met_going_straight(corners, points, gaps, sweep.shift)
-    return met_turning(corners, points, gaps, sweep.pivot, sweep.turn)
+    if arc.is_straight:
+        return met_going_straight(corners, points, gaps, arc.shift)
+    return met_turning(corners, points, gaps, arc.pivot, arc.turn)
 
 
 def parse_footprint(text: str) -> Corners:

@@ -43,7 +43,7 @@ class PoseConfig(Settings):
     )
 
 
-class Fix(NamedTuple):
+class StampedPose(NamedTuple):
     """A pose and its time in seconds. A time of 0 means that it always holds."""
 
     stamp: float
@@ -59,10 +59,10 @@ class Odometry(NamedTuple):
 
 
 # (parent, child, stamp or None for the latest) -> the child's pose. Raises LookupError.
-Lookup = Callable[[str, str, float | None], Fix]
+Lookup = Callable[[str, str, float | None], StampedPose]
 
 
-def _no_transforms(parent: str, child: str, _: float | None) -> Fix:
+def _no_transforms(parent: str, child: str, _: float | None) -> StampedPose:
     raise LookupError(f'no transform from {child!r} to {parent!r}')
 
 
@@ -71,7 +71,7 @@ class Localisation:
 
     def __init__(self, config: PoseConfig, lookup: Lookup = _no_transforms) -> None:
         self._config, self._lookup = config, lookup
-        self._odometry: deque[Fix] = deque(maxlen=_HISTORY)
+        self._odometry: deque[StampedPose] = deque(maxlen=_HISTORY)
         self._odometry_frame = self._odometry_child = ''
         self._odometry_arrival = -math.inf
         self._velocity = -math.inf, REST  # and when it arrived
@@ -82,9 +82,9 @@ class Localisation:
         """Take the pose of the frame `child`, by default the robot's base, in `frame`."""
         stamp, self._odometry_child = stamp or now, child
         if frame != self._odometry_frame or (self._odometry and stamp < self._odometry[-1].stamp):
-            self._odometry = deque([Fix(stamp, pose)], maxlen=_HISTORY)
+            self._odometry = deque([StampedPose(stamp, pose)], maxlen=_HISTORY)
         else:
-            self._odometry.append(Fix(stamp, pose))
+            self._odometry.append(StampedPose(stamp, pose))
         self._odometry_frame, self._odometry_arrival = frame, now
 
     def on_velocity(self, velocity: Velocity, now: float) -> None:
@@ -119,17 +119,19 @@ class Localisation:
             return pose
         return self._transform(target, source, None).pose.compose(pose)
 
-    def _locate(self, frame: str, stamp: float | None) -> Fix:
+    def _locate(self, frame: str, stamp: float | None) -> StampedPose:
         base = self._config.robot.robot_base_frame
         if self._config.pose_source == 'tf':
             fix = self._transform(frame, base, stamp)
         else:
             fix = self._odometry_at(stamp)
             if self._odometry_child not in ('', base):
-                fix = Fix(fix.stamp, fix.pose.compose(self._base_in(self._odometry_child)))
+                fix = StampedPose(fix.stamp, fix.pose.compose(self._base_in(self._odometry_child)))
             if self._odometry_frame != frame:
                 link = self._transform(frame, self._odometry_frame, None)
-                fix = Fix(min(fix.stamp, link.stamp or math.inf), link.pose.compose(fix.pose))
+                fix = StampedPose(
+                    min(fix.stamp, link.stamp or math.inf), link.pose.compose(fix.pose)
+                )
         if not all(map(math.isfinite, fix.pose)):
             raise LookupError("the robot's pose is not finite")
         return fix
@@ -141,12 +143,12 @@ class Localisation:
             advice = f'if the robot turns about {child!r}, make that robot_base_frame'
             raise LookupError(f"'odom' is of {child!r}, and there is {error}; {advice}") from None
 
-    def _transform(self, parent: str, child: str, stamp: float | None) -> Fix:
+    def _transform(self, parent: str, child: str, stamp: float | None) -> StampedPose:
         if not child:
             raise LookupError(f'its frame_id is empty, where {parent!r} is expected')
         return self._lookup(parent, child, stamp)
 
-    def _odometry_at(self, stamp: float | None) -> Fix:
+    def _odometry_at(self, stamp: float | None) -> StampedPose:
         if not self._odometry:
             raise LookupError("nothing has arrived on 'odom'")
         if stamp is None:
@@ -160,4 +162,4 @@ class Localisation:
         (then, a), (later, b) = history[index - 1], history[index]
         part = (stamp - then) / (later - then)
         yaw = a.yaw + part * wrap_angle(b.yaw - a.yaw)
-        return Fix(stamp, Pose(a.x + part * (b.x - a.x), a.y + part * (b.y - a.y), yaw))
+        return StampedPose(stamp, Pose(a.x + part * (b.x - a.x), a.y + part * (b.y - a.y), yaw))

@@ -30,7 +30,7 @@ class Route:
     poses: Floats
     goal_offset: float = 0.0
     kept: bool = False  # whether it goes the same way as the route before it
-    remark: str = ''  # what is unusual about it, for the status
+    note: str = ''  # what is unusual about it, for the status
     is_oriented: bool = False  # whether each yaw is the one that the body must have there
 
     @cached_property
@@ -43,7 +43,7 @@ class Route:
         return float(self.distances[-1])
 
     @cached_property
-    def halts(self) -> list[float]:
+    def stop_distances(self) -> list[float]:
         """How far along it the route turns back, or an oriented one turns on the spot."""
         steps = np.diff(as_points(self.poses[:, :2]))
         (moving,) = np.nonzero(np.abs(steps) > _STANDING)
@@ -58,13 +58,13 @@ class Route:
         """The poses' yaws, counting whole turns."""
         return np.unwrap(self.poses[:, 2])
 
-    def swing_at(self, distance: float) -> tuple[float, float]:
+    def turn_yaws_at(self, distance: float) -> tuple[float, float]:
         """Return the yaws before and after any turn on the spot at that distance."""
         first, beyond = self.distances.searchsorted([distance - _STANDING, distance + _STANDING])
         return self.yaws[min(first, len(self.yaws) - 1)], self.yaws[beyond - 1]
 
     @cached_property
-    def skews(self) -> Floats:
+    def travel_angles(self) -> Floats:
         """The angle from the body's yaw to each step; NaN for one that does not move."""
         steps = np.diff(as_points(self.poses[:, :2]))
         angles = wrap_angles(np.angle(steps) - (self.yaws[1:] + self.yaws[:-1]) / 2)
@@ -131,13 +131,13 @@ class RouteCursor:
     def __init__(self, route: Route, along: float = 0.0, stops: Iterable[float] = ()) -> None:
         self.route, self.along, self.offset = route, along, 0.0
         self._stops = set(stops)
-        self._ends = sorted({0.0, *route.halts, *self._stops, route.length})
-        self._stretch = min(bisect_left(self._ends, along + 1e-9), len(self._ends) - 1)
+        self._ends = sorted({0.0, *route.stop_distances, *self._stops, route.length})
+        self._section = min(bisect_left(self._ends, along + 1e-9), len(self._ends) - 1)
 
     @property
-    def stretch(self) -> tuple[float, float]:
+    def section(self) -> tuple[float, float]:
         """From where to where along the route the robot is looked for."""
-        return self._ends[max(self._stretch - 1, 0)], self._ends[self._stretch]
+        return self._ends[max(self._section - 1, 0)], self._ends[self._section]
 
     @property
     def remaining(self) -> float:
@@ -145,7 +145,7 @@ class RouteCursor:
 
     def advance(self, robot: Pose, tolerance: float) -> None:
         """Follow the robot, and go on to the next stretch within `tolerance` of this one's end."""
-        first, last = self.stretch
+        first, last = self.section
         near = max(first, self.along - _BEHIND), min(last, self.along + _AHEAD)
         self.along, self.offset = self.route.project(robot, *near)
         if self.offset > _BEHIND:  # the pose may have jumped
@@ -154,8 +154,8 @@ class RouteCursor:
             reach = tolerance if last in self._stops else _AHEAD
             if math.dist(self.route.points_at(last), robot[:2]) > reach:
                 break
-            self.along, self._stretch = last, self._stretch + 1
-            last = self.stretch[1]
+            self.along, self._section = last, self._section + 1
+            last = self.section[1]
 
 
 def joined(routes: Sequence[Route]) -> Route:
@@ -171,7 +171,5 @@ def joined(routes: Sequence[Route]) -> Route:
         poses = orient(
             points if len(points) > 1 else poses[[0, -1], :2], poses[0, 2], poses[-1, 2]
         )
-    remark = next(filter(None, (route.remark for route in routes)), '')
-    return replace(
-        routes[-1], poses=poses, kept=all(route.kept for route in routes), remark=remark
-    )
+    note = next(filter(None, (route.note for route in routes)), '')
+    return replace(routes[-1], poses=poses, kept=all(route.kept for route in routes), note=note)

@@ -114,7 +114,7 @@ class Blockage(NamedTuple):
 
     def __str__(self) -> str:
         what = _SOURCES.get(self.source) or f"something that '{self.source}' has seen"
-        return f'the way is shut at ({self.place.real:.2f}, {self.place.imag:.2f}) by {what}'
+        return f'the way is blocked at ({self.place.real:.2f}, {self.place.imag:.2f}) by {what}'
 
 
 _SOURCES = {

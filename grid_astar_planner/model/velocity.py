@@ -62,15 +62,15 @@ class SpeedLimit(NamedTuple):
         return min(self.value * top_speed / 100 if self.is_percentage else self.value, top_speed)
 
 
-class Sweep(NamedTuple):
+class Arc(NamedTuple):
     """A constant velocity multiplied by the time for which it is held."""
 
     shift: complex  # m; its length is that of the arc, its direction the arc's first
     turn: float  # rad
 
     @staticmethod
-    def of(velocity: Velocity, duration: float) -> 'Sweep':
-        return Sweep(complex(velocity.x, velocity.y) * duration, velocity.yaw * duration)
+    def of(velocity: Velocity, duration: float) -> 'Arc':
+        return Arc(complex(velocity.x, velocity.y) * duration, velocity.yaw * duration)
 
     @property
     def is_straight(self) -> bool:
@@ -88,23 +88,23 @@ class Sweep(NamedTuple):
         return Pose(chord.real, chord.imag, 2 * half)
 
 
-class _Fix(NamedTuple):
+class _Sample(NamedTuple):
     time: float
     pose: Pose
     velocity: Velocity  # with which the base arrived there
 
 
-class Track:
+class DeadReckoning:
     """Where the robot has been for the last `memory` seconds, from where it began."""
 
     def __init__(self, memory: float) -> None:
         self._memory = memory
-        self._fixes = deque([_Fix(0.0, Pose(), Velocity())])
+        self._fixes = deque([_Sample(0.0, Pose(), Velocity())])
 
     def extend(self, velocity: Velocity, elapsed: float) -> None:
         last = self._fixes[-1]
         pose = _driven(last.pose, velocity, elapsed)
-        self._fixes.append(_Fix(last.time + elapsed, pose, velocity))
+        self._fixes.append(_Sample(last.time + elapsed, pose, velocity))
         while self._fixes[0].time < last.time + elapsed - self._memory:
             self._fixes.popleft()
 
@@ -121,4 +121,4 @@ class Track:
 
 
 def _driven(pose: Pose, velocity: Velocity, duration: float) -> Pose:
-    return pose.compose(Sweep.of(velocity, duration).end()) if any(velocity) else pose
+    return pose.compose(Arc.of(velocity, duration).end()) if any(velocity) else pose

@@ -64,7 +64,7 @@ class PathServer:
             self.repeated_goal = None
         if trip := self.trip:
             with contextlib.suppress(LookupError):
-                trip.trail.track(self._localisation.current(trip.frame, now))
+                trip.trail.add_pose(self._localisation.current(trip.frame, now))
         return self.costmap.update(now, is_on_trip=trip is not None)
 
     def compute(self, request: PathRequest, now: float) -> PathAnswer:
@@ -125,10 +125,10 @@ class PathServer:
         finally:
             trip.legs[: len(routes)] = routes
         moved = trip.moves(routes)
-        remarks = filter(
-            None, [self.costmap.obstacles.pending.problem, routes[0].remark, *moved, *ending]
+        notes = filter(
+            None, [self.costmap.obstacles.pending.problem, routes[0].note, *moved, *ending]
         )
-        return PathAnswer(None, '; '.join(remarks), joined(routes).poses, trip.frame, len(routes))
+        return PathAnswer(None, '; '.join(notes), joined(routes).poses, trip.frame, len(routes))
 
     def _admit(self, request: PathRequest) -> None:
         if request.cancel.is_set():

@@ -9,11 +9,11 @@ import numpy as np
 from grid_astar_planner.costmap.layered import LayeredCostmap
 from grid_astar_planner.costmap.obstacle_layer import Marks
 from grid_astar_planner.model._points import nearest_within
-from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_points
+from grid_astar_planner.model.geometry import Bools, Floats, Pose, as_points
 from grid_astar_planner.model.route import Route
 from grid_astar_planner.model.status import Blockage, Cause
 from grid_astar_planner.navigation.route_keeping import blocked_segments
-from grid_astar_planner.planning.diagnosis import first_shut_place
+from grid_astar_planner.planning.diagnosis import first_blocked_place
 from grid_astar_planner.planning.errors import Budget, Cancel, PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
 
@@ -46,7 +46,7 @@ def blocked_stretches(planner: Planner, route: Route) -> list[Stretch]:
     ]
 
 
-def are_in_the_way(marks: Marks, stretches: Sequence[Stretch], planner: Planner) -> Flags:
+def are_in_the_way(marks: Marks, stretches: Sequence[Stretch], planner: Planner) -> Bools:
     """Tell which marks are so near those stretches that they may be what blocks them."""
     config = planner.config
     reach = config.body.radius + config.footprint_padding + 1.5 * planner.resolution
@@ -89,6 +89,6 @@ def blockage_by_map(
             way = Route(unzoned.plan(start, goal, cancel=cancel).poses)
             for stretch in blocked_stretches(planner, way)[:1]:
                 return Blockage(complex(*stretch.poses[0, :2]), 'keepout_mask')
-    place = error.place or first_shut_place(planner, start, tuple(goal), cancel)
+    place = error.place or first_blocked_place(planner, start, tuple(goal), cancel)
     Budget(cancel=cancel).check()
     return Blockage(place or complex(start.x, start.y), 'map')

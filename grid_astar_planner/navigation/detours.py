@@ -11,7 +11,7 @@ from functools import cached_property
 
 from grid_astar_planner.costmap.layered import LayeredCostmap
 from grid_astar_planner.costmap.obstacle_layer import Marks
-from grid_astar_planner.model.geometry import Flags, Pose
+from grid_astar_planner.model.geometry import Bools, Pose
 from grid_astar_planner.model.route import Route, joined
 from grid_astar_planner.model.status import Cause
 from grid_astar_planner.navigation.blockage import (
@@ -23,9 +23,9 @@ from grid_astar_planner.navigation.blockage import (
     blocked_stretches,
     surround,
 )
-from grid_astar_planner.navigation.progress import Trail
 from grid_astar_planner.navigation.recovery import back_out, leave_zone
 from grid_astar_planner.navigation.route_keeping import choose_route, plan_route
+from grid_astar_planner.navigation.trail import Trail
 from grid_astar_planner.planning.errors import Cancel, PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import CostmapConfig
@@ -37,7 +37,7 @@ _SHORTEST_APPROACH = 0.3  # m
 
 
 @dataclass
-class LegSearch:
+class LegPlanner:
     """One search. `old` is an earlier route to the same goal, which may be blocked by now."""
 
     costmap: LayeredCostmap
@@ -68,7 +68,7 @@ class LegSearch:
             return self._look_or_wait(None, error.reason)
         old = self.old
         shortest = self._rest_of(old).length if old else math.dist(self.start[:2], self.goal[:2])
-        is_escape = bool(clear.remark)  # which may not be open later
+        is_escape = bool(clear.note)  # which may not be open later
         if (
             is_escape
             or not (self.max_wait and len(self._marks))
@@ -89,7 +89,7 @@ class LegSearch:
                 message = 'the robot is in a keepout zone, and no way out of it leads to the goal'
                 raise PlanningError(error.reason, message) from None
             if error.reason in (Reason.START_OCCUPIED, Reason.NO_VALID_PATH) and (
-                route := back_out(planner, self.config, start, self.trail.steps, goal, cancel)
+                route := back_out(planner, self.config, start, self.trail.poses, goal, cancel)
             ):
                 return route
             raise
@@ -140,7 +140,7 @@ class LegSearch:
         stood = (marks['seen_at'] - marks['first_seen_at']).max(initial=self.trail.waited_for)
         return bool(stood >= min(self._delay(detour, way.length), self.max_wait))
 
-    def _forget_marks_on(self, route: Route, is_chosen: Callable[[Marks], Flags]) -> None:
+    def _forget_marks_on(self, route: Route, is_chosen: Callable[[Marks], Bools]) -> None:
         stretches = blocked_stretches(self.planner, route)
         self.costmap.forget_marks(
             lambda marks: is_chosen(marks) & are_in_the_way(marks, stretches, self.planner)
@@ -152,15 +152,15 @@ class LegSearch:
         ]
         stretch, approach, self.awaited = self._approach(way, stretches)
         blockage = blockage_by_marks(self.costmap, self._marks_on([stretch]), stretch)
-        cause, remark = Cause.NO_VALID_PATH, 'there is no other way'
+        cause, note = Cause.NO_VALID_PATH, 'there is no other way'
         if detour:
             cause = Cause.BLOCKED
-            remark = f'waiting, as the other way is {detour.length - way.length:.0f} m longer'
+            note = f'waiting, as the other way is {detour.length - way.length:.0f} m longer'
         elif reason == Reason.GOAL_OCCUPIED or (
             stretch is stretches[-1] and surround(self._marks, self.goal)
         ):
-            cause, remark = Cause.GOAL_OCCUPIED, 'it stands on the goal'
-        error = BlockedWayError(cause, f'{blockage}; {remark}', blockage)
+            cause, note = Cause.GOAL_OCCUPIED, 'it stands on the goal'
+        error = BlockedWayError(cause, f'{blockage}; {note}', blockage)
         if approach.length > _SHORTEST_APPROACH:
             error.approach = replace(approach, goal_offset=0.0, kept=False)
         return error
@@ -171,7 +171,7 @@ class LegSearch:
         Return it, the route up to where the robot is to wait, and that with the rest of the way.
         """
         body = self.config.robot.body
-        standoff = _STANDOFF + body.radius - body.rim.real.max()
+        standoff = _STANDOFF + body.radius - body.outline.real.max()
         for stretch in reversed(stretches[1:]):
             onward = way.between(stop := stretch.along - standoff)
             found = self._try_route(onward.poses[0].tolist())

@@ -9,7 +9,7 @@ from grid_astar_planner.model._points import nearest_within
 from grid_astar_planner.model.geometry import Points, Pose, as_points, as_xy
 from grid_astar_planner.model.route import Route
 from grid_astar_planner.navigation.route_keeping import blocked_segments
-from grid_astar_planner.people.movers import Movers
+from grid_astar_planner.people.moving_obstacles import MovingObstacles
 from grid_astar_planner.planning.planner import Planner
 
 _ONCOMING = math.cos(math.radians(30))
@@ -19,21 +19,21 @@ _SMOOTHING = 0.5  # m to either side, over which the route's direction is taken
 _SLOPE = 0.4  # m aside for each metre ahead, on average, while it changes lanes
 
 
-def oncoming(movers: Movers, robot: Pose) -> Movers:
+def oncoming(moving_obstacles: MovingObstacles, robot: Pose) -> MovingObstacles:
     """Return whatever heads for the robot."""
-    points, velocities = movers
+    points, velocities = moving_obstacles
     closing = velocities * (complex(robot.x, robot.y) - points).conj()
     is_oncoming = closing.real > _ONCOMING * np.abs(closing)
-    return Movers(points[is_oncoming], velocities[is_oncoming])
+    return MovingObstacles(points[is_oncoming], velocities[is_oncoming])
 
 
-def keep_aside(planner: Planner, route: Route, others: Movers, speed: float) -> Route:
+def keep_aside(planner: Planner, route: Route, others: MovingObstacles, speed: float) -> Route:
     """Shift a route that begins at the robot until it is past `others`, as room and time allow.
 
     It goes right, so that two robots do not mirror each other, unless they are to its right.
     """
     body, points = planner.config.body, as_points(route.poses[:, :2])
-    half_width = np.abs(body.rim.imag).max()
+    half_width = np.abs(body.outline.imag).max()
     nearest = nearest_within(others.points, points, half_width + _BERTH / 2)
     if not (is_in_way := nearest >= 0).any():
         return route
@@ -46,7 +46,10 @@ def keep_aside(planner: Planner, route: Route, others: Movers, speed: float) -> 
     side = 1 if offsets.max() < -half_width / 2 else -1
     overlap = half_width + (side * offsets).max()
     meeting = route.distances[nearest].min() * speed / (speed + pace)
-    passed, end = route.distances[nearest].max() + 2 * body.radius, [*route.halts, route.length][0]
+    passed, end = (
+        route.distances[nearest].max() + 2 * body.radius,
+        [*route.stop_distances, route.length][0],
+    )
     if (widest := min(overlap + _BERTH, meeting * _SLOPE)) < overlap:
         return route  # it is too late, so the robot gives way
     for shift in np.arange(widest, _SPARE, -_SPARE / 2):

@@ -54,7 +54,9 @@ class PlanStatus:
         if self.is_path_out:
             self.publish(None, frame)
 
-    def say(self, level: Level, cause: Cause, detail: str, values: Mapping[str, str] = {}) -> None:
+    def report(
+        self, level: Level, cause: Cause, detail: str, values: Mapping[str, str] = {}
+    ) -> None:
         if (status := Status(level, cause, detail, {**self._values, **values})) != self.status:
             self._send(status)
 

@@ -43,7 +43,7 @@ def back_out(
     def route_from(way_back: list[Pose]) -> Route | None:
         with contextlib.suppress(PlanningError):
             onward = plan_route(planner, way_back[-1], goal, cancel)
-            back = replace(onward, poses=np.array(way_back), remark='backing out')
+            back = replace(onward, poses=np.array(way_back), note='backing out')
             return joined([back, onward])
         return None
 
@@ -98,7 +98,7 @@ def leave_zone(
             way_out = plan_route(unzoned, robot, costmap.centres((col, row)).tolist(), cancel)
             with contextlib.suppress(PlanningError):
                 onward = plan_route(planner, way_out.poses[-1].tolist(), goal, cancel)
-                return joined([replace(way_out, remark='leaving a keepout zone'), onward])
+                return joined([replace(way_out, note='leaving a keepout zone'), onward])
             regions[regions == regions[row, col]] = 0
     return None
 

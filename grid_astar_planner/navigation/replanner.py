@@ -22,6 +22,7 @@ _REVIEW_PERIOD = 0.5  # s; how often changing marks may bring a search for a bet
 _WAITING_PERIOD = 1.0  # s between searches while the way is blocked
 _LONGEST_WAIT = 0.8  # of route_timeout, so that the robot takes a detour before it gives up
 _MOVED_ON = 0.3  # m
+_SIMILAR_LENGTH = 0.3  # m; a new route that differs by less is the same way to go
 _GRACE = 0.2  # s for which a blocked path stays published while its successor is searched for
 
 
@@ -52,10 +53,11 @@ class Replanner:
         self._robot: Pose | None = None  # set while the trip can be planned
         self._attempt: _Attempt | None = None
         self._max_wait = min(config.max_wait_time, _LONGEST_WAIT * config.route_timeout)
+        self._gain = 0.0  # m that new routes have saved since the last `follow`
         self._is_answered = False  # whether a path, be it empty, has gone out for the trip
 
     def follow(self, robot: Pose, now: float) -> float:
-        """Take the robot's pose, and return how much further along the route it is."""
+        """Take the robot's pose, and return how much nearer the route's end it is."""
         self._robot = robot
         if (attempt := self._attempt) and attempt.is_running and now - attempt.time > _GRACE:
             if attempt.urgent:
@@ -65,7 +67,7 @@ class Replanner:
                 self._attempt = None  # to check the path comes before looking for a better one
         if self.cursor is None:
             return 0.0
-        before = self.cursor.along
+        before, self._gain = self.cursor.along - self._gain, 0.0
         self.cursor.advance(robot, self._config.arrival_tolerance)
         while self._leg_ends and self.cursor.along >= self._leg_ends[0] - 1e-9:
             self._pass_waypoint()
@@ -83,7 +85,7 @@ class Replanner:
             self._pass_waypoint()
         self._withdraw(self.failure)
 
-    def answer_again(self) -> None:
+    def publish_next_result(self) -> None:
         """Publish the next result, also if it is no news."""
         self._is_answered = False
         if self._attempt and not self._attempt.is_running:
@@ -92,11 +94,11 @@ class Replanner:
     def close(self) -> None:
         self._robot = self._attempt = None
 
-    def replan(self, now: float, take_inputs: Callable[[], None]) -> None:
-        """Update the costmap, and search if that or the robot's place calls for it."""
+    def replan(self, now: float, take_inputs: Callable[[], None]) -> Route | None:
+        """Update the costmap, search if that is due, and return any route that is published."""
         planner, robot, costmap = self._update_costmap(now), self._robot, self._costmap
         if not (planner and robot and self._is_search_due(planner, robot, now)):
-            return
+            return None
 
         def is_obsolete() -> bool:
             take_inputs()
@@ -107,7 +109,7 @@ class Replanner:
         legs, route, failure = self._search(attempt)
         blocked_before = blocked_segments(planner, route) if route else None  # a tight start
         if is_obsolete():
-            return
+            return None
 
         # The result is judged on what has arrived meanwhile. To cancel the search at each new
         # map would be simpler, but a stream of maps could then starve the robot of a path.
@@ -117,17 +119,18 @@ class Replanner:
         else:
             is_stale = costmap.map_revision > attempt.revision
         if self._holds(planner) and (is_stale or not self._is_news(route, failure)):
-            return
+            return None
         if is_stale:
             self._withdraw(
                 Status(Level.WARN, Cause.REPLANNING, 'the map changed during the search')
             )
-            return
+            return None
         self.failure = self._explain(failure, len(legs)) if failure else None
         if route:
             self._publish(legs, route)
         elif self.failure:
             self._report(self.failure)
+        return route
 
     def _search(self, attempt: _Attempt) -> tuple[list[Route], Route | None, PlanningError | None]:
         """Return the legs that are free, what to drive now, and why that is not the whole way."""
@@ -156,7 +159,7 @@ class Replanner:
 
     def _update_costmap(self, now: float) -> Planner | None:
         # The robot itself may have left the map on an earlier trip.
-        self._costmap.explore_towards([*self.trip.goals, *filter(None, [self._robot])])
+        self._costmap.extend_towards([*self.trip.goals, *filter(None, [self._robot])])
         return self._costmap.update(now, is_on_trip=True)
 
     def _is_search_due(self, planner: Planner, robot: Pose, now: float) -> bool:
@@ -168,7 +171,12 @@ class Replanner:
         if self.trip.awaited and (self.cursor is None or self._holds(planner)):
             return abs(now - last.time) >= _WAITING_PERIOD
         if self._holds(planner):
-            is_meeting = oncoming(self._costmap.obstacles.passers_by.movers, robot).points.size > 0
+            is_meeting = (
+                oncoming(
+                    self._costmap.obstacles.moving_obstacle_layer.moving_obstacles, robot
+                ).points.size
+                > 0
+            )
             return (changed or is_meeting) and rested
         retry = robot.distance_to(last.robot) > 0.01 or last.failure == Reason.TIMEOUT
         return changed or (retry and rested)
@@ -184,6 +192,9 @@ class Replanner:
         passed = legs if self.failure else legs[:-1]
         ends = np.minimum(np.cumsum([leg.length for leg in passed]), route.length)
         self._leg_ends = ends.tolist()
+        # A robot that is sent left and right in turn gets along each route, but no nearer.
+        if self.cursor and abs(saved := self.cursor.remaining - route.length) < _SIMILAR_LENGTH:
+            self._gain += saved
         self.cursor, self._is_answered = RouteCursor(route, stops=self._leg_ends), True
         self._published.publish(route, self.trip.frame)
 
@@ -202,4 +213,4 @@ class Replanner:
     def _withdraw(self, status: Status) -> None:
         self.cursor, self.trip.legs = None, [None] * len(self.trip.goals)
         self._published.withdraw(self._costmap.frame)
-        self._published.say(*status)
+        self._published.report(*status)

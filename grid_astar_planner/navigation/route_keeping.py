@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Flags, Pose, as_points, wrap_angles
+from grid_astar_planner.model.geometry import Bools, Pose, as_points, wrap_angles
 from grid_astar_planner.model.route import Route
 from grid_astar_planner.planning.errors import Cancel, PlanningError
 from grid_astar_planner.planning.planner import Planner
@@ -18,7 +18,7 @@ _AT_GOAL = 0.05  # m; to make up for less, a body would turn more than it is wor
 _ON_ROUTE = 0.25  # m that any part of a car may be from where its route has it
 
 
-def blocked_segments(planner: Planner, route: Route, first: float = 0.0) -> Flags:
+def blocked_segments(planner: Planner, route: Route, first: float = 0.0) -> Bools:
     """Tell for each segment after that distance whether it meets a blocked cell."""
     return np.isinf(planner.segment_costs(route.poses[route.index_at(first) :]))
 
@@ -62,7 +62,7 @@ def _choose_for_car(
     gaps = np.abs(as_points(old.poses[:, :2]) - complex(start.x, start.y))
     gaps += planner.config.body.radius * np.abs(wrap_angles(old.poses[:, 2] - start.yaw))
     nearest = min(int(gaps.argmin()), len(gaps) - 2)
-    rest = replace(old, poses=old.poses[nearest:], kept=True, remark='')
+    rest = replace(old, poses=old.poses[nearest:], kept=True, note='')
     if gaps.min() > _ON_ROUTE or blocked_segments(planner, rest).any():
         return plan_route(planner, start, goal, cancel)
     with contextlib.suppress(PlanningError):
@@ -83,7 +83,7 @@ def _rejoin(planner: Planner, start: Pose, old: Route, cancel: Cancel | None) ->
     if link.goal_offset:
         return None
     return replace(
-        old, poses=np.concatenate([link.poses, old.poses[index + 1 :]]), kept=True, remark=''
+        old, poses=np.concatenate([link.poses, old.poses[index + 1 :]]), kept=True, note=''
     )
 
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from grid_astar_planner.costmap.layered import LayeredCostmap
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.route import Route
-from grid_astar_planner.navigation.detours import LegSearch
+from grid_astar_planner.navigation.detours import LegPlanner
 from grid_astar_planner.navigation.passing import keep_aside, oncoming
-from grid_astar_planner.navigation.progress import Trail
 from grid_astar_planner.navigation.route_keeping import blocked_segments
+from grid_astar_planner.navigation.trail import Trail
 from grid_astar_planner.planning.errors import Cancel
 from grid_astar_planner.settings.navigation import CostmapConfig
 
@@ -94,16 +94,16 @@ class Trip:
         if self._config.robot.needs_yaws and self._may_reverse == (not planner.may_reverse):
             self.legs = [None] * len(self.goals)  # they were for a robot that moves otherwise
         self._may_reverse, awaited, self.awaited = planner.may_reverse, self.awaited, None
-        others = oncoming(costmap.obstacles.passers_by.movers, start)
+        others = oncoming(costmap.obstacles.moving_obstacle_layer.moving_obstacles, start)
         for index, (goal, leg) in enumerate(zip(self.goals, self.legs, strict=True)):
-            stand_in, old = costmap.stand_in_for(goal), leg or awaited
+            proxy_goal, old = costmap.proxy_goal_for(goal), leg or awaited
             is_near = old and old.project(start)[1] <= self._config.max_deviation
-            old = old if old and is_near and old.leads_to(stand_in or goal) else None
+            old = old if old and is_near and old.leads_to(proxy_goal or goal) else None
             # A body may pass a waypoint at any yaw, and so need not turn there.
             is_waypoint = index < len(self.goals) - 1
-            any_yaw = stand_in or self.any_yaw or (is_waypoint and self._config.robot.needs_yaws)
-            end = (stand_in or goal)[: 2 if any_yaw else 3]
-            search = LegSearch(
+            any_yaw = proxy_goal or self.any_yaw or (is_waypoint and self._config.robot.needs_yaws)
+            end = (proxy_goal or goal)[: 2 if any_yaw else 3]
+            search = LegPlanner(
                 costmap, planner, self._config, self.trail, max_wait, start, end, old, cancel
             )
             if old and index >= _REVIEWED_LEGS and _still_serves(costmap, old, start):
@@ -115,9 +115,9 @@ class Trip:
                     self.awaited = search.awaited
             if index == 0 and others.points.size:
                 route = keep_aside(planner, route, others, self._config.robot.max_linear_speed)
-            if stand_in:
-                remark = route.remark or 'the goal is beyond the edge of the map'
-                yield replace(route, remark=remark)
+            if proxy_goal:
+                note = route.note or 'the goal is beyond the edge of the map'
+                yield replace(route, note=note)
                 return
             yield route
             start = Pose(*route.poses[-1].tolist())

@@ -6,14 +6,14 @@ from functools import partial
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from grid_astar_planner.model.status import Cause, Level
+from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.ros.bus import RosBus
 from grid_astar_planner.ros.parameters import allow_tuning, declare_settings
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.settings.navigation import NavigatorConfig
 from grid_astar_planner.settings.planner import TUNABLE
 from grid_astar_planner.wiring.planner import PlannerWiring
-from grid_astar_planner.wiring.preparing import Preparer
+from grid_astar_planner.wiring.preparing import FieldPreparer
 
 
 class PlannerNode(Node):
@@ -23,7 +23,7 @@ class PlannerNode(Node):
         super().__init__('planner')
         config = declare_settings(self, NavigatorConfig, TUNABLE)
         self._wiring = PlannerWiring(RosBus(self).listen_to_tf(), config, self._prepare)
-        self._preparer = Preparer(self._wiring.navigator.costmap)
+        self._preparer = FieldPreparer(self._wiring.navigator.costmap)
         allow_tuning(
             self,
             config.planner,
@@ -39,7 +39,7 @@ class PlannerNode(Node):
 
     def destroy_node(self) -> None:
         navigator, worker = self._wiring.navigator, self._wiring.worker
-        worker.post(navigator.end, Level.WARN, Cause.EXITED, 'the planner is not running')
+        worker.post(navigator.end, Status(Level.WARN, Cause.EXITED, 'the planner is not running'))
         worker.close()
         self._preparer.close()
         if self._actions:

@@ -29,7 +29,7 @@ from grid_astar_planner.settings.navigation import ServerConfig
 from grid_astar_planner.settings.planner import TUNABLE
 from grid_astar_planner.wiring.bus import localise, subscribe_to_watchdog
 from grid_astar_planner.wiring.planner import PERIOD, CostmapWiring, PlannerStatusPublisher
-from grid_astar_planner.wiring.preparing import Preparer
+from grid_astar_planner.wiring.preparing import FieldPreparer
 from grid_astar_planner.wiring.topics import COSTMAP, PLAN
 
 _INACTIVE = Status(Level.OK, Cause.INACTIVE, 'waiting for the lifecycle manager')
@@ -52,7 +52,7 @@ class PlannerServerNode(ManagedNode):
         self._server = server = PathServer(config, localise(bus, config))
         self._under_way: dict[bytes, tuple[PathRequest, Future[PathAnswer]]] = {}  # by goal id
         self._canceller = goal_canceller(self)
-        self._preparer = Preparer(server.costmap)
+        self._preparer = FieldPreparer(server.costmap)
         self._worker = worker = bus.worker(self._step)
 
         self._plan = self.create_publisher(Path, PLAN.name, 1)

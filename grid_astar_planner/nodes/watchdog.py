@@ -20,13 +20,13 @@ from grid_astar_planner.ros.parameters import declare_settings, freeze_parameter
 from grid_astar_planner.ros.qos import NEWEST, PollingNode
 from grid_astar_planner.ros.rclpy_private import StopTopic
 from grid_astar_planner.ros.running import quickest_executor, run_node
-from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.safety.decision import Decision
 from grid_astar_planner.safety.watchdog import PERIOD
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.wiring.topics import DRIVE, WATCHDOG_STOP, velocity_topic
 from grid_astar_planner.wiring.watchdog import WatchdogWiring
 
-_EXITED = Verdict(Level.ERROR, Cause.EXITED, 'the watchdog is not running')
+_EXITED = Decision(Level.ERROR, Cause.EXITED, 'the watchdog is not running')
 _FAREWELL = Duration(seconds=1)  # longest wait for the base to acknowledge the last zero
 
 
@@ -85,7 +85,7 @@ class WatchdogNode(PollingNode):
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._read_stop_topic()
-        was_latched = self._watchdog.latch.verdict is not None
+        was_latched = self._watchdog.latch.decision is not None
         response.success, response.message = self._watchdog.reset(
             self._bus.now(), self._bus.steady()
         )
@@ -95,10 +95,10 @@ class WatchdogNode(PollingNode):
         return response
 
     def _on_tick(self) -> None:
-        latched = self._watchdog.latch.verdict
+        latched = self._watchdog.latch.decision
         self._read_stop_topic()
         self._read_graph()
-        if self._watchdog.latch.verdict != latched:
+        if self._watchdog.latch.decision != latched:
             self._wiring.decide()
         if self._area.get_subscription_count():
             header = header_now(self, self._config.robot.robot_base_frame)
@@ -124,7 +124,7 @@ class WatchdogNode(PollingNode):
         for topic, resolved in self._sensor_topics.items():
             self._watchdog.latch.on_sensor_publishers(topic, publishers_beyond(self, resolved, 1))
 
-    def _beat(self, _: Verdict) -> None:
+    def _beat(self, _: Decision) -> None:
         if not self._backstop.beat(ros_time_ns(self)):
             raise SystemExit('error: the backstop has died, so the watchdog ends too')
 

@@ -10,9 +10,9 @@ from grid_astar_planner.model._points import distances_to_nearest
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.stopping import largest_share
-from grid_astar_planner.model.velocity import Sweep, Velocity
-from grid_astar_planner.people.movers import Movers
-from grid_astar_planner.people.tracking import MEMORY, MoverTracker
+from grid_astar_planner.model.velocity import Arc, Velocity
+from grid_astar_planner.people.moving_obstacles import MovingObstacles
+from grid_astar_planner.people.tracking import MEMORY, ObstacleTracker
 from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.sensing.viewpoint import Viewpoint
 
@@ -26,7 +26,7 @@ _WARNING_TIME = 1.5  # s for which a mover is followed before it can matter
 _SHARPEST_TURN = math.radians(110)  # that someone makes in the robot's time to stop
 
 
-class Yield(NamedTuple):
+class GiveWayLimit(NamedTuple):
     """The share of a request that gives way, and to whom."""
 
     share: float
@@ -40,27 +40,33 @@ class GivingWay:
     def __init__(self, robot: Robot) -> None:
         radius = robot.body.radius + warning_distance(robot, _WARNING_TIME)
         self._robot = robot
-        self._trackers = {topic: MoverTracker(radius) for topic in robot.sensor_topics}
-        self._latest: dict[str, tuple[Movers, float]] = {}  # and its reading's earliest time
+        self._trackers = {topic: ObstacleTracker(radius) for topic in robot.sensor_topics}
+        self._latest: dict[
+            str, tuple[MovingObstacles, float]
+        ] = {}  # and its reading's earliest time
 
     def update(self, reading: Observation, viewpoint: Viewpoint) -> None:
         tracker = self._trackers[reading.source]
         tracker.update(reading, viewpoint)
-        movers = tracker.movers(reading.middle).seen_from(viewpoint.pose)
-        self._latest[reading.source] = movers, reading.earliest
+        moving_obstacles = tracker.moving_obstacles(reading.middle).seen_from(viewpoint.pose)
+        self._latest[reading.source] = moving_obstacles, reading.earliest
 
-    def movers(self, pose: Pose, now: float) -> Movers:
+    def moving_obstacles(self, pose: Pose, now: float) -> MovingObstacles:
         """Return where they are by now, in the frame of a robot at `pose`."""
-        return Movers.joined(it.movers(now) for it in self._trackers.values()).seen_from(pose)
+        return MovingObstacles.joined(
+            it.moving_obstacles(now) for it in self._trackers.values()
+        ).seen_from(pose)
 
-    def limit(self, request: Velocity, now: float, least: float) -> Yield | None:
+    def limit(self, request: Velocity, now: float, least: float) -> GiveWayLimit | None:
         """Return None if all of `request` gives way, and a share of 0 if not even `least` does."""
 
-        def in_way(share: float) -> Yield | None:
-            for source, (movers, time) in self._latest.items():
+        def in_way(share: float) -> GiveWayLimit | None:
+            for source, (moving_obstacles, time) in self._latest.items():
                 velocity, age = request.scaled(share), now - time
-                if age < MEMORY and (point := mover_in_way(self._robot, velocity, movers, age)):
-                    return Yield(0.0, source, point)
+                if age < MEMORY and (
+                    point := moving_obstacle_in_way(self._robot, velocity, moving_obstacles, age)
+                ):
+                    return GiveWayLimit(0.0, source, point)
             return None
 
         if not (nearest := in_way(1.0)):
@@ -85,27 +91,27 @@ def warning_distance(robot: Robot, delay: float) -> float:
     return WALKING_SPEED * duration + speed * (duration - speed / robot.linear_deceleration / 2)
 
 
-def mover_in_way(
-    robot: Robot, velocity: Velocity, movers: Movers, scan_age: float
+def moving_obstacle_in_way(
+    robot: Robot, velocity: Velocity, moving_obstacles: MovingObstacles, scan_age: float
 ) -> complex | None:
     """Return a mover that could meet an advancing part of the outline before that is at rest."""
-    if not movers.points.size:
+    if not moving_obstacles.points.size:
         return None
     body, linear = robot.body, complex(velocity.x, velocity.y)
-    advances = ((linear + 1j * velocity.yaw * body.rim) * body.rim_normals.conj()).real
-    leading, fast = body.rim[advances > 1e-6], body.rim[advances > CREEP]
+    advances = ((linear + 1j * velocity.yaw * body.outline) * body.normals.conj()).real
+    leading, fast = body.outline[advances > 1e-6], body.outline[advances > CREEP]
     if not leading.size:
         return None
     # What is behind can get in front only if it is the faster.
     heading = linear.conjugate() / (abs(linear) or 1)
-    counts = (movers.points * heading).real >= min((leading * heading).real.min(), 0)
-    counts |= (movers.velocities * heading).real > _SPARE * velocity.speed
-    points, velocities = movers.points[counts], movers.velocities[counts]
+    counts = (moving_obstacles.points * heading).real >= min((leading * heading).real.min(), 0)
+    counts |= (moving_obstacles.velocities * heading).real > _SPARE * velocity.speed
+    points, velocities = moving_obstacles.points[counts], moving_obstacles.velocities[counts]
 
     duration, delay = stopping_time(robot, velocity, scan_age), scan_age + robot.reaction_time
     for braked in (1.0, 0.5, 0.0):  # as a share of the time that braking takes
         braking = braked * (duration - delay)
-        x, y, yaw = Sweep.of(velocity, delay + braking * (1 - braked / 2)).end()
+        x, y, yaw = Arc.of(velocity, delay + braking * (1 - braked / 2)).end()
         places = (points - complex(x, y)) * cmath.rect(1, -yaw)
         turns = np.abs(np.angle((complex(x, y) - points) * velocities.conj()))
         closing = _SPARE * np.abs(velocities) * np.maximum(np.cos(turns), 0)

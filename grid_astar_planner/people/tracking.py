@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from grid_astar_planner.model._points import distances_from, nearest_within
-from grid_astar_planner.model.geometry import Flags, Floats, Points, wrap_angle
-from grid_astar_planner.people.movers import NO_MOVERS, Movers
+from grid_astar_planner.model.geometry import Bools, Floats, Points, wrap_angle
+from grid_astar_planner.people.moving_obstacles import NO_MOVING_OBSTACLES, MovingObstacles
 from grid_astar_planner.sensing.observation import Indices, Observation
 from grid_astar_planner.sensing.viewpoint import Viewpoint
 
@@ -93,23 +93,23 @@ class _Track:
                 return
 
 
-class MoverTracker:
+class ObstacleTracker:
     """Follows what moves within `radius` of the sensor, in the odometry's frame."""
 
     def __init__(self, radius: float) -> None:
         self._radius = radius
         self._history: deque[_Frame] = deque()
         self._tracks: list[_Track] = []
-        self._movers = NO_MOVERS  # at the time of the latest frame
+        self._moving_obstacles = NO_MOVING_OBSTACLES  # at the time of the latest frame
 
     def update(self, reading: Observation, viewpoint: Viewpoint) -> None:
         history, time = self._history, reading.middle
         if history and not 0 <= time - history[-1].time <= MEMORY:
             history.clear()
-            self._tracks, self._movers = [], NO_MOVERS
+            self._tracks, self._moving_obstacles = [], NO_MOVING_OBSTACLES
         if history and time - history[-1].time < _PERIOD:
             return
-        hits, heights, *_ = reading.outline(self._radius)
+        hits, heights, *_ = reading.nearest_hits(self._radius)
         frame = _Frame(reading, viewpoint, time, viewpoint.to_frame(hits), heights)
         if history and ((chosen := self._candidates(frame)).any() or self._tracks):
             self._follow(frame.hits[chosen], time, complex(*viewpoint.pose[:2]))
@@ -117,25 +117,25 @@ class MoverTracker:
         while time - history[0].time > MEMORY:
             history.popleft()
 
-    def movers(self, time: float) -> Movers:
+    def moving_obstacles(self, time: float) -> MovingObstacles:
         """Return where they should be at that time."""
-        points, velocities = self._movers
+        points, velocities = self._moving_obstacles
         if not (points.size and abs(time - self._history[-1].time) < MEMORY):
-            return NO_MOVERS
-        return Movers(points + velocities * (time - self._history[-1].time), velocities)
+            return NO_MOVING_OBSTACLES
+        return MovingObstacles(points + velocities * (time - self._history[-1].time), velocities)
 
-    def _candidates(self, now: _Frame) -> Flags:
+    def _candidates(self, now: _Frame) -> Bools:
         def surfaces() -> Indices:
             return np.cumsum(np.abs(np.diff(now.hits, prepend=now.hits[:1])) > _SAME_SURFACE)
 
-        def is_mostly(flags: Flags) -> Flags:
+        def is_mostly(flags: Bools) -> Bools:
             """Tell of each hit whether that holds for most of its surface."""
             numbers = surfaces()
             return (np.bincount(numbers, flags) > _MOSTLY * np.bincount(numbers))[numbers]
 
         chosen = np.zeros(len(now.hits), np.bool_)
         # A known mover is followed even where the robot's own speed would hide its progress.
-        if (known := self.movers(now.time).points).size:
+        if (known := self.moving_obstacles(now.time).points).size:
             is_expected = nearest_within(now.hits, known, 2 * _NOISE) >= 0
             # But not a surface that has lain there all along, though its visible part may slide.
             has_lain = nearest_within(now.hits, self._history[0].hits, _NOISE) >= 0
@@ -179,17 +179,17 @@ class MoverTracker:
             track = _Track(
                 candidates[span], [*sightings, _Sighting(now, centre, len(owners[span]))]
             )
-            for mover in (moving[it] for it in set(owners[span]) if it >= 0):
-                track.adopt(mover.velocity, mover.confirmed_at, robot)
+            for moving_obstacle in (moving[it] for it in set(owners[span]) if it >= 0):
+                track.adopt(moving_obstacle.velocity, moving_obstacle.confirmed_at, robot)
             track.confirm(robot)
             tracks.append(track)
-        for mover in moving:
-            if now - mover.sightings[-1].time <= _UNSEEN:
-                places = _predicted([mover], now).points
+        for moving_obstacle in moving:
+            if now - moving_obstacle.sightings[-1].time <= _UNSEEN:
+                places = _predicted([moving_obstacle], now).points
                 if (nearest_within(places, candidates, _SAME_THING) < 0).all():
-                    tracks.append(mover)
+                    tracks.append(moving_obstacle)
         self._tracks = tracks
-        self._movers = _predicted([it for it in tracks if it.is_moving(now)], now)
+        self._moving_obstacles = _predicted([it for it in tracks if it.is_moving(now)], now)
 
 
 def _groups(candidates: Points) -> list[slice]:
@@ -201,13 +201,15 @@ def _groups(candidates: Points) -> list[slice]:
     return [slice(*span) for span in spans]
 
 
-def _predicted(tracks: list[_Track], now: float) -> Movers:
+def _predicted(tracks: list[_Track], now: float) -> MovingObstacles:
     if not tracks:
-        return NO_MOVERS
+        return NO_MOVING_OBSTACLES
     sizes = [len(it.points) for it in tracks]
     velocities = np.repeat(np.array([it.velocity for it in tracks], complex), sizes)
     ages = np.repeat([now - it.sightings[-1].time for it in tracks], sizes)
-    return Movers(np.concatenate([it.points for it in tracks]) + velocities * ages, velocities)
+    return MovingObstacles(
+        np.concatenate([it.points for it in tracks]) + velocities * ages, velocities
+    )
 
 
 def _straight_line(times: tuple[float, ...], places: tuple[complex, ...]) -> tuple[complex, float]:
@@ -221,14 +223,16 @@ def _straight_line(times: tuple[float, ...], places: tuple[complex, ...]) -> tup
 def _disagreement(now: _Frame, then: _Frame) -> tuple[float, float]:
     """Bound by what shift and turn two frames may place the same things differently."""
     a, b = now.viewpoint, then.viewpoint
-    shift = _NOISE + _SLIP * a.pose.distance_to(b.pose) + (a.blur.shift + b.blur.shift) / 2
-    turn = _SKID * abs(wrap_angle(a.pose.yaw - b.pose.yaw)) + a.blur.turn + b.blur.turn
+    shift = (
+        _NOISE + _SLIP * a.pose.distance_to(b.pose) + (a.distortion.shift + b.distortion.shift) / 2
+    )
+    turn = _SKID * abs(wrap_angle(a.pose.yaw - b.pose.yaw)) + a.distortion.turn + b.distortion.turn
     turn += _BIAS * (now.time - then.time)
     drift = a.drift.since(b.drift)
     return shift + drift.shift, turn + drift.turn
 
 
-def _was_clear(one: _Frame, other: _Frame, slack: float, turn: float) -> Flags:
+def _was_clear(one: _Frame, other: _Frame, slack: float, turn: float) -> Bools:
     """Tell which hits of `one` lie where all beams of `other` ran on, or were silent."""
     places = other.viewpoint.to_robot(one.hits)
     return other.reading.beams.run_past(places, one.heights, slack, turn)

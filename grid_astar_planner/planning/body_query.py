@@ -13,7 +13,7 @@ import numpy as np
 from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.model.grid import UNKNOWN
 from grid_astar_planner.model.windows import Mask
-from grid_astar_planner.planning.ends import places_near
+from grid_astar_planner.planning.endpoints import places_near
 from grid_astar_planner.planning.errors import Budget, PlanningError, Reason
 from grid_astar_planner.planning.pose_space import Hull, PoseSpace, needed_gap
 from grid_astar_planner.settings.planner import PlannerConfig

@@ -76,7 +76,7 @@ def diagnose(planner: Planner, start: Position, goal: Position) -> Diagnosis:
     return Diagnosis(reachable, shut_at, radius, advice)
 
 
-def first_shut_place(
+def first_blocked_place(
     planner: Planner, start: Position, goal: Position, cancel: Cancel
 ) -> complex | None:
     """Return where the least obstructed way is first shut: a narrow gap, or else a wall."""

@@ -22,7 +22,7 @@ from grid_astar_planner.model.grid import Grid, checked_values
 from grid_astar_planner.model.windows import Cell, Cells, Mask, Window
 from grid_astar_planner.planning import shaping
 from grid_astar_planner.planning.body_query import BodyQuery
-from grid_astar_planner.planning.ends import nearest_goal_cell
+from grid_astar_planner.planning.endpoints import nearest_goal_cell
 from grid_astar_planner.planning.errors import Budget, Cancel, PlanningError, Reason
 from grid_astar_planner.planning.fields import CostToGoFields, landmarks
 from grid_astar_planner.planning.inflated_costmap import InflatedCostmap

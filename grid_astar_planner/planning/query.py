@@ -7,7 +7,7 @@ import numpy as np
 from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.model.grid import INSCRIBED, OBSTACLE, UNKNOWN
 from grid_astar_planner.model.windows import Cell, Cells, Mask
-from grid_astar_planner.planning.ends import nearest_goal_cell, way_out
+from grid_astar_planner.planning.endpoints import nearest_goal_cell, way_out
 from grid_astar_planner.planning.errors import Budget, PlanningError, Reason
 from grid_astar_planner.planning.fields import best_table
 from grid_astar_planner.planning.inflated_costmap import InflatedCostmap

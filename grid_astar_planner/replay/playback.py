@@ -97,23 +97,23 @@ class Playback:
 
     def _decide(self) -> None:
         self._watchdog.on_request(self._request, self._now)
-        self._verdict = self._watchdog.decide(self._now)
+        self._decision = self._watchdog.decide(self._now)
         self._watchdog.motion.command = self._sent
-        if self._stop and self._stop.cause != self._verdict.cause:
+        if self._stop and self._stop.cause != self._decision.cause:
             self._stop = None
 
     def _advance(self, time: float) -> None:
         """Let the latest request and verdict stand until `time`."""
-        elapsed, verdict = time - self._now, self._verdict
+        elapsed, decision = time - self._now, self._decision
         if elapsed and self._request != REST:
             self.requested_seconds += elapsed
             self.requested_distance += self._sent.speed * elapsed
-            self.passed_distance += verdict.velocity.speed * elapsed
-            if not verdict.stop:
-                self.slowed_seconds += elapsed if verdict.velocity != self._request else 0.0
-            elif verdict.cause != Cause.NO_SCAN:  # the recording has only just begun
+            self.passed_distance += decision.velocity.speed * elapsed
+            if not decision.stop:
+                self.slowed_seconds += elapsed if decision.velocity != self._request else 0.0
+            elif decision.cause != Cause.NO_SCAN:  # the recording has only just begun
                 if self._stop is None:
-                    self._stop = Stop(self._now, self.track.pose, verdict.cause, verdict.reason)
+                    self._stop = Stop(self._now, self.track.pose, decision.cause, decision.reason)
                     self.stops.append(self._stop)
                 self._stop.end = time
                 self._stop.seconds += elapsed

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 import numpy as np
 
 from grid_astar_planner.model.geometry import Floats, Pose
-from grid_astar_planner.model.velocity import Sweep, Velocity
+from grid_astar_planner.model.velocity import Arc, Velocity
 
 _CELL = 0.03  # m; detail finer than this is not kept, so memory grows with the ground covered
 _ABSURD_POSITION = 1e8  # m; beyond any UTM coordinate
@@ -43,7 +43,7 @@ class Trajectory:
                 self._times.append(time)
 
     def drive(self, velocity: Velocity, start: float, end: float) -> None:
-        self.move_to(self.pose.compose(Sweep.of(velocity, end - start).end()), end)
+        self.move_to(self.pose.compose(Arc.of(velocity, end - start).end()), end)
 
     def add_hits(self, points: Floats) -> None:
         """Take [n, 2] in the robot's frame."""

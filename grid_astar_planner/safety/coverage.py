@@ -1,122 +1,136 @@
-"""What one reading shows, and the rule that the body advances only into shown space (S6)."""
+"""The rule that the body advances only into space that a sensor shows, or has just shown (S6)."""
 
 import math
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from grid_astar_planner.model._points import counts_around
 from grid_astar_planner.model.body import Body
-from grid_astar_planner.model.geometry import Flags, Points
-from grid_astar_planner.model.stopping import Obstacles
-from grid_astar_planner.model.velocity import Velocity
-from grid_astar_planner.sensing.memory import Recollection
-from grid_astar_planner.sensing.observation import Observation
-from grid_astar_planner.sensing.obstacles import obstacle_points
-from grid_astar_planner.sensing.viewpoint import Viewpoint
+from grid_astar_planner.model.geometry import Points, Pose, as_points, as_xy, direction_in_words
+from grid_astar_planner.model.status import Cause
+from grid_astar_planner.model.velocity import REST, Arc, Velocity
+from grid_astar_planner.safety.decision import Stop
+from grid_astar_planner.safety.docking import CRAWL
+from grid_astar_planner.safety.sensor import SensorMonitor
+from grid_astar_planner.sensing.view import SensorView
 from grid_astar_planner.settings.watchdog import WatchdogConfig
-
-RECENT = 5.0  # s for which space that has left the view may be entered, at a crawl
 
 _CAMERA_LEAD = 3.0  # times a point's distance, from which a view of 45 deg had it in sight
 _GRAZING = math.sin(math.radians(10))  # an edge that moves at a flatter angle only slides
 
 
-class View:
-    """A sound reading with its memory, prepared for the questions that each decision asks."""
+class Coverage:
+    """`faults` has the sensors that show nothing now. The robot may not enter their view."""
 
     def __init__(
         self,
-        reading: Observation,
-        viewpoint: Viewpoint,
-        known: Recollection,
         config: WatchdogConfig,
+        sensors: Sequence[SensorMonitor],
+        faults: dict[SensorMonitor, Stop],
+        recent_poses: Callable[[], list[Pose]],
     ) -> None:
-        self.reading, self.viewpoint, self._known = reading, viewpoint, known
-        self._body = config.robot.body
-        self._tolerated_beams = int(config.max_blind_angle / abs(reading.step))
-        self._obstacles: Obstacles | None = None
-        self._reach = 0.0
+        self.faults, self._config, self._recent_poses = faults, config, recent_poses
+        self._sensors = [it for it in sensors if it not in faults]
+        self._body, self._views = config.robot.body, [it.view for it in self._sensors]
 
-    def obstacles(self, reach: float) -> Obstacles:
-        """Return at least what must be avoided within `reach` of the robot's origin."""
-        if self._obstacles is None or reach > self._reach:
-            self._reach = 1.2 * reach  # it grows as the reading ages, and one search should do
-            points = obstacle_points(self.reading, self._known.ranges, self._body, self._reach)
-            self._obstacles = Obstacles.round(self._body, points)
-        return self._obstacles
+    def check(self, request: Velocity, reach: float) -> Stop | None:
+        """`reach` is that of the stopping area, from the robot's origin."""
+        body = self._body
+        distances = (self._config.robot.safety_margin, max(reach - body.radius, body.radius))
+        for sensor, fault in self.faults.items():
+            if request == REST or sensor.view.faces(points_ahead(body, request, distances)).any():
+                return fault
+        if request == REST:
+            return None
 
-    def only_remembers(self, point: complex) -> bool:
-        (beam,) = self.reading.rays(np.array([point])).numbers
-        return bool(self._known.remembered[beam] < np.fmin(self._known.seen[beam], np.inf))
+        straight = request._replace(yaw=0.0)
+        judged = straight if self._config.allow_blind_turns else request
+        unseen = unseen_ahead(body, judged, distances, self._views)
+        is_crawl = body.outline_speed(request) <= CRAWL + 1e-9
+        if is_crawl and unseen.size:
+            unseen = self._not_recently_free(unseen, judged)
+        if unseen.size:
+            is_swing = not unseen_ahead(body, straight, distances, self._views).size
+            return self._stop_for_blindness(_middle(unseen), is_swing)
+        if not is_crawl and (unseen := self._never_shown(judged, distances)).size:
+            where = direction_in_words(point := _middle(unseen))
+            return Stop(
+                Cause.BLIND, f'no sensor has yet shown what is too near {where}', '', point
+            )
+        return None
 
-    def sees_all_within(self, reach: float) -> bool:
-        in_range = reach + abs(self.reading.origin) <= self.reading.range_max
-        return in_range and not self._blind.any()
+    def _not_recently_free(self, points: Points, velocity: Velocity) -> Points:
+        """Drop those that were just shown, or all if the body goes where it has just been.
 
-    def sees(self, points: Points, within: float | None = None) -> Flags:
-        """Tell which points lie outside the blind sectors, and in range or `within` it."""
-        rays = self.reading.rays(points)
-        return (rays.distances <= (within or self.reading.range_max)) & ~self._blind[rays.numbers]
-
-    def faces(self, points: Points) -> Flags:
-        """Tell which points lie in the field of view and are not masked."""
-        return self.reading.faced[self.reading.rays(points).numbers]
-
-    def saw(self, points: Points, later: 'View') -> Flags:
-        """Tell which points of a later view this one showed, with nothing in front of them."""
-        points = self.viewpoint.to_robot(later.viewpoint.to_frame(points))
-        rays = self.reading.rays(points)
-        return self.sees(points) & (self._known.seen[rays.numbers] > rays.distances)
-
-    def may_miss(self, points: Points, later: 'View') -> Flags:
-        """Tell which were too near to measure, on a beam with no return from beyond them."""
-        reading = self.reading
-        rays = reading.rays(self.viewpoint.to_robot(later.viewpoint.to_frame(points)))
-        has_return = ~reading.unknown if reading.volume else reading.hit
-        return (rays.distances < reading.range_min) & ~reading.full_turn(has_return, False)[
-            rays.numbers
-        ]
-
-    @cached_property
-    def _blind(self) -> Flags:
-        """For each beam of a full turn: it has no information, nor have most of its neighbours.
-
-        An isolated run of up to `max_blind_angle` is thus tolerated, but neither a longer one
-        nor many short ones close together.
+        Neither makes up for a beam that faces a point and fails now.
         """
-        unknown, side = self.reading.full_turn(self.reading.unknown, True), self._tolerated_beams
-        blind, (numbers,) = np.zeros(len(unknown), np.bool_), unknown.nonzero()
-        if len(numbers) > side:
-            sides = np.full(len(numbers), float(side))
-            blind[numbers] = counts_around(unknown, numbers, sides) > side
-        return blind
+        if any(view.faces(points).any() for view in self._views):
+            return points
+        body, margin = self._body, self._config.robot.safety_margin
+        # On a tight curve the body would stay in place, and yet creep outwards.
+        courses = {velocity, velocity._replace(yaw=0.0)} - {REST}
+        steps = (Arc.of(it, 2 * margin / body.outline_speed(it)) for it in courses)
+        ahead = as_points(np.vstack([step.end().to_parent(as_xy(body.outline)) for step in steps]))
+        x, y, yaw = np.reshape(self._recent_poses(), (-1, 3)).T[..., None]
+        gaps = body.clearance(((ahead - x - 1j * y) * np.exp(-1j * yaw)).ravel())
+        if gaps.reshape(-1, len(ahead)).min(axis=0, initial=np.inf).max() < margin:
+            return points[:0]
+        for sensor in self._sensors:
+            for earlier in sensor.earlier_views:
+                points = points[~earlier.showed_free(points, sensor.view)]
+        return points
+
+    def _never_shown(self, velocity: Velocity, distances: Sequence[float]) -> Points:
+        """Return points ahead where something may have stood, too near to see, from the start."""
+        if not any(sensor.first_view for sensor in self._sensors):
+            return as_points([])
+        points = points_ahead(self._body, velocity, distances)
+        points = points[np.any([view.covers(points) for view in self._views], axis=0)]
+        for sensor in self._sensors:
+            view, is_unshown = sensor.view, ~sensor.view.covers(points)
+            if first := sensor.first_view:
+                is_unshown |= first.was_too_near(points, view) & view.was_too_near(points, view)
+            points = points[is_unshown]
+        return points
+
+    def _stop_for_blindness(self, point: complex, is_swing: bool) -> Stop:
+        facing = [view.reading for view in self._views if view.faces(np.array([point]))[0]]
+        if hint := next(filter(None, (reading.no_return_advice for reading in facing)), None):
+            advice = f'; {hint}'
+        elif is_swing:
+            advice = ', where a corner would swing; add a lidar or set allow_blind_turns'
+        else:
+            advice = '; go another way, or check the field of view, scan_masks and max_blind_angle'
+        names = ', '.join(f"'{it.view.reading.source}'" for it in self._sensors or self.faults)
+        return Stop(
+            Cause.BLIND, f'{names} shows nothing {direction_in_words(point)}', advice, point
+        )
 
 
 def points_ahead(body: Body, velocity: Velocity, distances: Sequence[float]) -> Points:
     """Return points at each of `distances` out from where the outline advances."""
-    motions = complex(velocity.x, velocity.y) + 1j * velocity.yaw * bool(body.swing) * body.rim
-    advancing = (motions * body.rim_normals.conj()).real > _GRAZING * np.abs(motions).max()
-    rim, normals = body.rim[advancing], body.rim_normals[advancing]
-    return np.concatenate([rim + distance * normals for distance in distances])
+    rate = velocity.yaw if body.swing_radius else 0.0
+    motions = complex(velocity.x, velocity.y) + 1j * rate * body.outline
+    advancing = (motions * body.normals.conj()).real > _GRAZING * np.abs(motions).max()
+    outline, normals = body.outline[advancing], body.normals[advancing]
+    return np.concatenate([outline + distance * normals for distance in distances])
 
 
 def unseen_ahead(
-    body: Body, velocity: Velocity, distances: Sequence[float], views: Sequence[View]
+    body: Body, velocity: Velocity, distances: Sequence[float], views: Sequence[SensorView]
 ) -> Points:
-    """Return those of `points_ahead` that no sensor sees."""
-    if any(view.sees_all_within(body.radius + max(distances)) for view in views):
-        return np.empty(0, np.complex128)
+    """Return those of `points_ahead` that no sensor covers."""
+    if any(view.covers_all_within(body.radius + max(distances)) for view in views):
+        return as_points([])
     unseen = points_ahead(body, velocity, distances)
     for view in views:
-        unseen = unseen[~view.sees(unseen)]
+        unseen = unseen[~view.covers(unseen)]
     for view in views:
         unseen = _without_front_corners(unseen, complex(velocity.x, velocity.y), view)
     return unseen
 
 
-def _without_front_corners(unseen: Points, linear: complex, view: View) -> Points:
+def _without_front_corners(unseen: Points, linear: complex, view: SensorView) -> Points:
     """Drop the points that a lidar misses only because it is mounted ahead of the centre.
 
     It passed them on the way here. Without this, no robot with a 180 degree lidar on its nose
@@ -124,9 +138,13 @@ def _without_front_corners(unseen: Points, linear: complex, view: View) -> Point
     """
     if not (unseen.size and linear):
         return unseen
-    if view.reading.volume:
+    if view.reading.cloud_data:
         ahead = linear / abs(linear) * _CAMERA_LEAD * np.abs(unseen)
-        passed = ((unseen / linear).real > 0) & view.sees(unseen + ahead, within=math.inf)
+        passed = ((unseen / linear).real > 0) & view.covers(unseen + ahead, within=math.inf)
     else:
-        passed = view.sees(unseen + linear * max((view.reading.origin / linear).real, 0))
+        passed = view.covers(unseen + linear * max((view.reading.origin / linear).real, 0))
     return unseen[view.faces(unseen) | ~passed]
+
+
+def _middle(points: Points) -> complex:
+    return complex(points[np.abs(points - points.mean()).argmin()])

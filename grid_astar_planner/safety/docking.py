@@ -3,7 +3,7 @@
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.velocity import Velocity
-from grid_astar_planner.safety.motion import Motion
+from grid_astar_planner.safety.motion import MotionEstimator
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 CRAWL = 0.05  # m/s of any part of the outline, at which a touch does no harm
@@ -14,8 +14,8 @@ _LEAVING = 0.1  # m beyond docking_distance that the robot must have gone before
 class Docking:
     """Keeps account of one crawl, until the robot has left the place."""
 
-    def __init__(self, config: WatchdogConfig, motion: Motion, body: Body) -> None:
-        self._motion, self._pace = motion, body.pace
+    def __init__(self, config: WatchdogConfig, motion: MotionEstimator, body: Body) -> None:
+        self._motion, self._pace = motion, body.outline_speed
         self._distance = config.docking_distance
         self._overrun = CRAWL * (
             config.robot.reaction_time + CRAWL / config.robot.linear_deceleration / 2

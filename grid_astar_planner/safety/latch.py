@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.velocity import REST, Velocity
+from grid_astar_planner.safety.decision import Decision
 from grid_astar_planner.safety.stop_sources import StopSources
-from grid_astar_planner.safety.verdict import Verdict
 
 
 class Latch:
     """Remembers an emergency stop or a second publisher after it has gone."""
 
     def __init__(self) -> None:
-        self.verdict: Verdict | None = None
+        self.decision: Decision | None = None
         self.sources = StopSources()
         self._objections: dict[str, str] = {}  # by topic
 
@@ -44,10 +44,10 @@ class Latch:
         return next(filter(None, self._objections.values()), None)
 
     def release(self) -> None:
-        self.verdict = None
+        self.decision = None
 
     def _engage(self, cause: Cause, advice: str) -> None:
-        self.verdict = Verdict(Level.ERROR, cause, f'{advice}, then call watchdog/reset')
+        self.decision = Decision(Level.ERROR, cause, f'{advice}, then call watchdog/reset')
 
 
 class Restart:

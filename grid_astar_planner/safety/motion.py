@@ -6,7 +6,7 @@ from collections import deque
 from functools import partial
 
 from grid_astar_planner.model.geometry import Pose
-from grid_astar_planner.model.velocity import REST, Track, Velocity
+from grid_astar_planner.model.velocity import REST, DeadReckoning, Velocity
 from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.sensing.scan import LONGEST_SWEEP
 from grid_astar_planner.sensing.viewpoint import PoseError, Viewpoint
@@ -14,7 +14,7 @@ from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 LAG = 0.2  # s until a change of speed shows in the odometry, with some to spare
 
-_WAKE, _WAKE_STEP = 20.0, 0.2  # s for which the robot may crawl back, and between those poses
+_TRAIL_TIME, _TRAIL_STEP = 20.0, 0.2  # s for which it may crawl back, and between those poses
 _NOISE = 0.01  # m/s and rad/s; odometry reports this much of a robot at rest
 _ABSURD = 100.0  # m/s and rad/s; no base is that fast
 _LEAP = Velocity(0.25, 0.25, 1.0)  # more than a base gains from one message to the next
@@ -22,7 +22,7 @@ _LONGEST_LAG = 0.8  # s for which a base that is moving may fall behind its comm
 _SLIP = 0.04  # of each distance and turn, by which wheels on a firm floor may be wrong
 
 
-class _Ceiling:
+class _UpperBound:
     """The most that one component of the velocity can be, given the commands so far.
 
     It rises with a command at once, but falls as late and as gently as the settings allow.
@@ -41,7 +41,7 @@ class _Ceiling:
         return self._value
 
 
-class Motion:
+class MotionEstimator:
     """One estimate of the robot's way, and how wrong that may be."""
 
     def __init__(self, config: WatchdogConfig) -> None:
@@ -52,15 +52,13 @@ class Motion:
         self._radius = radius = robot.minimum_turning_radius  # 0 unless it is a car
         turning = 1 / radius / robot.steering_time if radius else robot.angular_deceleration
         brakes = (robot.linear_deceleration, robot.linear_deceleration, turning)
-        self._ceilings = [
-            (_Ceiling(robot.reaction_time, it), _Ceiling(robot.reaction_time, it)) for it in brakes
-        ]
+        self._bounds = [[_UpperBound(robot.reaction_time, it) for _ in '-+'] for it in brakes]
         self._measured, self._arrival, self._stamp = REST, -math.inf, -math.inf
         self._had_glitch = self._is_doubted = False
         self._unchanged_for = self._doubted_for = 0.0
         self._memory = config.scan_timeout + LONGEST_SWEEP
-        self._track, self._now = Track(self._memory), 0.0
-        self._wake: deque[tuple[float, Pose]] = deque(maxlen=round(_WAKE / _WAKE_STEP))
+        self._track, self._now = DeadReckoning(self._memory), 0.0
+        self._trail = deque[tuple[float, Pose]](maxlen=round(_TRAIL_TIME / _TRAIL_STEP))
         # Errors are complex: m + rad i.
         self._drift = self._drift_rate = self._drift_if_stuck = 0j
 
@@ -95,8 +93,8 @@ class Motion:
         self._unchanged_for += elapsed
         if elapsed:
             self._track.extend(estimate, elapsed)
-        if not self._wake or abs(now - self._wake[-1][0]) >= _WAKE_STEP:
-            self._wake.append((now, self.pose(now)))
+        if not self._trail or abs(now - self._trail[-1][0]) >= _TRAIL_STEP:
+            self._trail.append((now, self.pose(now)))
 
     @property
     def problem(self) -> str:
@@ -114,10 +112,10 @@ class Motion:
         """Return the robot's pose in the frame that it had `duration` seconds ago."""
         return self._track.moved(duration)
 
-    def wake(self) -> list[Pose]:
+    def recent_poses(self) -> list[Pose]:
         """Return where the robot has just been, in the frame that it has now."""
         here = self.pose(self._now)
-        recent = {it for time, it in self._wake if abs(self._now - time) < _WAKE}
+        recent = {it for time, it in self._trail if abs(self._now - time) < _TRAIL_TIME}
         return [it.relative_to(here) for it in recent]
 
     def pose(self, time: float) -> Pose:
@@ -132,15 +130,15 @@ class Motion:
         middle, spread = self.pose(reading.middle), reading.sweep_time / 2 + LAG / 4
         times = reading.middle - spread, reading.middle + spread, reading.earliest - LAG / 4
         first, last, late = (_difference(self.pose(it).relative_to(middle), REST) for it in times)
-        blur = complex(max(first.real, last.real), max(first.imag, last.imag))
-        blur += self._drift_rate * min(reading.arrival - reading.earliest, self._memory)
-        return Viewpoint(middle, PoseError(blur.real, blur.imag), self.drift, late.imag)
+        error = complex(max(first.real, last.real), max(first.imag, last.imag))
+        error += self._drift_rate * min(reading.arrival - reading.earliest, self._memory)
+        return Viewpoint(middle, PoseError(error.real, error.imag), self.drift, late.imag)
 
     def _follow_command(self, elapsed: float) -> list[Velocity]:
         """Return the extremes that the commands allow. A car follows a curvature, not a rate."""
 
         def span(axis: int, part: float, seconds: float = elapsed) -> tuple[float, float]:
-            down, up = self._ceilings[axis]
+            down, up = self._bounds[axis]
             return -down.follow(-part, seconds), up.follow(part, seconds)
 
         if not self._radius:

@@ -4,17 +4,18 @@ import math
 
 from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.model.status import Cause, Level
-from grid_astar_planner.model.stopping import Situation, StoppingArea, largest_share
+from grid_astar_planner.model.stopping import StoppingArea, StoppingInputs, largest_share
 from grid_astar_planner.model.velocity import REST, Velocity
 from grid_astar_planner.people.giving_way import GivingWay
-from grid_astar_planner.people.movers import Movers
+from grid_astar_planner.people.moving_obstacles import MovingObstacles
 from grid_astar_planner.safety.clock import ClockMonitor
+from grid_astar_planner.safety.coverage import Coverage
+from grid_astar_planner.safety.decision import Decision, Stop
 from grid_astar_planner.safety.docking import CRAWL, Docking
 from grid_astar_planner.safety.latch import Latch, Restart
-from grid_astar_planner.safety.motion import Motion
-from grid_astar_planner.safety.protective_field import ProtectiveField, Stop
-from grid_astar_planner.safety.sensor import Sensor
-from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.safety.motion import MotionEstimator
+from grid_astar_planner.safety.protective_field import Cases, ProtectiveField
+from grid_astar_planner.safety.sensor import SensorMonitor
 from grid_astar_planner.sensing._memory import FLICKER_TIME
 from grid_astar_planner.sensing.memory import ObstacleMemory
 from grid_astar_planner.sensing.observation import Observation, SensorFault
@@ -35,13 +36,13 @@ class Watchdog:
     def __init__(self, config: WatchdogConfig) -> None:
         self._config = config
         self._area = StoppingArea(config.robot)
-        self.motion = Motion(config)
+        self.motion = MotionEstimator(config)
         fastest = Velocity(config.robot.max_linear_speed)
-        reach = self._area.reach(Situation(fastest, fastest, config.scan_timeout, Pose()))
+        reach = self._area.reach(StoppingInputs(fastest, fastest, config.scan_timeout, Pose()))
         lead = max(_MEMORY_REACH, fastest.x * FLICKER_TIME)
         self._memory = ObstacleMemory(config.robot, reach + lead)
         self.sensors = {
-            topic: Sensor(topic, config, self.motion, self._memory)
+            topic: SensorMonitor(topic, config, self.motion, self._memory)
             for topic in config.robot.sensor_topics
         }
         self._people = GivingWay(config.robot)
@@ -55,7 +56,7 @@ class Watchdog:
         self._clear_for = 0.0  # seconds since the last stop
         self._is_passing = False
         self._past_the_stop: Velocity | None = None  # while it passes what only docking allows
-        self._checked: list[Situation] = []
+        self._checked: Cases = []
 
     def on_observation(self, reading: Observation | SensorFault) -> None:
         if view := self.sensors[reading.source].receive(reading):
@@ -82,21 +83,21 @@ class Watchdog:
         """Lift a latched stop, or else a stop for something remembered. Return success and why."""
         if objection := self.latch.objection():
             return False, objection
-        if self.latch.verdict is None:
+        if self.latch.decision is None:
             if not (self._last_stop and self._last_stop.is_from_memory):
                 return True, 'nothing was latched'
             self._memory.clear()
             self._last_stop = self._last_stop._replace(is_from_memory=False)
             return True, 'forgot what the sensors no longer see'
-        field = self._look(now, steady)
-        for fault in [field] if isinstance(field, Verdict) else field.faults.values():
-            return False, fault.reason
+        field = self._check_inputs(now, steady)
+        for fault in [field] if isinstance(field, Stop) else field.coverage.faults.values():
+            return False, fault.decision.reason
         self.latch.release()
         self._restart.begin(self._live_request(now))
         self._reset_at, self._is_passing = now, False
         return True, 'released'
 
-    def decide(self, now: float, steady: float | None = None) -> Verdict:
+    def decide(self, now: float, steady: float | None = None) -> Decision:
         """Judge the latest request. `steady` is a clock that never stalls; by default `now`."""
         elapsed = self._clock.advance(now, now if steady is None else steady)
         self.motion.advance(now, elapsed)
@@ -109,18 +110,18 @@ class Watchdog:
         if self._requested_at < self._reset_at:
             request = REST
         outcome = self._report_odometry(self._hold(self._judge(request, now, steady)))
-        verdict = self.latch.verdict or self._resume(outcome, elapsed)
-        self._is_passing = not verdict.stop and request != REST
-        self.motion.command = verdict.velocity
-        return verdict
+        decision = self.latch.decision or self._resume(outcome, elapsed)
+        self._is_passing = not decision.stop and request != REST
+        self.motion.command = decision.velocity
+        return decision
 
-    def movers(self, now: float) -> Movers:
+    def moving_obstacles(self, now: float) -> MovingObstacles:
         """Return what moves, in the robot's frame as it is now."""
-        return self._people.movers(self.motion.pose(now), now)
+        return self._people.moving_obstacles(self.motion.pose(now), now)
 
     def checked_area(self) -> Floats:
         """Return [n, 2], the outline of the area that the latest request needed."""
-        return self._area.outline(self._checked)
+        return self._area.outline(inputs for _, inputs in self._checked)
 
     def _live_request(self, now: float) -> Velocity:
         """Return the request within the base's limits (S4), or rest if it is too old (S2)."""
@@ -132,119 +133,120 @@ class Watchdog:
             request = Velocity(request.x, 0.0, request.x * curvature)
         return request.limited(robot.max_linear_speed, robot.max_angular_speed)
 
-    def _look(self, now: float, steady: float | None) -> ProtectiveField | Verdict:
+    def _check_inputs(self, now: float, steady: float | None) -> ProtectiveField | Stop:
         """Return what the sensors show, or a fault of the clock, a sensor or the odometry (S2)."""
+        sensors, motion = list(self.sensors.values()), self.motion
         if problem := self._clock.observe(now, now if steady is None else steady):
             # Times from before the fault cannot be compared with those after it.
             self._requested_at = self._reset_at = -math.inf
-            for sensor in self.sensors.values():
+            for sensor in sensors:
                 sensor.forget_times()
-            return Verdict(Level.WARN, Cause.CLOCK, f'ROS time {problem}')
+            return Stop(Cause.CLOCK, f'ROS time {problem}')
         cases, faults = [], {}
-        for sensor in self.sensors.values():
-            if not isinstance(view := sensor.look(now), Verdict):
+        for sensor in sensors:
+            if not isinstance(view := sensor.look(now), Stop):
                 age = now - view.reading.earliest
-                moved = self.motion.moved(age)
+                moved = motion.moved(age)
             elif sensor.may_leave(view):
                 faults[sensor] = view
-                age, moved = 0.0, self.motion.pose(now).relative_to(sensor.view.viewpoint.pose)
+                age, moved = 0.0, motion.pose(now).relative_to(sensor.view.viewpoint.pose)
             else:
                 return view
-            situation = Situation(REST, REST, age, moved, steering=self.motion.steering)
-            cases += [(sensor, situation._replace(current=it)) for it in self.motion.velocities]
-        if self.motion.is_absurd(now):
+            inputs = StoppingInputs(REST, REST, age, moved, steering=motion.steering)
+            cases += [(sensor.view, inputs._replace(current=it)) for it in motion.velocities]
+        if motion.is_absurd(now):
             detail = "'odom' reports an impossible velocity; check its driver"
-            return Verdict(Level.WARN, Cause.BAD_ODOMETRY, detail)
-        return ProtectiveField(self._config, self._area, cases, faults, self.motion.wake)
+            return Stop(Cause.BAD_ODOMETRY, detail)
+        coverage = Coverage(self._config, sensors, faults, motion.recent_poses)
+        return ProtectiveField(self._config.robot, cases, coverage)
 
-    def _judge(self, request: Velocity, now: float, steady: float | None) -> Verdict | Stop:
-        if isinstance(field := self._look(now, steady), Verdict):
-            return Stop(field)
+    def _judge(self, request: Velocity, now: float, steady: float | None) -> Decision | Stop:
+        if isinstance(field := self._check_inputs(now, steady), Stop):
+            return field
         if not request.is_finite():
-            detail = 'the requested velocity is not finite'
-            return Stop(Verdict(Level.WARN, Cause.BAD_REQUEST, detail))
+            return Stop(Cause.BAD_REQUEST, 'the requested velocity is not finite')
         if self._config.robot.is_car and request != REST and not request.x:
             detail = 'a car cannot turn on the spot or move sideways'
-            return Verdict(Level.WARN, Cause.BAD_REQUEST, detail)
-        self._checked = field.situations(request)
+            return Decision(Level.WARN, Cause.BAD_REQUEST, detail)
+        self._checked = field.cases_for(request)
         if request == REST:
-            return field.check(REST) or Verdict(Level.OK, Cause.IDLE, 'no motion is requested')
+            return field.check(REST) or Decision(Level.OK, Cause.IDLE, 'no motion is requested')
         outcome = self._give_way(request, now)
-        if isinstance(outcome, Verdict) and (stop := field.check(outcome.velocity)):
+        if isinstance(outcome, Decision) and (stop := field.check(outcome.velocity)):
             slower = self._slow_down(outcome.velocity, field, stop)
             return self._dock(outcome.velocity, slower, field) or slower
         return outcome
 
-    def _give_way(self, request: Velocity, now: float) -> Verdict | Stop:
+    def _give_way(self, request: Velocity, now: float) -> Decision | Stop:
         """Lower the speed for what moves (S9). Nothing else of the tracking reaches the rules."""
         if not (limit := self._people.limit(request, now, self._least_share(request))):
-            return Verdict(Level.OK, Cause.CLEAR, 'the request passes', request)
-        detail = f"'{limit.source}' sees something move {self._area.body.in_words(limit.point)}"
+            return Decision(Level.OK, Cause.CLEAR, 'the request passes', request)
+        where = self._area.body.describe_point(limit.point)
+        detail = f"'{limit.source}' sees something move {where}"
         if limit.share:
-            return Verdict(Level.OK, Cause.GIVING_WAY, detail, request.scaled(limit.share))
-        advice = 'wait for it or drive away'
-        return Stop(Verdict(Level.WARN, Cause.GIVING_WAY, f'{detail}; {advice}'), limit.point)
+            return Decision(Level.OK, Cause.GIVING_WAY, detail, request.scaled(limit.share))
+        return Stop(Cause.GIVING_WAY, detail, '; wait for it or drive away', limit.point)
 
-    def _slow_down(self, request: Velocity, field: ProtectiveField, stop: Stop) -> Verdict | Stop:
+    def _slow_down(self, request: Velocity, field: ProtectiveField, stop: Stop) -> Decision | Stop:
         """Pass the most of an unsafe request that is safe, on the same curve (S5)."""
         if (least := self._least_share(request)) >= 1:
             return stop
         if blocked := field.check(request.scaled(least), slowing=True):
             return blocked
         share = largest_share(lambda it: not field.check(request.scaled(it), slowing=True), least)
-        velocity, obstacle = request.scaled(share), stop.verdict.obstacle
-        return Verdict(Level.OK, Cause.SLOWED, stop.finding, velocity, obstacle)
+        velocity, obstacle = request.scaled(share), stop.decision.obstacle
+        return Decision(Level.OK, Cause.SLOWED, stop.finding, velocity, obstacle)
 
     def _least_share(self, request: Velocity) -> float:
         slowest = _SLOWEST * (1 if self._is_passing else 2)
-        return slowest / max(self._area.body.pace(request), slowest)
+        return slowest / max(self._area.body.outline_speed(request), slowest)
 
     def _dock(
-        self, request: Velocity, otherwise: Verdict | Stop, field: ProtectiveField
-    ) -> Verdict | None:
+        self, request: Velocity, otherwise: Decision | Stop, field: ProtectiveField
+    ) -> Decision | None:
         """Pass a crawl into a dock or out of it, where that is more than would pass otherwise."""
-        is_stopped = isinstance(otherwise, Stop)
-        if not isinstance(otherwise, Stop) and self._area.body.pace(otherwise.velocity) >= CRAWL:
+        passing = otherwise.velocity if isinstance(otherwise, Decision) else REST
+        if self._area.body.outline_speed(passing) >= CRAWL:
             return None
         if crawl := self._docking.way_out(request):
             is_free, detail = field.allows_backing_out(crawl), 'backing out'
         elif self._is_for_dock and (crawl := self._docking.way_in(request)):
-            is_free, detail = field.sees_way(crawl), 'crawling up to contact'
-            self._past_the_stop = crawl if is_stopped else None
+            is_free, detail = field.is_covered(crawl), 'crawling up to contact'
+            self._past_the_stop = crawl if passing == REST else None
         else:
             return None
-        return Verdict(Level.OK, Cause.DOCKING, detail, crawl) if is_free else None
+        return Decision(Level.OK, Cause.DOCKING, detail, crawl) if is_free else None
 
-    def _hold(self, outcome: Verdict | Stop) -> Verdict:
+    def _hold(self, outcome: Decision | Stop) -> Decision:
         """Make a stop last for `release_delay` after its cause, except to move away."""
         if isinstance(outcome, Stop):
             self._last_stop, self._clear_for = outcome, 0.0
-            return outcome.verdict
+            return outcome.decision
         last = self._last_stop
         if last is None or self._clear_for >= self._config.release_delay:
             self._last_stop = None
             return outcome
         if last.place is None or self._area.approaches(last.place, outcome.velocity):
-            return last.verdict
+            return last.decision
         return outcome
 
-    def _report_odometry(self, verdict: Verdict) -> Verdict:
+    def _report_odometry(self, decision: Decision) -> Decision:
         """Say so when the commands stand in for it (S3)."""
         if not self.motion.problem:
-            return verdict
-        remark = f"going by the commands, as 'odom' {self.motion.problem}"
-        if verdict.cause == Cause.CLEAR:
-            return verdict._replace(cause=Cause.BAD_ODOMETRY, detail=remark)
-        return verdict._replace(detail=f'{verdict.detail}; {remark}')
+            return decision
+        note = f"going by the commands, as 'odom' {self.motion.problem}"
+        if decision.cause == Cause.CLEAR:
+            return decision._replace(cause=Cause.BAD_ODOMETRY, detail=note)
+        return decision._replace(detail=f'{decision.detail}; {note}')
 
-    def _resume(self, verdict: Verdict, elapsed: float) -> Verdict:
+    def _resume(self, decision: Decision, elapsed: float) -> Decision:
         """After a reset, wait for a new request and then ramp up (S10)."""
-        if verdict.velocity == REST:
-            return verdict
+        if decision.velocity == REST:
+            return decision
         if self._restart.awaits_pause:
             detail = 'requests have gone on since before the reset; let them pause, or send zero'
-            return Verdict(Level.WARN, Cause.OLD_REQUEST, detail)
+            return Decision(Level.WARN, Cause.OLD_REQUEST, detail)
         share = self._restart.share(self._is_passing, elapsed)
         if share < 1:
-            verdict = verdict._replace(detail='speeding up after a reset')
-        return verdict._replace(velocity=verdict.velocity.scaled(share))
+            decision = decision._replace(detail='speeding up after a reset')
+        return decision._replace(velocity=decision.velocity.scaled(share))

@@ -4,21 +4,21 @@ from libc.math cimport sqrt
 
 ctypedef double complex Point
 
-cdef enum Sight:
+cdef enum Visibility:
     UNKNOWN  # the reading says nothing of the place
     HIT  # a beam returns from it
     FREE  # all beams round it return from beyond
-    HIDDEN  # its beam returns from something nearer
-    SILENT  # the sensor looks at it and gets nothing back: open space, or a dark thing
+    OCCLUDED  # its beam returns from something nearer
+    NO_RETURN  # the sensor looks at it and gets nothing back: open space, or a dark thing
 
 cdef struct Ray:
     Py_ssize_t beam, row
     double distance  # m from the sensor to the place, along the floor
     double depth
 
-cdef struct Finding:
+cdef struct Evidence:
     Ray ray
-    Sight sight
+    Visibility visibility
     bint is_lit  # all beams round it have a return
     double miss  # m; the least difference between their ranges and its distance
     Py_ssize_t gap_start, gap_size  # the nearest silent beams, if they are a gap in the background
@@ -34,8 +34,8 @@ cdef class Beams:
     cdef Py_ssize_t within(self, double angle)
     cdef inline double depth(self, Py_ssize_t beam, Py_ssize_t row)
     cdef Ray ray_to(self, Point place, double height)
-    cdef Finding examine(self, Point place, double height, double aside)
-    cdef void find_gap(self, Finding* found, Py_ssize_t beam)
+    cdef Evidence examine(self, Point place, double height, double aside)
+    cdef void find_gap(self, Evidence* found, Py_ssize_t beam)
 
 
 cdef inline Py_ssize_t wrapped(Py_ssize_t beam, Py_ssize_t count):

@@ -46,10 +46,10 @@ cdef class Beams:
         cdef Py_ssize_t row = <Py_ssize_t>(share * self.depths.shape[1]) if 0 < share < 1 else 0
         return Ray(beam, row, distance, self.depths[beam, row])
 
-    cdef Finding examine(self, Point place, double height, double aside):
+    cdef Evidence examine(self, Point place, double height, double aside):
         """Say what it shows at a place, which may truly lie up to `aside` m to either side."""
         cdef Ray ray = self.ray_to(place, height)
-        cdef Finding found = Finding(ray, UNKNOWN, False, INFINITY, 0, 0)
+        cdef Evidence found = Evidence(ray, UNKNOWN, False, INFINITY, 0, 0)
         cdef double depth, nearest = INFINITY, spacing = ray.distance * self.pitch
         cdef Py_ssize_t k, offset, silent = 0, blank = 0
         for k in range(2 * self.within(aside / ray.distance) + 1):
@@ -65,16 +65,16 @@ cdef class Beams:
 
         found.is_lit = blank * spacing < THINNEST and nearest < INFINITY
         if fabs(ray.depth - ray.distance) <= NOISE or (found.is_lit and found.miss <= NOISE):
-            found.sight = HIT
+            found.visibility = HIT
         elif 0 < ray.depth < ray.distance:
-            found.sight = HIDDEN
+            found.visibility = OCCLUDED
         elif found.is_lit:
-            found.sight = FREE if nearest > ray.distance else UNKNOWN
+            found.visibility = FREE if nearest > ray.distance else UNKNOWN
         elif silent and ray.depth > 0 and self.range_min < ray.distance < self.range_max:
-            found.sight = SILENT
+            found.visibility = NO_RETURN
         return found
 
-    cdef void find_gap(self, Finding* found, Py_ssize_t beam):
+    cdef void find_gap(self, Evidence* found, Py_ssize_t beam):
         """Note the run of beams without a return round this one, if it is a gap in a background.
 
         A background lies beyond the place, and is at least as wide as the gap on both sides.
@@ -105,13 +105,13 @@ cdef class Beams:
     def examine_each(self, const Point[:] places, const double[:] heights, const double[:] asides):
         """Return flags for hit, free, hidden and silent, and the width of each gap in m."""
         sights, gaps = np.empty(len(places), np.intp), np.empty(len(places))
-        cdef Py_ssize_t[::1] sight = sights
+        cdef Py_ssize_t[::1] visibility = sights
         cdef double[::1] gap = gaps
-        cdef Finding found
+        cdef Evidence found
         for k in range(places.shape[0]):
             found = self.examine(places[k], heights[k], asides[k])
-            sight[k], gap[k] = found.sight, found.gap_size * found.ray.distance * self.pitch
-        return sights == HIT, sights == FREE, sights == HIDDEN, sights == SILENT, gaps
+            visibility[k], gap[k] = found.visibility, found.gap_size * found.ray.distance * self.pitch
+        return sights == HIT, sights == FREE, sights == OCCLUDED, sights == NO_RETURN, gaps
 
     def run_past(self, const Point[:] places, const double[:] heights, double slack, double turn):
         """Tell which places lie where all beams are silent or run on.

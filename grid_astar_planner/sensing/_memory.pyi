@@ -1,18 +1,18 @@
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Floats, Points
 from grid_astar_planner.sensing._beams import Beams
+from grid_astar_planner.sensing.lidar_matches import LidarMatches
 from grid_astar_planner.sensing.observation import Hits
-from grid_astar_planner.sensing.partners import Partners
 from grid_astar_planner.sensing.viewpoint import Viewpoint
 
 FLICKER_TIME: float
 STANDING_TIME: float
 DARK_TIME: float
 
-class Echoes:
+class SensorMemory:
     def __init__(self, body: Body, radius: float, slides: bool) -> None: ...
     def places(self, only_returning: bool = False) -> Points: ...
-    def partners(self) -> Points: ...
+    def lidar_matches(self) -> Points: ...
     def pin_to(self, returns: Points) -> None: ...
     def update(
         self,
@@ -22,5 +22,5 @@ class Echoes:
         waited: float,
         hits: Hits,
         seen: Floats,
-        partners: Partners | None,
+        lidar_matches: LidarMatches | None,
     ) -> Floats: ...

@@ -9,12 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grid_astar_planner.model.geometry import Flags, Floats, Transform
+from grid_astar_planner.model.geometry import Bools, Floats, Transform
 from grid_astar_planner.model.lidar import Mount
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Cause
 from grid_astar_planner.sensing._cloud import sort_points
-from grid_astar_planner.sensing.observation import Hits, Indices, Observation, SensorFault, Volume
+from grid_astar_planner.sensing.observation import (
+    CloudData,
+    Hits,
+    Indices,
+    Observation,
+    SensorFault,
+)
 from grid_astar_planner.sensing.scan import SLOWEST_SWEEP
 
 MAX_POINTS = 4_200_000
@@ -120,7 +126,7 @@ class CloudReader:
         ranges[lit], beam_heights[lit] = distances[nearest], heights[nearest]
         spans = _spans(cells, beams, along)
         hits = Hits(complex(x, y) + _DIRECTIONS[beams] * distances, heights, spans, beams)
-        volume = Volume(mount, hits, beam_heights, self._within_view(depths))
+        cloud_data = CloudData(mount, hits, beam_heights, self._within_view(depths))
         is_lidar = self._is_from_lidar(cloud)
         period, self._stamp = abs(cloud.stamp - self._stamp), cloud.stamp
         return Observation(
@@ -136,7 +142,7 @@ class CloudReader:
             range_min=LIDAR_RANGE_MIN if is_lidar else CAMERA_RANGE_MIN,
             range_max=self._farthest,
             raw_ranges=np.ones(_BEAMS),
-            volume=volume,
+            cloud_data=cloud_data,
         )
 
     def _is_from_lidar(self, cloud: Cloud) -> bool:
@@ -158,7 +164,8 @@ class CloudReader:
             ys,
             zs,
             mount.matrix,
-            starts=np.maximum(robot.body.depth(origins, _DIRECTIONS), 0) * is_on_board + _CHASSIS,
+            starts=np.maximum(robot.body.exit_distance(origins, _DIRECTIONS), 0) * is_on_board
+            + _CHASSIS,
             floor=robot.min_obstacle_height - z,
             floor_slope=_FLOOR_SLOPE,
             ceiling=robot.robot_height - z,
@@ -191,7 +198,7 @@ def _spans(cells: _Singles, beams: Indices, along: Indices) -> Floats:
     return np.asarray((near[..., 5] - near[..., 4]).max(axis=1), np.float64)
 
 
-def _heights(cells: _Singles, is_solid: Flags, beams: Indices, along: Indices) -> Floats:
+def _heights(cells: _Singles, is_solid: Bools, beams: Indices, along: Indices) -> Floats:
     """Return for each cell the height, in it or just before or behind, that stays in view longest.
 
     Noise spreads an upright surface over two cells, and one may have only its top or its foot.

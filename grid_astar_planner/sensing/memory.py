@@ -7,15 +7,15 @@ import numpy as np
 from grid_astar_planner.model.geometry import Floats, as_points
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.sensing._beams import Beams
-from grid_astar_planner.sensing._memory import Echoes
+from grid_astar_planner.sensing._memory import SensorMemory
+from grid_astar_planner.sensing.lidar_matches import find_lidar_matches
 from grid_astar_planner.sensing.observation import Observation
-from grid_astar_planner.sensing.partners import find_partners
 from grid_astar_planner.sensing.viewpoint import Viewpoint
 
 _CAMERA_RADIUS = 3.0  # m; a low camera loses sight of a table top that far ahead
 
 
-class Recollection(NamedTuple):
+class KnownRanges(NamedTuple):
     """For each beam of a full turn, the range of the nearest obstacle, or inf."""
 
     seen: Floats  # NaN is no information, as is a lone return that nothing earlier bears out
@@ -39,40 +39,48 @@ class ObstacleMemory:
         self.clear()
 
     def clear(self) -> None:
-        self._echoes: dict[str, Echoes] = {}  # by sensor
+        self._stored_points: dict[str, SensorMemory] = {}  # by sensor
         self._last: dict[str, tuple[Observation, Viewpoint]] = {}
 
     def has_heard(self, source: str) -> bool:
         return source in self._last
 
-    def update(self, reading: Observation, viewpoint: Viewpoint) -> Recollection:
+    def update(self, reading: Observation, viewpoint: Viewpoint) -> KnownRanges:
         """Take a sensor's next reading, and return the obstacles round that sensor."""
         source, robot = reading.source, self._robot
         if not self.has_heard(source):
             slides = robot.drive == 'omnidirectional'
-            self._echoes[source] = Echoes(robot.body, self._radius, slides)
+            self._stored_points[source] = SensorMemory(robot.body, self._radius, slides)
         before, earlier = self._last.get(source, (reading, viewpoint))
         self._last[source] = reading, viewpoint
-        echoes, hits, partners = self._echoes[source], reading.hits(self._radius), None
+        stored_points, hits, lidar_matches = (
+            self._stored_points[source],
+            reading.hits(self._radius),
+            None,
+        )
         lidars = [it for it in self._lidars if it != source and self.has_heard(it)]
-        if reading.volume:
+        if reading.cloud_data:
             returns = np.concatenate(
-                [as_points([]), *(self._echoes[it].places() for it in lidars)]
+                [as_points([]), *(self._stored_points[it].places() for it in lidars)]
             )
             scans = [self._last[it] for it in lidars]
-            partners = find_partners(hits, viewpoint, echoes.partners(), returns, scans)
+            lidar_matches = find_lidar_matches(
+                hits, viewpoint, stored_points.lidar_matches(), returns, scans
+            )
         else:
             for other in lidars:
-                echoes.pin_to(self._echoes[other].places(only_returning=True))
+                stored_points.pin_to(self._stored_points[other].places(only_returning=True))
         seen = np.array(reading.full_turn(reading.ranges, np.nan))
         beams, waited = _without_seam(reading, viewpoint), reading.stamp - before.stamp
-        remembered = echoes.update(beams, viewpoint, earlier, waited, hits, seen, partners)
-        return Recollection(seen, remembered)
+        remembered = stored_points.update(
+            beams, viewpoint, earlier, waited, hits, seen, lidar_matches
+        )
+        return KnownRanges(seen, remembered)
 
 
 def _without_seam(reading: Observation, viewpoint: Viewpoint) -> Beams:
     """A sweep that turns with the robot can miss what lies between its last beam and its first."""
-    skipped = round(viewpoint.blur.turn * bool(reading.sweep_time) / abs(reading.step))
+    skipped = round(viewpoint.distortion.turn * bool(reading.sweep_time) / abs(reading.step))
     if not skipped:
         return reading.beams
     depths = reading.depths.copy()

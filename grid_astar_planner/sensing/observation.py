@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grid_astar_planner.model._points import distances_from
-from grid_astar_planner.model.geometry import Flags, Floats, Points, Transform, as_xy
+from grid_astar_planner.model.geometry import Bools, Floats, Points, Transform, as_xy
 from grid_astar_planner.model.lidar import Mount
 from grid_astar_planner.model.status import Cause
 from grid_astar_planner.sensing._beams import TOUCHING, Beams, nearest_of_each
@@ -49,7 +49,7 @@ class SensorFault(NamedTuple):
     detail: str  # it follows the sensor's name
 
 
-class Volume(NamedTuple):
+class CloudData(NamedTuple):
     """What a point cloud adds to its beams, which show the nearest obstacle at any height."""
 
     transform: Transform  # of the sensor in the robot's frame
@@ -73,12 +73,12 @@ class Observation:
     directions: Points  # of unit length
     step: float  # rad from one beam to the next, counter-clockwise
     ranges: Floats  # 0 is too close to measure, inf is no return, NaN is no information
-    masked: Flags
+    masked: Bools
     range_min: float
     range_max: float
     raw_ranges: Floats  # as the driver sent them
     missing_beams: float = 0.0  # how many more the message's angles call for
-    volume: Volume | None = None  # a lidar has none
+    cloud_data: CloudData | None = None  # a lidar has none
 
     @cached_property
     def origin(self) -> complex:
@@ -104,12 +104,12 @@ class Observation:
         return self.stamp + self.sweep_time * (-0.5 if self.is_stamped_late else 0.5)
 
     @cached_property
-    def hit(self) -> Flags:
+    def hit(self) -> Bools:
         """Which beams ended on something."""
         return np.isfinite(self.ranges)
 
     @cached_property
-    def unknown(self) -> Flags:
+    def unknown(self) -> Bools:
         """Which beams carry no information, the masked ones included."""
         return np.isnan(self.ranges)
 
@@ -118,7 +118,7 @@ class Observation:
         return int(np.count_nonzero(self.hit))
 
     @cached_property
-    def faced(self) -> Flags:
+    def in_view(self) -> Bools:
         """For each beam of a full turn: it is in the field of view and not masked."""
         return ~self.full_turn(self.masked, True)
 
@@ -134,20 +134,20 @@ class Observation:
         chosen = self.ranges < within
         return as_xy(self.origin + self.directions[chosen] * self.ranges[chosen])
 
-    def outline(self, within: float) -> Hits:
+    def nearest_hits(self, within: float) -> Hits:
         """Return the nearest measured hit of each degree, of those shorter than `within`."""
         ranges = self.full_turn(self.ranges, np.nan)
         group = max(round(_HIT_SPACING / abs(self.step)), 1)
         beams = nearest_of_each(ranges, group, within)
-        heights = self.volume.beam_heights[beams] if self.volume else np.zeros(len(beams))
+        heights = self.cloud_data.beam_heights[beams] if self.cloud_data else np.zeros(len(beams))
         points = self.origin + self.directions[beams] * ranges[beams]
         return Hits(points, heights, np.zeros(len(beams)), beams)
 
     def hits(self, within: float) -> Hits:
         """Return a lidar's outline, or all of a cloud's obstacles that are nearer than that."""
-        if not self.volume:
-            return self.outline(within)
-        points, heights, spans, beams = self.volume.hits
+        if not self.cloud_data:
+            return self.nearest_hits(within)
+        points, heights, spans, beams = self.cloud_data.hits
         is_near = distances_from(self.origin, points) < within
         return Hits(points[is_near], heights[is_near], spans[is_near], beams[is_near])
 
@@ -157,10 +157,10 @@ class Observation:
 
         0 is out of view, inf is silent, and NaN is no information.
         """
-        if self.volume:
-            return self.volume.depths
+        if self.cloud_data:
+            return self.cloud_data.depths
         ranges = np.maximum(self.full_turn(self.ranges, 0.0), TOUCHING)
-        return np.where(self.faced, ranges, 0.0)[:, None]
+        return np.where(self.in_view, ranges, 0.0)[:, None]
 
     def direction_of(self, beams: Indices) -> Points:
         """Return the unit vectors of beams of a full turn, also outside the field of view."""

@@ -31,7 +31,7 @@ def obstacle_points(reading: Observation, ranges: Floats, body: Body, reach: flo
         directions, lengths = np.concatenate((directions, stretched)), np.tile(lengths, 2)
     points: Points = reading.origin + directions * lengths
     if (inside := body.clearance(points) <= 0).any():
-        depths = body.depth(points[inside], directions[inside])
+        depths = body.exit_distance(points[inside], directions[inside])
         points[inside] += directions[inside] * (depths + SKIN)
     return points
 

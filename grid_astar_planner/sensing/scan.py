@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Flags, Floats, Points
+from grid_astar_planner.model.geometry import Bools, Floats, Points
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.status import Cause
 from grid_astar_planner.sensing.observation import ERROR_CODES, Observation, SensorFault
@@ -103,7 +103,7 @@ class Scan:
 @lru_cache(maxsize=16)
 def beam_layout(
     first: float, step: float, count: int, mount: Mount, masks: tuple[tuple[float, float], ...]
-) -> tuple[Points, Flags]:
+) -> tuple[Points, Bools]:
     """Return each beam's direction and whether it is masked, which rarely change between scans."""
     angles = first + step * np.arange(count)
     bearings = mount.yaw + (-angles if mount.upside_down else angles)

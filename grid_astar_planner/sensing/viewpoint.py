@@ -20,7 +20,7 @@ class Viewpoint(NamedTuple):
     """The robot's pose halfway through a reading, in a frame that does not jump."""
 
     pose: Pose
-    blur: PoseError = PoseError()  # how far from there it may have been at any one beam
+    distortion: PoseError = PoseError()  # how far from there it may have been at any one beam
     drift: PoseError = PoseError()  # the sum of the frame's errors so far
     late_turn: float = 0.0  # rad; its blur if it came late, and is stamped at its sweep's end
 

@@ -74,7 +74,9 @@ def _check_start(robot: Pose, walls: Sequence[Box], grid: Grid, car: Robot | Non
         raise ValueError(f'the start {place} is outside the map')
     if car:
         if (
-            distance_to(walls, grid.origin.from_parent(robot.to_parent(as_xy(car.body.rim)))).min()
+            distance_to(
+                walls, grid.origin.from_parent(robot.to_parent(as_xy(car.body.outline)))
+            ).min()
             <= 0
         ):
             raise ValueError(f'at the start {place}, the car is in a wall')

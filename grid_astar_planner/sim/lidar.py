@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Flags, Floats, Pose, as_points, as_xy
+from grid_astar_planner.model.geometry import Bools, Floats, Pose, as_points, as_xy
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.lidar import Lidar
 from grid_astar_planner.planning._lines import cast_rays
@@ -59,7 +59,7 @@ class SimulatedLidar:
         people: Sequence[complex],
         robot: Pose,
         directions: Floats,
-        blacked_out: Flags,
+        blacked_out: Bools,
     ) -> Floats:
         origin, rays = robot.to_parent(self.mount[:2]), Pose(yaw=robot.yaw).to_parent(directions)
         ends = world.to_grid(origin + self._config.sim_range_max * rays)

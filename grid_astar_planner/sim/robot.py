@@ -12,7 +12,7 @@ from grid_astar_planner.model.grid import FREE, OBSTACLE, Grid
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.localisation import Odometry
 from grid_astar_planner.model.steering import Steering
-from grid_astar_planner.model.velocity import REST, Track, Velocity
+from grid_astar_planner.model.velocity import REST, DeadReckoning, Velocity
 from grid_astar_planner.model.windows import Window
 from grid_astar_planner.sensing.cloud import Cloud
 from grid_astar_planner.sensing.scan import Scan
@@ -44,7 +44,7 @@ class SimulatedRobot:
             for it in config.robot.cameras
         ]
         self._pose_error = PoseError(config, rng)
-        self._track = Track(1 / config.sim_scan_rate)
+        self._track = DeadReckoning(1 / config.sim_scan_rate)
         self._next_scan_in = 0.0
 
     def odometry(self) -> Odometry:
@@ -113,7 +113,7 @@ class SimulatedRobot:
         points = self.pose.from_parent(world.to_world(np.concatenate([nearest, cells + 0.5])))
         if (self._body.clearance(as_points(points)) < 0).any():
             return True
-        rim = world.cells_at(self.pose.to_parent(as_xy(self._body.rim)))
+        rim = world.cells_at(self.pose.to_parent(as_xy(self._body.outline)))
         cols, rows = rim[world.contains(rim)].T
         return bool((world.data[rows, cols] == OBSTACLE).any())
 
@@ -122,7 +122,7 @@ class SimulatedRobot:
         if not self.people:
             return {}
         centres = as_points(self.pose.from_parent(as_xy(np.array(list(self.people.values())))))
-        rim, (x, y, rate) = self._body.rim, self.velocity
+        rim, (x, y, rate) = self._body.outline, self.velocity
         touched = {}
         for name, centre, gap in zip(
             self.people, centres, self._body.clearance(centres), strict=True

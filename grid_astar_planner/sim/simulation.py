@@ -13,7 +13,7 @@ from grid_astar_planner.model.grid import Grid, Patch
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.navigation.navigator import TripRequest
-from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.safety.decision import Decision
 from grid_astar_planner.settings.catalog import check_names
 from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
 from grid_astar_planner.settings.robots import with_description
@@ -128,7 +128,7 @@ class Simulation:
         mounts |= {each.camera.topic: each.mount for each in self.robot.cameras}
         self.bus = bus = SimulatedBus(_EPOCH, PERIOD, mounts)
         self._run, self._map_timeout = Run(), config.map_timeout
-        self._verdict, self._command = Verdict(Level.OK, Cause.IDLE, ''), REST
+        self._decision, self._command = Decision(Level.OK, Cause.IDLE, ''), REST
         self._map: Grid | None = None
         self.people: Crowd | None = None
         self._touching: dict[str, float] = {}
@@ -136,7 +136,7 @@ class Simulation:
         bus.subscribe(PLANNER_STATUS, self._on_status)
         self._planner = PlannerWiring(bus, config)
         wire_follower(bus, FollowerConfig.pick(settings))
-        WatchdogWiring(bus, WatchdogConfig.pick(settings), on_verdict=self._on_verdict)
+        WatchdogWiring(bus, WatchdogConfig.pick(settings), on_decision=self._on_decision)
 
     def show(self, grid: Grid) -> None:
         """Give the planner a map, which is kept fresh from then on."""
@@ -195,7 +195,7 @@ class Simulation:
             bus.publisher(cloud_topic(camera)).publish(cloud, camera.topic)
         bus.spin()
         robot.drive(self._command, PERIOD)
-        self._command = self._verdict.velocity
+        self._command = self._decision.velocity
 
     def _move_people(self) -> None:
         time = self.bus.steady()
@@ -211,7 +211,7 @@ class Simulation:
     def _on_status(self, status: Status, _: Header) -> None:
         self._run.status = status.message
 
-    def _on_verdict(self, verdict: Verdict) -> None:
-        if verdict.stop and not self._verdict.stop:
-            self._run.stops.append((self.bus.steady(), verdict.reason))
-        self._verdict = verdict
+    def _on_decision(self, decision: Decision) -> None:
+        if decision.stop and not self._decision.stop:
+            self._run.stops.append((self.bus.steady(), decision.reason))
+        self._decision = decision

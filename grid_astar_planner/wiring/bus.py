@@ -9,10 +9,10 @@ from typing import Protocol, TypeVar
 from grid_astar_planner.model.camera import Camera
 from grid_astar_planner.model.geometry import Transform
 from grid_astar_planner.model.lidar import Lidar
-from grid_astar_planner.model.localisation import Fix, Localisation, Odometry, PoseConfig
+from grid_astar_planner.model.localisation import Localisation, Odometry, PoseConfig, StampedPose
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.watchdog_state import WatchdogMonitor, WatchdogState
-from grid_astar_planner.people.movers import Movers
+from grid_astar_planner.people.moving_obstacles import MovingObstacles
 from grid_astar_planner.sensing.cloud import Cloud, CloudReader
 from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.sensing.scan import Scan
@@ -147,12 +147,14 @@ def subscribe_to_watchdog(bus: Bus, callback: Callable[[WatchdogState], None]) -
     bus.subscribe(WATCHDOG_STATUS, lambda status, _: monitor.on_status(status))
 
 
-def subscribe_to_movers(bus: Bus, callback: Callable[[Movers, float], None]) -> None:
+def subscribe_to_moving_obstacles(
+    bus: Bus, callback: Callable[[MovingObstacles, float], None]
+) -> None:
     """Call back with each report of the watchdog's, in the robot's frame, and its stamp."""
 
     def on_cloud(cloud: Cloud, header: Header) -> None:
         try:
-            callback(Movers.of(cloud), header.stamp)
+            callback(MovingObstacles.of(cloud), header.stamp)
         except ValueError as error:
             bus.warn(f"ignoring '{MOVERS.name}': {error}")
 
@@ -162,9 +164,9 @@ def subscribe_to_movers(bus: Bus, callback: Callable[[Movers, float], None]) -> 
 def localise(bus: Bus, config: PoseConfig, *, with_velocity: bool = False) -> Localisation:
     """Return a localisation that keeps itself up to date."""
 
-    def look_up(parent: str, child: str, stamp: float | None) -> Fix:
+    def look_up(parent: str, child: str, stamp: float | None) -> StampedPose:
         found = bus.look_up(parent, child, stamp)
-        return Fix(found.stamp, found.pose)
+        return StampedPose(found.stamp, found.pose)
 
     def on_odometry(odometry: Odometry, header: Header) -> None:
         localisation.on_velocity(odometry.velocity, header.arrival)

@@ -52,7 +52,7 @@ def wire_follower(bus: Bus, config: FollowerConfig) -> Follower:
             refuse(error)
 
     def on_limit(limit: SpeedLimit, _: Header) -> None:
-        follower.zones.limit = limit
+        follower.limiter.zones.limit = limit
 
     bus.subscribe(SPEED_MASK, on_mask, refuse)
     with contextlib.suppress(ImportError):  # nav2_msgs is optional

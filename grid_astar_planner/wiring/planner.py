@@ -16,7 +16,7 @@ from grid_astar_planner.settings.navigation import NavigatorConfig
 from grid_astar_planner.wiring.bus import (
     Bus,
     localise,
-    subscribe_to_movers,
+    subscribe_to_moving_obstacles,
     subscribe_to_observations,
     subscribe_to_watchdog,
 )
@@ -166,7 +166,9 @@ class CostmapWiring:
         subscribe_to_observations(
             bus, robot, partial(worker.post, costmap.obstacles.on_observation)
         )
-        subscribe_to_movers(bus, partial(worker.post, costmap.obstacles.passers_by.on_movers))
+        subscribe_to_moving_obstacles(
+            bus, partial(worker.post, costmap.obstacles.moving_obstacle_layer.on_moving_obstacles)
+        )
 
     def publish(self) -> None:
         """Show changed costs if anyone subscribes, at most once a second. Call on the worker."""

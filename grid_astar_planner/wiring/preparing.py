@@ -26,7 +26,7 @@ class CpuBudget:
         return max(self._repaid_at - now - self._burst / self._share, 0.0)
 
 
-class Preparer:
+class FieldPreparer:
     """Calls `Planner.prepare` in the background, however often the map changes."""
 
     def __init__(self, costmap: LayeredCostmap) -> None:

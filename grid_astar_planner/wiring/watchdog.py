@@ -7,7 +7,7 @@ from functools import partial
 from grid_astar_planner.model.localisation import Odometry
 from grid_astar_planner.model.status import Blockage, Status
 from grid_astar_planner.model.velocity import Velocity
-from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.safety.decision import Decision
 from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
 from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -30,21 +30,21 @@ class WatchdogWiring:
         self,
         bus: Bus,
         config: WatchdogConfig,
-        on_verdict: Callable[[Verdict], None] = lambda _: None,
+        on_decision: Callable[[Decision], None] = lambda _: None,
     ) -> None:
         self.watchdog = watchdog = Watchdog(config)
         self.status_values: dict[str, str] = {}
-        self._bus, self._robot, self._on_verdict = bus, config.robot, on_verdict
+        self._bus, self._robot, self._on_decision = bus, config.robot, on_decision
         self._frame = config.robot.robot_base_frame
         self._velocity = bus.publisher(velocity_topic('cmd_vel', config.robot))
         self._drive = bus.publisher(DRIVE) if config.publish_ackermann else None
         self._stop, self._status = bus.publisher(WATCHDOG_STOP), bus.publisher(WATCHDOG_STATUS)
-        self._movers, self._had_movers = bus.publisher(MOVERS), False
+        self._moving_obstacles, self._had_moving_obstacles = bus.publisher(MOVERS), False
 
         def on_observation(seen: Observation | SensorFault) -> None:
             watchdog.on_observation(seen)
             bus.soon(self.decide)
-            self._publish_movers()
+            self._publish_moving_obstacles()
 
         def on_request(for_dock: bool, velocity: Velocity, header: Header) -> None:
             watchdog.on_request(velocity, header.arrival, header.stamp, for_dock=for_dock)
@@ -61,23 +61,23 @@ class WatchdogWiring:
 
     def decide(self) -> None:
         self._restart_timer()
-        verdict = self.watchdog.decide(self._bus.now(), self._bus.steady())
-        self._on_verdict(verdict)
-        self.publish(verdict)
+        decision = self.watchdog.decide(self._bus.now(), self._bus.steady())
+        self._on_decision(decision)
+        self.publish(decision)
 
-    def publish(self, verdict: Verdict) -> None:
-        self._velocity.publish(verdict.velocity, self._frame)
+    def publish(self, decision: Decision) -> None:
+        self._velocity.publish(decision.velocity, self._frame)
         if self._drive:
-            curvature = verdict.velocity.curvature(self._robot.minimum_turning_radius)
+            curvature = decision.velocity.curvature(self._robot.minimum_turning_radius)
             angle = math.atan(self._robot.wheelbase * curvature)
-            self._drive.publish((verdict.velocity.x, angle), self._frame)
-        self._stop.publish(verdict.stop)
-        where = Blockage(verdict.obstacle, 'watchdog').values if verdict.obstacle else {}
-        self._status.publish(Status(*verdict[:3], self.status_values | where))
+            self._drive.publish((decision.velocity.x, angle), self._frame)
+        self._stop.publish(decision.stop)
+        where = Blockage(decision.obstacle, 'watchdog').values if decision.obstacle else {}
+        self._status.publish(Status(*decision[:3], self.status_values | where))
 
-    def _publish_movers(self) -> None:
+    def _publish_moving_obstacles(self) -> None:
         """Send them while there are any, and once more when the last has gone."""
-        movers = self.watchdog.movers(self._bus.now())
-        if movers.points.size or self._had_movers:
-            self._movers.publish(movers.as_cloud(), self._frame)
-        self._had_movers = bool(movers.points.size)
+        moving_obstacles = self.watchdog.moving_obstacles(self._bus.now())
+        if moving_obstacles.points.size or self._had_moving_obstacles:
+            self._moving_obstacles.publish(moving_obstacles.as_cloud(), self._frame)
+        self._had_moving_obstacles = bool(moving_obstacles.points.size)

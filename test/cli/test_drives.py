@@ -95,7 +95,9 @@ def test_a_cars_nav2_file_turns_it_round_as_a_car_and_at_its_speed(floor):
 def test_a_path_reverses_or_slides_only_if_nav2s_controller_can(floor, controller, goal, skew):
     file = nav2_file(floor.parent, DWB | controller)
     plan = run('plan', floor, f'--start 0 0 0 --goal {goal} --json --params-file', file).data
-    assert np.nanmax(np.abs(Route(np.array(plan['poses'])).skews)) == pytest.approx(skew, abs=0.05)
+    assert np.nanmax(np.abs(Route(np.array(plan['poses'])).travel_angles)) == pytest.approx(
+        skew, abs=0.05
+    )
 
 
 def test_a_makers_nav2_file_gives_its_top_speed_and_no_warning():

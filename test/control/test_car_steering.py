@@ -8,7 +8,7 @@ import pytest
 from grid_astar_planner import Grid
 from grid_astar_planner.control.follower import Follower
 from grid_astar_planner.model.geometry import Pose, wrap_angle
-from grid_astar_planner.model.velocity import REST, Sweep
+from grid_astar_planner.model.velocity import REST, Arc
 from grid_astar_planner.settings.navigation import FollowerConfig
 from grid_astar_planner.settings.robots import with_description
 from grid_astar_planner.settings.simulator import SimulatorConfig
@@ -26,7 +26,7 @@ MANOEUVRES = {  # each piece's length in radii, negative in reverse, and its sid
 def path_of(pieces, radius):
     poses = [Pose()]
     for length, side in pieces:
-        sweep, start = Sweep(length * radius, length * side), poses[-1]
+        sweep, start = Arc(length * radius, length * side), poses[-1]
         parts = np.linspace(0, 1, math.ceil(abs(sweep.shift) / 0.05) + 1)[1:]
         poses += [start.compose(sweep.end(part)) for part in parts]
     return np.array(poses)

@@ -7,7 +7,7 @@ from grid_astar_planner import Grid, PlanningError
 from grid_astar_planner.costmap.layered import LayeredCostmap
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.grid import Patch
-from grid_astar_planner.model.localisation import Fix, Localisation
+from grid_astar_planner.model.localisation import Localisation, StampedPose
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
 START, GOAL = (0.5, 2.5), (4.5, 2.5)
@@ -26,7 +26,7 @@ def live_map(grid=None, links=(), **settings):
     def lookup(parent, child, _):
         if child not in links:
             raise LookupError(f'no transform from {child!r} to {parent!r}')
-        return Fix(0, links[child])
+        return StampedPose(0, links[child])
 
     config = NavigatorConfig().changed(**settings)
     live = LayeredCostmap(config, Localisation(config, lookup))

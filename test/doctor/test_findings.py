@@ -120,7 +120,7 @@ def test_no_scan(survey, publisher, words):
         ({'angle_increment': 1.0}, ERROR, 'scan', 'malformed'),
         ({'mount': 'no transform'}, ERROR, 'scan', 'unknown mounting'),
         ({'background': math.inf}, ERROR, 'scan', 'allow_empty_world'),
-        ({'range_min': 0.45}, WARN, 'blind ring', 'within 0.45 m, up to 0.23 m beyond the body'),
+        ({'range_min': 0.45}, WARN, 'min range', 'within 0.45 m, up to 0.23 m beyond the body'),
         ({'scan_time': 0.0}, WARN, 'stamps', 'reaction_time must include 0.10 s'),
         ({'readings': {range(80, 100): 11.0}}, WARN, 'filter', "add '1.37 1.76' to scan_masks"),
         (

@@ -7,7 +7,7 @@ import pytest
 from proving_ground import distances_to_segments, encloses
 
 from grid_astar_planner.model.robot import Robot
-from grid_astar_planner.model.velocity import Sweep
+from grid_astar_planner.model.velocity import Arc
 
 SHAPES = {
     'round': '',
@@ -17,7 +17,7 @@ SHAPES = {
     'concave': '[[0.5, 0.2], [-0.2, 0.2], [-0.2, -0.2], [0.5, -0.2], [0.1, 0]]',
 }
 SWEEPS = [
-    Sweep(shift, turn)
+    Arc(shift, turn)
     for shift in (0, 0.3, -0.1 + 0.2j)
     for turn in (0, 1e-7, -1e-4, 0.5, -1.3, 4.0, -7.0)
     if shift or abs(turn) > 0.1
@@ -57,7 +57,7 @@ def test_depth_reaches_the_outline_for_the_first_time(robot):
     points = scatter(400, 0.4)
     points = points[true_clearance(robot, points) < 0]
     directions = np.exp(1j * np.arange(len(points)))
-    depths = robot.body.depth(points, directions)
+    depths = robot.body.exit_distance(points, directions)
     assert true_clearance(robot, points + depths * directions) == pytest.approx(0, abs=1e-9)
     for share in np.linspace(0, 0.99, 20):
         assert (true_clearance(robot, points + share * depths * directions) < 0).all()
@@ -67,26 +67,28 @@ def test_depth_reaches_the_outline_for_the_first_time(robot):
 def test_a_point_on_the_outline_has_no_depth_on_its_way_out(robot):
     body = robot.body
     for slant in (1, 1 + 1j):
-        directions = body.rim_normals * slant / abs(slant)
-        assert np.median(body.depth(body.rim, directions)) == pytest.approx(0, abs=1e-9)
+        directions = body.normals * slant / abs(slant)
+        assert np.median(body.exit_distance(body.outline, directions)) == pytest.approx(
+            0, abs=1e-9
+        )
 
 
 def test_a_beam_leaves_a_polygon_through_a_corner_and_a_point_outside_has_no_depth():
     body = Robot(footprint=SHAPES['rectangle']).body
     corners = np.array([0.3 + 0.2j, -0.3 + 0.2j, -0.3 - 0.2j, 0.3 - 0.2j])
     directions = corners / np.abs(corners)
-    assert body.depth(0 * corners, directions) == pytest.approx(np.abs(corners))
-    assert body.depth(1.001 * corners, directions).tolist() == [0] * 4
+    assert body.exit_distance(0 * corners, directions) == pytest.approx(np.abs(corners))
+    assert body.exit_distance(1.001 * corners, directions).tolist() == [0] * 4
 
 
 def test_the_rim_is_dense_and_its_normals_point_outwards(robot):
     body = robot.body
-    assert true_clearance(robot, body.rim) == pytest.approx(0, abs=1e-9)
-    assert np.abs(body.rim - np.roll(body.rim, 1)).max() < 0.015
-    assert len(body.rim) < 200
-    offsets = true_clearance(robot, body.rim + 0.001 * body.rim_normals)
+    assert true_clearance(robot, body.outline) == pytest.approx(0, abs=1e-9)
+    assert np.abs(body.outline - np.roll(body.outline, 1)).max() < 0.015
+    assert len(body.outline) < 200
+    offsets = true_clearance(robot, body.outline + 0.001 * body.normals)
     assert np.mean(np.isclose(offsets, 0.001)) > 0.98
-    assert body.radius == pytest.approx(np.abs(body.rim).max())
+    assert body.radius == pytest.approx(np.abs(body.outline).max())
 
 
 def test_a_sweep_meets_the_points_that_small_steps_meet(robot):
@@ -94,7 +96,7 @@ def test_a_sweep_meets_the_points_that_small_steps_meet(robot):
     points = points[true_clearance(robot, points) > 0]
     before = true_clearance(robot, points)
     gaps = before * np.random.default_rng(2).uniform(0.05, 0.95, len(points))
-    for sweep in filter(body.travel, SWEEPS):
+    for sweep in filter(body.max_travel, SWEEPS):
         steps = int((abs(sweep.shift) + abs(sweep.turn)) / 0.02) + 1
         seen = np.array(
             [(points - at) / cmath.rect(1, yaw) for at, yaw in poses_along(sweep, steps)]
@@ -103,7 +105,7 @@ def test_a_sweep_meets_the_points_that_small_steps_meet(robot):
         meets = body.comes_within(gaps, points, sweep)
         assert meets[least < gaps - 1e-4].all(), sweep
         assert not meets[least > gaps + 0.011].any(), sweep
-        assert (before - least).max() <= body.travel(sweep) + 1e-4
+        assert (before - least).max() <= body.max_travel(sweep) + 1e-4
 
 
 @pytest.mark.parametrize('sweep', SWEEPS)

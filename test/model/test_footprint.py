@@ -56,7 +56,7 @@ def test_an_ordinary_outline_is_accepted(corners, count):
 @pytest.mark.parametrize('seed', range(20))
 def test_it_accepts_what_shapely_calls_valid_however_it_is_placed(seed):
     """On a small grid corners often meet edges. Shapely gets whole numbers, which are exact."""
-    rng, verdicts = np.random.default_rng(seed), Counter()
+    rng, decisions = np.random.default_rng(seed), Counter()
     for _ in range(300):
         corners = rng.integers(0, 4, (rng.integers(3, 9), 2)) @ (1, 1j)
         if rng.random() < 0.5:  # in order round a point, which is more often valid
@@ -66,5 +66,5 @@ def test_it_accepts_what_shapely_calls_valid_however_it_is_placed(seed):
         turn = cmath.rect(rng.uniform(0.05, 1), rng.uniform(0, math.tau))
         for placed in (corners, corners / 10 - 0.15, (parts.T.ravel() - rng.normal()) * turn):
             assert is_accepted(placed) == is_valid, written(placed)
-        verdicts[is_valid] += 1
-    assert min(verdicts[True], verdicts[False]) > 50
+        decisions[is_valid] += 1
+    assert min(decisions[True], decisions[False]) > 50

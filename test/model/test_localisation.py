@@ -3,7 +3,7 @@ import math
 import pytest
 
 from grid_astar_planner.model.geometry import Pose
-from grid_astar_planner.model.localisation import Fix, Localisation, PoseConfig
+from grid_astar_planner.model.localisation import Localisation, PoseConfig, StampedPose
 
 ODOMETRY = PoseConfig(pose_source='odometry')
 
@@ -28,7 +28,7 @@ def test_odometry_goes_stale_by_stamp_or_by_arrival(stamp, arrival):
 
 def test_odometry_in_another_frame_is_transformed_or_refused():
     alone = Localisation(ODOMETRY)
-    linked = Localisation(ODOMETRY, lambda *_: Fix(9.5, Pose(10, 0, math.pi / 2)))
+    linked = Localisation(ODOMETRY, lambda *_: StampedPose(9.5, Pose(10, 0, math.pi / 2)))
     for localisation in (alone, linked):
         localisation.on_odometry(Pose(1, 0), 'odom', 10.0, 10.0)
     assert linked.current('map', 10.0) == pytest.approx((10, 1, math.pi / 2))
@@ -39,7 +39,10 @@ def test_odometry_in_another_frame_is_transformed_or_refused():
 
 
 def test_odometry_of_another_child_is_transformed_or_refused():
-    alone, linked = Localisation(ODOMETRY), Localisation(ODOMETRY, lambda *_: Fix(0, Pose(-0.3)))
+    alone, linked = (
+        Localisation(ODOMETRY),
+        Localisation(ODOMETRY, lambda *_: StampedPose(0, Pose(-0.3))),
+    )
     for localisation in (alone, linked):
         localisation.on_odometry(Pose(1, 0, math.pi / 2), 'map', 10.0, 10.0, 'camera')
     assert linked.current('map', 10.0) == pytest.approx((1, -0.3, math.pi / 2))
@@ -49,11 +52,15 @@ def test_odometry_of_another_child_is_transformed_or_refused():
 
 def test_a_transform_from_the_future_is_stale():
     with pytest.raises(LookupError, match='stale'):
-        Localisation(PoseConfig(), lambda *_: Fix(500, Pose())).current('map', 1)
+        Localisation(PoseConfig(), lambda *_: StampedPose(500, Pose())).current('map', 1)
 
 
 def test_a_static_transform_never_goes_stale():
-    assert Localisation(PoseConfig(), lambda *_: Fix(0, Pose(1))).current('map', 99) == (1, 0, 0)
+    assert Localisation(PoseConfig(), lambda *_: StampedPose(0, Pose(1))).current('map', 99) == (
+        1,
+        0,
+        0,
+    )
 
 
 def test_a_pose_that_is_not_finite_is_refused():

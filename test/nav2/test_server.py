@@ -9,7 +9,7 @@ from grid_astar_planner import Grid, Planner, PlannerConfig, load_map
 from grid_astar_planner.model.geometry import FramedPose, Pose, step_lengths
 from grid_astar_planner.model.grid import Patch
 from grid_astar_planner.model.lidar import Lidar, Mount
-from grid_astar_planner.model.localisation import Fix, Localisation
+from grid_astar_planner.model.localisation import Localisation, StampedPose
 from grid_astar_planner.model.status import Blockage, Cause
 from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.nav2.requests import PathCheck, PathRequest
@@ -44,7 +44,7 @@ class Rig:
         pose = {'base_link': self.robot, 'odom': Pose(1.0, 0.5, 0.0)}.get(child)
         if pose is None:
             raise LookupError(f'no transform from {child!r} to {parent!r}')
-        return Fix(self.now, pose)
+        return StampedPose(self.now, pose)
 
     def ask(self, *goals, **options):
         goals = [goal if isinstance(goal, FramedPose) else at(*goal) for goal in goals]

@@ -7,7 +7,7 @@ from watchdog_news import teller
 from grid_astar_planner import Grid, Planner, PlanningError, Reason
 from grid_astar_planner.model.geometry import FramedPose, Pose
 from grid_astar_planner.model.lidar import Lidar, Mount
-from grid_astar_planner.model.localisation import Fix, Localisation
+from grid_astar_planner.model.localisation import Localisation, StampedPose
 from grid_astar_planner.model.status import Blockage, Cause, Level, Status
 from grid_astar_planner.model.watchdog_state import WatchdogMonitor
 from grid_astar_planner.navigation.navigator import Navigator, TripRequest
@@ -199,17 +199,17 @@ def test_a_map_in_a_new_frame_drops_the_search_under_way(monkeypatch):
         rig.navigator.costmap.on_map(doors(), 'upstairs', rig.now)
         rig.navigator.supervise(rig.now)
 
-    rig = Rig(lookup=lambda *_: Fix(0, Pose(0, 0.3)))
+    rig = Rig(lookup=lambda *_: StampedPose(0, Pose(0, 0.3)))
     during_the_next_search(monkeypatch, change_frame)
     assert rig.run(1) == ['near']
     assert rig.paths[0][-1] == pytest.approx((5, 1.3, 0.5))
 
 
-@pytest.mark.parametrize('verdict', [(Level.OK, 'clear'), (Level.ERROR, 'emergency stop')])
-def test_s12_a_restarted_planner_withdraws_its_predecessors_path(verdict):
+@pytest.mark.parametrize('decision', [(Level.OK, 'clear'), (Level.ERROR, 'emergency stop')])
+def test_s12_a_restarted_planner_withdraws_its_predecessors_path(decision):
     rig = Rig()
-    rig.tell(*verdict)
-    rig.tell(*verdict)
+    rig.tell(*decision)
+    rig.tell(*decision)
     assert [len(poses) for poses in rig.paths] == [0]
 
 

@@ -18,7 +18,7 @@ from std_msgs.msg import Header
 
 from grid_astar_planner import load_map
 from grid_astar_planner.model.grid import Grid
-from grid_astar_planner.people.movers import Movers
+from grid_astar_planner.people.moving_obstacles import MovingObstacles
 from grid_astar_planner.sensing.messages import cloud_from_ros
 
 START, GOAL = (7.5, 2.5, 0.0), (10.5, 2.5, 1.0)
@@ -68,7 +68,7 @@ def test_so_does_a_robot_with_only_a_depth_camera(ros):
 
 
 def test_s9_the_watchdog_publishes_what_moves(ros):
-    movers = ros.record(PointCloud2, 'watchdog/movers')
+    moving_obstacles = ros.record(PointCloud2, 'watchdog/movers')
     ros.start('watchdog')
     robot = RosRobot(ros, load_map('rooms'), START)
 
@@ -76,7 +76,9 @@ def test_s9_the_watchdog_publishes_what_moves(ros):
         robot.body.people = {'walker': complex(8.5 + abs(time.monotonic() / 2 % 4 - 2), 2.5)}
 
     ros.every(0.05, walk)
-    points, velocities = Movers.of(cloud_from_ros(movers.wait_for(lambda cloud: cloud.width)))
+    points, velocities = MovingObstacles.of(
+        cloud_from_ros(moving_obstacles.wait_for(lambda cloud: cloud.width))
+    )
     assert np.abs(points - 1.8).max() < 1.5
     assert np.abs(velocities).max() > 0.1
 

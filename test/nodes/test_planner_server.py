@@ -140,9 +140,11 @@ def test_patches_change_the_path_and_its_validity(rig):
     assert rig.validity(path).is_valid
     rig.ros.publish('map_updates', patch_message(*NEAR_DOOR, DOOR))
     rig.comes_to('far')
-    verdict = rig.validity(path)
-    assert not verdict.is_valid
-    assert poses_from_ros(path)[list(verdict.invalid_pose_indices), 0] == pytest.approx(6, abs=0.4)
+    decision = rig.validity(path)
+    assert not decision.is_valid
+    assert poses_from_ros(path)[list(decision.invalid_pose_indices), 0] == pytest.approx(
+        6, abs=0.4
+    )
     rig.ros.publish('map_updates', patch_message(*FAR_DOOR, DOOR))
     rig.comes_to(208)
 

@@ -341,7 +341,7 @@ def test_into_a_short_bay_an_omnidirectional_base_slides_and_a_differential_one_
     ends = (1.0, 3.0, 0.0), (3.0, 1.35, 0.0)
     plan = planner.plan(*ends)
     assert_promises(planner.config, grid, plan, *ends)
-    halts = Route(plan.poses, is_oriented=True).halts
+    halts = Route(plan.poses, is_oriented=True).stop_distances
     assert (len(halts) <= 2) == (drive == 'omnidirectional')
 
 

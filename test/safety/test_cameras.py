@@ -8,7 +8,7 @@ from watchdog_rig import BACKWARD, FORWARD, SPIN, STILL, make_scan
 from grid_astar_planner.model.camera import parse_cloud_mount
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.lidar import Mount
-from grid_astar_planner.model.velocity import Sweep, Velocity
+from grid_astar_planner.model.velocity import Arc, Velocity
 from grid_astar_planner.safety.watchdog import Watchdog
 from grid_astar_planner.sensing.cloud import CloudReader
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -35,7 +35,7 @@ class CameraDrive:
     def push(self, request, seconds):
         for _ in range(round(seconds / CYCLE)):
             self.now += CYCLE
-            self.pose = self.pose.compose(Sweep.of(self.velocity, CYCLE).end())
+            self.pose = self.pose.compose(Arc.of(self.velocity, CYCLE).end())
             for lidar in self.robot.lidars:
                 self.watchdog.on_observation(self.scan().read(lidar, Mount(), self.now))
             cloud = self.camera.cloud(self.boxes, self.pose, self.now)
@@ -44,9 +44,9 @@ class CameraDrive:
                 self.watchdog.on_observation(self.reader.read(cloud, self.mount, self.now))
             self.watchdog.on_odometry(self.velocity, self.now)
             self.watchdog.on_request(request, self.now)
-            verdict = self.watchdog.decide(self.now)
-            self.velocity = verdict.velocity
-        return verdict
+            decision = self.watchdog.decide(self.now)
+            self.velocity = decision.velocity
+        return decision
 
     def scan(self):
         angles = self.pose.yaw + np.radians(np.arange(-180, 180))
@@ -73,8 +73,8 @@ def test_s7_it_stops_for_what_has_left_the_view_though_a_lidar_looks_past_it(
     things, camera, speed
 ):
     drive = CameraDrive(things, with_lidar=True, **camera)
-    verdict = drive.push(Velocity(speed), 1.3 / speed + 2)
-    assert (verdict.cause, 'remembers' in verdict.detail) == ('obstacle', True)
+    decision = drive.push(Velocity(speed), 1.3 / speed + 2)
+    assert (decision.cause, 'remembers' in decision.detail) == ('obstacle', True)
     assert 0.02 < drive.gap() < 0.15
     assert drive.push(BACKWARD, 0.5).velocity == BACKWARD
 
@@ -143,9 +143,9 @@ def test_s7_s9_someone_who_passes_a_low_box_as_it_leaves_the_view_erases_nothing
     drive = CameraDrive([low], with_lidar, z=0.5)
     for time in np.arange(0, 12, CYCLE):
         drive.boxes = [low, box(1.75, time - passes_at, 0.25, 0.3)]
-        verdict = drive.push(FORWARD, CYCLE)
+        decision = drive.push(FORWARD, CYCLE)
     drive.boxes = [low]
-    assert ('remembers' in verdict.detail, drive.gap() > 0.02) == (True, True)
+    assert ('remembers' in decision.detail, drive.gap() > 0.02) == (True, True)
 
 
 def test_s7_s9_someone_who_walks_out_of_the_view_is_given_way_to_and_leaves_no_ghost():

@@ -6,11 +6,11 @@ import math
 import numpy as np
 import pytest
 from hostile_drives import LONG_CAR
-from watchdog_rig import STILL, Rig, first_verdict
+from watchdog_rig import STILL, Rig, first_decision
 
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.status import Level
-from grid_astar_planner.model.stopping import Obstacles, Situation, StoppingArea
+from grid_astar_planner.model.stopping import Obstacles, StoppingArea, StoppingInputs
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
@@ -21,8 +21,8 @@ LEFT, AHEAD = Velocity(1.0, 0.0, 0.8), Velocity(1.0)
 
 def is_free(settings, point, request, current=STILL, steering=()):
     area = StoppingArea(WatchdogConfig().changed(**settings).robot)
-    situation = Situation(request, current, 0.0, Pose(), steering=steering)
-    return area.first_in_way(Obstacles.round(area.body, np.array([point])), situation) is None
+    inputs = StoppingInputs(request, current, 0.0, Pose(), steering=steering)
+    return area.first_in_way(Obstacles.round(area.body, np.array([point])), inputs) is None
 
 
 @pytest.mark.parametrize(
@@ -37,29 +37,29 @@ def is_free(settings, point, request, current=STILL, steering=()):
     ],
 )
 def test_s4_a_request_is_held_to_the_turning_radius_and_never_slides(asked, passed):
-    verdict = first_verdict(Velocity(*asked), settings=CAR)
-    assert (verdict.cause, verdict.velocity) == ('clear', pytest.approx(passed))
+    decision = first_decision(Velocity(*asked), settings=CAR)
+    assert (decision.cause, decision.velocity) == ('clear', pytest.approx(passed))
 
 
 @pytest.mark.parametrize('asked', [Velocity(yaw=0.5), Velocity(y=0.2)])
 def test_s4_s12_a_turn_on_the_spot_or_a_slide_is_refused_and_delays_nothing(asked):
     rig = Rig(**CAR)
-    verdict = rig.step(asked)
-    assert (verdict.level, verdict.velocity) == (Level.WARN, STILL)
-    assert verdict.reason == 'bad request: a car cannot turn on the spot or move sideways'
+    decision = rig.step(asked)
+    assert (decision.level, decision.velocity) == (Level.WARN, STILL)
+    assert decision.reason == 'bad request: a car cannot turn on the spot or move sideways'
     assert rig.step(STILL).cause == 'idle'
     assert rig.step(AHEAD).velocity == AHEAD
 
 
 @pytest.mark.parametrize('asked', [Velocity(0.5, math.nan), Velocity(0.5, 0.0, math.inf)])
 def test_s2_those_limits_hide_no_nonsense(asked):
-    assert 'not finite' in first_verdict(asked, settings=CAR).detail
+    assert 'not finite' in first_decision(asked, settings=CAR).detail
 
 
 def test_s5_slowing_keeps_the_curve():
-    verdict = first_verdict(LEFT, {range(-5, 30): 1.3}, settings=CAR)
-    assert verdict.cause == 'slowed'
-    assert verdict.velocity.yaw / verdict.velocity.x == pytest.approx(0.8)
+    decision = first_decision(LEFT, {range(-5, 30): 1.3}, settings=CAR)
+    assert decision.cause == 'slowed'
+    assert decision.velocity.yaw / decision.velocity.x == pytest.approx(0.8)
 
 
 def test_s5_the_wheels_count_at_their_earlier_angle_until_they_have_had_time_to_turn():
@@ -106,9 +106,11 @@ def test_s5_the_sweep_holds_a_car_that_steers_and_brakes_at_any_moment(seed):
     area = StoppingArea(WatchdogConfig().changed(**CAR).robot)
     points = np.array(touched)[area.body.clearance(np.array(touched)) > 0.03][::5]
     assert points.size
-    situation = Situation(Velocity(speed, 0.0, speed * asked), STILL, 0.0, Pose(), 0.4, (wheels,))
+    inputs = StoppingInputs(
+        Velocity(speed, 0.0, speed * asked), STILL, 0.0, Pose(), 0.4, (wheels,)
+    )
     for point in points:
-        assert area.first_in_way(Obstacles.round(area.body, np.array([point])), situation)
+        assert area.first_in_way(Obstacles.round(area.body, np.array([point])), inputs)
 
 
 def test_s3_wheels_that_keep_their_angle_while_the_car_brakes_are_allowed_for():
@@ -128,8 +130,8 @@ def test_s3_odometry_that_lags_with_the_steering_is_believed():
         assert rig.step(LEFT).cause == 'clear'
     for cycle in range(20):
         rig.odometry = Velocity(1.0 - cycle * 1e-4)
-        verdict = rig.step(LEFT)
-    assert verdict.cause == 'bad odometry'
+        decision = rig.step(LEFT)
+    assert decision.cause == 'bad odometry'
 
 
 @pytest.mark.parametrize('settings', [CAR, {'wheelbase': 0.65}])

@@ -66,8 +66,8 @@ def test_s5_s6_no_stop_on_a_clear_route(route, robot, lidar, odometry_delay):
         assert drive.steps < 40
     ring = drive.config.robot.lidars[0].mount.x + hardware.range_min - half_width + 0.1
     while drive.distance < ring:  # where the corridor's end gives no return, it crawls that far
-        assert not (verdict := drive.cycle(Velocity(0.25, 0, 0.25 * curvature))).stop, verdict
+        assert not (decision := drive.cycle(Velocity(0.25, 0, 0.25 * curvature))).stop, decision
     for _ in range(140):
-        verdict = drive.cycle(Velocity(0.25, 0, 0.25 * curvature))
-        assert verdict.cause == 'clear', verdict.reason
+        decision = drive.cycle(Velocity(0.25, 0, 0.25 * curvature))
+        assert decision.cause == 'clear', decision.reason
     assert drive.distance > 1.6

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from watchdog_rig import FORWARD, SPIN, STILL, Rig, first_verdict, make_scan
+from watchdog_rig import FORWARD, SPIN, STILL, Rig, first_decision, make_scan
 
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.status import Level
@@ -29,17 +29,17 @@ def test_s1_the_cycle_is_20_hz():
 
 @pytest.mark.parametrize('request_', [None, STILL])
 def test_s2_an_idle_robot_is_not_stopped_even_beside_an_obstacle(request_):
-    verdict = first_verdict(request_, {0: 0.23})
-    assert (verdict.level, verdict.stop, verdict.cause) == (Level.OK, False, 'idle')
+    decision = first_decision(request_, {0: 0.23})
+    assert (decision.level, decision.stop, decision.cause) == (Level.OK, False, 'idle')
 
 
 @pytest.mark.parametrize('silence', [0.1, 0.49, 0.5, 0.51, 2.0])
 def test_s2_a_request_lapses(silence):
     rig = Rig()
     rig.step(FORWARD)
-    verdict = rig.step(None, elapsed=silence)
-    assert verdict.velocity == (FORWARD if silence <= 0.5 else STILL)
-    assert not verdict.stop
+    decision = rig.step(None, elapsed=silence)
+    assert decision.velocity == (FORWARD if silence <= 0.5 else STILL)
+    assert not decision.stop
 
 
 @pytest.mark.parametrize(('age', 'live'), [(-9.0, True), (0.49, True), (0.51, False)])
@@ -55,9 +55,13 @@ def test_s2_a_stamped_request_is_as_old_as_its_stamp_says(age, live):
 def test_s2_a_request_that_is_not_finite_gives_zero_at_once(value, axis):
     rig = Rig()
     rig.step(FORWARD)
-    verdict = rig.step(FORWARD._replace(**{axis: value}))
-    assert (verdict.velocity, verdict.level, verdict.cause) == (STILL, Level.WARN, 'bad request')
-    assert 'not finite' in verdict.detail
+    decision = rig.step(FORWARD._replace(**{axis: value}))
+    assert (decision.velocity, decision.level, decision.cause) == (
+        STILL,
+        Level.WARN,
+        'bad request',
+    )
+    assert 'not finite' in decision.detail
     assert rig.run(0.6, FORWARD)[-1].velocity == FORWARD
 
 
@@ -75,7 +79,7 @@ def test_s2_a_request_that_is_not_finite_gives_zero_at_once(value, axis):
     ],
 )
 def test_s4_speed_is_limited_on_the_same_curve(request_, output):
-    assert first_verdict(Velocity(*request_)).velocity == pytest.approx(output)
+    assert first_decision(Velocity(*request_)).velocity == pytest.approx(output)
 
 
 def test_s4_no_rounding_takes_the_output_over_a_limit():
@@ -86,7 +90,7 @@ def test_s4_no_rounding_takes_the_output_over_a_limit():
 
 
 def test_s4_the_limited_request_is_the_one_that_is_checked():
-    assert first_verdict(Velocity(5.0), {0: 0.4}).velocity == FORWARD
+    assert first_decision(Velocity(5.0), {0: 0.4}).velocity == FORWARD
 
 
 def after_emergency_stop(**settings):
@@ -107,9 +111,9 @@ def test_s10_false_alone_is_no_stop():
 @pytest.mark.parametrize('request_', [None, FORWARD, SPIN])
 @pytest.mark.parametrize('readings', [None, {0: 0.3}])
 def test_s10_s12_an_emergency_stop_latches_as_an_error(request_, readings):
-    for verdict in after_emergency_stop().run(3, request_, readings):
-        assert (verdict.velocity, verdict.stop, verdict.level) == (STILL, True, Level.ERROR)
-        assert verdict.reason == (
+    for decision in after_emergency_stop().run(3, request_, readings):
+        assert (decision.velocity, decision.stop, decision.level) == (STILL, True, Level.ERROR)
+        assert decision.reason == (
             'emergency stop: send false on emergency_stop, then call watchdog/reset'
         )
 
@@ -141,7 +145,7 @@ def test_s10_requests_from_before_the_reset_are_dropped():
     rig = after_emergency_stop()
     rig.step(FORWARD)
     rig.watchdog.reset(rig.now)
-    assert {verdict.velocity for verdict in rig.run(0.55, None)} == {STILL}
+    assert {decision.velocity for decision in rig.run(0.55, None)} == {STILL}
     rig = after_emergency_stop()
     rig.watchdog.reset(rig.now)
     assert rig.step(None).cause == 'idle'
@@ -162,9 +166,9 @@ def test_s10_speed_ramps_up_from_zero_however_long_after_the_reset(wait, ramp_ti
     rig.step(STILL)
     rig.watchdog.reset(rig.now)
     rig.run(wait, STILL)
-    for cycle, verdict in enumerate(rig.run(3, Velocity(0.2, 0.1, 1))):
+    for cycle, decision in enumerate(rig.run(3, Velocity(0.2, 0.1, 1))):
         share = min(cycle * 0.05 / ramp_time, 1)
-        assert verdict.velocity == pytest.approx((0.2 * share, 0.1 * share, share))
+        assert decision.velocity == pytest.approx((0.2 * share, 0.1 * share, share))
 
 
 def test_s10_the_ramp_starts_at_zero_even_if_nothing_was_decided_during_the_stop():
@@ -178,7 +182,7 @@ def test_s10_an_interrupted_ramp_starts_again_and_a_finished_one_does_not():
     rig.watchdog.reset(rig.now)
     rig.run(0.9, FORWARD)
     rig.step(FORWARD, {(0, 1): 0.25})
-    speeds = [verdict.velocity.x for verdict in rig.run(2, FORWARD) if not verdict.stop]
+    speeds = [decision.velocity.x for decision in rig.run(2, FORWARD) if not decision.stop]
     assert speeds[:2] == pytest.approx([0, 0.0125])
     rig.step(STILL)
     assert rig.step(FORWARD).velocity == FORWARD
@@ -198,9 +202,9 @@ def test_s10_a_second_publisher_latches_a_fault_that_names_it():
     rig.watchdog.latch.on_other_publishers(['/dock', '/teleop'])
     assert rig.watchdog.reset(rig.now) == (False, '/dock, /teleop still publishes on cmd_vel')
     rig.watchdog.latch.on_other_publishers([])
-    verdict = rig.run(2, FORWARD)[-1]
-    assert (verdict.level, verdict.cause) == (Level.ERROR, 'second publisher')
-    assert '/dock, /teleop' in verdict.reason
+    decision = rig.run(2, FORWARD)[-1]
+    assert (decision.level, decision.cause) == (Level.ERROR, 'second publisher')
+    assert '/dock, /teleop' in decision.reason
     assert rig.watchdog.reset(rig.now)[0]
     rig.step(STILL)
     assert rig.run(2, FORWARD)[-1].velocity == FORWARD
@@ -208,32 +212,32 @@ def test_s10_a_second_publisher_latches_a_fault_that_names_it():
 
 def drive_by_clocks(watchdog, times):
     """Return a verdict for each (ROS time, steady time), with a scan whenever ROS time moves."""
-    verdicts, last = [], None
+    decisions, last = [], None
     for now, steady in times:
         if now != last:
             watchdog.on_observation(make_scan(now).read(Lidar(), Mount(), now))
         watchdog.on_request(FORWARD, now)
-        verdicts.append(watchdog.decide(now, steady))
+        decisions.append(watchdog.decide(now, steady))
         last = now
-    return verdicts
+    return decisions
 
 
 @pytest.mark.parametrize('stall', [0.1, 0.5, 0.51, 60.0])
 def test_s2_it_stops_when_ros_time_stalls(stall):
-    verdict = drive_by_clocks(Rig().watchdog, [(7.0, 2.0), (7.0, 2.05), (7.0, 2 + stall)])[-1]
-    assert verdict.velocity == (FORWARD if stall <= 0.5 else STILL)
-    assert verdict.reason.startswith('clock: ROS time stands still') == verdict.stop
+    decision = drive_by_clocks(Rig().watchdog, [(7.0, 2.0), (7.0, 2.05), (7.0, 2 + stall)])[-1]
+    assert decision.velocity == (FORWARD if stall <= 0.5 else STILL)
+    assert decision.reason.startswith('clock: ROS time stands still') == decision.stop
 
 
 @pytest.mark.parametrize('jump', [-100.0, -0.001, 0.001, 0.75, 0.76, 1e9])
 def test_s2_it_stops_when_ros_time_jumps_and_then_recovers(jump):
     times = [(500.0, 1.0), *((500 + jump + i * 0.05, 1.25 + i * 0.05) for i in range(15))]
-    verdicts = drive_by_clocks(Rig().watchdog, times)
+    decisions = drive_by_clocks(Rig().watchdog, times)
     jumped = not 0 < jump <= 0.75
-    assert [verdict.stop for verdict in verdicts[1:10]] == [jumped] * 9
-    assert (verdicts[1].reason == f'clock: ROS time jumped by {jump:+.2f} s') == jumped
-    assert verdicts[1].level == (Level.WARN if jumped else Level.OK)
-    assert verdicts[-1].velocity == FORWARD
+    assert [decision.stop for decision in decisions[1:10]] == [jumped] * 9
+    assert (decisions[1].reason == f'clock: ROS time jumped by {jump:+.2f} s') == jumped
+    assert decisions[1].level == (Level.WARN if jumped else Level.OK)
+    assert decisions[-1].velocity == FORWARD
 
 
 def test_s2_inputs_from_before_a_jump_back_do_not_live_on():

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from depth_camera import box, gap, spinning_cloud
 from scenes import HALL, ROOM, push, scene, start
-from watchdog_rig import BACKWARD, FORWARD, SPIN, STILL, Rig, first_verdict
+from watchdog_rig import BACKWARD, FORWARD, SPIN, STILL, Rig, first_decision
 
 from grid_astar_planner.model.geometry import Pose
-from grid_astar_planner.model.velocity import Sweep, Velocity
+from grid_astar_planner.model.velocity import Arc, Velocity
 from grid_astar_planner.safety.watchdog import Watchdog
 from grid_astar_planner.sensing.cloud import CloudReader
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -22,7 +22,7 @@ def test_s6_a_blind_sector_ends_halfway_to_the_next_beam(field_of_view):
     rig = Rig()
     rig.step(STILL, {range(30, 61): math.nan}, view=field_of_view)
     points = np.exp(1j * np.radians([29.4, 29.6, 60.4, 60.6]))
-    assert rig.watchdog.sensors['scan'].view.sees(points).tolist() == [True, False, False, True]
+    assert rig.watchdog.sensors['scan'].view.covers(points).tolist() == [True, False, False, True]
 
 
 @pytest.mark.parametrize(('wait', 'may_reverse'), [(1, True), (15, True), (20, False)])
@@ -30,9 +30,9 @@ def test_s6_a_forward_lidar_lets_it_crawl_back_the_way_that_it_has_just_come(wai
     drive = start(scene(ROOM), field_of_view=math.pi)
     push(drive, 2)
     push(drive, wait, STILL)
-    verdict = push(drive, 0.3, BACKWARD)
-    assert verdict.cause == ('slowed' if may_reverse else 'blind')
-    assert -verdict.velocity.x == (CRAWL if may_reverse else 0)
+    decision = push(drive, 0.3, BACKWARD)
+    assert decision.cause == ('slowed' if may_reverse else 'blind')
+    assert -decision.velocity.x == (CRAWL if may_reverse else 0)
     assert push(drive, 30, BACKWARD).cause == 'blind'
     assert drive.position.real >= 0
 
@@ -54,9 +54,9 @@ def test_s6_but_not_into_what_was_hidden_then():
 @pytest.mark.parametrize('backdrop', [ROOM, HALL])
 def test_s6_it_crawls_through_its_first_minimum_range_unless_beams_return_across_it(backdrop):
     drive = start(scene(backdrop), range_min=0.45)
-    verdict = push(drive, 1)
-    assert verdict.velocity.x == (0.25 if backdrop == ROOM else CRAWL)
-    assert verdict.reason.startswith('slowed: no sensor has yet shown') == (backdrop == HALL)
+    decision = push(drive, 1)
+    assert decision.velocity.x == (0.25 if backdrop == ROOM else CRAWL)
+    assert decision.reason.startswith('slowed: no sensor has yet shown') == (backdrop == HALL)
     assert push(drive, 8).velocity == FORWARD
 
 
@@ -64,8 +64,8 @@ def test_s6_a_second_sensor_may_show_that_space():
     rig = Rig(scan_topics=['near', 'far'], allow_empty_world=True)
     for _ in range(3):
         rig.step(FORWARD, silent=['near'], background=math.inf, range_min=0.45)
-        verdict = rig.step(FORWARD, silent=['far'], background=math.inf, elapsed=0.3)
-    assert verdict.velocity == FORWARD
+        decision = rig.step(FORWARD, silent=['far'], background=math.inf, elapsed=0.3)
+    assert decision.velocity == FORWARD
 
 
 def drive_a_velodyne(things, seconds):
@@ -74,32 +74,32 @@ def drive_a_velodyne(things, seconds):
         scan_topics=[''], cloud_topics=['points'], cloud_mounts=['0 0 0.5 0 0 0']
     )
     watchdog, reader, pose = Watchdog(config), CloudReader('points', config.robot), Pose()
-    verdicts, velocity = [], STILL
+    decisions, velocity = [], STILL
     for now in np.arange(1, 1 + seconds, 0.1):
-        pose = pose.compose(Sweep.of(velocity, 0.1).end())
+        pose = pose.compose(Arc.of(velocity, 0.1).end())
         cloud = spinning_cloud(things, pose, now)
         watchdog.on_observation(reader.read(cloud, config.robot.cameras[0].mount, now))
         watchdog.on_odometry(velocity, now)
         watchdog.on_request(FORWARD, now)
-        verdicts.append((verdict := watchdog.decide(now), gap(things, pose[:2])))
-        velocity = verdict.velocity
-    return verdicts
+        decisions.append((decision := watchdog.decide(now), gap(things, pose[:2])))
+        velocity = decision.velocity
+    return decisions
 
 
 @pytest.mark.slow(keep=1)
 @pytest.mark.parametrize('side', [0.06, 0.1, 0.3])
 def test_s6_a_post_inside_a_velodynes_minimum_range_at_the_start_is_not_hit(side):
-    verdicts = drive_a_velodyne([box(0.8, 0, side, side)], 14)
-    assert all(verdict.velocity.x <= 0.05 for verdict, _ in verdicts)
-    assert all(verdict.cause in ('slowed', 'blind') for verdict, _ in verdicts)
-    assert (verdicts[-1][0].cause, verdicts[-1][1] > 0.03) == ('blind', True)
+    decisions = drive_a_velodyne([box(0.8, 0, side, side)], 14)
+    assert all(decision.velocity.x <= 0.05 for decision, _ in decisions)
+    assert all(decision.cause in ('slowed', 'blind') for decision, _ in decisions)
+    assert (decisions[-1][0].cause, decisions[-1][1] > 0.03) == ('blind', True)
 
 
 @pytest.mark.slow
 def test_s6_s7_with_a_clear_start_it_drives_at_once_and_stops_for_a_post_that_it_loses():
-    verdicts = drive_a_velodyne([box(1.5, 0, 0.03, 0.03)], 8)
-    assert verdicts[0][0].velocity == FORWARD
-    assert (verdicts[-1][0].cause, verdicts[-1][1] > 0.03) == ('obstacle', True)
+    decisions = drive_a_velodyne([box(1.5, 0, 0.03, 0.03)], 8)
+    assert decisions[0][0].velocity == FORWARD
+    assert (decisions[-1][0].cause, decisions[-1][1] > 0.03) == ('obstacle', True)
 
 
 @pytest.mark.parametrize('seconds', [0.5, 10, 60])
@@ -107,9 +107,9 @@ def test_s6_s7_with_a_clear_start_it_drives_at_once_and_stops_for_a_post_that_it
 def test_s6_a_lidar_that_loses_its_returns_is_blind_however_slowly(seconds):
     rig = Rig()
     for left in np.geomspace(360, 1, round(seconds / 0.05)).astype(int):
-        verdict = rig.step(FORWARD, {range(left): 3.0}, background=math.inf)
-        assert left >= 10 or verdict.stop or left > 3
-        assert left < 10 or verdict.velocity == FORWARD
+        decision = rig.step(FORWARD, {range(left): 3.0}, background=math.inf)
+        assert left >= 10 or decision.stop or left > 3
+        assert left < 10 or decision.velocity == FORWARD
     assert rig.step(FORWARD, background=math.inf).reason == (
         "blind: 'scan' has almost no returns; "
         'uncover the lidar, or set allow_empty_world if nothing is in range'
@@ -120,9 +120,9 @@ def test_s6_a_lidar_that_loses_its_returns_is_blind_however_slowly(seconds):
 def test_s6_the_only_thing_in_range_may_be_lifted_away(allow_empty_world):
     rig = Rig(allow_empty_world=allow_empty_world)
     rig.run(1, STILL, {range(150, 211): 1.1}, background=math.inf)
-    verdict = rig.run(1, FORWARD, background=math.inf)[-1]
-    assert verdict.velocity == (FORWARD if allow_empty_world else STILL)
-    assert ('set allow_empty_world' in verdict.detail) != allow_empty_world
+    decision = rig.run(1, FORWARD, background=math.inf)[-1]
+    assert decision.velocity == (FORWARD if allow_empty_world else STILL)
+    assert ('set allow_empty_world' in decision.detail) != allow_empty_world
 
 
 def test_s6_a_round_robot_that_has_turned_away_from_the_only_wall_can_turn_back():
@@ -143,8 +143,8 @@ def test_s6_what_was_shown_counts_for_five_seconds(age, may_reverse):
 
 def test_s6_a_crawl_may_enter_the_first_minimum_range_and_nothing_faster():
     ring = {'readings': {range(150, 210): 5.0}, 'background': math.inf, 'range_min': 0.45}
-    assert first_verdict(Velocity(0.05), **ring).cause == 'clear'
-    assert first_verdict(Velocity(0.051), **ring).cause == 'slowed'
+    assert first_decision(Velocity(0.05), **ring).cause == 'clear'
+    assert first_decision(Velocity(0.051), **ring).cause == 'slowed'
 
 
 @pytest.mark.parametrize(('away', 'is_slowed'), [(0.8, True), (1.0, False)])
@@ -166,5 +166,5 @@ def test_s6_each_sensor_must_reach_as_far_as_the_fastest_that_it_may_be_going():
 
 
 def test_s6_a_lidar_whose_beams_are_all_too_near_is_told_what_to_check():
-    verdict = first_verdict(FORWARD, background=0.04)
-    assert verdict.detail.endswith('has no usable beam; uncover it, and check scan_masks')
+    decision = first_decision(FORWARD, background=0.04)
+    assert decision.detail.endswith('has no usable beam; uncover it, and check scan_masks')

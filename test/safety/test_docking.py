@@ -27,11 +27,11 @@ def facing_a_wall(odometry_delay=1, funnel=None, **settings):
 
 def ask(drive, seconds, request, for_dock=True):
     """Return the verdicts, each with how far the robot had then come."""
-    verdicts = []
+    decisions = []
     for _ in range(round(seconds / 0.05)):
         drive.watchdog.on_request(request, drive.now, for_dock=for_dock)
-        verdicts.append((drive.cycle(None), drive.position.real))
-    return verdicts
+        decisions.append((drive.cycle(None), drive.position.real))
+    return decisions
 
 
 def usual_stop(**options):
@@ -40,8 +40,8 @@ def usual_stop(**options):
 
 @pytest.mark.parametrize(('distance', 'for_dock'), [(0.0, True), (0.15, False)])
 def test_s8_it_takes_both_the_setting_and_the_topic(distance, for_dock):
-    verdict, x = ask(facing_a_wall(docking_distance=distance), 8, APPROACH, for_dock)[-1]
-    assert verdict.cause == 'obstacle'
+    decision, x = ask(facing_a_wall(docking_distance=distance), 8, APPROACH, for_dock)[-1]
+    assert decision.cause == 'obstacle'
     assert 0.24 < x < 0.27
 
 
@@ -52,11 +52,11 @@ def test_s8_it_takes_both_the_setting_and_the_topic(distance, for_dock):
 def test_s8_it_crawls_at_most_that_far_past_the_usual_stop(distance, footprint, odometry_delay):
     options = {'footprint': footprint, 'odometry_delay': odometry_delay}
     usual = usual_stop(**options)
-    verdicts = ask(facing_a_wall(docking_distance=distance, **options), 15, APPROACH)
-    last, x = verdicts[-1]
+    decisions = ask(facing_a_wall(docking_distance=distance, **options), 15, APPROACH)
+    last, x = decisions[-1]
     assert last.cause == 'obstacle'
     assert distance - 0.03 < x - usual <= distance
-    assert all(verdict.velocity.x <= SPEED for verdict, x in verdicts if x > usual - 0.01)
+    assert all(decision.velocity.x <= SPEED for decision, x in decisions if x > usual - 0.01)
     assert x > 0.3 or distance < 0.1
 
 
@@ -124,8 +124,8 @@ def test_s8_faults_blindness_and_emergency_stops_hold(fault, cause):
     rig = Rig(odometry=STILL, docking_distance=0.1)
     assert dock(rig, APPROACH, {0: 0.23}).velocity == (SPEED, 0, 0)
     rig.watchdog.on_emergency_stop(not fault)
-    verdict = dock(rig, APPROACH, {0: 0.23}, **fault)
-    assert (verdict.cause, verdict.velocity) == (cause, STILL)
+    decision = dock(rig, APPROACH, {0: 0.23}, **fault)
+    assert (decision.cause, decision.velocity) == (cause, STILL)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hostile_drives import CARS, ROBOTS, random_drive, run
 
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.velocity import Velocity
-from grid_astar_planner.safety.verdict import Verdict
+from grid_astar_planner.safety.decision import Decision
 
 EPISODES = int(os.getenv('EPISODES', '60'))
 
@@ -35,7 +35,7 @@ def test_the_same_commands_crash_a_robot_that_has_only_a_speed_limit():
             self.velocity = velocity.limited(0.25, 1.0) if velocity.is_finite() else Velocity()
 
         def decide(self, now):
-            return Verdict(Level.OK, '', '', self.velocity)
+            return Decision(Level.OK, '', '', self.velocity)
 
         velocity = Velocity()
         on_observation = on_odometry = lambda *_: None

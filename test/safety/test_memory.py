@@ -43,8 +43,8 @@ def test_s7_a_wall_inside_a_wide_blind_ring_is_never_forgotten_and_never_a_trap(
     backdrop, odometry_delay
 ):
     drive = start(scene(backdrop, wall=1.0), range_min=0.45, odometry_delay=odometry_delay)
-    verdict = push(drive, LONG + 10)
-    assert verdict.reason.startswith("obstacle: 'scan' no longer sees but remembers something")
+    decision = push(drive, LONG + 10)
+    assert decision.reason.startswith("obstacle: 'scan' no longer sees but remembers something")
     assert drive.gap() < 0.2
     assert push(drive, 2, BACKWARD).velocity == BACKWARD
 
@@ -264,8 +264,8 @@ def test_s5_on_a_coarse_lidar_one_beam_is_wider_than_dust_and_counts_at_once(bea
     rig, ranges = Rig(odometry=FORWARD), np.full(beams, 3.0)
     layout = {'angle_min': 0.0, 'angle_increment': math.tau / beams}
     rig.step(FORWARD, ranges=ranges, **layout)
-    verdict = rig.step(FORWARD, ranges=np.append(0.4, ranges[1:]), **layout)
-    assert (verdict.cause == 'slowed') == is_slowed
+    decision = rig.step(FORWARD, ranges=np.append(0.4, ranges[1:]), **layout)
+    assert (decision.cause == 'slowed') == is_slowed
 
 
 @pytest.mark.parametrize('lidar', [{'beams': 360}, {'beams': 1440, 'scan_period': 2}])

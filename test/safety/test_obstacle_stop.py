@@ -14,7 +14,7 @@ from watchdog_rig import (
     SPIN,
     STILL,
     Rig,
-    first_verdict,
+    first_decision,
     passes,
 )
 
@@ -109,7 +109,7 @@ def test_s5_odometry_counts_until_it_is_too_old(age, stops):
 @pytest.mark.parametrize('axis', Velocity._fields)
 def test_s5_impossible_odometry_stops_it_until_that_ends(speed, axis):
     rig = Rig(odometry=Velocity(**{axis: speed}))
-    assert {verdict[:2] for verdict in rig.run(1, FORWARD)} == {(Level.WARN, 'bad odometry')}
+    assert {decision[:2] for decision in rig.run(1, FORWARD)} == {(Level.WARN, 'bad odometry')}
     assert "'odom'" in rig.step(FORWARD).detail
     rig.odometry = STILL
     assert rig.run(0.7, FORWARD, {0: 0.5})[-1].velocity == FORWARD
@@ -119,9 +119,11 @@ def test_s5_impossible_odometry_stops_it_until_that_ends(speed, axis):
 def test_s5_without_odometry_the_robot_is_taken_to_coast():
     rig = Rig()
     rig.run(1, FORWARD)
-    verdicts = rig.run(1, BACKWARD, {(0, 1): 0.24})
-    assert [verdict.stop for verdict in verdicts[:13]] == [True] * 13  # 0.2 s, then 0.5 s braking
-    assert [verdict.velocity for verdict in verdicts[15:]] == [BACKWARD] * 5
+    decisions = rig.run(1, BACKWARD, {(0, 1): 0.24})
+    assert [decision.stop for decision in decisions[:13]] == [
+        True
+    ] * 13  # 0.2 s, then 0.5 s braking
+    assert [decision.velocity for decision in decisions[15:]] == [BACKWARD] * 5
 
 
 def test_s5_without_odometry_a_swerve_to_the_side_may_be_slow_to_take_effect():
@@ -132,7 +134,7 @@ def test_s5_without_odometry_a_swerve_to_the_side_may_be_slow_to_take_effect():
 
 
 def test_s5_an_old_scan_is_judged_from_where_the_robot_has_got_to():
-    def verdict_after_turning(rate):
+    def decision_after_turning(rate):
         rig = Rig(odometry=Velocity(yaw=rate), max_angular_speed=3.0)
         rig.step(STILL, {80: 0.255})
         rig.run(0.4, STILL, silent=['scan'])
@@ -140,8 +142,8 @@ def test_s5_an_old_scan_is_judged_from_where_the_robot_has_got_to():
         rig.watchdog.on_odometry(STILL, rig.now)
         return rig.step(FORWARD, silent=['scan'])
 
-    assert verdict_after_turning(3.0).cause == 'obstacle'
-    assert verdict_after_turning(-3.0).velocity == FORWARD
+    assert decision_after_turning(3.0).cause == 'obstacle'
+    assert decision_after_turning(-3.0).velocity == FORWARD
 
 
 @pytest.mark.parametrize('side', [1, -1])
@@ -158,8 +160,8 @@ def test_s5_it_does_not_swing_round_a_corner_into_what_the_corner_hides(side):
 def test_s5_each_lidar_is_heard():
     rig = Rig(scan_topics=['front', 'rear'], scan_mounts=['0.2 0 0', '-0.2 0 3.14159'])
     rig.step(STILL)
-    verdict = rig.step(BACKWARD, {0: 0.05, 1: 0.051}, silent=['front'])
-    assert verdict.reason == (
+    decision = rig.step(BACKWARD, {0: 0.05, 1: 0.051}, silent=['front'])
+    assert decision.reason == (
         "obstacle: 'rear' sees something 0.03 m from the body, behind (+180 deg); "
         'clear it or drive away'
     )
@@ -175,9 +177,9 @@ def test_s5_each_lidar_is_heard():
     ],
 )
 def test_s12_the_status_says_where_the_nearest_obstacle_is(request_, bearing, words):
-    verdict = first_verdict(request_, {bearing: 0.24, bearing - 5: 0.245, bearing + 5: 0.25})
-    assert verdict.level == Level.WARN
-    assert f'0.02 m from the body, {words}' in verdict.reason
+    decision = first_decision(request_, {bearing: 0.24, bearing - 5: 0.245, bearing + 5: 0.25})
+    assert decision.level == Level.WARN
+    assert f'0.02 m from the body, {words}' in decision.reason
 
 
 @pytest.mark.parametrize('settings', [{}, BOX])

@@ -7,7 +7,7 @@ from watchdog_rig import BACKWARD, FORWARD, STILL, Rig, make_scan
 
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.velocity import Velocity
-from grid_astar_planner.safety.motion import Motion
+from grid_astar_planner.safety.motion import MotionEstimator
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 
@@ -22,7 +22,7 @@ def follow(motion, command, seconds, odometry=lambda _: None):
 
 @pytest.mark.parametrize('sign', [1, -1])
 def test_s3_without_it_a_base_may_obey_at_once_or_as_late_and_gently_as_allowed(sign):
-    motion, command = Motion(WatchdogConfig()), Velocity(0.25, -0.2, 1.0).scaled(sign)
+    motion, command = MotionEstimator(WatchdogConfig()), Velocity(0.25, -0.2, 1.0).scaled(sign)
 
     def corners(xs, ys, rates):
         return sorted([sign * x, sign * y, sign * rate] for x in xs for y in ys for rate in rates)
@@ -34,14 +34,14 @@ def test_s3_without_it_a_base_may_obey_at_once_or_as_late_and_gently_as_allowed(
 
 
 def test_s3_the_one_estimate_lies_between_them_and_its_error_reaches_both():
-    motion = Motion(WatchdogConfig())
+    motion = MotionEstimator(WatchdogConfig())
     follow(motion, Velocity(0.2, 0, 1.0), 0.2)
     assert motion.moved(0.1).yaw == pytest.approx(0.05)
     assert motion.drift == pytest.approx(np.array([0.02, 0.1]) * 1.04)
 
 
 def test_s3_odometry_replaces_them_and_drifts_by_four_per_cent():
-    motion = Motion(WatchdogConfig())
+    motion = MotionEstimator(WatchdogConfig())
     assert follow(motion, STILL, 0.2, lambda _: Velocity(0.5, 0.005, -0.3)) == [[0.5, 0, -0.3]]
     assert motion.drift == pytest.approx(np.array([0.1, 0.06]) * 0.04)
 
@@ -66,7 +66,7 @@ def test_s3_it_must_show_half_of_the_commanded_speed_and_if_more_must_not_be_fro
     def odometry(cycle):
         return Velocity(**{axis: sign * (speed + wobble * (cycle % 2))})
 
-    motion = Motion(WatchdogConfig())
+    motion = MotionEstimator(WatchdogConfig())
     follow(motion, Velocity(**{axis: sign * 0.2}), 2, odometry)
     assert (motion.problem == '') == is_believed
     way = getattr(motion.moved(0.1), axis)
@@ -75,7 +75,7 @@ def test_s3_it_must_show_half_of_the_commanded_speed_and_if_more_must_not_be_fro
 
 @pytest.mark.parametrize(('seconds', 'is_believed'), [(0.75, True), (0.9, False)])
 def test_s3_a_base_may_briefly_lag_behind_its_commands(seconds, is_believed):
-    motion = Motion(WatchdogConfig())
+    motion = MotionEstimator(WatchdogConfig())
     follow(motion, Velocity(0.2), 1, lambda cycle: Velocity(0.2 + 1e-6 * cycle))
     before = motion.drift.shift
     speeds = follow(motion, Velocity(0.2), seconds, lambda cycle: Velocity(0.05 + 1e-6 * cycle))
@@ -87,7 +87,7 @@ def test_s3_a_base_may_briefly_lag_behind_its_commands(seconds, is_believed):
 
 
 def test_s3_but_not_come_to_a_dead_stop():
-    motion = Motion(WatchdogConfig())
+    motion = MotionEstimator(WatchdogConfig())
     follow(motion, Velocity(0.2), 1, lambda cycle: Velocity(0.2 + 1e-6 * cycle))
     follow(motion, Velocity(0.2), 0.05, lambda _: STILL)
     assert motion.moved(0.05).x == pytest.approx(0.01)
@@ -96,9 +96,9 @@ def test_s3_but_not_come_to_a_dead_stop():
 def test_s3_once_it_is_stuck_it_is_believed_again_only_when_it_changes():
     rig = Rig(odometry=STILL)
     assert rig.run(0.7, FORWARD)[-1].cause == 'clear'
-    verdict = rig.run(0.2, FORWARD)[-1]
-    assert (verdict.velocity, verdict.stop) == (FORWARD, False)
-    assert verdict.reason == (
+    decision = rig.run(0.2, FORWARD)[-1]
+    assert (decision.velocity, decision.stop) == (FORWARD, False)
+    assert decision.reason == (
         "bad odometry: going by the commands, as 'odom' disagrees with the commands; "
         'check the encoders, and that the base obeys'
     )
@@ -122,8 +122,8 @@ def test_s3_an_old_stamp_is_reported(age, is_reported):
     rig = Rig()
     for _ in range(20):
         rig.watchdog.on_odometry(FORWARD, rig.now, rig.now - age)
-        verdict = rig.step(FORWARD)
-    assert ("'odom' has old stamps" in verdict.detail) == is_reported
+        decision = rig.step(FORWARD)
+    assert ("'odom' has old stamps" in decision.detail) == is_reported
 
 
 @pytest.mark.parametrize('speed', [0.05, 0.25])
@@ -133,8 +133,8 @@ def test_s3_an_old_stamp_is_reported(age, is_reported):
 def test_s3_s7_a_post_inside_the_minimum_range_is_not_hit_when_it_fails(speed, fault, fails_after):
     drive = start(scene(HALL, posts=[0.8]), range_min=0.45)
     drive.odometry = lambda true: true if drive.distance < fails_after else fault
-    verdict = push(drive, 14, Velocity(speed))
-    assert (verdict.cause, drive.distance > 0.3) == ('obstacle', True)
+    decision = push(drive, 14, Velocity(speed))
+    assert (decision.cause, drive.distance > 0.3) == ('obstacle', True)
 
 
 def test_s3_s7_nor_when_it_is_the_base_that_has_stalled():
@@ -150,7 +150,7 @@ def test_s3_s7_nor_when_it_is_the_base_that_has_stalled():
 @pytest.mark.parametrize(('axis', 'limit'), [('x', 0.25), ('y', 0.25), ('yaw', 1.0)])
 @pytest.mark.parametrize('offset', [-0.01, 0.01])
 def test_s3_what_counts_as_a_leap(axis, limit, offset):
-    motion, leap = Motion(WatchdogConfig()), Velocity(**{axis: limit + offset})
+    motion, leap = MotionEstimator(WatchdogConfig()), Velocity(**{axis: limit + offset})
     assert follow(motion, STILL, 0.1, lambda cycle: (STILL, leap)[cycle]) == [
         pytest.approx(leap if offset < 0 else STILL)
     ]
@@ -165,7 +165,7 @@ def test_s3_absurd_odometry_stops_it_only_while_it_keeps_coming():
 
 def test_s3_a_tiny_speed_is_noise_unless_it_is_commanded():
     for command, moved in ((0.008, 0.0008), (-0.008, 0.0)):
-        motion = Motion(WatchdogConfig())
+        motion = MotionEstimator(WatchdogConfig())
         follow(motion, Velocity(command), 0.15, lambda _: Velocity(0.008))
         assert motion.moved(0.1).x == pytest.approx(moved)
 
@@ -173,7 +173,7 @@ def test_s3_a_tiny_speed_is_noise_unless_it_is_commanded():
 @pytest.mark.parametrize('axis', ['x', 'y'])
 def test_s3_once_it_is_doubted_the_errors_count_from_its_last_change(axis):
     """The base may have stood or obeyed at once, and the estimate is 0.05 m/s for four cycles."""
-    motion = Motion(WatchdogConfig())
+    motion = MotionEstimator(WatchdogConfig())
     follow(motion, Velocity(**{axis: 0.1}), 0.2, lambda _: STILL)
     assert motion.drift.shift == 0
     follow(motion, Velocity(**{axis: 0.1}), 0.8, lambda _: STILL)
@@ -182,7 +182,7 @@ def test_s3_once_it_is_doubted_the_errors_count_from_its_last_change(axis):
 
 @pytest.mark.parametrize('speed', [0.15, 0.25])
 def test_s3_frozen_odometry_that_is_believed_drifts_by_as_much_as_it_is_off(speed):
-    motion = Motion(WatchdogConfig())
+    motion = MotionEstimator(WatchdogConfig())
     follow(motion, Velocity(0.2), 2, lambda _: Velocity(speed))
     before = motion.drift.shift
     follow(motion, Velocity(0.2), 1, lambda _: Velocity(speed))
@@ -191,7 +191,7 @@ def test_s3_frozen_odometry_that_is_believed_drifts_by_as_much_as_it_is_off(spee
 
 @pytest.mark.parametrize('is_slowing', [False, True])
 def test_s3_s7_a_scan_is_blurred_by_the_motion_in_half_its_sweep_and_a_cycle(is_slowing):
-    motion, fast = Motion(WatchdogConfig()), Velocity(0.2, 0, 0.8)
+    motion, fast = MotionEstimator(WatchdogConfig()), Velocity(0.2, 0, 0.8)
     for cycle, velocity in enumerate(
         [fast] * 3 + [STILL] * 3 if is_slowing else [STILL] * 3 + [fast] * 3
     ):
@@ -199,14 +199,14 @@ def test_s3_s7_a_scan_is_blurred_by_the_motion_in_half_its_sweep_and_a_cycle(is_
         motion.advance(0.05 * cycle, 0.05)
     reading = make_scan(0.2, scan_time=0.2).read(Lidar(), Mount(), 0.25)
     slip = 0.04 * 0.25 * (not is_slowing)  # over the scan's age
-    assert motion.viewpoint(reading).blur == pytest.approx(
+    assert motion.viewpoint(reading).distortion == pytest.approx(
         np.multiply((0.2, 0.8), 0.15 + slip), rel=0.01
     )
 
 
 @pytest.mark.parametrize(('latency', 'seconds'), [(0.05, 0.15), (0.2, 0.35)])
 def test_s3_s7_a_late_scan_may_be_a_sweep_older_than_it_seems(latency, seconds):
-    motion = Motion(WatchdogConfig())
+    motion = MotionEstimator(WatchdogConfig())
     for now in np.arange(0, 1.01, 0.05):
         motion.measure(Velocity(yaw=0.8 + 1e-9 * now), now)
         motion.advance(now, 0.05)

@@ -127,7 +127,9 @@ def test_s10_requests_that_go_on_through_a_reset_start_nothing_until_they_pause(
         rig.watchdog.on_emergency_stop(pressed)
     rig.step(FORWARD)
     assert rig.watchdog.reset(rig.now)[0]
-    held = {(verdict.cause, verdict.stop, verdict.velocity) for verdict in rig.run(60, FORWARD)}
+    held = {
+        (decision.cause, decision.stop, decision.velocity) for decision in rig.run(60, FORWARD)
+    }
     assert held == {('old request', True, STILL)}
     for request in pause:
         rig.step(request)
@@ -142,9 +144,9 @@ def test_s10_a_second_publisher_on_a_sensors_topic_latches():
     rig.watchdog.latch.on_sensor_publishers('odom', [])
     assert rig.watchdog.reset(rig.now) == (False, "/bag and /lidar still publish on 'scan'")
     rig.watchdog.latch.on_sensor_publishers('scan', ['/bag'])
-    verdict = rig.run(1, FORWARD)[-1]
-    assert (verdict.level, verdict.velocity) == (Level.ERROR, STILL)
-    assert verdict.reason.startswith(
+    decision = rig.run(1, FORWARD)[-1]
+    assert (decision.level, decision.velocity) == (Level.ERROR, STILL)
+    assert decision.reason.startswith(
         "second publisher: leave only one of /bag and /lidar on 'scan'"
     )
     assert rig.watchdog.reset(rig.now)[0]
@@ -153,8 +155,8 @@ def test_s10_a_second_publisher_on_a_sensors_topic_latches():
 def drive_with(rig, mount, seconds=1.0):
     for _ in range(round(seconds / 0.05)):
         rig.watchdog.on_observation(make_scan(rig.now).read(Lidar(), mount, rig.now))
-        verdict = rig.step(FORWARD, silent=['scan'])
-    return verdict
+        decision = rig.step(FORWARD, silent=['scan'])
+    return decision
 
 
 @pytest.mark.parametrize(
@@ -170,9 +172,9 @@ def drive_with(rig, mount, seconds=1.0):
 def test_s2_a_changed_mounting_stops_it_until_it_is_back(mount, words):
     rig = Rig()
     assert drive_with(rig, Mount(0.1)).velocity == FORWARD
-    verdict = drive_with(rig, mount, 5)
-    assert (verdict.cause, verdict.velocity) == ('bad mounting', STILL)
-    assert words in verdict.detail
+    decision = drive_with(rig, mount, 5)
+    assert (decision.cause, decision.velocity) == ('bad mounting', STILL)
+    assert words in decision.detail
     assert drive_with(rig, Mount(0.1)).velocity == FORWARD
 
 

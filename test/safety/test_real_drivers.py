@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from proving_ground import Drive, Hardware, World
-from watchdog_rig import BACKWARD, FORWARD, RECTANGLE, STILL, Rig, first_verdict, passes
+from watchdog_rig import BACKWARD, FORWARD, RECTANGLE, STILL, Rig, first_decision, passes
 
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.velocity import Velocity
@@ -36,8 +36,8 @@ def wall_at(x):
 def test_s6_returns_that_vanish_all_at_once_stop_it_until_they_are_back(nothing, settings):
     rig = Rig(**settings)
     rig.run(1, FORWARD, background=1.5)
-    verdicts = rig.run(40, FORWARD, background=nothing)
-    assert {verdict.cause for verdict in verdicts[1:]} == {'blind'}
+    decisions = rig.run(40, FORWARD, background=nothing)
+    assert {decision.cause for decision in decisions[1:]} == {'blind'}
     assert rig.run(0.6, FORWARD, background=1.5)[-1].velocity == FORWARD
 
 
@@ -59,9 +59,9 @@ def test_s6_a_lone_blank_scan_counts_as_a_lost_one():
 
 @pytest.mark.parametrize(('nothing', 'settings'), SPELLINGS)
 def test_s6_a_lidar_that_has_never_had_a_return_needs_the_setting(nothing, settings):
-    verdict = Rig(**settings).run(1, FORWARD, background=nothing)[-1]
-    assert verdict.reason.startswith("blind: 'scan' has almost no returns")
-    assert 'allow_empty_world' in verdict.reason
+    decision = Rig(**settings).run(1, FORWARD, background=nothing)[-1]
+    assert decision.reason.startswith("blind: 'scan' has almost no returns")
+    assert 'allow_empty_world' in decision.reason
     assert passes(FORWARD, background=nothing, settings=settings | {'allow_empty_world': True})
 
 
@@ -85,7 +85,7 @@ def test_s6_returns_that_fade_as_it_enters_a_hall_are_no_fault_with_the_setting(
 @pytest.mark.parametrize(('code', 'is_clear'), [(0.006, True), (0.019, True), (0.021, False)])
 def test_s6_a_hokuyos_error_codes_are_covered_by_the_setting_for_zero(code, is_clear):
     scan = {'readings': {range(-20, 20): code}, 'range_min': 0.06}
-    assert first_verdict(FORWARD, **scan).reason.endswith('set zero_range_is_clear') == is_clear
+    assert first_decision(FORWARD, **scan).reason.endswith('set zero_range_is_clear') == is_clear
     assert passes(FORWARD, settings={'zero_range_is_clear': True}, **scan) == is_clear
 
 
@@ -95,7 +95,7 @@ def test_s6_a_hokuyos_error_codes_are_covered_by_the_setting_for_zero(code, is_c
 )
 def test_s6_a_long_corridor_needs_the_setting_that_the_status_names(nothing, setting):
     corridor = {range(-20, 20): nothing}
-    assert first_verdict(FORWARD, corridor).reason.endswith(f'set {setting}')
+    assert first_decision(FORWARD, corridor).reason.endswith(f'set {setting}')
     assert passes(FORWARD, corridor, settings={setting: True})
     assert not passes(FORWARD, corridor | {0: -INF}, settings={setting: True})
 

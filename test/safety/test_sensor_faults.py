@@ -13,7 +13,7 @@ from watchdog_rig import (
     SPIN,
     STILL,
     Rig,
-    first_verdict,
+    first_decision,
     make_scan,
     passes,
 )
@@ -30,32 +30,32 @@ HALF, THREE_QUARTERS = (-90, 90), (-135, 135)
 
 @pytest.mark.parametrize('request_', [None, STILL, FORWARD, SPIN])
 def test_s1_it_starts_stopped(request_):
-    verdict = Rig().step(request_, silent=['scan'])
-    assert (verdict.velocity, verdict.stop, verdict.level) == (STILL, True, Level.WARN)
-    assert verdict.reason.startswith("no scan: 'scan' has sent nothing yet")
+    decision = Rig().step(request_, silent=['scan'])
+    assert (decision.velocity, decision.stop, decision.level) == (STILL, True, Level.WARN)
+    assert decision.reason.startswith("no scan: 'scan' has sent nothing yet")
 
 
 @pytest.mark.parametrize('age', [0.1, 0.49, 0.5, 0.51, 3.0])
 def test_s2_a_scan_goes_stale_by_arrival(age):
     rig = Rig()
     rig.step(FORWARD, age=-0.09)
-    verdict = rig.step(FORWARD, silent=['scan'], elapsed=age)
-    assert verdict.velocity == (FORWARD if age <= 0.5 else STILL)
-    assert (f'silent for {age:.1f} s (scan_timeout 0.5 s)' in verdict.reason) == (age > 0.5)
+    decision = rig.step(FORWARD, silent=['scan'], elapsed=age)
+    assert decision.velocity == (FORWARD if age <= 0.5 else STILL)
+    assert (f'silent for {age:.1f} s (scan_timeout 0.5 s)' in decision.reason) == (age > 0.5)
 
 
 @pytest.mark.parametrize('age', [0.1, 0.49, 0.51, 999.0])
 def test_s2_a_scan_is_stale_by_its_stamp(age):
-    verdict = first_verdict(FORWARD, age=age)
-    assert verdict.velocity == (FORWARD if age <= 0.5 else STILL)
-    assert (f"stale scan: 'scan' is stamped {age:.1f} s ago" in verdict.reason) == (age > 0.5)
+    decision = first_decision(FORWARD, age=age)
+    assert decision.velocity == (FORWARD if age <= 0.5 else STILL)
+    assert (f"stale scan: 'scan' is stamped {age:.1f} s ago" in decision.reason) == (age > 0.5)
 
 
 @pytest.mark.parametrize('lead', [0.0, 0.099, 0.101, 1e9, NAN])
 def test_s2_a_stamp_may_not_lie_in_the_future(lead):
-    verdict = first_verdict(FORWARD, age=-lead)
-    assert verdict.cause == ('clear' if lead < 0.1 else 'bad stamp')
-    assert (f'{lead:.2f} s ahead' in verdict.reason) == verdict.stop
+    decision = first_decision(FORWARD, age=-lead)
+    assert decision.cause == ('clear' if lead < 0.1 else 'bad stamp')
+    assert (f'{lead:.2f} s ahead' in decision.reason) == decision.stop
 
 
 def test_s2_one_stamp_from_the_far_future_does_not_spoil_the_later_ones():
@@ -68,8 +68,8 @@ def test_s2_one_stamp_from_the_far_future_does_not_spoil_the_later_ones():
 def test_s2_a_stamp_may_not_repeat(advance, stops):
     rig = Rig()
     rig.step(FORWARD)
-    verdict = rig.step(FORWARD, stamp=rig.now + advance)
-    assert verdict.reason.startswith("bad stamp: 'scan' repeats") == stops
+    decision = rig.step(FORWARD, stamp=rig.now + advance)
+    assert decision.reason.startswith("bad stamp: 'scan' repeats") == stops
 
 
 @pytest.mark.parametrize(
@@ -96,9 +96,9 @@ def test_s2_a_stamp_may_not_repeat(advance, stops):
 def test_s2_a_malformed_scan_stops_it(fields, words):
     rig = Rig()
     rig.step(SPIN)
-    verdict = rig.step(SPIN, **fields)
-    assert (verdict.cause, verdict.velocity) == ('bad scan', STILL)
-    assert words in verdict.reason
+    decision = rig.step(SPIN, **fields)
+    assert (decision.cause, decision.velocity) == ('bad scan', STILL)
+    assert words in decision.reason
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_s2_either_of_two_lidars_going_dead_stops_it(dead):
 def test_s2_a_lidar_that_comes_back_must_stay_for_a_while_before_any_motion():
     rig = Rig()
     rig.step(SPIN, silent=['scan'])
-    assert [verdict.stop for verdict in rig.run(0.45, SPIN)] == [True] * 9
+    assert [decision.stop for decision in rig.run(0.45, SPIN)] == [True] * 9
     assert rig.run(0.1, SPIN)[-1].velocity == SPIN
 
 
@@ -137,9 +137,9 @@ def test_s2_a_lidar_that_comes_back_must_stay_for_a_while_before_any_motion():
 @pytest.mark.parametrize('body', [{}, BOX])
 def test_s6_minus_infinity_is_an_obstacle_at_the_body(mount, body):
     options = {'settings': {'scan_mounts': [mount], **body}, 'range_min': 0.6}
-    verdict = first_verdict(Velocity(0.001), {0: -INF}, **options)
-    assert "'scan' sees something 0.00 m from the body, ahead" in verdict.reason
-    assert verdict.reason.endswith('away; if it is part of the robot, add it to scan_masks')
+    decision = first_decision(Velocity(0.001), {0: -INF}, **options)
+    assert "'scan' sees something 0.00 m from the body, ahead" in decision.reason
+    assert decision.reason.endswith('away; if it is part of the robot, add it to scan_masks')
     assert passes(BACKWARD, {0: -INF}, **options)
 
 
@@ -150,7 +150,7 @@ def test_s6_nothing_in_range_is_clear(reading):
 
 @pytest.mark.parametrize(('reading', 'cause'), [(0.249, 'blind'), (0.25, 'obstacle')])
 def test_s6_a_reading_below_range_min_is_no_information(reading, cause):
-    assert first_verdict(FORWARD, {range(-20, 20): reading}, range_min=0.25).cause == cause
+    assert first_decision(FORWARD, {range(-20, 20): reading}, range_min=0.25).cause == cause
 
 
 @pytest.mark.parametrize(('range_max', 'sees_enough'), [(0.43, False), (0.45, True)])
@@ -172,8 +172,8 @@ def test_s6_a_few_beams_without_information_are_normal_but_a_sector_is_not(
     nothing, width, request_, middle
 ):
     sector = range(middle - width // 2, middle - width // 2 + width)
-    verdict = first_verdict(request_, {sector: nothing}, range_min=0.0)
-    assert verdict.cause == ('clear' if width <= 10 else 'blind')
+    decision = first_decision(request_, {sector: nothing}, range_min=0.0)
+    assert decision.cause == ('clear' if width <= 10 else 'blind')
 
 
 def test_s6_scattered_dropouts_are_normal_unless_they_are_the_majority():
@@ -182,7 +182,7 @@ def test_s6_scattered_dropouts_are_normal_unless_they_are_the_majority():
 
 
 def test_s6_a_hit_among_dropouts_still_counts():
-    assert first_verdict(FORWARD, {range(-3, 4): NAN, 0: 0.25}).cause == 'obstacle'
+    assert first_decision(FORWARD, {range(-3, 4): NAN, 0: 0.25}).cause == 'obstacle'
 
 
 @pytest.mark.parametrize(('first', 'in_the_way'), [(78, True), (81, False)])
@@ -194,14 +194,14 @@ def test_s6_a_blind_sector_matters_only_where_the_body_advances(first, in_the_wa
 @pytest.mark.parametrize('request_', [FORWARD, SPIN, STILL])
 @pytest.mark.parametrize('nothing', [NAN, 0.0])
 def test_s6_a_scan_without_any_information_is_a_fault(request_, nothing):
-    verdict = first_verdict(request_, background=nothing, range_min=0.0)
-    assert verdict.reason.startswith("blind: 'scan' has no usable beam")
-    assert ('zero_range_is_clear' in verdict.reason) == (nothing == 0)
+    decision = first_decision(request_, background=nothing, range_min=0.0)
+    assert decision.reason.startswith("blind: 'scan' has no usable beam")
+    assert ('zero_range_is_clear' in decision.reason) == (nothing == 0)
 
 
 def test_s6_a_driver_that_sends_zero_for_nothing_in_range_needs_the_setting():
     hall = {range(-40, 40): 0.0}
-    assert 'set zero_range_is_clear' in first_verdict(FORWARD, hall).reason
+    assert 'set zero_range_is_clear' in first_decision(FORWARD, hall).reason
     assert passes(FORWARD, hall, settings={'zero_range_is_clear': True})
     assert not passes(FORWARD, {range(-40, 40): NAN}, settings={'zero_range_is_clear': True})
 
@@ -218,7 +218,7 @@ def test_s6_it_drives_only_into_its_field_of_view(view, mount):
 
 
 def test_s6_the_status_says_where_it_is_blind():
-    assert first_verdict(BACKWARD, view=(-130, 150)).reason == (
+    assert first_decision(BACKWARD, view=(-130, 150)).reason == (
         "blind: 'scan' shows nothing behind (-170 deg); "
         'go another way, or check the field of view, scan_masks and max_blind_angle'
     )
@@ -242,14 +242,14 @@ def test_s6_a_mask_hides_the_chassis_and_counts_as_unseen():
     assert passes(FORWARD, post | mast, **masked)
     assert not passes(FORWARD, {41: 0.3}, **masked)
     assert not passes(FORWARD, {49: 0.3}, **masked)
-    assert 'scan_masks' in first_verdict(BACKWARD, mast, **masked).reason
+    assert 'scan_masks' in first_decision(BACKWARD, mast, **masked).reason
 
 
 def test_s6_two_lidars_cover_for_each_other_but_not_the_strip_between_them():
     options = {'settings': TWO_LIDARS, 'view': HALF}
     assert passes(FORWARD, **options)
     assert passes(BACKWARD, **options)
-    assert "'front', 'rear' shows nothing" in first_verdict(LEFTWARD, **options).reason
+    assert "'front', 'rear' shows nothing" in first_decision(LEFTWARD, **options).reason
     assert passes(LEFTWARD, settings=TWO_LIDARS, view=THREE_QUARTERS)
 
 
@@ -257,7 +257,7 @@ def test_s6_a_corner_swings_through_unseen_space_only_by_the_setting():
     nose = {**BOX, 'scan_mounts': ['0.3 0 0']}
     allowed = {'settings': nose | {'allow_blind_turns': True}, 'view': THREE_QUARTERS}
     assert passes(Velocity(0.25, 0, 0.1), settings=nose, view=THREE_QUARTERS)
-    assert 'allow_blind_turns' in first_verdict(SPIN, settings=nose, view=THREE_QUARTERS).reason
+    assert 'allow_blind_turns' in first_decision(SPIN, settings=nose, view=THREE_QUARTERS).reason
     assert passes(SPIN, **allowed)
     assert not passes(BACKWARD, **allowed)
 
@@ -290,8 +290,8 @@ def test_s6_a_blind_stop_does_not_flicker_or_trap():
 @pytest.mark.parametrize('view', [(-180, 179), (179, -180)])
 def test_s2_the_mounting_puts_the_obstacle_on_the_left(mount, beam, reading, view):
     options = {'settings': {'scan_mounts': [mount]}, 'view': view}
-    verdict = first_verdict(LEFTWARD, {beam: reading}, **options)
-    assert '0.13 m from the body, to the left (+90 deg)' in verdict.reason
+    decision = first_decision(LEFTWARD, {beam: reading}, **options)
+    assert '0.13 m from the body, to the left (+90 deg)' in decision.reason
     assert passes(RIGHTWARD, {beam: reading}, **options)
 
 
@@ -306,8 +306,8 @@ def test_s2_an_unknown_mounting_stops_it():
     watchdog = Rig().watchdog
     watchdog.on_observation(make_scan(5.0).read(Lidar(), 'no transform', 5.0))
     watchdog.on_request(SPIN, 5.0)
-    verdict = watchdog.decide(5.0)
-    assert verdict.velocity == STILL
-    assert verdict.reason == (
+    decision = watchdog.decide(5.0)
+    assert decision.velocity == STILL
+    assert decision.reason == (
         "unknown mounting: 'scan' cannot be placed: no transform; set scan_mounts"
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from proving_ground import Drive, Hardware, World
 from real_lidars import LIDARS, no_return_settings
-from watchdog_rig import FORWARD, RECTANGLE, SPIN, Rig, first_verdict
+from watchdog_rig import FORWARD, RECTANGLE, SPIN, Rig, first_decision
 
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.velocity import Velocity
@@ -22,10 +22,10 @@ def speed_that_stops_within(gap, delay=SLOWING_TIME):
 
 @pytest.mark.parametrize('gap', [0.06, 0.08, 0.1, 0.14])
 def test_s5_it_passes_the_fastest_safe_speed_and_says_so(gap):
-    verdict = first_verdict(FORWARD, {0: 0.22 + gap})
-    assert 0.97 < verdict.velocity.x / speed_that_stops_within(gap) < 1 + 1e-9
-    assert (verdict.level, verdict.stop) == (Level.OK, False)
-    assert verdict.reason == (
+    decision = first_decision(FORWARD, {0: 0.22 + gap})
+    assert 0.97 < decision.velocity.x / speed_that_stops_within(gap) < 1 + 1e-9
+    assert (decision.level, decision.stop) == (Level.OK, False)
+    assert decision.reason == (
         f"slowed: 'scan' sees something {gap:.2f} m from the body, ahead (+0 deg)"
     )
 
@@ -34,7 +34,7 @@ def test_s5_it_passes_the_fastest_safe_speed_and_says_so(gap):
 def test_s5_a_moving_robot_is_slowed_well_before_it_would_be_stopped(offset):
     stop_at = 0.22 + 0.25 * 0.2 + 0.0625 + 0.03
     causes = [
-        first_verdict(FORWARD, {0: reading + offset}, odometry=FORWARD).cause
+        first_decision(FORWARD, {0: reading + offset}, odometry=FORWARD).cause
         for reading in (stop_at + 0.25 * 0.4, stop_at)
     ]
     assert causes == (['clear', 'slowed'] if offset > 0 else ['slowed', 'obstacle'])
@@ -45,21 +45,21 @@ def test_s5_a_moving_robot_is_slowed_well_before_it_would_be_stopped(offset):
 def test_s5_it_stops_rather_than_creep_and_starts_again_only_with_room(moving, slowest, offset):
     rig = Rig(odometry=Velocity())
     rig.step(FORWARD if moving else None)
-    verdict = rig.step(FORWARD, {(0, 1): 0.25 + slowest * SLOWING_TIME + slowest**2 + offset})
-    assert verdict.cause == ('slowed' if offset > 0 else 'obstacle')
+    decision = rig.step(FORWARD, {(0, 1): 0.25 + slowest * SLOWING_TIME + slowest**2 + offset})
+    assert decision.cause == ('slowed' if offset > 0 else 'obstacle')
 
 
 def test_s5_a_corners_swing_is_slowed_too():
-    verdict = first_verdict(SPIN, {60: 0.35}, settings={'footprint': RECTANGLE})
-    assert (verdict.cause, verdict.velocity[:2]) == ('slowed', (0, 0))
-    assert 0.1 < verdict.velocity.yaw < 1
+    decision = first_decision(SPIN, {60: 0.35}, settings={'footprint': RECTANGLE})
+    assert (decision.cause, decision.velocity[:2]) == ('slowed', (0, 0))
+    assert 0.1 < decision.velocity.yaw < 1
 
 
 def test_s5_so_is_a_speed_that_outruns_the_lidar():
-    verdict = first_verdict(
+    decision = first_decision(
         Velocity(1.0), {range(170, 190): 1.0}, range_max=1.2, settings={'max_linear_speed': 1.0}
     )
-    assert verdict.velocity.x == pytest.approx(speed_that_stops_within(1.2 - 0.22), rel=0.06)
+    assert decision.velocity.x == pytest.approx(speed_that_stops_within(1.2 - 0.22), rel=0.06)
 
 
 def test_s5_it_never_steers_or_speeds_up_and_a_stop_is_zero():
@@ -67,12 +67,12 @@ def test_s5_it_never_steers_or_speeds_up_and_a_stop_is_zero():
     for _ in range(300):
         request = Velocity(*random.uniform(-1, 1, 3) * (0.17, 0.17, 1))
         readings = {int(beam): random.uniform(0.36, 0.5) for beam in random.integers(360, size=9)}
-        verdict = first_verdict(request, readings, settings={'footprint': RECTANGLE})
-        share = math.hypot(*verdict.velocity) / math.hypot(*request)
-        assert verdict.velocity == pytest.approx(request.scaled(share))
+        decision = first_decision(request, readings, settings={'footprint': RECTANGLE})
+        share = math.hypot(*decision.velocity) / math.hypot(*request)
+        assert decision.velocity == pytest.approx(request.scaled(share))
         assert share <= 1
-        assert (share == 0) == verdict.stop
-        causes.add(verdict.cause)
+        assert (share == 0) == decision.stop
+        causes.add(decision.cause)
     assert causes == {'clear', 'slowed', 'obstacle'}
 
 

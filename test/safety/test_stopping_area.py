@@ -8,8 +8,8 @@ from watchdog_rig import FORWARD, RECTANGLE, Rig
 
 from grid_astar_planner.model.geometry import Pose, as_points
 from grid_astar_planner.model.robot import Robot
-from grid_astar_planner.model.stopping import Obstacles, Situation, StoppingArea
-from grid_astar_planner.model.velocity import REST, Track, Velocity
+from grid_astar_planner.model.stopping import Obstacles, StoppingArea, StoppingInputs
+from grid_astar_planner.model.velocity import REST, DeadReckoning, Velocity
 
 FAST = Robot(max_linear_speed=2.0, max_angular_speed=2.0, linear_deceleration=1.0)
 
@@ -35,13 +35,13 @@ def test_is_free_agrees_with_the_watchdog(footprint):
         rig = Rig(footprint=footprint, odometry=current)
         for cycle, wanted in enumerate([current] * 6 + [request]):
             rig.odometry = current.scaled(1 + 1e-12 * cycle)  # no real one is frozen
-            verdict = rig.step(wanted, {bearing: reading} if cycle > 4 else {}, age=age)
+            decision = rig.step(wanted, {bearing: reading} if cycle > 4 else {}, age=age)
         point = Pose(yaw=math.radians(bearing)).to_parent([[reading, 0]])
         answers.append(
             not StoppingArea(rig.config.robot).point_in_way(request, point, age, current)
         )
-        assert answers[-1] or verdict.velocity != request
-        assert not answers[-1] or verdict.cause != 'obstacle' or verdict.velocity == REST
+        assert answers[-1] or decision.velocity != request
+        assert not answers[-1] or decision.cause != 'obstacle' or decision.velocity == REST
     assert 10 < sum(answers) < 140
 
 
@@ -59,12 +59,10 @@ def test_points_may_be_whole_numbers():
 @pytest.mark.parametrize(('ahead', 'in_the_way'), [(0.36, True), (0.365, False)])
 def test_s5_the_area_starts_where_the_robot_has_got_to_since_the_scan(moved, ahead, in_the_way):
     """It rolls 0.1125 m, and has 0.25 m of radius and margin."""
-    area, situation = StoppingArea(Robot()), Situation(FORWARD, REST, 0.0, moved)
+    area, inputs = StoppingArea(Robot()), StoppingInputs(FORWARD, REST, 0.0, moved)
     points = as_points(moved.to_parent([[ahead, 0]]))
-    near = points[np.abs(points) < area.reach(situation)]
-    assert (
-        area.first_in_way(Obstacles.round(area.body, near), situation) is not None
-    ) == in_the_way
+    near = points[np.abs(points) < area.reach(inputs)]
+    assert (area.first_in_way(Obstacles.round(area.body, near), inputs) is not None) == in_the_way
 
 
 def test_s5_a_long_body_runs_wide_even_in_a_slight_turn():
@@ -121,7 +119,7 @@ def test_s5_a_wild_measured_speed_takes_bounded_work():
 
 
 def test_a_track_tells_the_motion_over_any_recent_span():
-    track = Track(memory=3.0)
+    track = DeadReckoning(memory=3.0)
     track.extend(Velocity(5.0, 1.0, 1.0), 7.0)
     track.extend(Velocity(1.0), 1.0)
     track.extend(Velocity(yaw=math.pi / 2), 1.0)
@@ -134,7 +132,7 @@ def test_a_track_tells_the_motion_over_any_recent_span():
 
 
 def test_a_track_forgets_what_is_older_than_its_memory():
-    track = Track(memory=1.0)
+    track = DeadReckoning(memory=1.0)
     track.extend(Velocity(100.0), 1.0)
     track.extend(Velocity(1.0), 1.25)
     assert track.moved(2.0) == pytest.approx((2, 0, 0))

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from grid_astar_planner.model.camera import Camera, parse_cloud_mount
 from grid_astar_planner.model.robot import Robot
-from grid_astar_planner.people.movers import Movers
+from grid_astar_planner.people.moving_obstacles import MovingObstacles
 from grid_astar_planner.sensing.cloud import Cloud, CloudReader
 
 ROBOT = Robot(robot_height=1.0)
@@ -60,9 +60,9 @@ def packed(names, kind='<f4', padding=0, rows=1, row_padding=0):
 def test_every_layout_gives_the_points_between_the_floor_and_the_robots_height(cloud):
     seen = read(cloud)
     assert seen.points() == pytest.approx(POINTS[:3, :2], abs=1e-6)
-    assert seen.volume.hits.heights == pytest.approx(POINTS[:3, 2])
+    assert seen.cloud_data.hits.heights == pytest.approx(POINTS[:3, 2])
     assert seen.ranges[[45, 270]].tolist() == [math.inf, math.inf]
-    assert seen.faced.sum() == 5
+    assert seen.in_view.sum() == 5
 
 
 @pytest.mark.parametrize(
@@ -122,8 +122,8 @@ def test_a_full_cloud_with_specks_shows_a_thin_leg_and_nothing_else(pitch):
     camera = DepthCamera(z=0.8, pitch=pitch, pixels=(640, 480))
     camera.specks = 0.001
     seen = read(camera.cloud([box(1.2, 0.3, 0.02, 0.02)]), parse_cloud_mount(camera.mount))
-    assert len(seen.volume.hits.points)
-    assert np.abs(seen.volume.hits.points - (1.2 + 0.3j)).max() < 0.04
+    assert len(seen.cloud_data.hits.points)
+    assert np.abs(seen.cloud_data.hits.points - (1.2 + 0.3j)).max() < 0.04
 
 
 def test_the_robots_own_body_is_no_obstacle():
@@ -164,6 +164,9 @@ def test_bad_settings_are_refused(settings, words):
         Robot(**settings)
 
 
-def test_movers_travel_in_a_cloud():
-    movers = Movers(np.array([1 + 2j, math.nan, 3j]), np.array([0.5, 0, -1j]))
-    assert np.array(Movers.of(movers.as_cloud())).tolist() == [[1 + 2j, 3j], [0.5, -1j]]
+def test_moving_obstacles_travel_in_a_cloud():
+    moving_obstacles = MovingObstacles(np.array([1 + 2j, math.nan, 3j]), np.array([0.5, 0, -1j]))
+    assert np.array(MovingObstacles.of(moving_obstacles.as_cloud())).tolist() == [
+        [1 + 2j, 3j],
+        [0.5, -1j],
+    ]

@@ -25,12 +25,12 @@ class Bench:
         self.now, self.pose, self.drift = 0.0, Pose(), PoseError()
         self.see(0.1)
 
-    def see(self, seconds, readings=None, *, blur=(0, 0), late_turn=0.0, **scan):
+    def see(self, seconds, readings=None, *, distortion=(0, 0), late_turn=0.0, **scan):
         """Return the remembered ranges, by their bearings in degrees."""
         for _ in range(round(seconds * 10)):
             self.now += 0.1
             message = make_scan(self.now, readings, **self.scan | scan)
-            viewpoint = Viewpoint(self.pose, PoseError(*blur), self.drift, late_turn)
+            viewpoint = Viewpoint(self.pose, PoseError(*distortion), self.drift, late_turn)
             known = self.memory.update(message.read(Lidar(), Mount(), self.now), viewpoint)
         first = round(math.degrees(message.angle_min))
         self.seen, remembered = (np.roll(ranges, first) for ranges in known)
@@ -69,14 +69,14 @@ def test_s7_a_gap_beside_something_nearer_is_no_shadow(side):
 )
 def test_s7_a_shadow_shows_where_a_blurred_post_is(then, now, late_turn):
     bench = Bench(background=5.0)
-    bench.see(0.5, {POST: 1.0}, blur=(0, then))
-    remembered = bench.see(0.1, {range(18, 25): INF}, blur=(0, now), late_turn=late_turn)
+    bench.see(0.5, {POST: 1.0}, distortion=(0, then))
+    remembered = bench.see(0.1, {range(18, 25): INF}, distortion=(0, now), late_turn=late_turn)
     assert remembered == pytest.approx(dict.fromkeys(range(18, 25), 1.0))
 
 
-def test_s7_but_not_beyond_the_blur():
+def test_s7_but_not_beyond_the_distortion():
     bench = Bench(background=5.0)
-    bench.see(0.5, {POST: 1.0}, blur=(0, 0.2))
+    bench.see(0.5, {POST: 1.0}, distortion=(0, 0.2))
     assert not bench.see(0.1, {range(18, 25): INF})
 
 
@@ -159,7 +159,7 @@ def test_s7_what_had_long_been_missed_fades_out_of_sight_too(silent_for, stays):
 def test_s7_a_thing_that_stood_is_still_known_in_a_blurred_scan(seen_for, has_stood):
     bench = Bench(background=5.0)
     bench.see(seen_for, {POST: 1.0})
-    bench.see(0.3, {range(10, 17): 1.0}, blur=(0, 0.25))
+    bench.see(0.3, {range(10, 17): 1.0}, distortion=(0, 0.25))
     assert bench.has_stood() == has_stood
 
 
@@ -174,12 +174,43 @@ def test_s7_a_thing_stands_still_if_it_seems_to_move_no_more_than_the_odometry_d
     assert bench.has_stood() == has_stood
 
 
-def test_s7_a_return_goes_on_from_a_point_that_stood_rather_than_a_nearer_one():
+@pytest.mark.parametrize('side', [-1, 1])
+@pytest.mark.parametrize(('seen_for', 'has_stood'), [(2.5, True), (1.7, False)])
+def test_s7_a_return_continues_a_point_that_has_stood_or_else_the_nearest(
+    side, seen_for, has_stood
+):
+    bench, (older, newer, last) = Bench(background=5.0), side * np.array([(0, 1), (4, 5), (3, 4)])
+    bench.see(seen_for, {tuple(older): 1.0})
+    bench.see(0.1, {tuple(older): 1.0, tuple(newer): 1.0})
+    bench.see(0.4, {tuple(last): 1.0})
+    assert bench.has_stood() == has_stood
+
+
+def test_s7_only_the_nearest_return_of_a_distorted_scan_continues_a_point():
     bench = Bench(background=5.0)
-    bench.see(2.5, {(0, 1): 1.0})
-    bench.see(0.1, {(0, 1): 1.0, (5, 6): 1.0})
-    bench.see(0.1, {(3, 4): 1.0})
-    assert bench.has_stood()
+    bench.see(2.5, {POST: 1.0})
+    bench.see(0.1, {range(10, 17): 1.0}, distortion=(0, 0.25))
+    assert span(bench.see(4, background=INF)) == (9, 11)
+
+
+def test_s7_no_return_continues_a_point_that_may_only_have_turned_dark():
+    bench = Bench()
+    bench.see(2.5, {POST: 1.0})
+    bench.see(0.1, {range(10, 17): 1.0}, distortion=(0, 0.25))
+    assert span(bench.see(4)) == (-4, 4)
+
+
+def test_s7_a_return_replaces_the_point_at_its_place_also_at_the_edge_of_a_thing():
+    assert not Bench().see(2.5, {POST: 1.0})
+
+
+def test_s7_driving_on_a_wrong_heading_does_not_bring_a_point_in_a_blind_sector_nearer():
+    bench = Bench()
+    bench.see(2.5, {(178, 179): 1.0})
+    bench.move(turn=0.2)
+    bench.see(0.2, view=(-90, 90))
+    bench.move(1.0)
+    assert min(bench.see(0.1, view=(-90, 90)).values()) == pytest.approx(2.0, abs=0.02)
 
 
 @pytest.mark.parametrize(('arrival', 'is_kept'), [(range(10, 14), False), (range(10, 40), True)])
@@ -205,11 +236,16 @@ def test_s5_a_lone_return_waits_ten_scans_for_a_second(dark_for, counts):
     assert (bench.seen[0] == 1.0) == counts
 
 
-@pytest.mark.parametrize(('turn', 'counts'), [(0.4, True), (0.1, False)])
-def test_s5_it_counts_at_once_where_a_dark_post_may_be(turn, counts):
+@pytest.mark.parametrize(
+    ('earlier', 'turn', 'counts'), [(POST, 0.4, True), (POST, 0.1, False), (0, 0.4, False)]
+)
+def test_s5_it_counts_at_once_where_a_dark_post_may_be_but_not_where_dust_was(
+    earlier, turn, counts
+):
     bench = Bench()
-    bench.see(0.5, {POST: 1.0})
+    bench.see(0.1, {earlier: 1.0})
     bench.move(turn=turn)
+    bench.see(0.1)
     bench.see(0.1, {22: 1.0})
     assert (bench.seen[22] == 1.0) == counts
 
@@ -233,6 +269,16 @@ def test_s7_a_newer_point_in_the_same_place_keeps_the_errors_of_an_older_one():
         bench.move(-0.1)
     assert min(remembered.values()) == pytest.approx(0.26, abs=0.03)
     assert max(remembered) > 10
+
+
+def test_s7_and_its_distortion():
+    bench = Bench(range_min=0.45)
+    for shift in (0.1, 0.0):
+        bench.see(0.1, {POST: 0.46}, distortion=(shift, 0))
+        bench.move(0.1)
+        remembered = bench.see(0.2)
+        bench.move(-0.1)
+    assert min(remembered.values()) == pytest.approx(0.26, abs=0.03)
 
 
 @pytest.mark.parametrize(('silent_for', 'stays'), [(29.8, True), (30.2, False)])
@@ -274,9 +320,9 @@ def test_s7_driving_on_a_wrong_heading_moves_a_point_ahead_sideways():
 
 
 @pytest.mark.parametrize(('drive', 'nearest'), [('differential', 1.0), ('omnidirectional', 0.9)])
-def test_s7_out_of_sight_it_spreads_by_its_blur_too_but_not_into_view(drive, nearest):
+def test_s7_out_of_sight_it_spreads_by_its_distortion_too_but_not_into_view(drive, nearest):
     bench = Bench(drive=drive)
-    bench.see(2.5, {(90, 91): 1.0}, blur=(0.1, 0.3))
+    bench.see(2.5, {(90, 91): 1.0}, distortion=(0.1, 0.3))
     remembered = bench.see(0.1, view=(-85, 85))
     assert min(remembered.values()) == pytest.approx(nearest, abs=0.01)
     assert min(remembered) > 78
@@ -284,20 +330,28 @@ def test_s7_out_of_sight_it_spreads_by_its_blur_too_but_not_into_view(drive, nea
 
 
 @pytest.mark.parametrize(
-    ('other', 'turn', 'bearing'), [((109, 110), 0.2, 109), ((109, 110), 0.1, 100), ((), 0.2, 100)]
+    ('other', 'turn', 'edge', 'bearing'),
+    [
+        ((109, 110), 0.2, 45, 109),
+        ((109, 110), 0.1, 45, 100),
+        ((), 0.2, 45, 100),
+        ((109, 110), 0.2, 135, 100),
+    ],
 )
-def test_s7_it_moves_onto_another_lidars_return_within_its_error(other, turn, bearing):
+def test_s7_out_of_view_it_moves_onto_another_lidars_return_within_its_error(
+    other, turn, edge, bearing
+):
     bench = Bench()
     bench.memory = ObstacleMemory(Robot(scan_topics=('scan', 'rear')), 3.0)
-    bench.see(2.5, {(100, 101): 1.0}, blur=(0, turn))
-    bench.see(0.1, view=(-45, 45))
+    bench.see(2.5, {(100, 101): 1.0}, distortion=(0, turn))
+    bench.see(0.1, view=(-edge, edge))
     rear = make_scan(bench.now, {other: 1.0}, background=INF).read(Lidar('rear'), Mount(), 0.0)
     bench.memory.update(rear, Viewpoint(bench.pose))
-    assert np.mean(span(bench.see(0.1, view=(-45, 45)))) == pytest.approx(bearing, abs=1)
+    assert np.mean(span(bench.see(0.1, view=(-edge, edge)))) == pytest.approx(bearing, abs=1)
 
 
 @pytest.mark.parametrize(('beside', 'last'), [(5.0, 24), (1.0, 22)])
 def test_s7_beside_a_return_at_its_range_it_fills_the_shadow_only_within_its_error(beside, last):
     bench = Bench(background=5.0)
-    bench.see(0.5, {POST: 1.0}, blur=(0, 0.3))
+    bench.see(0.5, {POST: 1.0}, distortion=(0, 0.3))
     assert span(bench.see(0.1, {range(18, 25): INF, (8, 9): beside})) == (18, last)

@@ -92,7 +92,7 @@ def test_a_waypoint_just_before_a_blocked_door_is_passed_once_and_waited_at():
     trip = FaultyTrip((2.5, 1.5, 0), two_rooms(), route_timeout=8)
     trip.simulation.people = standing_in_the_door(100)
     run = trip.run((3.1, 1.5), GOAL)
-    assert 'waypoint 1: the way is shut' in trip.ending.detail
+    assert 'waypoint 1: the way is blocked' in trip.ending.detail
     assert len(run.paths) <= 3
 
 
@@ -167,7 +167,7 @@ def test_a_failure_says_where_the_way_is_shut_and_by_what(source, body):
         source,
     )
     assert abs(place - complex(*DOOR)) < 1.1
-    assert f'the way is shut at ({place.real:.2f}, {place.imag:.2f}) by ' in trip.ending.detail
+    assert f'the way is blocked at ({place.real:.2f}, {place.imag:.2f}) by ' in trip.ending.detail
     assert rings[-1].mean(axis=0) == pytest.approx((place.real, place.imag))
     trip.simulation.start([(1.5, 1.5)])
     trip.simulation.step()

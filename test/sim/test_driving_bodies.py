@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 import pytest
-from body_oracle import CART, gap_world, skews, turns
+from body_oracle import CART, gap_world, travel_angles, turns
 from courses import barn_challenge, barn_worlds, fast_trip
 from real_lidars import imperfect_robot
 from shared_data import shared_file
@@ -83,7 +83,7 @@ def test_a_cart_pulls_away_from_a_shelf_or_backs_out_and_parks_there_again(parke
 def test_a_robot_that_cannot_see_behind_never_reverses():
     run = simulate(shelves(), (3.0, 1.35, 0.0), (2.0, 1.35, 0.0), settings={'robot': 'jackal'})
     assert_arrives(run, (2.0, 1.35))
-    assert max(skews(poses)[0].max() for _, poses in run.paths if len(poses)) < 0.01
+    assert max(travel_angles(poses)[0].max() for _, poses in run.paths if len(poses)) < 0.01
 
 
 def open_room():

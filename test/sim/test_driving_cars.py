@@ -34,7 +34,7 @@ def assert_rests_at(run, goal):
 
 def metres_in_reverse(poses):
     route = Route(poses)
-    return np.diff(route.distances)[np.abs(route.skews) > math.pi / 2].sum()
+    return np.diff(route.distances)[np.abs(route.travel_angles) > math.pi / 2].sum()
 
 
 @pytest.mark.slow(keep=1)

@@ -51,7 +51,7 @@ def least_gap(squares, corners, poses, samples=4):
     return gaps.min(initial=1.0)
 
 
-def skews(poses):
+def travel_angles(poses):
     """Return for each step that moves the angle between it and the body's yaw, and its length."""
     steps = np.diff(poses[:, 0] + 1j * poses[:, 1])
     yaws = poses[:-1, 2] + wrapped(np.diff(poses[:, 2])) / 2
@@ -105,7 +105,7 @@ def assert_promises(config, grid, plan, start, goal, squares=None, room=None):
     assert (tuple(poses[0, : len(start)]), *poses[-1, 2 : len(goal)]) == (tuple(start), *goal[2:])
     assert math.dist(poses[-1, :2], goal[:2]) == pytest.approx(plan.goal_offset)
     assert plan.goal_offset <= config.goal_tolerance
-    angles, lengths = skews(poses)
+    angles, lengths = travel_angles(poses)
     assert lengths.max(initial=0) < grid.resolution * 1.001
     if not config.allow_reversing:
         assert angles.max(initial=0) < 0.01

@@ -176,6 +176,6 @@ def fast_trip(seed, name='pal_hospital/map.yaml', **settings):
     driving = (
         least_time(it, robot.max_linear_speed, robot.linear_deceleration) for it in np.diff(halts)
     )
-    turns = (np.ptp(route.swing_at(halt)) for halt in halts)
+    turns = (np.ptp(route.turn_yaws_at(halt)) for halt in halts)
     turning = (least_time(it, robot.max_angular_speed, robot.angular_deceleration) for it in turns)
     return run, sum(driving) + sum(turning)

@@ -177,14 +177,14 @@ class Drive:
             self.watchdog.on_request(request, self.now)
         if self.hardware.odometry_delay is not None and (twist := self.odometry(self._speeds[0])):
             self.watchdog.on_odometry(twist, self.now)
-        verdict = self.watchdog.decide(self.now)
-        self.stopped_for = self.stopped_for + 1 if verdict.stop else 0
+        decision = self.watchdog.decide(self.now)
+        self.stopped_for = self.stopped_for + 1 if decision.stop else 0
         for _ in range(STEPS_PER_CYCLE):
-            self._commands.append(Velocity() if self.is_stalled else verdict.velocity)
+            self._commands.append(Velocity() if self.is_stalled else decision.velocity)
             self._move(self._commands.popleft())
             self.steps += 1
             self._sense()
-        return verdict
+        return decision
 
     def _move(self, command):
         config, hardware = self.config, self.hardware

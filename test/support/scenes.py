@@ -37,6 +37,6 @@ def start(world, spelling='inf', settings=None, seed=0, **hardware):
 def push(drive, seconds, request=FORWARD):
     """Return the last verdict. Nothing may be touched meanwhile."""
     for _ in range(round(seconds / 0.05)):
-        verdict = drive.cycle(request)
+        decision = drive.cycle(request)
         assert drive.gap() > 0.01
-    return verdict
+    return decision

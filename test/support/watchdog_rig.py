@@ -62,18 +62,18 @@ class Rig:
         return [self.step(request, readings, **options) for _ in range(round(seconds / CYCLE))]
 
 
-def first_verdict(request, readings=None, *, settings=None, odometry=None, **scan):
+def first_decision(request, readings=None, *, settings=None, odometry=None, **scan):
     return Rig(odometry=odometry, **settings or {}).step(request, readings, **scan)
 
 
 def passes(request, readings=None, **options):
     """Whether all of the request passes. Otherwise it must be stopped, or slowed on its curve."""
-    verdict = first_verdict(request, readings, **options)
-    assert verdict.level == (Level.WARN if verdict.stop else Level.OK)
-    if verdict.cause == 'slowed':
-        share = math.hypot(*verdict.velocity) / math.hypot(*request)
+    decision = first_decision(request, readings, **options)
+    assert decision.level == (Level.WARN if decision.stop else Level.OK)
+    if decision.cause == 'slowed':
+        share = math.hypot(*decision.velocity) / math.hypot(*request)
         assert 0 < share < 1
-        assert verdict.velocity == pytest.approx(request.scaled(share))
+        assert decision.velocity == pytest.approx(request.scaled(share))
         return False
-    assert verdict.velocity == (STILL if verdict.stop else request)
-    return not verdict.stop
+    assert decision.velocity == (STILL if decision.stop else request)
+    return not decision.stop

@@ -56,10 +56,10 @@ def decision_times(
         watchdog.on_odometry(Velocity(0.24, 0.0, 0.012 * (-1) ** cycle), now)
         started = time.thread_time()
         watchdog.on_observation(scan.read(Lidar(), Mount(), now))
-        verdict = watchdog.decide(now)
+        decision = watchdog.decide(now)
         times.append(time.thread_time() - started)
-        if verdict.stop:
-            raise RuntimeError(f'the benchmark must time the full check, but: {verdict.reason}')
+        if decision.stop:
+            raise RuntimeError(f'the benchmark must time the full check, but: {decision.reason}')
     return times
 
 
@@ -86,7 +86,7 @@ def crowd_load(has_odometry: bool, dropouts: float) -> float:
         for scan, lidar in scans:
             watchdog.on_observation(scan.read(lidar, lidar.mount, now))
             watchdog.decide(now)
-            watchdog.movers(now)
+            watchdog.moving_obstacles(now)
         if step % 5 in (0, 2):  # a request, and the timer
             watchdog.on_request(Velocity(1.0), now)
             velocity = watchdog.decide(now).velocity

@@ -73,5 +73,5 @@ def spread(times: Floats) -> str:
 def report(what: str, value: float, *, at_least: float = 0, at_most: float = math.inf) -> None:
     """Print a figure beside its target."""
     target = f'at least {at_least:g}' if at_least else f'at most {at_most:g}'
-    verdict = 'met' if at_least <= value <= at_most else 'MISSED'
-    print(f'  {what:<66}{value:>8.3g}   {target}: {verdict}')
+    decision = 'met' if at_least <= value <= at_most else 'MISSED'
+    print(f'  {what:<66}{value:>8.3g}   {target}: {decision}')

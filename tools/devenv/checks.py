@@ -17,7 +17,16 @@ from devenv.environment import Environment
 
 LINTERS = (('ruff', 'check'), ('ruff', 'format', '--check'), ('mypy',))
 SAFETY_MODELS = ('body', 'lidar', 'stopping', 'velocity')
-SENSING = ('clearing', 'cloud', 'memory', 'observation', 'obstacles', 'partners', 'scan')
+SENSING = (
+    'clearing',
+    'cloud',
+    'memory',
+    'observation',
+    'obstacles',
+    'lidar_matches',
+    'scan',
+    'view',
+)
 FULL_COVERAGE = (
     '--cov=grid_astar_planner/safety',
     '--cov=grid_astar_planner/people',

@@ -84,7 +84,7 @@ class Gazebo:
         self.walls = write_world(world, grid, PlannerConfig.occupied_threshold, start, model)
         self._settings, self._outline, self._radius = {}, [(0.0, 0.0)], ROBOT_RADIUS
         if car:
-            self._settings, self._outline, self._radius = dict(car), as_xy(model.body.rim), 0.0
+            self._settings, self._outline, self._radius = dict(car), as_xy(model.body.outline), 0.0
         if size:
             self._make_a_box(world, *size)
         if has_camera:

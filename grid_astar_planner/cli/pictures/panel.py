@@ -150,7 +150,7 @@ class Panel:
 
     def reversing(self, poses: Floats) -> None:
         """Mark where a body with these yaws goes backwards, and where it changes direction."""
-        skews = Route(poses).skews
+        skews = Route(poses).travel_angles
         (steps,) = np.isfinite(skews).nonzero()
         is_back = np.abs(skews[steps]) > _BACKWARDS
         cusps = steps[np.flatnonzero(np.diff(is_back)) + 1]

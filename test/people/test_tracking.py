@@ -10,8 +10,8 @@ from watchdog_rig import FORWARD, RECTANGLE, SPIN, STILL, Rig
 
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.velocity import Velocity
-from grid_astar_planner.people.giving_way import mover_in_way
-from grid_astar_planner.people.movers import Movers
+from grid_astar_planner.people.giving_way import moving_obstacle_in_way
+from grid_astar_planner.people.moving_obstacles import MovingObstacles
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 FAST = Velocity(1.0)
@@ -50,12 +50,12 @@ def test_s9_walls_posts_noise_and_its_own_turning_are_no_movement(lidar, odometr
     )
     for request in (SPIN, Velocity(yaw=-1.0), Velocity(0.5), STILL, FAST):
         assert 'giving way' not in {it.cause for it in walk(drive, 0, request, 2.5)}
-        assert not drive.watchdog.movers(drive.now).points.size
+        assert not drive.watchdog.moving_obstacles(drive.now).points.size
 
 
 def test_s9_nor_is_a_room_that_stays_the_same_while_the_wheels_slip():
-    verdicts = Rig(odometry=FORWARD).run(4, FORWARD, background=1.5)
-    assert {verdict.cause for verdict in verdicts} == {'clear'}
+    decisions = Rig(odometry=FORWARD).run(4, FORWARD, background=1.5)
+    assert {decision.cause for decision in decisions} == {'clear'}
 
 
 @pytest.mark.slow(keep=1)
@@ -63,20 +63,20 @@ def test_s9_nor_is_a_room_that_stays_the_same_while_the_wheels_slip():
 def test_s9_nor_is_the_place_where_a_corridors_walls_fade_out(half_width):
     drive = start(hall(100, half_width=half_width))
     drive.hardware.range_max, drive.hardware.claimed_range = half_width / math.sin(0.2), 12.0
-    assert 'giving way' not in {verdict.cause for verdict in walk(drive, 0, FAST, 7)}
+    assert 'giving way' not in {decision.cause for decision in walk(drive, 0, FAST, 7)}
 
 
 def test_s9_nor_is_a_box_that_is_set_down():
     drive = start(hall(100))
     drive.world.posts[0] = 1 + 0.8j
-    assert {verdict.cause for verdict in walk(drive, 0, FORWARD, 3)} == {'clear'}
+    assert {decision.cause for decision in walk(drive, 0, FORWARD, 3)} == {'clear'}
 
 
 @pytest.mark.parametrize('velocity', [-1.2, 0.2, 0.8, -0.4 - 0.4j])
-def test_s9_it_reports_where_a_mover_is_and_how_it_goes(velocity):
+def test_s9_it_reports_where_a_moving_obstacle_is_and_how_it_goes(velocity):
     drive = start(hall(2.5 + 1j - velocity * 0.5))
     list(walk(drive, velocity, Velocity(yaw=0.3), 1.8))
-    points, velocities = drive.watchdog.movers(drive.now)
+    points, velocities = drive.watchdog.moving_obstacles(drive.now)
     turn = np.exp(1j * drive.yaw)
     assert np.abs(points * turn - drive.world.posts[0]).max() < 0.4
     assert np.abs(velocities * turn - velocity).max() < 0.2
@@ -84,17 +84,18 @@ def test_s9_it_reports_where_a_mover_is_and_how_it_goes(velocity):
 
 def test_s9_someone_who_stands_still_again_is_an_obstacle_like_any_other():
     drive = start(hall(3 + 0.8j))
-    assert not any(verdict.stop for verdict in walk(drive, -1, STILL, 2.2))
+    assert not any(decision.stop for decision in walk(drive, -1, STILL, 2.2))
     assert drive.cycle(FORWARD).cause == 'giving way'
-    assert not any(verdict.stop for verdict in walk(drive, 0, STILL, 4))
+    assert not any(decision.stop for decision in walk(drive, 0, STILL, 4))
     assert list(walk(drive, 0, FORWARD, 1))[-1].cause == 'clear'
 
 
-def test_s9_a_mover_that_is_hidden_for_a_moment_is_not_lost():
+def test_s9_a_moving_obstacle_that_is_hidden_for_a_moment_is_not_lost():
     drive = start(hall(2 + 1.8j, 1.2))
     drive.world.post_radii[:] = 0.15, 0.15
     is_known = [
-        drive.watchdog.movers(drive.now).points.size > 0 for _ in walk(drive, -1.3j, STILL, 2.5)
+        drive.watchdog.moving_obstacles(drive.now).points.size > 0
+        for _ in walk(drive, -1.3j, STILL, 2.5)
     ]
     assert all(is_known[15:])
 
@@ -102,9 +103,9 @@ def test_s9_a_mover_that_is_hidden_for_a_moment_is_not_lost():
 @pytest.mark.parametrize(('pace', 'is_held'), [(1.2, False), (-0.3, True)])
 def test_s9_someone_who_walks_away_does_not_hold_it(pace, is_held):
     drive = start(hall(1.8))
-    walk_on = [verdict.cause for verdict in walk(drive, pace, STILL, 1.2)]
+    walk_on = [decision.cause for decision in walk(drive, pace, STILL, 1.2)]
     assert set(walk_on) == {'idle'}
-    assert drive.watchdog.movers(drive.now).points.size
+    assert drive.watchdog.moving_obstacles(drive.now).points.size
     assert (drive.cycle(FAST).cause == 'giving way') == is_held
 
 
@@ -121,16 +122,21 @@ def test_s9_it_is_at_rest_or_moving_away_when_someone_walks_straight_into_it(
     drive.world.posts[0] = drive.position + 7 * np.exp(1j * math.radians(bearing))
     while drive.gap() > 0:
         chase = drive.position - drive.world.posts[0]
-        (verdict,) = walk(drive, 1.6 * chase / abs(chase), FAST, 0.05)
+        (decision,) = walk(drive, 1.6 * chase / abs(chase), FAST, 0.05)
     if chase.real < 0:
         assert abs(drive.linear) < 0.01
-        assert (verdict.cause, verdict.stop) == ('giving way', True)
+        assert (decision.cause, decision.stop) == ('giving way', True)
     assert (chase.real < 0) == (bearing > -75)  # that one is left behind, and catches up
 
 
 def is_in_way(velocity, point, own_velocity=0j, **robot):
-    movers = Movers(np.array([point], complex), np.array([own_velocity], complex))
-    return mover_in_way(Robot(**robot), velocity, movers, scan_age=0.1) is not None
+    moving_obstacles = MovingObstacles(
+        np.array([point], complex), np.array([own_velocity], complex)
+    )
+    return (
+        moving_obstacle_in_way(Robot(**robot), velocity, moving_obstacles, scan_age=0.1)
+        is not None
+    )
 
 
 @pytest.mark.parametrize('offset', [-0.005, 0.005])
@@ -139,7 +145,7 @@ def test_s9_the_gap_is_the_stopping_distance_and_a_brisk_walk_until_rest(offset)
     assert is_in_way(FAST, 0.22 + gap + offset) == (offset < 0)
 
 
-def test_s9_a_creep_allows_only_for_the_movers_own_speed():
+def test_s9_a_creep_allows_only_for_the_moving_obstacles_own_speed():
     assert not is_in_way(Velocity(0.04), 0.22 + 0.3, -0.2)
     assert is_in_way(Velocity(0.04), 0.22 + 0.3, -1.2)
     assert is_in_way(Velocity(0.05), 0.22 + 0.3, -0.2)
@@ -152,7 +158,7 @@ def test_s9_it_may_move_away_but_allows_for_being_overtaken():
 
 
 @pytest.mark.parametrize(('heading', 'counts'), [(0, False), (65, False), (75, True), (180, True)])
-def test_s9_a_mover_may_turn_by_110_degrees_before_the_robot_is_at_rest(heading, counts):
+def test_s9_a_moving_obstacle_may_turn_by_110_degrees_before_the_robot_is_at_rest(heading, counts):
     assert is_in_way(FAST, 3.0, np.exp(1j * math.radians(heading))) == counts
 
 

@@ -6,7 +6,7 @@ from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.velocity import REST, Velocity
 
 
-class Verdict(NamedTuple):
+class Decision(NamedTuple):
     """The velocity for the base, and why."""
 
     level: Level
@@ -22,3 +22,18 @@ class Verdict(NamedTuple):
     @property
     def reason(self) -> str:
         return f'{self.cause}: {self.detail}'
+
+
+class Stop(NamedTuple):
+    """Why a velocity may not pass. Such a stop lasts for `release_delay` after its cause."""
+
+    cause: Cause
+    finding: str
+    advice: str = ''  # it follows the finding, unless the robot is only slowed
+    place: complex | None = None  # what must not be approached; None forbids all motion
+    is_from_memory: bool = False
+
+    @property
+    def decision(self) -> Decision:
+        obstacle = self.place if self.cause == Cause.OBSTACLE else None
+        return Decision(Level.WARN, self.cause, self.finding + self.advice, REST, obstacle)

@@ -1,13 +1,29 @@
 """How the speed changes from one command to the next."""
 
 import math
+from dataclasses import replace
 
-from grid_astar_planner.control.speed import JERK_TIME, PERIOD
+from grid_astar_planner.control.speed import PERIOD
+from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.settings.navigation import FollowerConfig
 
+_JERK_TIME = 0.5  # s in which the acceleration may rise to max_acceleration
 
-class Ramp:
+
+def with_gentle_brakes(config: FollowerConfig) -> Robot:
+    """Return the robot as it brakes when it has the choice."""
+    robot = config.robot
+    if not config.max_acceleration:
+        return robot
+    return replace(
+        robot,
+        linear_deceleration=max(min(config.max_acceleration, robot.linear_deceleration), 0.05),
+        reaction_time=min(robot.reaction_time + _JERK_TIME, 5.0),
+    )
+
+
+class AccelerationLimiter:
     """Speeds up no faster than the base can brake, and keeps to any `max_acceleration`."""
 
     def __init__(self, config: FollowerConfig) -> None:
@@ -35,7 +51,7 @@ class Ramp:
         """Ease the acceleration in and out. Without `max_acceleration`, it is `target`."""
         if not self._is_gentle:
             return target
-        step, gap = self._most / JERK_TIME * PERIOD, target - self._speed
+        step, gap = self._most / _JERK_TIME * PERIOD, target - self._speed
         # The most from which the acceleration can fade out, step by step, within the gap.
         easing = math.sqrt(step**2 + 2 * step * abs(gap) / PERIOD) - step
         wanted = math.copysign(min(max(easing, step), self._most, abs(gap) / PERIOD), gap)

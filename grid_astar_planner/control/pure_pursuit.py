@@ -1,0 +1,138 @@
+"""Pure pursuit, for a base that can turn on the spot and perhaps slide."""
+
+import cmath
+import math
+
+import numpy as np
+
+from grid_astar_planner.control.carrot import centre_in_gap, find_carrot
+from grid_astar_planner.control.controller import ARRIVED, Controller
+from grid_astar_planner.control.speed import LATENCY, PERIOD, closing_speed
+from grid_astar_planner.model.geometry import Floats, Pose, wrap_angle
+from grid_astar_planner.model.route import Route, RouteCursor
+from grid_astar_planner.model.status import Status
+from grid_astar_planner.model.velocity import REST, Arc, Velocity
+
+_STOP_TOLERANCE = 0.015  # m; how near a footprint comes to where it is to turn on the spot
+_TIGHT = 0.2  # m of room, below which a footprint keeps closely to its path's yaw
+_TURNING, _TURNING_TIGHT = (0.7, 0.15), (0.3, 0.04)  # rad off the carrot, to start and to stop
+_SWERVES = 0.15 * np.array([0, 1, -1, 2, -2, 3, -3, 4, -4])  # rad, in the order of trial
+_WIDEST_SWERVE = 0.6  # rad off the carrot
+
+
+class PurePursuit(Controller):
+    """Turns on the spot towards a point ahead on the path, the carrot, and drives at it."""
+
+    _is_turning = _is_at_end = False
+    _turn_at: float | None = None  # m along the route, where it may be turning on the spot
+
+    def accept(self, poses: Floats) -> Route:
+        self._is_turning = self._is_at_end = False
+        route = Route(poses, is_oriented=True)
+        keeps_yaws = self._config.robot.needs_yaws and self._can_keep_yaws(route)
+        return route if keeps_yaws else Route(poses)
+
+    def advance(self, cursor: RouteCursor, robot: Pose, *, is_first: bool) -> None:
+        if is_first:
+            self._turn_at = 0.0 if cursor.along < self._config.xy_goal_tolerance else None
+        section = cursor.section
+        cursor.advance(robot, self._tolerance(cursor.route))
+        if cursor.section != section:
+            self._turn_at, self._is_turning = cursor.section[0], cursor.route.is_oriented
+
+    def steer(self, cursor: RouteCursor, robot: Pose) -> Velocity | Status:
+        config, route, tolerance = self._config, cursor.route, self._tolerance(cursor.route)
+        # A footprint cannot make up for an error to its side, short of going round again.
+        if route.is_oriented and route.length - cursor.along <= tolerance:
+            tolerance = config.arrival_tolerance
+        self._is_at_end |= cursor.remaining <= tolerance
+        if not self._is_at_end:
+            return self._pursue(cursor, robot)
+        error = wrap_angle(route.poses[-1, 2] - robot.yaw)
+        error = _turn_as_planned(route, route.length, error, robot)
+        return ARRIVED if abs(error) <= config.yaw_goal_tolerance else self._turn_by(error)
+
+    def _tolerance(self, route: Route) -> float:
+        return _STOP_TOLERANCE if route.is_oriented else self._config.xy_goal_tolerance
+
+    def _pursue(self, cursor: RouteCursor, robot: Pose) -> Velocity | Status:
+        """Work as if the robot faced the way that it is to go, which may be backwards."""
+        config, route, limiter = self._config, cursor.route, self._limiter
+        robot = robot.compose(Arc.of(limiter.last_command, LATENCY).end())
+        aside = 0.0 if route.is_oriented else cursor.offset
+        remaining = math.hypot(cursor.section[1] - cursor.along, aside)
+        facing = cmath.rect(1, self._travel_angle(cursor))
+        carrot = complex(*robot.from_parent(find_carrot(cursor, config, limiter))) / facing
+        if remaining > config.lookahead_distance:
+            carrot = centre_in_gap(carrot, facing, config, limiter.obstacles)
+
+        bearing, slides = cmath.phase(carrot), route.is_oriented and self._can_slide
+        error = self._yaw_error(cursor, robot) if slides else bearing
+        if self._turn_at is not None:
+            error = _turn_as_planned(route, self._turn_at, error, robot)
+        if self._must_turn(route, error):
+            return self._turn_by(error)
+        self._turn_at = None
+
+        speed = limiter.top_speed(cursor, robot, remaining) * math.cos(error) ** 2
+        if slides:
+            heading = facing * cmath.rect(1, bearing)
+            wanted = Velocity(speed * heading.real, speed * heading.imag, error / (4 * LATENCY))
+        else:
+            rate = speed * 2 * math.sin(bearing) / max(abs(carrot), 0.01)
+            wanted = Velocity(speed * facing.real, 0.0, rate)
+        if command := limiter.limit(limiter.acceleration.towards(wanted)):
+            return command
+        # So near the end the planner is done, and will not look for a way round.
+        self._is_at_end = cursor.remaining <= config.arrival_tolerance
+        if self._is_at_end:
+            return REST
+        return self._edge_past(wanted, bearing) or limiter.crawl_or_stop(wanted)
+
+    def _yaw_error(self, cursor: RouteCursor, robot: Pose) -> float:
+        """Return the turn to the yaw that the path has just ahead."""
+        lead = self._limiter.last_command.speed * 2 * LATENCY
+        ahead = min(cursor.along + lead, cursor.section[1] - 1e-4)
+        return wrap_angle(cursor.route.yaws_at(max(ahead, 1e-4)).item() - robot.yaw)
+
+    def _must_turn(self, route: Route, error: float) -> bool:
+        has_corners = route.is_oriented and self._config.robot.body.swing_radius > 0
+        start, stop = _TURNING_TIGHT if has_corners and self._limiter.gap < _TIGHT else _TURNING
+        self._is_turning = abs(error) > (stop if self._is_turning else start)
+        return self._is_turning
+
+    def _edge_past(self, wanted: Velocity, bearing: float) -> Velocity | None:
+        """Crawl straight on, or turn to the nearest heading in which that is safe, if any.
+
+        This frees a robot whose curve to the carrot grazes something right beside it.
+        """
+        for turn in _SWERVES[np.abs(_SWERVES - bearing) < _WIDEST_SWERVE].tolist():
+            command = self._limiter.crawl(wanted._replace(yaw=0.0), turn)
+            if command and turn:
+                command = self._limiter.limit(self._turn_rate(turn))
+            if command:
+                return command
+        return None
+
+    def _turn_by(self, angle: float) -> Velocity | Status:
+        limiter = self._limiter
+        if (braking := limiter.brake()).speed:
+            return braking
+        wanted, current = self._turn_rate(angle), Velocity(yaw=limiter.last_command.yaw)
+        return limiter.limit(wanted, current) or limiter.crawl_or_stop(wanted)
+
+    def _turn_rate(self, angle: float) -> Velocity:
+        robot, limiter = self._config.robot, self._limiter
+        rate = float(closing_speed(abs(angle), robot.angular_deceleration, robot))
+        reachable = abs(limiter.last_command.yaw) + robot.angular_deceleration * PERIOD
+        return Velocity(yaw=math.copysign(min(rate, reachable, limiter.max_turn_rate), angle))
+
+
+def _turn_as_planned(route: Route, along: float, angle: float, robot: Pose) -> float:
+    """Return `angle`, or the same turn the long way round if the path goes that way."""
+    before, after = route.turn_yaws_at(along)
+    if not route.is_oriented or abs(after - before) < math.pi / 2 or abs(angle) <= _TURNING[0]:
+        return angle
+    middle = (before + after) / 2
+    planned = after - middle - wrap_angle(robot.yaw - middle)
+    return planned + wrap_angle(angle - planned)

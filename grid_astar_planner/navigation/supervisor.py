@@ -1,0 +1,214 @@
+"""How one trip stands: whether it has arrived, needs a recovery, or must be given up."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from grid_astar_planner.costmap.layered import LayeredCostmap
+from grid_astar_planner.model.geometry import Floats, Pose, as_xy, wrap_angle
+from grid_astar_planner.model.route import Route, RouteCursor
+from grid_astar_planner.model.status import Blockage, Cause, Level, Status
+from grid_astar_planner.navigation.drive_state import DriveState
+from grid_astar_planner.navigation.plan_status import PlanStatus
+from grid_astar_planner.navigation.progress import ProgressChecker
+from grid_astar_planner.navigation.replanner import Replanner
+from grid_astar_planner.navigation.trip import Trip
+from grid_astar_planner.settings.navigation import NavigatorConfig
+
+_SETTLING = 0.3  # s at rest that show a robot to have stopped
+_HANDOVER = 0.5  # s that a local planner is given to take up a new path
+_WORTH_REPORTING = 1.0  # s for which the robot is stopped before the status says so
+_OBSTACLE_WIDTH = np.linspace(-0.2, 0.2, 5)  # m; only an obstacle's nearest point is reported
+_ROOM_TO_TURN = 0.1  # m; a mark fills a cell, and the body must be able to turn away from it
+_LAST_CHANCE = 30.0  # s beyond route_timeout in which a way that has just opened may be taken
+
+
+class TripSupervisor:
+    """Watches the robot follow its routes. A `Status` that a method returns ends the trip."""
+
+    def __init__(
+        self, trip: Trip, costmap: LayeredCostmap, published: PlanStatus, config: NavigatorConfig
+    ) -> None:
+        self.trip, self.replanner = trip, Replanner(trip, costmap, published, config)
+        self.progress = ProgressChecker(config)
+        self.recoveries = 0
+        self._costmap, self._published, self._config = costmap, published, config
+        self._robot: Pose | None = None  # its last known pose
+        self._drive = DriveState()
+        self._route_age = self._stopped_for = 0.0  # s
+
+    def step(self, robot: Pose, drive: DriveState, now: float, elapsed: float) -> Status | None:
+        self._robot, self._drive = robot, drive
+        gain = self.replanner.follow(robot, now)
+        self.progress.track_motion(robot, drive.velocity, elapsed)
+        if self.progress.is_pose_frozen:
+            advice = 'check the localisation, and that the wheels grip'
+            return self._failure(f'the pose is frozen, though the wheels turn; {advice}')
+        if (cursor := self.replanner.cursor) is None:
+            return self.wait(elapsed)
+        self._track_progress(robot, gain, elapsed)
+        if cursor.remaining <= self._config.arrival_tolerance and not self.progress.stall_reason:
+            if self.replanner.failure:
+                self._stop_before_blockage()
+                return None
+            if self._ends_at_map_edge(cursor.route):
+                return self._wait_at_map_edge(elapsed)
+            if self._has_settled(robot):
+                return self._arrival(robot, cursor.route)
+        if ending := self._check_timeout() or self._recover(robot, cursor):
+            return ending
+        self._report()
+        return None
+
+    def wait(self, elapsed: float) -> Status | None:
+        """Count time without a route, a map or a pose."""
+        self.trip.trail.add_time(elapsed, is_held=True)
+        status = self._published.status
+        if status and self.trip.trail.waited_for > self._config.route_timeout:
+            return self._failure(status.detail, status.cause, Blockage.of(status))
+        return None
+
+    def on_new_route(self, route: Route) -> None:
+        if not route.kept:
+            self._route_age = 0.0
+        self._report()
+
+    def _track_progress(self, robot: Pose, gain: float, elapsed: float) -> None:
+        trail, is_held = self.trip.trail, self._drive.is_held
+        trail.add_pose(robot)
+        trail.add_time(elapsed, is_held=is_held)
+        if step := self.progress.track_gain(gain, elapsed, is_held):
+            trail.add_progress(robot, step)
+        self._route_age += elapsed
+        self._stopped_for = self._stopped_for + elapsed if self._drive.is_stopped else 0.0
+
+    @property
+    def _is_stalled(self) -> bool:
+        return self.progress.stalled_for > self._config.progress_timeout
+
+    # At the route's end
+
+    def _stop_before_blockage(self) -> None:
+        if self.progress.at_rest_for >= _SETTLING or self._is_stalled:
+            self.replanner.end_approach()
+
+    def _ends_at_map_edge(self, route: Route) -> bool:
+        goals = self.trip.goals
+        return bool(self._costmap.proxy_goal_for(goals[0])) or not route.leads_to(goals[-1])
+
+    def _wait_at_map_edge(self, elapsed: float) -> Status | None:
+        self.progress.stalled_for = 0.0
+        detail = 'the robot is at the edge of the map, which does not grow towards the goal'
+        self._published.report(Level.WARN, Cause.GOAL_OUTSIDE_MAP, self.trip.name_of(0) + detail)
+        return self.wait(elapsed)
+
+    def _has_settled(self, robot: Pose) -> bool:
+        """Whether the robot is on the goal's heading, and nothing will move it any more."""
+        yaw_error = abs(wrap_angle(robot.yaw - self.trip.goals[-1].yaw))
+        is_aligned = self.trip.any_yaw or yaw_error <= self._config.arrival_yaw_tolerance
+        if self._drive.is_driven or not is_aligned:
+            return False
+        is_following = self._drive.follower_reports(Cause.FOLLOWING, Cause.BLOCKED)
+        is_at_rest = self.progress.at_rest_for >= _SETTLING and self._route_age >= _HANDOVER
+        return self._is_stalled or (is_at_rest and not is_following)
+
+    def _arrival(self, robot: Pose, route: Route) -> Status:
+        offset = robot.distance_to(self.trip.goals[-1])
+        if route.goal_offset:
+            detail = f'{offset:.2f} m from the goal, as the goal itself is blocked'
+        elif offset > self._config.arrival_tolerance / 2:
+            detail = f'{offset:.2f} m from the goal, where the local planner ended'
+        else:
+            offset, detail = 0.0, 'at the goal'
+        detail = '; '.join([detail, *self.trip.past_moves])
+        return Status(Level.OK, Cause.ARRIVED, detail, {'goal_offset': f'{offset:.3f}'})
+
+    # On the way
+
+    def _check_timeout(self) -> Status | None:
+        overdue = self.trip.trail.waited_for - self._config.route_timeout
+        if overdue > 0 and self._drive.is_held:
+            return self._failure(self._drive.explain_stall()[0], blockage=self._blockage())
+        if overdue > _LAST_CHANCE:
+            return self._failure('the robot goes back and forth, as each way is blocked in turn')
+        return None
+
+    def _recover(self, robot: Pose, cursor: RouteCursor) -> Status | None:
+        if self._is_stalled:
+            return self._recover_from_stall(cursor)
+        if self.progress.held_for >= self._config.standoff_time:
+            self.progress.held_for = 0.0
+            self._recover_from_standoff(robot)
+        has_ended = self._drive.follower_reports(Cause.ARRIVED, Cause.STOPPED)
+        if has_ended and min(self._route_age, self.progress.at_rest_for) > 2 * _HANDOVER:
+            self.replanner.suspend(Cause.REPLANNING, 'the follower ended short of the goal')
+        return None
+
+    def _recover_from_stall(self, cursor: RouteCursor) -> Status | None:
+        """Try one other route, if what stops the robot may lie just ahead of it, and then fail."""
+        (reason, may_go_round), robot = self._drive.explain_stall(), self._config.robot
+        if self.progress.stall_reason or not may_go_round:
+            return self._failure(reason)
+        self.progress.stall_reason, self.progress.stalled_for = reason, 0.0
+        ahead = robot.body.radius + robot.safety_margin + _ROOM_TO_TURN
+        if cursor.remaining > ahead + 2 * robot.body.radius:  # or the mark would block the goal
+            self._avoid(cursor.route.points_at(np.array([cursor.along + ahead])), 'odom', math.inf)
+        return None
+
+    def _recover_from_standoff(self, robot: Pose) -> None:
+        """Mark what holds the robot a little nearer, so that a new route gives it more room."""
+        body, blockage = self._config.robot.body, self._drive.blockage
+        # No route leads round someone who leans on the robot.
+        if blockage and body.clearance(np.array([blockage.place]))[0] > 0:
+            nearest = body.outline[np.abs(body.outline - blockage.place).argmin()]
+            halfway = (nearest + blockage.place) / 2
+            across = halfway + _OBSTACLE_WIDTH * 1j * np.exp(1j * np.angle(halfway))
+            points = robot.to_parent(as_xy(across))
+            self._avoid(points, blockage.source, self._config.standoff_time)
+
+    def _avoid(self, points: Floats, source: str, blocked_for: float) -> None:
+        """A car may only be beside its route, with no room to steer back. It gets a new one."""
+        self.recoveries += 1
+        if self._config.robot.is_car:
+            self.replanner.suspend(Cause.REPLANNING, 'the car cannot go on along its path')
+        else:
+            self._costmap.obstacles.report(points, source, blocked_for)
+
+    # Statuses
+
+    def _report(self) -> None:
+        if (cursor := self.replanner.cursor) is None:
+            return
+        report, where = self._published.report, _values_of(self._blockage())
+        if reason := self.progress.stall_reason:
+            report(Level.WARN, Cause.STUCK, f'{reason}; trying another way', where)
+        elif self._stopped_for >= _WORTH_REPORTING:
+            report(Level.WARN, Cause.HELD, self._drive.explain_stall()[0], where)
+        elif self.progress.stalled_for >= self._config.progress_timeout / 2:
+            report(Level.WARN, Cause.STUCK, self._drive.explain_stall()[0], where)
+        elif failure := self.replanner.failure:
+            report(*failure)
+        else:
+            moved = '; '.join(self.trip.moves(self.trip.legs))
+            report(Level.OK, Cause.FOLLOWING, cursor.route.note or moved or 'the route is clear')
+
+    def _blockage(self) -> Blockage | None:
+        """Return what holds the robot, in the map's frame."""
+        if not (self._robot and (blockage := self._drive.blockage)):
+            return None
+        x, y = self._robot.to_parent((blockage.place.real, blockage.place.imag))
+        return blockage._replace(place=complex(x, y))
+
+    def _failure(
+        self, reason: str, cause: Cause = Cause.STUCK, blockage: Blockage | None = None
+    ) -> Status:
+        goal, robot = self.trip.goals[-1], self._robot
+        place = f'at ({robot.x:.2f}, {robot.y:.2f})' if robot else 'not located'
+        leg = '' if reason.startswith('waypoint') else self.trip.name_of(0)
+        summary = f'gave up on the goal ({goal.x:.2f}, {goal.y:.2f}) with the robot {place}'
+        return Status(Level.ERROR, cause, f'{summary}: {leg}{reason}', _values_of(blockage))
+
+
+def _values_of(blockage: Blockage | None) -> Mapping[str, str]:
+    return blockage.values if blockage else {}

@@ -1,0 +1,58 @@
+"""Where the robot has been on its trip, and how long it has gone without reaching new ground."""
+
+from itertools import takewhile
+
+from grid_astar_planner.model.geometry import Pose
+
+_SPACING = 0.1  # m between the poses that are kept for backing out
+_POSES_KEPT = 20
+_PLACE_SIZE = 1.0  # m; further than this from every earlier place, the robot is at a new one
+_PACING = 2.5  # m driven at one place, which is more than passing it there and back
+_FIRST_PAUSE, _BACKOFF = 5.0, 3  # s of waiting before a second look, and how that grows
+
+
+class Trail:
+    """`waited_for` is the clock that ends a trip which gets nowhere.
+
+    It runs while the robot is held up or paces to and fro, and restarts at each new place.
+    """
+
+    def __init__(self) -> None:
+        self.poses: list[Pose] = []  # the latest ones, without loops
+        self.begin_leg()
+
+    def begin_leg(self) -> None:
+        """Every place is new again on the way to another goal."""
+        self.waited_for = 0.0  # s
+        self._driven: dict[complex, float] = {}  # m, by place
+        self._is_pacing = False
+        self._next_look = 0.0  # as a value of `waited_for`
+
+    @property
+    def may_look_again(self) -> bool:
+        """Whether the robot may drive to a blocked place that is out of view, to check it."""
+        return self.waited_for >= self._next_look
+
+    def note_look(self) -> None:
+        self._next_look = _FIRST_PAUSE + _BACKOFF * self.waited_for
+
+    def add_pose(self, robot: Pose) -> None:
+        if not self.poses or robot.distance_to(self.poses[-1]) > 5 * _SPACING:
+            self.poses = [robot]  # the robot cannot drive back along a jump of its localisation
+        elif robot.distance_to(self.poses[-1]) > _SPACING:
+            before_loop = takewhile(lambda pose: robot.distance_to(pose) > _SPACING, self.poses)
+            self.poses = [*before_loop, robot][-_POSES_KEPT:]
+
+    def add_time(self, elapsed: float, *, is_held: bool) -> None:
+        if is_held or self._is_pacing:
+            self.waited_for += elapsed
+
+    def add_progress(self, robot: Pose, distance: float) -> None:
+        """Note that the robot has got `distance` metres further along a route."""
+        here = complex(robot.x, robot.y)
+        place = min(self._driven, key=lambda earlier: abs(earlier - here), default=None)
+        if place is None or abs(place - here) > _PLACE_SIZE:
+            place, self.waited_for = here, 0.0
+            self._next_look = min(self._next_look, _FIRST_PAUSE)
+        self._driven[place] = self._driven.get(place, 0.0) + distance
+        self._is_pacing = self._driven[place] > _PACING
