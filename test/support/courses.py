@@ -172,7 +172,7 @@ def fast_trip(seed, name='pal_hospital/map.yaml', **settings):
     run = simulate(grid, start, goal, settings=settings, seed=seed)
 
     route = Route(run.paths[0][1], is_oriented=True)
-    halts = [0.0, *route.halts, route.length]
+    halts = [0.0, *route.stop_distances, route.length]
     driving = (
         least_time(it, robot.max_linear_speed, robot.linear_deceleration) for it in np.diff(halts)
     )
