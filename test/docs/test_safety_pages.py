@@ -11,6 +11,7 @@ from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 ROOT = Path(__file__).parents[2]
 ROBOT_PAGE = (ROOT / 'docs/robot.md').read_text(encoding='utf-8')
+TROUBLESHOOTING = (ROOT / 'docs/troubleshooting.md').read_text(encoding='utf-8')
 
 
 def test_troubleshooting_lists_exactly_the_causes_that_the_watchdog_gives():
@@ -22,7 +23,7 @@ def test_troubleshooting_lists_exactly_the_causes_that_the_watchdog_gives():
     ]
     source = ''.join(file.read_text(encoding='utf-8') for file in files)
     given = [Cause[name] for name in re.findall(r'Cause\.(?!UNKNOWN\b)([A-Z_]+)', source)]
-    listed = re.findall(r'^\| `([a-z ]+)` \| (?:OK|WARN|ERROR) \|', ROBOT_PAGE, re.MULTILINE)
+    listed = re.findall(r'^\| `([a-z ]+)` \| (?:OK|WARN|ERROR) \|', TROUBLESHOOTING, re.MULTILINE)
     assert set(listed) == set(given)
     assert 'obstacle' in listed
 
