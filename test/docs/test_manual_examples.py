@@ -28,7 +28,9 @@ def test_the_table_of_heuristics():
         assert figures.split(' | ') == expansions + costs, arguments
 
 
-SESSIONS = re.findall(r'^\$ grid_astar_planner (.+)\n((?:[^$`\n].*\n|\n)*)', page('cli.md'), re.M)
+SESSIONS = re.findall(
+    r'^\$ grid_astar_planner (.+)\n((?:[^$`\n].*\n|\n)*)', page('cli.md') + page('replay.md'), re.M
+)
 
 
 @pytest.mark.parametrize(('command', 'shown'), SESSIONS, ids=[command for command, _ in SESSIONS])
