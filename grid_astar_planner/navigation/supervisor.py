@@ -79,7 +79,7 @@ class TripSupervisor:
         trail.add_pose(robot)
         trail.add_time(elapsed, is_held=is_held)
         if step := self.progress.track_gain(gain, elapsed, is_held):
-            trail.add_progress(robot, step)
+            trail.add_progress(robot, step, is_blocked=bool(self.replanner.failure))
         self._route_age += elapsed
         self._stopped_for = self._stopped_for + elapsed if self._drive.is_stopped else 0.0
 

@@ -14,7 +14,8 @@ _FIRST_PAUSE, _BACKOFF = 5.0, 3  # s of waiting before a second look, and how th
 class Trail:
     """`waited_for` is the clock that ends a trip which gets nowhere.
 
-    It runs while the robot is held up or paces to and fro, and restarts at each new place.
+    It runs while the robot is held up or paces to and fro, and restarts at each new place on a
+    route that leads to the goal.
     """
 
     def __init__(self) -> None:
@@ -47,12 +48,13 @@ class Trail:
         if is_held or self._is_pacing:
             self.waited_for += elapsed
 
-    def add_progress(self, robot: Pose, distance: float) -> None:
-        """Note that the robot has got `distance` metres further along a route."""
+    def add_progress(self, robot: Pose, distance: float, *, is_blocked: bool) -> None:
+        """Take a step along a route. If that `is_blocked`, it only leads to a place to wait."""
         here = complex(robot.x, robot.y)
         place = min(self._driven, key=lambda earlier: abs(earlier - here), default=None)
         if place is None or abs(place - here) > _PLACE_SIZE:
-            place, self.waited_for = here, 0.0
-            self._next_look = min(self._next_look, _FIRST_PAUSE)
+            place = here
+            if not is_blocked:
+                self.waited_for, self._next_look = 0.0, min(self._next_look, _FIRST_PAUSE)
         self._driven[place] = self._driven.get(place, 0.0) + distance
         self._is_pacing = self._driven[place] > _PACING

@@ -47,7 +47,7 @@ def is_gone(
 
     Silence is enough for one that `is_overdue`. Beams that graze a surface must not clear the
     noise along it, or a narrow gap would open and shut in turn. Beyond `reach` nothing is marked
-    again, so a poor heading must clear nothing.
+    again, so neither silence nor a poor heading may clear anything.
     """
     distances = distances_from(reading.origin, marks)
     is_far = distances * (1 + _POOR_HEADING) > reach
@@ -56,5 +56,5 @@ def is_gone(
     )
     is_shadow = (evidence.gap > 0) & (evidence.gap < _LEG)
     is_alive = bool(reading.cloud_data) or reading.return_count > 0
-    has_faded = evidence.is_silent & ~is_shadow & is_overdue & is_alive
+    has_faded = evidence.is_silent & ~is_shadow & is_overdue & ~is_far & is_alive
     return np.asarray(evidence.is_free | has_faded)
