@@ -230,7 +230,7 @@ class BodyQuery:
             words = f', the best at ({place.real:.2f}, {place.imag:.2f})'
         error = PlanningError(
             Reason.NO_VALID_PATH,
-            'every way from the start to the goal is shut, narrower than the '
+            'every way from the start to the goal is blocked, narrower than the '
             f'{needed_gap(self.config, costmap.resolution):.2f} m that the footprint needs, or '
             f'too tight to turn in{turning}{words}; open one, or choose another goal',
         )

@@ -63,7 +63,7 @@ def diagnose(planner: Planner, start: Position, goal: Position) -> Diagnosis:
     if len(shut_at):
         more = ' and further on' if len(shut_at) > _GAPS_NAMED else ''
         places = ', '.join(map(_format_point, shut_at[:_GAPS_NAMED]))
-        advice.append(f'The least obstructed way is shut at {places}{more}.')
+        advice.append(f'The least obstructed way is blocked at {places}{more}.')
     if radius is not None:
         advice.append(f'The largest robot_radius that fits is {radius:g} m.')
     if through_unknown:

@@ -52,7 +52,7 @@ class SearchQuery:
             )
         raise PlanningError(
             Reason.NO_VALID_PATH,
-            'every way from the start to the goal is shut or too narrow for a radius of '
+            'every way from the start to the goal is blocked or too narrow for a radius of '
             f'{self.config.robot_radius:g} m; open one, or choose another goal',
         )
 

@@ -1,6 +1,6 @@
 """The real nodes drive a robot in real Gazebo, and Gazebo's own ground truth is the judge.
 
-The distances that docs/simulation.md reports are printed; see them with `-rP`.
+The distances that docs/performance.md reports are printed; see them with `-rP`.
 """
 
 import numpy as np

@@ -40,7 +40,7 @@ def test_it_crosses_recorded_crowds_and_drives_into_at_most_one_person_in_100_tr
     slowness = np.median([trip.slowness for trip in trips])
     print(f'{len(closing)} touches at up to {max(closing):.3f} m/s; median time {slowness:.2f}')
     assert [it.run.status for it in trips if not (it.run.reached or it.ends_hemmed_in)] == []
-    assert sum(it > 0.05 for it in closing) <= len(trips) // 100  # as docs/people.md states
+    assert sum(it > 0.05 for it in closing) <= len(trips) // 100  # as docs/performance.md states
     assert slowness <= 2.5
 
 

@@ -42,7 +42,7 @@ def failure_sheet(
     panel.zones(query.keepout_mask, query.speed_mask)
     if diagnosis:
         panel.cells(costmap, diagnosis.reachable, colours.REACHABLE, 'reachable')
-        panel.cross(diagnosis.shut_at, 'shut')
+        panel.cross(diagnosis.shut_at, 'blocked')
     panel.ends(query.start, query.goal)
     sheet.add_legend()
     return sheet
