@@ -52,8 +52,8 @@ class ProgressChecker:
         if not self._is_still and (velocity or not _is_near(robot, self._resting_at, _POSE_NOISE)):
             self._resting_at, self.at_rest_for = robot, 0.0
 
-    def track_gain(self, gain: float, elapsed: float, is_held: bool) -> float:
-        """Take how much nearer its route's end the robot is, and return any completed step."""
+    def track_gain(self, gain: float, elapsed: float, is_held: bool) -> bool:
+        """Take how much nearer its route's end the robot is, and tell if that completes a step."""
         self.stalled_for = 0.0 if is_held else self.stalled_for + elapsed
         if is_held:
             self.held_for += elapsed
@@ -61,9 +61,9 @@ class ProgressChecker:
             self._gain = max(self._gain + gain, -2 * self._step)
             self._track_turn()
         if self._gain < self._step:
-            return 0.0
+            return False
         self._begin_step()
-        return self._step
+        return True
 
     def _track_turn(self) -> None:
         """Turning counts while it leads to headings that the robot has not had at this place."""

@@ -78,8 +78,8 @@ class TripSupervisor:
         trail, is_held = self.trip.trail, self._drive.is_held
         trail.add_pose(robot)
         trail.add_time(elapsed, is_held=is_held)
-        if step := self.progress.track_gain(gain, elapsed, is_held):
-            trail.add_progress(robot, step, is_blocked=bool(self.replanner.failure))
+        if self.progress.track_gain(gain, elapsed, is_held):
+            trail.add_step(robot, is_blocked=bool(self.replanner.failure))
         self._route_age += elapsed
         self._stopped_for = self._stopped_for + elapsed if self._drive.is_stopped else 0.0
 

@@ -7,14 +7,14 @@ from grid_astar_planner.model.geometry import Pose
 _SPACING = 0.1  # m between the poses that are kept for backing out
 _POSES_KEPT = 20
 _PLACE_SIZE = 1.0  # m; further than this from every earlier place, the robot is at a new one
-_PACING = 2.5  # m driven at one place, which is more than passing it there and back
+_PASSING_TIME = 10.0  # s of driving at one place, beyond which the robot counts as waiting
 _FIRST_PAUSE, _BACKOFF = 5.0, 3  # s of waiting before a second look, and how that grows
 
 
 class Trail:
     """`waited_for` is the clock that ends a trip which gets nowhere.
 
-    It runs while the robot is held up or paces to and fro, and restarts at each new place on a
+    It runs while the robot is held up or lingers at one place, and restarts at each new place on a
     route that leads to the goal.
     """
 
@@ -25,8 +25,8 @@ class Trail:
     def begin_leg(self) -> None:
         """Every place is new again on the way to another goal."""
         self.waited_for = 0.0  # s
-        self._driven: dict[complex, float] = {}  # m, by place
-        self._is_pacing = False
+        self._place: complex | None = None
+        self._time_at: dict[complex, float] = {}  # s of driving, by place
         self._next_look = 0.0  # as a value of `waited_for`
 
     @property
@@ -45,16 +45,16 @@ class Trail:
             self.poses = [*before_loop, robot][-_POSES_KEPT:]
 
     def add_time(self, elapsed: float, *, is_held: bool) -> None:
-        if is_held or self._is_pacing:
+        if is_held or (self._place is not None and self._time_at[self._place] > _PASSING_TIME):
             self.waited_for += elapsed
+        elif self._place is not None:
+            self._time_at[self._place] += elapsed
 
-    def add_progress(self, robot: Pose, distance: float, *, is_blocked: bool) -> None:
-        """Take a step along a route. If that `is_blocked`, it only leads to a place to wait."""
+    def add_step(self, robot: Pose, *, is_blocked: bool) -> None:
+        """Take progress along a route. If that `is_blocked`, it only leads to a place to wait."""
         here = complex(robot.x, robot.y)
-        place = min(self._driven, key=lambda earlier: abs(earlier - here), default=None)
-        if place is None or abs(place - here) > _PLACE_SIZE:
-            place = here
+        self._place = min(self._time_at, key=lambda place: abs(place - here), default=None)
+        if self._place is None or abs(self._place - here) > _PLACE_SIZE:
+            self._place, self._time_at[here] = here, 0.0
             if not is_blocked:
                 self.waited_for, self._next_look = 0.0, min(self._next_look, _FIRST_PAUSE)
-        self._driven[place] = self._driven.get(place, 0.0) + distance
-        self._is_pacing = self._driven[place] > _PACING

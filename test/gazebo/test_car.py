@@ -45,7 +45,7 @@ def test_the_car_turns_and_brakes_as_its_settings_say(ros):
         assert 1.0 <= braking < 1.2
 
 
-def test_it_pulls_forward_and_backs_into_a_bay(ros):
+def test_the_car_pulls_forward_and_backs_into_a_bay(ros):
     start, bay = Pose(3.0, 2.7, 0.0), Pose(3.0, 0.55, math.pi / 2)
     exact = {'arrival_tolerance': 0.09, 'arrival_yaw_tolerance': 0.09}  # or it tries again
     with Gazebo(ros, yard(), start, car=CAR | exact) as gazebo:

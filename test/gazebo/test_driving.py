@@ -57,12 +57,6 @@ def reach_top_speed(gazebo):
     return requests
 
 
-def test_it_goes_through_the_door_and_stops_at_the_goal(gazebo):
-    gazebo.start_nodes('planner', 'follower')
-    gazebo.navigate_to(GOAL)
-    assert_arrives(gazebo, GOAL)
-
-
 def test_a_cart_passes_a_door_that_the_circle_round_it_cannot(ros):
     world, goal = two_rooms(), Pose(4.0, 1.9, 0.0)
     world.data[48:50, 60:62] = 100  # 0.9 m are left, and the circle is 1.17 m across
@@ -73,7 +67,7 @@ def test_a_cart_passes_a_door_that_the_circle_round_it_cannot(ros):
         print(f'passed the door at {gazebo.least_gap():.3f} m')
 
 
-def test_it_goes_round_a_box_that_appears_on_its_path(gazebo):
+def test_the_robot_goes_round_a_box_that_appears_on_its_path(gazebo):
     goal = Pose(2.4, 2.3, 0.8)
     gazebo.start_nodes('planner', 'follower')
     path = gazebo.navigate_to(goal).poses
@@ -116,7 +110,7 @@ def test_a_depth_camera_takes_it_round_a_table_top_and_it_gives_way_to_a_walker(
         assert_arrives(gazebo, goal)
 
 
-def test_it_stands_while_the_only_door_is_blocked_and_then_arrives(gazebo):
+def test_the_robot_stands_while_the_only_door_is_blocked_and_then_arrives(gazebo):
     gazebo.start_nodes('planner', 'follower')
     gazebo.navigate_to(GOAL)
     gazebo.wait_until(lambda: gazebo.now.speed > 0.1, 'moving off')
@@ -133,20 +127,6 @@ def test_it_stands_while_the_only_door_is_blocked_and_then_arrives(gazebo):
     assert_arrives(gazebo, GOAL)
 
 
-def test_a_rogue_node_cannot_drive_it_into_a_wall(gazebo):
-    gazebo.start_nodes()
-    reach_top_speed(gazebo)
-    gazebo.wait_for_status(gazebo.watchdog_status, 'obstacle')
-    gazebo.wait_for_standstill()
-    gazebo.let_pass(3.0)
-
-    print(f'stopped {gazebo.least_gap():.3f} m from the wall')
-    assert SAFETY_MARGIN <= gazebo.least_gap() < 0.3
-    assert gazebo.stood_still_for(1.0)
-    assert max(state.speed for state in gazebo.track) < 1.02 * TOP_SPEED
-    assert_untouched(gazebo)
-
-
 def test_without_the_watchdog_the_judge_sees_the_crash(gazebo):
     gazebo.ros.stream('cmd_vel', lambda: Twist(linear=Vector3(x=0.5)), rate=10)
     gazebo.wait_until(lambda: gazebo.contacts, 'a contact')
@@ -154,7 +134,7 @@ def test_without_the_watchdog_the_judge_sees_the_crash(gazebo):
     assert gazebo.least_gap() == pytest.approx(0, abs=0.01)
 
 
-def test_it_stops_when_the_lidar_falls_silent(gazebo):
+def test_the_robot_stops_when_the_lidar_falls_silent(gazebo):
     gazebo.start_nodes()
     reach_top_speed(gazebo)
     last_seen = gazebo.silence_lidar()
@@ -168,7 +148,7 @@ def test_it_stops_when_the_lidar_falls_silent(gazebo):
     assert_untouched(gazebo)
 
 
-def test_an_emergency_stop_holds_until_it_is_reset(gazebo):
+def test_a_rogue_node_gets_past_neither_an_emergency_stop_nor_the_stop_at_a_wall(gazebo):
     ros = gazebo.ros
     gazebo.start_nodes()
     ros.publish('emergency_stop', Bool(data=False))
@@ -191,4 +171,12 @@ def test_an_emergency_stop_holds_until_it_is_reset(gazebo):
     gazebo.wait_for_status(gazebo.watchdog_status, 'idle')
     requests.reset()
     gazebo.wait_until(lambda: gazebo.now.speed > 0.2, 'driving on')
+
+    gazebo.wait_for_status(gazebo.watchdog_status, 'obstacle')
+    gazebo.wait_for_standstill()
+    gazebo.let_pass(3.0)
+    print(f'stopped {gazebo.least_gap():.3f} m from the wall')
+    assert SAFETY_MARGIN <= gazebo.least_gap() < 0.3
+    assert gazebo.stood_still_for(1.0)
+    assert max(state.speed for state in gazebo.track) < 1.02 * TOP_SPEED
     assert_untouched(gazebo)

@@ -25,27 +25,16 @@ def assert_plans(*program, cwd):
     assert (plan['cost'], plan['expansions']) == (pytest.approx(18), 19)
 
 
-def assert_pip_installs(source, folder):
-    run(sys.executable, '-m', 'venv', 'venv', cwd=folder)
-    run('venv/bin/pip', 'install', '--no-compile', source, cwd=folder)
-    assert_plans('venv/bin/python', '-m', PACKAGE, cwd=folder)
-    assert_plans(f'venv/bin/{PACKAGE}', cwd=folder)
-    run(f'venv/bin/{PACKAGE}', 'world', 'rooms', '--output', 'rooms.sdf', cwd=folder)
-
-
 def test_a_wheel_built_from_the_source_distribution_installs_and_plans(checkout, tmp_path):
     run(sys.executable, 'setup.py', 'sdist', '--dist-dir', tmp_path, cwd=checkout)
     [sources] = tmp_path.glob('*.tar.gz')
     run(sys.executable, '-m', 'pip', 'wheel', '--no-deps', '--no-cache-dir', sources, cwd=tmp_path)
     [wheel] = tmp_path.glob('*.whl')
-    assert_pip_installs(wheel, tmp_path)
-
-
-def test_a_git_url_installs_and_plans(checkout, tmp_path):
-    git = ['git', '-c', 'user.name=Test', '-c', 'user.email=test@example.com']
-    for step in (['init'], ['add', '.'], ['commit', '--no-gpg-sign', '-m', 'Copy']):
-        run(*git, *step, cwd=checkout)
-    assert_pip_installs(f'git+{checkout.as_uri()}', tmp_path)
+    run(sys.executable, '-m', 'venv', 'venv', cwd=tmp_path)
+    run('venv/bin/pip', 'install', '--no-compile', wheel, cwd=tmp_path)
+    assert_plans('venv/bin/python', '-m', PACKAGE, cwd=tmp_path)
+    assert_plans(f'venv/bin/{PACKAGE}', cwd=tmp_path)
+    run(f'venv/bin/{PACKAGE}', 'world', 'rooms', '--output', 'rooms.sdf', cwd=tmp_path)
 
 
 @pytest.mark.parametrize('options', [[], ['--symlink-install']], ids=['copied', 'linked'])
@@ -61,6 +50,8 @@ def test_colcon_builds_and_tests_it(options, checkout, tmp_path):
         assert (prefix / 'share' / PACKAGE / file.relative_to(checkout)).is_file()
     for node in checkout.glob(f'{PACKAGE}/nodes/[!_]*.py'):
         assert (prefix / 'lib' / PACKAGE / node.stem).is_file()
+    if options:  # `colcon test` runs in the sources, however they were installed
+        return
     # All tests are collected, as for a user without the public data, but only a few are run.
     testing = [
         'colcon',

@@ -10,7 +10,7 @@ from std_msgs.msg import Header
 from wired_watchdog import PATIENT, WiredWatchdog
 
 
-def test_it_names_each_fault_and_ends_once_all_are_mended(ros):
+def test_the_doctor_names_each_fault_and_ends_once_all_are_mended(ros):
     watchdog = WiredWatchdog(ros)
     watchdog.readings = {40: 0.1}
     watchdog.scan()
@@ -52,7 +52,7 @@ def test_it_names_each_fault_and_ends_once_all_are_mended(ros):
     assert doctor.output().rstrip().endswith('pose_timeout: 9.0')
 
 
-def test_it_reports_once_and_fails_on_an_empty_graph(ros):
+def test_the_doctor_reports_once_and_fails_on_an_empty_graph(ros):
     doctor = ros.start('doctor', listen_time=1, use_sim_time=True)
     assert doctor.wait_for_exit() == 1
     assert doctor.output().count('to put right before driving') == 1

@@ -53,7 +53,7 @@ def test_a_turtlebot3_with_its_own_lidar_goes_round_the_box_too(ros):
     drive_round_a_box(ros, robot='turtlebot3_burger', sim_dark_share=0.1)
 
 
-def test_so_does_a_robot_with_only_a_depth_camera(ros):
+def test_a_robot_with_only_a_depth_camera_goes_round_the_box(ros):
     camera = {
         'scan_topics': [''],
         'cloud_topics': ['cloud'],

@@ -58,7 +58,7 @@ class Rig:
         return not self.plans.wait_for().poses
 
 
-def test_it_plans_replans_and_withdraws(ros):
+def test_the_planner_plans_replans_and_withdraws(ros):
     rig = Rig(ros)
     rig.show(rooms())
     rig.send_poses()
@@ -188,7 +188,7 @@ def test_the_pose_and_a_goal_come_through_tf2(ros):
     assert rig.withdraws()
 
 
-def test_it_plans_again_soon_after_the_simulation_time_jumps_back(ros):
+def test_the_planner_plans_again_soon_after_the_simulation_time_jumps_back(ros):
     pytest.importorskip('tf2_ros')
     from tf2_ros import TransformBroadcaster
 

@@ -257,7 +257,7 @@ def test_the_bond_follows_pause_and_reset(rig, down):
     assert rig.door() == 'near'
 
 
-def test_it_stays_responsive_during_a_search_that_a_cancel_or_a_pause_ends(ros):
+def test_the_server_stays_responsive_during_a_search_that_a_cancel_or_a_pause_ends(ros):
     """Dijkstra's search over 100 legs of 4 million cells outlasts the test by far."""
     rig = Rig(ros, heuristic='none')
     rig.show(Grid(np.zeros((2000, 2000), dtype=np.int8), 0.05))

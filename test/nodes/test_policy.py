@@ -145,7 +145,7 @@ def test_every_node_is_covered():
 
 
 @pytest.mark.parametrize('node', NODES)
-def test_it_allows_all_that_a_node_uses(uses, node):
+def test_the_policy_allows_all_that_a_node_uses(uses, node):
     assert not uses[node] - allowed(read_policy()[NODES[node][0]], uses[node])
 
 
@@ -154,7 +154,7 @@ def test_the_backstop_is_in_the_watchdogs_enclave(graph):
 
 
 @pytest.mark.parametrize('enclave', ['planner', 'follower', 'map_publisher'])
-def test_it_lets_no_other_node_feed_call_or_pose_as_the_watchdog(uses, enclave):
+def test_the_policy_lets_no_other_node_feed_call_or_pose_as_the_watchdog(uses, enclave):
     assert not allowed(read_policy()[enclave], forbidden(uses['watchdog']))
 
 

@@ -152,7 +152,7 @@ def test_a_turn_before_a_wall_is_driven_if_it_is_planned(x):
 
 @pytest.mark.parametrize('body', [{}, {'robot': 'mir100'}])
 @pytest.mark.parametrize('source', ['map', 'keepout_mask', 'scan'])
-def test_a_failure_says_where_the_way_is_shut_and_by_what(source, body):
+def test_a_failure_says_where_the_way_is_block_and_by_what(source, body):
     world, rings = two_rooms(), []
     if source == 'map':
         world.data[20:33, 78:82] = 100  # which leaves too little of the door
@@ -175,7 +175,7 @@ def test_a_failure_says_where_the_way_is_shut_and_by_what(source, body):
 
 
 @pytest.mark.slow
-def test_pose_noise_does_not_shut_a_gap_of_a_real_map():
+def test_pose_noise_does_not_block_a_gap_of_a_real_map():
     world = load_map(shared_file('ros/mit_building_31/building_31.yaml'))
     ends, settings = ((-13.59, 15.37, -3.09), (-20.24, 10.84, -0.65)), {'sim_pose_noise': 0.03}
     run = simulate(world, *ends, settings=settings, seed=10)

@@ -35,7 +35,7 @@ def drive(things, camera, start=(1, 2.5, 0), goal=(7, 2.5), seed=0, **settings):
 @pytest.mark.slow(keep=1)
 @pytest.mark.parametrize('scan_topic', ['scan', ''], ids=['beside a lidar', 'alone'])
 @pytest.mark.parametrize('kind', CAMERAS)
-def test_it_goes_round_a_table_whose_legs_it_would_pass_between(kind, scan_topic):
+def test_the_robot_goes_round_a_table_whose_legs_it_would_pass_between(kind, scan_topic):
     things = table(4, 2.5, 1.0, 1.6)
     run = drive(things, DepthCamera(pixels=(120, 60), **CAMERAS[kind]), scan_topics=[scan_topic])
     assert run.reached
@@ -50,7 +50,7 @@ def test_a_lidar_alone_takes_it_under_that_table():
 
 @pytest.mark.slow
 @pytest.mark.parametrize('kind', CAMERAS)
-def test_it_goes_round_a_pallet_and_under_a_beam_above_its_height(kind):
+def test_the_robot_goes_round_a_pallet_and_under_a_beam_above_its_height(kind):
     pallet, beam = box(3, 2.5, 0.8, 1.2, high=0.14), box(5.5, 2.5, 0.2, 5, low=1.35, high=1.6)
     run = drive([pallet, beam], DepthCamera(pixels=(120, 60), **CAMERAS[kind]))
     assert run.reached

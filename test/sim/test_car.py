@@ -16,7 +16,7 @@ def hunter():
     return SimulatedRobot(Grid(np.zeros((9, 9), np.int8), 1.0), Pose(), config)
 
 
-def test_it_neither_turns_on_the_spot_nor_slides():
+def test_the_car_neither_turns_on_the_spot_nor_slides():
     car = hunter()
     for _ in range(20):
         car.drive(Velocity(0.0, 0.5, 1.0), 0.05)
@@ -24,7 +24,7 @@ def test_it_neither_turns_on_the_spot_nor_slides():
 
 
 @pytest.mark.parametrize('speed', [0.3, -0.3])
-def test_its_steering_takes_steering_time_to_reach_full_lock_and_goes_no_further(speed):
+def test_the_cars_steering_takes_steering_time_to_reach_full_lock_and_goes_no_further(speed):
     car, curvatures = hunter(), []
     for _ in range(12):
         car.drive(Velocity(speed, 0.0, 10 * speed), 0.1)

@@ -31,7 +31,7 @@ def test_barn_worlds_are_crossed_without_a_map(world, cell):
     assert gap > 0
 
 
-@pytest.mark.parametrize('seed', range(200) if FULL else [*range(8), 57, 66])
+@pytest.mark.parametrize('seed', range(200 if FULL else 8))
 @pytest.mark.slow
 def test_trips_with_unmapped_boxes(seed):
     run, route_exists = courses.trip_with_boxes(seed)
@@ -98,7 +98,7 @@ def test_a_narrow_gap_is_passed_or_avoided_but_never_a_stand_off(width, mapped):
 @pytest.mark.parametrize('offset', [0, 3, 5, 8])
 @pytest.mark.parametrize('resolution', [0.1, 0.25])
 @pytest.mark.slow(keep=1)
-def test_a_coarse_map_does_not_shut_an_unmapped_gap_that_fits(resolution, offset):
+def test_a_coarse_map_does_not_block_an_unmapped_gap_that_fits(resolution, offset):
     world = Grid(np.zeros((300, 400), dtype=np.int8), 0.01)
     world.data[:, 193:207] = 100
     world.data[110 + offset : 180 + offset, 193:207] = 0

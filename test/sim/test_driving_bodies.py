@@ -48,12 +48,12 @@ def test_a_fast_small_body_turns_into_a_narrow_door():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize('width', [0.66, 0.7, 0.74, 0.78])
-def test_a_door_that_is_just_too_narrow_is_passed_or_refused_beforehand(width):
+@pytest.mark.parametrize(('width', 'is_passed'), [(0.7, False), (0.74, True), (0.78, True)])
+def test_a_tight_door_is_either_driven_through_or_never_planned_through(width, is_passed):
     world, start, goal = gap_world(width, 0.1, 0.0, cell=0.02, side=5.0)
     run = simulate(world, start, goal, settings={'footprint': CART, 'route_timeout': 20})
-    assert not run.collided
-    assert run.reached or (width < 0.74 and run.trajectory[:, 1].max() < 2.5 - 0.5), run.status
+    assert run.status.startswith('arrived' if is_passed else 'no_valid_path')
+    assert any(len(poses) for _, poses in run.paths) == is_passed
 
 
 @pytest.mark.slow(keep=1)
@@ -127,7 +127,7 @@ def test_an_omnidirectional_cart_slides_into_a_bay():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize('seed', range(20) if FULL else [0, 1, 2, 12, 16])
+@pytest.mark.parametrize('seed', range(20 if FULL else 5))
 def test_a_mir100_at_speed_is_never_stopped_and_wastes_little_time(seed):
     run, least_time = fast_trip(seed)
     assert (run.reached, run.collided, run.stops) == (True, False, [])

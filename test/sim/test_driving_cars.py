@@ -39,7 +39,7 @@ def metres_in_reverse(poses):
 
 @pytest.mark.slow(keep=1)
 @pytest.mark.parametrize('car', CARS)
-def test_it_passes_a_door_turns_round_and_backs_into_a_bay(car):
+def test_the_car_passes_a_door_turns_round_and_backs_into_a_bay(car):
     run = simulate(garage(), OUTSIDE, PARKED, settings={'robot': car, **ALL_ROUND})
     assert_rests_at(run, PARKED)
     assert not run.stops
@@ -47,7 +47,7 @@ def test_it_passes_a_door_turns_round_and_backs_into_a_bay(car):
 
 @pytest.mark.slow
 @pytest.mark.parametrize('seed', range(30 if os.getenv('FULL_TRIALS') else 3))
-def test_so_it_does_with_a_noisy_pose(seed):
+def test_the_car_parks_with_a_noisy_pose(seed):
     settings = {'robot': CARS[seed % 3], 'sim_pose_noise': 0.02, **ALL_ROUND}
     assert_rests_at(simulate(garage(), OUTSIDE, PARKED, settings=settings, seed=seed), PARKED)
 

@@ -82,7 +82,7 @@ def test_from_top_speed_the_robot_is_at_rest_within_2_s(trip, robot):
 
 
 @pytest.mark.parametrize('order', [(HEARTBEAT, PLAN), (PLAN, HEARTBEAT)])
-def test_so_it_is_if_the_planner_dies_as_its_path_goes_out(trip, order):
+def test_the_robot_stops_if_the_planner_dies_as_its_path_goes_out(trip, order):
     trip = trip()
     trip.link.is_cut = True
     while PLAN not in trip.link.waiting:
@@ -93,7 +93,7 @@ def test_so_it_is_if_the_planner_dies_as_its_path_goes_out(trip, order):
     assert not trip.go_on(1.5)
 
 
-def test_so_it_is_if_the_heartbeat_of_a_new_path_arrives_and_that_path_does_not(trip):
+def test_the_robot_stops_if_the_heartbeat_of_a_new_path_arrives_and_that_path_does_not(trip):
     trip = trip()
     assert trip.go_on(1)
     trip.link.is_cut = True
@@ -141,7 +141,7 @@ def test_a_long_search_does_not_stop_the_robot(trip):
 
 
 @pytest.mark.parametrize(('pace', 'gap'), [(0.05, 0.5), (10, 5.0)], ids=['slow', 'fast'])
-def test_nor_does_a_gap_that_is_long_on_only_one_clock(trip, monkeypatch, pace, gap):
+def test_a_gap_that_is_long_on_only_one_clock_stops_nothing(trip, monkeypatch, pace, gap):
     monkeypatch.setattr(SimulatedBus, 'steady', lambda bus: bus.ticks * STEP / pace)
     trip = trip()
     trip.go_on(1)

@@ -59,7 +59,7 @@ def test_the_cost_is_the_time_at_top_speed(value, cost_weight):
     assert planner.plan((1, 3), (9, 3)).cost == pytest.approx(expected, rel=0.01)
 
 
-def test_it_still_keeps_its_distance_from_walls_inside_a_slow_zone():
+def test_the_robot_still_keeps_its_distance_from_walls_inside_a_slow_zone():
     world = FLOOR.copy()
     world.data[:70, 98:102] = 100
     gaps = [

@@ -125,7 +125,7 @@ def test_arrival_is_announced_at_rest_on_the_goals_heading():
 
 @pytest.mark.parametrize(('opens_at', 'arrives'), [(40, True), (70, False)])
 @pytest.mark.slow
-def test_a_shut_door_is_waited_for_but_a_failure_is_final(opens_at, arrives):
+def test_a_blocked_door_is_waited_for_but_a_failure_is_final(opens_at, arrives):
     trip, shut = FaultyTrip(START, route_timeout=60), load_map('rooms')
     shut.data[:, 118:121] = 100
     trip.simulation.show(shut)
@@ -174,7 +174,7 @@ def test_a_door_that_opens_out_of_sight_is_tried_again_despite_a_noisy_pose():
 
 
 @pytest.mark.slow
-def test_two_doors_that_are_shut_out_of_sight_of_each_other_end_the_trip():
+def test_two_doors_that_are_blocked_out_of_sight_of_each_other_end_the_trip():
     trip = FaultyTrip(START, obstacle_range=1.5, route_timeout=60)
     assert trip.shut(NEAR_DOOR) & trip.shut(FAR_DOOR)
     trip.run(GOAL)
