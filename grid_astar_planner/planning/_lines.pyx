@@ -11,13 +11,13 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t
 import numpy as np
 
 cdef double CORNER = 1e-7  # a line this near a corner touches all four cells there
-cdef double SLIVER = 0.01  # a line that is in a cell for less than this does not visit it
-cdef double BERTH = 0.49  # a path of cell centres keeps half a cell from blocked cells
+cdef double SLIVER = 0.01  # cells; a shorter crossing of a cell does not count towards the rank
+cdef double MARGIN = 0.49  # cells from blocked cells; a path of cell centres keeps half a cell
 cdef double ROUNDING = 1e-9
 
 cdef enum:
     OBSTACLE = 100
-    PRECISION = 32  # a line may be shorter than the longest fair one by one part in this many
+    PRECISION = 32  # a shortcut may fall short of the longest valid one by 1 / PRECISION
     ANY_RANK = 255
     ALL_MOVES = 255
 
@@ -26,7 +26,7 @@ cdef struct Point:
     double x, y
 
 
-cdef struct Ground:
+cdef struct Costmap:
     const uint8_t* costs
     const uint16_t* moves
     const double* weights
@@ -34,22 +34,22 @@ cdef struct Ground:
     int cols, rows
 
 
-cdef inline bint contains(const Ground* ground, int col, int row) nogil:
-    return 0 <= col < ground.cols and 0 <= row < ground.rows
+cdef inline bint contains(const Costmap* costmap, int col, int row) nogil:
+    return 0 <= col < costmap.cols and 0 <= row < costmap.rows
 
 
-cdef inline bint is_blocked(const Ground* ground, int col, int row) nogil:
-    if not contains(ground, col, row):
+cdef inline bint is_blocked(const Costmap* costmap, int col, int row) nogil:
+    if not contains(costmap, col, row):
         return True
-    return ground.weights[ground.costs[row * ground.cols + col]] == INFINITY
+    return costmap.weights[costmap.costs[row * costmap.cols + col]] == INFINITY
 
 
-cdef inline bint is_obstacle(const Ground* ground, int col, int row) nogil:
-    return contains(ground, col, row) and ground.costs[row * ground.cols + col] == OBSTACLE
+cdef inline bint is_obstacle(const Costmap* costmap, int col, int row) nogil:
+    return contains(costmap, col, row) and costmap.costs[row * costmap.cols + col] == OBSTACLE
 
 
 cdef struct Walk:
-    # Goes through the cells of a line in order. Distances are measured along the line.
+    # Visits the cells of a line in order. Distances are measured along the line.
     int col, row, col_step, row_step
     double entered, left, next_col_at, next_row_at, col_period, row_period, length
 
@@ -85,24 +85,24 @@ cdef inline int advance(Walk* walk) nogil:
     walk.left = fmin(fmin(walk.next_col_at, walk.next_row_at), walk.length)
 
 
-cdef inline bint cuts_corner(const Ground* ground, const Walk* walk) nogil:
-    """Whether the corner ahead is shut. A line that starts on it needs only one open side."""
-    cdef bint one = is_blocked(ground, walk.col + walk.col_step, walk.row)
-    cdef bint other = is_blocked(ground, walk.col, walk.row + walk.row_step)
+cdef inline bint cuts_corner(const Costmap* costmap, const Walk* walk) nogil:
+    """Whether the corner ahead is blocked. A line that starts on it needs only one free side."""
+    cdef bint one = is_blocked(costmap, walk.col + walk.col_step, walk.row)
+    cdef bint other = is_blocked(costmap, walk.col, walk.row + walk.row_step)
     return (one or other) if walk.left > ROUNDING else (one and other)
 
 
-cdef bint grazes(const Ground* ground, Point a, Point b, int col, int row) nogil:
-    """Whether a line comes closer to a blocked neighbour of this cell than its berth and ends."""
+cdef bint grazes(const Costmap* costmap, Point a, Point b, int col, int row) nogil:
+    """Whether a line passes a blocked neighbour within `MARGIN`, and closer than its ends do."""
     cdef double dx = b.x - a.x, dy = b.y - a.y, x, y, reach
     cdef int c, r
     for r in range(row - 1, row + 2):
         for c in range(col - 1, col + 2):
-            if not is_blocked(ground, c, r):
+            if not is_blocked(costmap, c, r):
                 continue
             x, y = c + 0.5, r + 0.5
             reach = fmin(fmax(fabs(a.x - x), fabs(a.y - y)), fmax(fabs(b.x - x), fabs(b.y - y)))
-            reach = fmin(reach - CORNER, 0.5 + BERTH)
+            reach = fmin(reach - CORNER, 0.5 + MARGIN)
             if (
                 fabs((x - a.x) * dy - (y - a.y) * dx) < reach * (fabs(dx) + fabs(dy))
                 and fmin(a.x, b.x) - reach < x < fmax(a.x, b.x) + reach
@@ -112,7 +112,7 @@ cdef bint grazes(const Ground* ground, Point a, Point b, int col, int row) nogil
     return False
 
 
-cdef inline double measure(const Ground* ground, Point a, Point b, int ceiling, bint berth,
+cdef inline double measure(const Costmap* costmap, Point a, Point b, int ceiling, bint keep_margin,
                            int* peak) nogil:
     """Return a line's cost and `peak` rank, or infinity if it is blocked or above `ceiling`."""
     cdef Walk walk
@@ -120,18 +120,18 @@ cdef inline double measure(const Ground* ground, Point a, Point b, int ceiling, 
     cdef int highest = 0, cell
     cdef uint8_t value
     begin(&walk, a, b)
-    while not is_blocked(ground, walk.col, walk.row):
-        cell = walk.row * ground.cols + walk.col
-        value = ground.costs[cell]
-        cost += (walk.left - walk.entered) * ground.weights[value]
-        if ground.ranks[value] > highest and walk.left - walk.entered > SLIVER:
-            highest = ground.ranks[value]
+    while not is_blocked(costmap, walk.col, walk.row):
+        cell = walk.row * costmap.cols + walk.col
+        value = costmap.costs[cell]
+        cost += (walk.left - walk.entered) * costmap.weights[value]
+        if costmap.ranks[value] > highest and walk.left - walk.entered > SLIVER:
+            highest = costmap.ranks[value]
             if highest > ceiling:
                 break
-        if ground.moves[cell] & ALL_MOVES != ALL_MOVES:
-            if berth and grazes(ground, a, b, walk.col, walk.row):
+        if costmap.moves[cell] & ALL_MOVES != ALL_MOVES:
+            if keep_margin and grazes(costmap, a, b, walk.col, walk.row):
                 break
-            if leaves_by_corner(&walk) and not at_last_cell(&walk) and cuts_corner(ground, &walk):
+            if leaves_by_corner(&walk) and not at_last_cell(&walk) and cuts_corner(costmap, &walk):
                 break
         if at_last_cell(&walk):
             peak[0] = highest
@@ -140,20 +140,20 @@ cdef inline double measure(const Ground* ground, Point a, Point b, int ceiling, 
     return INFINITY
 
 
-cdef bint sees(const Ground* ground, Point eye, Point target) nogil:
+cdef bint has_line_of_sight(const Costmap* costmap, Point eye, Point target) nogil:
     cdef Walk walk
     cdef bint outside = False
     begin(&walk, eye, target)
     while True:
-        if not is_obstacle(ground, walk.col, walk.row):
+        if not is_obstacle(costmap, walk.col, walk.row):
             outside = True
         elif outside:
             return False
         if at_last_cell(&walk):
             return True
         if outside and leaves_by_corner(&walk) and (
-            is_obstacle(ground, walk.col + walk.col_step, walk.row)
-            and is_obstacle(ground, walk.col, walk.row + walk.row_step)
+            is_obstacle(costmap, walk.col + walk.col_step, walk.row)
+            and is_obstacle(costmap, walk.col, walk.row + walk.row_step)
         ):
             return False
         advance(&walk)
@@ -164,36 +164,36 @@ cdef struct Path:
     double* spent  # the cost up to each point
     int* peaks  # the highest rank on the segment that ends at each point
     int last
-    bint berth
+    bint keep_margin
 
 
-cdef bint is_valid_shortcut(const Ground* ground, const Path* path, int first, int last) nogil:
+cdef bint is_valid_shortcut(const Costmap* costmap, const Path* path, int first, int last) nogil:
     cdef int ceiling = 0, peak, k
     for k in range(first + 1, last + 1):
         ceiling = max(ceiling, path.peaks[k])
     cdef double cost = measure(
-        ground, path.points[first], path.points[last], ceiling, path.berth, &peak
+        costmap, path.points[first], path.points[last], ceiling, path.keep_margin, &peak
     )
     return cost < INFINITY and cost <= (path.spent[last] - path.spent[first]) * (1 + ROUNDING)
 
 
-cdef int farthest_fair(const Ground* ground, const Path* path, int anchor) nogil:
-    """Gallop ahead, past a refusal since a longer line may be fair again, and then bisect."""
-    cdef int fair = anchor + 1, unfair = path.last + 1, trial = fair, refusals = 0
-    while trial < path.last and refusals < 3:
+cdef int farthest_shortcut(const Costmap* costmap, const Path* path, int anchor) nogil:
+    """Double the shortcut's length, then bisect. A longer line may succeed where one failed."""
+    cdef int valid = anchor + 1, invalid = path.last + 1, trial = valid, failures = 0
+    while trial < path.last and failures < 3:
         trial = min(2 * trial - anchor, path.last)
-        if is_valid_shortcut(ground, path, anchor, trial):
-            fair, unfair, refusals = trial, path.last + 1, 0
+        if is_valid_shortcut(costmap, path, anchor, trial):
+            valid, invalid, failures = trial, path.last + 1, 0
         else:
-            unfair = min(unfair, trial)
-            refusals += 1
-    while unfair - fair > 1 + (fair - anchor) // PRECISION:
-        trial = (fair + unfair) // 2
-        if is_valid_shortcut(ground, path, anchor, trial):
-            fair = trial
+            invalid = min(invalid, trial)
+            failures += 1
+    while invalid - valid > 1 + (valid - anchor) // PRECISION:
+        trial = (valid + invalid) // 2
+        if is_valid_shortcut(costmap, path, anchor, trial):
+            valid = trial
         else:
-            unfair = trial
-    return fair
+            invalid = trial
+    return valid
 
 
 cdef class LineTracer:
@@ -203,13 +203,13 @@ cdef class LineTracer:
     `find_moves` makes it. Each `xy` is [n, 2] points.
     """
 
-    cdef Ground ground
-    cdef object arrays  # keeps alive what `ground` points to
+    cdef Costmap costmap
+    cdef object arrays  # keeps alive what `costmap` points to
 
     def __init__(self, const uint8_t[:, ::1] costs, const uint16_t[:, ::1] moves,
                  const double[::1] weights, const uint8_t[::1] ranks):
         self.arrays = costs, moves, weights, ranks
-        self.ground = Ground(
+        self.costmap = Costmap(
             &costs[0, 0], &moves[0, 0], &weights[0], &ranks[0], costs.shape[1], costs.shape[0]
         )
 
@@ -220,70 +220,68 @@ cdef class LineTracer:
         cdef double[::1] out = costs
         cdef int k, peak
         for k in range(out.shape[0]):
-            out[k] = measure(&self.ground, points[k], points[k + 1], ANY_RANK, False, &peak)
+            out[k] = measure(&self.costmap, points[k], points[k + 1], ANY_RANK, False, &peak)
         return costs
 
     def first_in_sight(self, double x, double y, const double[:, ::1] xy):
         """Return the index of the first point with no wall between it and (x, y), or -1.
 
-        The obstacle that (x, y) itself lies in is no wall.
+        An obstacle that contains (x, y) does not count as a wall.
         """
         cdef const Point* points = <const Point*>&xy[0, 0]
         cdef Point eye = Point(x, y)
         cdef Py_ssize_t k = 0
         with nogil:
-            while k < xy.shape[0] and not sees(&self.ground, eye, points[k]):
+            while k < xy.shape[0] and not has_line_of_sight(&self.costmap, eye, points[k]):
                 k += 1
         return k if k < xy.shape[0] else -1
 
-    def pull_taut(self, xy, bint berth=True):
-        return xy.take(self.taut_indices(xy, berth), axis=0)
+    def pull_taut(self, points, bint keep_margin=True):
+        """String pulling: return the points that remain after the longest valid shortcuts.
 
-    def taut_indices(self, const double[:, ::1] xy, bint berth=True):
-        """Return the points that remain when every run is replaced by the longest fair line.
-
-        A line is fair if it costs no more than the run, visits no cell of higher rank than the
-        run does, and, if asked, keeps its `berth` from blocked cells.
+        A shortcut is valid if neither its cost nor its highest rank exceeds that of the stretch
+        it replaces. With `keep_margin` it must also stay `MARGIN` from blocked cells.
         """
+        cdef const double[:, ::1] xy = points
         cdef int count = xy.shape[0], anchor = 0, kept = 1, k
         cdef double[::1] spent = np.zeros(count)
         cdef int[::1] peaks = np.zeros(count, dtype=np.intc)
-        cdef Path path = Path(<const Point*>&xy[0, 0], &spent[0], &peaks[0], count - 1, berth)
+        cdef Path path = Path(<Point*>&xy[0, 0], &spent[0], &peaks[0], count - 1, keep_margin)
         cdef int64_t[::1] keep = np.zeros(count, dtype=np.int64)
         with nogil:
             for k in range(1, count):
                 spent[k] = spent[k - 1] + measure(
-                    &self.ground, path.points[k - 1], path.points[k], ANY_RANK, False, &peaks[k]
+                    &self.costmap, path.points[k - 1], path.points[k], ANY_RANK, False, &peaks[k]
                 )
             while anchor < path.last:
-                anchor = farthest_fair(&self.ground, &path, anchor)
+                anchor = farthest_shortcut(&self.costmap, &path, anchor)
                 keep[kept] = anchor
                 kept += 1
-        return keep.base[:kept]
+        return points.take(keep.base[:kept], axis=0)
 
 
 def cast_rays(const uint8_t[:, ::1] costs, double x, double y, const double[:, ::1] ends):
     """Return how far each line from (x, y) runs before an obstacle; infinite if it meets none."""
-    cdef Ground ground = Ground(&costs[0, 0], NULL, NULL, NULL, costs.shape[1], costs.shape[0])
+    cdef Costmap costmap = Costmap(&costs[0, 0], NULL, NULL, NULL, costs.shape[1], costs.shape[0])
     cdef double[::1] ranges = np.full(ends.shape[0], INFINITY)
     cdef Walk walk
     for k in range(ends.shape[0]):
         begin(&walk, Point(x, y), Point(ends[k, 0], ends[k, 1]))
-        while not (is_obstacle(&ground, walk.col, walk.row) or at_last_cell(&walk)):
+        while not (is_obstacle(&costmap, walk.col, walk.row) or at_last_cell(&walk)):
             advance(&walk)
-        if is_obstacle(&ground, walk.col, walk.row):
+        if is_obstacle(&costmap, walk.col, walk.row):
             ranges[k] = walk.entered
     return ranges.base
 
 
-def sum_steps(const uint8_t[:, ::1] costs, const double[::1] charges, const int64_t[:, :] cells):
-    """Add up both cells' `charges` for the straight steps of a path, and for the diagonal ones."""
+def sum_steps(const uint8_t[:, ::1] costs, const double[::1] weights, const int64_t[:, :] cells):
+    """Add up both cells' `weights` for the straight steps of a path, and for the diagonal ones."""
     cdef double[2] sums = [0, 0]
     cdef Py_ssize_t k
     for k in range(1, cells.shape[0]):
         sums[cells[k, 0] != cells[k - 1, 0] and cells[k, 1] != cells[k - 1, 1]] += (
-            charges[costs[cells[k, 1], cells[k, 0]]]
-            + charges[costs[cells[k - 1, 1], cells[k - 1, 0]]]
+            weights[costs[cells[k, 1], cells[k, 0]]]
+            + weights[costs[cells[k - 1, 1], cells[k - 1, 0]]]
         )
     return sums[0], sums[1]
 

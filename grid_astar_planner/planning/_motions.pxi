@@ -1,10 +1,10 @@
 # Poses, the motions between them, and what a motion costs on free floor.
 
-cdef double REVERSING = 2.0  # times the price of driving forwards; a slide lies half way
-cdef double TURNING = 0.5  # a turn costs this share of the way that the farthest corner goes
-cdef double CUSP = 1.0  # radii of the body; the price of changing between forwards and backwards
-cdef double TURN_STEP = 0.08  # rad; the most between two poses of an arc
-cdef double NOTHING = 1e-7  # cells or rad
+cdef double REVERSE_PENALTY = 2.0  # times the cost of driving forwards; sideways is half way
+cdef double TURN_PENALTY = 0.5  # a turn costs this share of the farthest corner's travel
+cdef double CUSP_PENALTY = 1.0  # body radii; the cost of changing between forwards and backwards
+cdef double TURN_STEP = 0.08  # rad; the largest turn between two poses of an arc
+cdef double EPSILON = 1e-7  # cells or rad
 
 
 cdef struct Point:
@@ -18,14 +18,14 @@ cdef struct Pose:
 cdef struct Motion:
     # A constant velocity in the body's frame, held for a unit of time.
     double x, y, turn
-    int steps  # equal parts, between which the path has its poses
+    int steps  # equal parts; the path has a pose after each
 
 
 cdef struct Drive:
     double turning_radius  # 0 if it turns on the spot
     double body_radius
-    bint slides, may_reverse
-    int time  # -1 in the tree from the goal, whose motions the robot will make in reverse
+    bint is_holonomic, may_reverse
+    int time_sign  # -1 in the goal's tree, whose motions the robot will drive in reverse
 
 
 cdef inline double wrapped(double angle) nogil:
@@ -42,15 +42,15 @@ cdef inline bint is_on_the_spot(const Motion* motion) nogil:
 
 cdef inline int set_motion(Motion* motion, const Drive* drive, double x, double y,
                            double turn) nogil:
-    """A step moves the turning point, or on the spot the farthest corner, by a cell at most."""
+    """A step moves the base origin, or on the spot the farthest corner, by a cell at most."""
     cdef double cells = norm(x, y) if x or y else fabs(turn) * drive.body_radius
     motion.x, motion.y, motion.turn = x, y, turn
-    motion.steps = <int>fmax(ceil(fmax(cells, fabs(turn) / TURN_STEP) - NOTHING), 1)
+    motion.steps = <int>fmax(ceil(fmax(cells, fabs(turn) / TURN_STEP) - EPSILON), 1)
     return 0
 
 
 cdef inline int take_steps(Motion* part, const Motion* motion, int steps) nogil:
-    """Make `part` so many steps of `motion`. A negative number goes back along it."""
+    """Set `part` to `steps` steps of `motion`. A negative number goes back along the motion."""
     cdef double share = <double>steps / motion.steps
     part.x, part.y, part.turn = share * motion.x, share * motion.y, share * motion.turn
     part.steps = abs(steps)
@@ -75,14 +75,14 @@ cdef inline int set_between(Motion* motion, const Pose* start, const Pose* end) 
     return 0
 
 
-cdef inline double travel_price(const Drive* drive, const Motion* motion) nogil:
+cdef inline double travel_cost(const Drive* drive, const Motion* motion) nogil:
     cdef double length = norm(motion.x, motion.y)
-    return length + (REVERSING - 1) * (length - drive.time * motion.x) / 2
+    return length + (REVERSE_PENALTY - 1) * (length - drive.time_sign * motion.x) / 2
 
 
-cdef inline double turn_price(const Drive* drive, double turn) nogil:
-    return TURNING * drive.body_radius * fabs(turn)
+cdef inline double turn_cost(const Drive* drive, double turn) nogil:
+    return TURN_PENALTY * drive.body_radius * fabs(turn)
 
 
-cdef inline double cusp_price(const Drive* drive, const Motion* before, const Motion* after) nogil:
-    return CUSP * drive.body_radius if before.x * after.x + before.y * after.y < 0 else 0
+cdef inline double cusp_cost(const Drive* drive, const Motion* before, const Motion* after) nogil:
+    return CUSP_PENALTY * drive.body_radius if before.x * after.x + before.y * after.y < 0 else 0

@@ -6,15 +6,16 @@ from numpy.typing import NDArray
 
 from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.model.windows import Values
-from grid_astar_planner.planning.pose_space import Hull
+from grid_astar_planner.planning.pose_space import Footprint
 
 BLOCK: np.dtype[Any]
+MAX_NEARNESS: int
 
 def steering_words(
     start: Sequence[float],
     end: Sequence[float],
     turning_radius: float,
-    slides: bool,
+    is_holonomic: bool,
     may_reverse: bool,
 ) -> list[tuple[list[tuple[float, float, float]], float]]: ...
 
@@ -30,30 +31,30 @@ class PoseKernel:
         unit: float,
         blocks: NDArray[Any],
         block_size: int,
-        hull: Hull,
-        hub: complex,
-        hub_radius: float,
+        body: Footprint,
+        circle_centre: complex,
+        circle_radius: float,
         turning_radius: float,
-        slides: bool,
+        is_holonomic: bool,
         turning_padding: float,
     ) -> None: ...
-    def pool(self, left: int, low: int, right: int, top: int) -> None: ...
-    def room_at(self, hull: Hull, x: float, y: float, yaw: float) -> float: ...
-    def reprice(self, poses: Floats, costs: Floats, least_room: float) -> None: ...
-    def begin(
+    def update_blocks(self, left: int, low: int, right: int, top: int) -> None: ...
+    def clearance_at(self, body: Footprint, x: float, y: float, yaw: float) -> float: ...
+    def to_body_costs(self, poses: Floats, costs: Floats, min_clearance: float) -> None: ...
+    def set_query(
         self,
         check: Callable[[], bool],
         deadline: float,
         may_reverse: bool,
-        escape: Hull,
+        escape: Footprint,
         start: Sequence[float],
         escape_radius: float,
         starts_blocked: bool,
     ) -> None: ...
-    def plant(
+    def start_search(
         self, ends: Sequence[Sequence[float]], roots: Sequence[Floats], scale: float
     ) -> None: ...
-    def grow(self) -> Literal['joined', 'exhausted', 'stalled', 'gave_up']: ...
+    def grow(self) -> Literal['joined', 'stalled', 'failed']: ...
     def frontier(self, side: int, beyond: float) -> tuple[complex, float, float] | None: ...
     def visited(self) -> Floats: ...
     def path(self, smooth: bool, metre: float) -> tuple[Floats, float]: ...

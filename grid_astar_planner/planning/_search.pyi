@@ -4,8 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 class Kernel:
-    labels: NDArray[np.uint64]
-    epoch: int
     next_epoch: int
     expansions: int
     def __init__(

@@ -18,7 +18,7 @@ from grid_astar_planner.planning._kernel cimport (
 
 import numpy as np
 
-from grid_astar_planner.planning.moves import LEVEL_BIT, MOVES, onward_moves
+from grid_astar_planner.planning.moves import UNIFORM_BIT, MOVES, onward_moves
 
 cdef extern from *:
     int lowest_bit "__builtin_ctz"(unsigned int) nogil
@@ -27,14 +27,14 @@ cdef extern from *:
 cdef enum:
     NARROW_BUCKET_BITS = 13  # a fifth of a step: reopening stays rare
     WIDE_BUCKET_BITS = 15  # just under a step: Dijkstra never reopens
-    LOOK_AHEAD = 3  # entries; a cell's memory is fetched this long before its turn
+    LOOK_AHEAD = 3  # entries; a cell's data is prefetched this far ahead
     NO_MOVE = 8
 
 cdef int[8] MOVE_COL = [col for col, _ in MOVES]
 cdef int[8] MOVE_ROW = [row for _, row in MOVES]
 cdef const uint8_t[:, ::1] onward_table = onward_moves()
 cdef const uint8_t* ONWARD = &onward_table[0, 0]
-cdef int LEVEL = LEVEL_BIT
+cdef int UNIFORM = UNIFORM_BIT
 
 
 cdef struct Entry:
@@ -71,8 +71,8 @@ cdef inline bint push(Queue* queue, int64_t bucket, int32_t cell, uint32_t tag) 
 
 cdef inline int cheaper_moves(int moves, const uint8_t* cost, const uint64_t* label, int64_t cols,
                               const int64_t* half_steps, uint64_t epoch) nogil:
-    """Keep the moves that lower a neighbour's g. No branch decides it: none could be predicted."""
-    # A way that is not allowed gets no offset, so that nothing is read beyond the grid.
+    """Keep the moves that lower a neighbour's g. Branchless, as no branch would predict well."""
+    # A move that is not allowed gets no offset, so that nothing is read beyond the grid.
     cdef int64_t right = moves & 1, up = (moves >> 1 & 1) * cols
     cdef int64_t left = -(moves >> 2 & 1), down = -(moves >> 3 & 1) * cols
     cdef int64_t* near = [right, up, left, down, right + up, left + up, left + down, right + down]
@@ -97,11 +97,11 @@ cdef class Kernel:
     cdef const uint8_t[:, ::1] costs
     cdef const uint16_t[:, ::1] moves
     cdef const int64_t[:, ::1] half_steps
-    cdef readonly uint64_t[::1] labels
-    cdef readonly uint64_t epoch
+    cdef uint64_t[::1] labels
+    cdef uint64_t epoch
     cdef public uint64_t next_epoch
     cdef readonly int64_t expansions
-    cdef int64_t dearest_step
+    cdef int64_t max_step_cost
     cdef int cols
     cdef int[8] offsets
 
@@ -118,7 +118,7 @@ cdef class Kernel:
         self.costs, self.moves, self.half_steps = costs.view(np.uint8), moves, half_steps
         self.labels = np.zeros(costs.size, dtype=np.uint64)
         self.next_epoch = 1
-        self.dearest_step = 2 * half_steps.max()
+        self.max_step_cost = 2 * half_steps.max()
         self.cols = costs.shape[1]
         for k in range(8):
             self.offsets[k] = MOVE_ROW[k] * self.cols + MOVE_COL[k]
@@ -128,8 +128,8 @@ cdef class Kernel:
         """Return whether `goal` was reached. With a goal of -1, reach every cell.
 
         `check()` raises to end the search. It is called at the start, now and then, and at
-        `deadline` (monotonic seconds). `fields` is uint32 [cell, field]: costs from any cells, when
-        no cost was higher than now. `expanded`, a flat uint8 array, gets a 1 for each expansion.
+        `deadline` (monotonic seconds). `fields` is a uint32 [cell, field] table, as described in
+        fields.py. `expanded`, a flat uint8 array, gets a 1 for each expansion.
         """
         cdef int outcome = PAUSED
         cdef double pause_at
@@ -161,11 +161,11 @@ cdef class Kernel:
         return self.found
 
     def reached(self):
-        """Tell for each cell whether the last search saw it."""
+        """Tell for each cell whether the last search reached it."""
         return np.asarray(self.labels) >= np.uint64(self.epoch)
 
     def costs_from_start(self):
-        """Return each cell's g from the last search; above 2 ** 63 where it saw none."""
+        """Return each cell's g from the last search; above 2 ** 63 for a cell not reached."""
         return np.asarray(self.labels) - np.uint64(self.epoch)
 
     def write_capped_costs(self, uint32_t[:] out):
@@ -209,10 +209,10 @@ cdef class Kernel:
     cdef make_queue(self):
         # The ring must span every open f. One step raises f by at most its cost plus the weighted
         # change of h, and a weight can lower f by its excess over the whole way across the grid.
-        cdef int64_t ring = 4, dearest = self.dearest_step
+        cdef int64_t ring = 4, step = self.max_step_cost
         cdef double weight = self.heuristic.weight
         cdef double across = self.heuristic.straight * (self.costs.shape[0] + self.cols)
-        while (ring - 3) << self.bucket_bits < (1 + weight) * dearest + (weight - 1) * across:
+        while (ring - 3) << self.bucket_bits < (1 + weight) * step + (weight - 1) * across:
             ring *= 2
         self.queue = Queue(<Stack*>calloc(ring, sizeof(Stack)), ring - 1, 0, 0)
         if not self.queue.ring:
@@ -276,7 +276,7 @@ cdef int expand_until(Kernel kernel, double pause_at) nogil:
         cell, tag = stack.entries[stack.size].cell, stack.entries[stack.size].tag
         here = labels[cell] - epoch
         if <uint32_t>(here << 4) != tag >> 4 << 4:
-            continue  # it has found a cheaper parent since this entry was made
+            continue  # a stale entry: the cell has found a cheaper parent since
         row = <uint32_t>cell // <uint32_t>cols
         col = cell - row * cols
         if kernel.found:
@@ -292,7 +292,7 @@ cdef int expand_until(Kernel kernel, double pause_at) nogil:
             continue
 
         moves = allowed[cell]
-        if moves & LEVEL and reopens:
+        if moves & UNIFORM and reopens:
             moves = ONWARD[(tag & 0xF) << 8 | moves & 0xFF]
         else:
             moves = cheaper_moves(moves, &costs[cell], &labels[cell], cols, half_steps, epoch)
@@ -313,5 +313,5 @@ cdef int expand_until(Kernel kernel, double pause_at) nogil:
             outcome = outcome or PAUSED
 
     kernel.queue, kernel.expansions = queue, expansions
-    kernel.next_epoch = max(kernel.next_epoch, epoch + highest_g + kernel.dearest_step + 1)
+    kernel.next_epoch = max(kernel.next_epoch, epoch + highest_g + kernel.max_step_cost + 1)
     return outcome

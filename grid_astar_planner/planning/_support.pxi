@@ -1,7 +1,7 @@
 # A priority queue, and the clock that ends long work.
 
 cdef struct Budget:
-    void* check  # a Python callable, which is true if the work must end
+    void* check  # a Python callable that returns True if the work must end
     double deadline, poll_at
     int ticks
     bint is_spent
@@ -23,7 +23,7 @@ cdef struct Entry:
 
 
 cdef struct Heap:
-    Entry* entries  # the least first. Whoever owns them makes room for every push.
+    Entry* entries  # a binary min-heap; the owner allocates enough for every push
     int size
 
 

@@ -1,6 +1,6 @@
-# Driving motions over the map, piece by piece: whether the body can, and what it costs.
+# Tracing motions over the map, piece by piece, to check them for collisions and find their cost.
 
-cdef double SNUG = 4.0  # makes the last of the room dearer than the first
+cdef double PENALTY_GROWTH = 4.0  # how steeply the penalty grows close to the padding
 cdef double PIECE_TURN = 0.4  # rad
 cdef enum:
     ALL_MOVES = 255
@@ -8,24 +8,24 @@ cdef enum:
 
 cdef struct Space:
     Obstacles obstacles
-    const uint16_t* moves  # the disc's, from each cell
-    const double* weights  # by cell value; infinite where the turning point may not go
-    double dearest  # of those that are finite
-    Hull hull
-    double turning_padding  # beyond the hull's, for a turn on the spot
-    double piece_length  # cells over which the room is taken to be the same
+    const uint16_t* moves  # the grid search's allowed steps from each cell
+    const double* weights  # by cell value; infinite where the base origin may not go
+    double max_weight  # the highest finite weight
+    Footprint body
+    double turning_padding  # added to the body's padding for a turn on the spot
+    double piece_length  # cells; a piece of this length has one clearance
 
-    # Within `escape_radius` of a tight start the body may shrink to `escape`.
-    Hull escape
+    # Within `escape_radius` of a tight start, only the smaller `escape` footprint must fit.
+    Footprint escape
     Point start
     double escape_radius
-    bint starts_blocked  # then its turning point may also cross any cell there
+    bint starts_blocked  # if so, the base origin may also cross blocked cells there
 
 
 cdef struct Piece:
     Pose start
     Motion motion
-    double cost, room
+    double cost, clearance
 
 
 cdef struct Path:
@@ -34,24 +34,24 @@ cdef struct Path:
 
 
 cdef struct Trace:
-    # What has been driven so far.
+    # The state after the motions that have been traced so far.
     Pose pose
     Motion last
-    double cost, room  # the least of any piece
-    double slack  # what it may yet cost beyond its price on free floor
+    double cost, clearance  # the total cost, and the least clearance of any piece
+    double slack  # how much more the trace may cost than it would on free floor
     Path* path  # receives the pieces, unless NULL
-    bint is_known_free  # then rounding may not make it fail
+    bint is_known_free  # the search has checked these motions, so rounding must not fail them
 
 
-cdef inline int begin(Trace* trace, const Pose* pose, double slack, Path* path) nogil:
+cdef inline int begin_trace(Trace* trace, const Pose* pose, double slack, Path* path) nogil:
     trace.pose, trace.slack, trace.path, trace.is_known_free = pose[0], slack, path, False
-    trace.cost, trace.room = 0, INFINITY
+    trace.cost, trace.clearance = 0, INFINITY
     trace.last.x = trace.last.y = 0
     return 0
 
 
 cdef bint record(Path* path, const Piece* piece) nogil:
-    """Return False if there is no memory for it."""
+    """Append a piece to the path. Return False if memory runs out."""
     cdef Piece* grown
     if path.count == path.capacity:
         grown = <Piece*>realloc(path.pieces, (2 * path.count + 256) * sizeof(Piece))
@@ -73,7 +73,7 @@ cdef bint trace_word(const Space* space, const Drive* drive, const Word* word, T
 
 cdef int trace_motion(const Space* space, const Drive* drive, const Motion* motion, Trace* trace,
                       bint to_contact) nogil:
-    """Return how many steps were driven: up to a blocked piece, or `to_contact`."""
+    """Return how many steps are free: in whole pieces, or step by step if `to_contact`."""
     cdef double pieces = fmax(
         norm(motion.x, motion.y) / space.piece_length, fabs(motion.turn) / PIECE_TURN
     )
@@ -90,58 +90,60 @@ cdef int trace_motion(const Space* space, const Drive* drive, const Motion* moti
 
 cdef bint trace_piece(const Space* space, const Drive* drive, const Motion* motion,
                       Trace* trace) nogil:
-    cdef const Hull* hull = &space.hull
+    cdef const Footprint* body = &space.body
     cdef Pose end = trace.pose
     cdef Piece piece
     advance(&end, motion)
     cdef int ends_near_start = is_near_start(space, trace.pose.x, trace.pose.y) + is_near_start(
         space, end.x, end.y
     )
-    cdef double travel = travel_price(drive, motion), turn = turn_price(drive, motion.turn)
+    cdef double travel = travel_cost(drive, motion), turn = turn_cost(drive, motion.turn)
     cdef double weight = mean_weight(space, &trace.pose, motion) if travel else 1
     if trace.is_known_free:
-        weight = fmin(weight, space.dearest)
+        weight = fmin(weight, space.max_weight)
     if weight == INFINITY or (weight - 1) * travel > trace.slack:
         return False
 
-    piece.room = room_along(&space.obstacles, hull, &trace.pose, motion, &end)
-    if ends_near_start and piece.room >= hull.padding:  # it may have lacked its padding before
-        piece.room = fmin(piece.room, room_at(&space.obstacles, hull, &trace.pose))
-    if piece.room < hull.padding and not trace.is_known_free and (
+    piece.clearance = clearance_along(&space.obstacles, body, &trace.pose, motion, &end)
+    if ends_near_start and piece.clearance >= body.padding:  # the piece may begin too close
+        piece.clearance = fmin(piece.clearance, clearance_at(&space.obstacles, body, &trace.pose))
+    if piece.clearance < body.padding and not trace.is_known_free and (
         ends_near_start < 2
-        or room_along(&space.obstacles, &space.escape, &trace.pose, motion, &end)
+        or clearance_along(&space.obstacles, &space.escape, &trace.pose, motion, &end)
         < space.escape.padding
     ):
         return False
 
-    if is_on_the_spot(motion) and not trace.is_known_free and swings_too_near(
-        space, &trace.pose, piece.room
+    if is_on_the_spot(motion) and not trace.is_known_free and turns_too_close(
+        space, &trace.pose, piece.clearance
     ):
         return False
 
     piece.start, piece.motion = trace.pose, motion[0]
-    piece.cost = (weight * travel + turn) * surcharge(hull, piece.room)
+    piece.cost = (weight * travel + turn) * penalty(body, piece.clearance)
     trace.slack -= piece.cost - travel - turn
     if trace.slack < 0 or (trace.path and not record(trace.path, &piece)):
         return False
-    trace.cost += piece.cost + cusp_price(drive, &trace.last, motion)
-    trace.pose, trace.last, trace.room = end, motion[0], fmin(trace.room, piece.room)
+    trace.cost += piece.cost + cusp_cost(drive, &trace.last, motion)
+    trace.pose, trace.last = end, motion[0]
+    trace.clearance = fmin(trace.clearance, piece.clearance)
     return True
 
 
-cdef inline bint swings_too_near(const Space* space, const Pose* start, double room) nogil:
-    """Tell whether a turn on the spot with so much room closes in on something that is near."""
+cdef inline bint turns_too_close(const Space* space, const Pose* start, double clearance) nogil:
+    """Tell whether a turn on the spot moves closer to an obstacle, within the turning padding."""
     return (
         space.turning_padding > 0
-        and room < space.hull.padding + space.turning_padding
-        and room < room_at(&space.obstacles, &space.hull, start) - NOTHING
+        and clearance < space.body.padding + space.turning_padding
+        and clearance < clearance_at(&space.obstacles, &space.body, start) - EPSILON
     )
 
 
-cdef inline double surcharge(const Hull* hull, double room) nogil:
-    """Return how many times its price a motion with so little room costs."""
-    cdef double lack = fmin(fmax((hull.ample - room) / (hull.ample - hull.padding), 0), 1)
-    return 1 + lack * (1 + SNUG * lack * lack)
+cdef inline double penalty(const Footprint* body, double clearance) nogil:
+    """Return the factor, from 1 to 6, by which a small clearance raises a motion's cost."""
+    cdef double shortfall = (body.max_clearance - clearance) / (body.max_clearance - body.padding)
+    shortfall = fmin(fmax(shortfall, 0), 1)
+    return 1 + shortfall * (1 + PENALTY_GROWTH * shortfall * shortfall)
 
 
 cdef inline bint is_near_start(const Space* space, double x, double y) nogil:
@@ -151,17 +153,17 @@ cdef inline bint is_near_start(const Space* space, double x, double y) nogil:
 cdef inline double weight_at(const Space* space, int col, int row) nogil:
     cdef double weight = space.weights[space.obstacles.costs[row * space.obstacles.cols + col]]
     if weight == INFINITY and space.starts_blocked and is_near_start(space, col + 0.5, row + 0.5):
-        return space.dearest
+        return space.max_weight
     return weight
 
 
 cdef double mean_weight(const Space* space, const Pose* start, const Motion* motion) nogil:
-    """Return the mean weight of the cells under the turning point, going straight at each step."""
+    """Return the mean weight of the cells under the base origin, taking each step as straight."""
     cdef Motion step
     cdef Pose first = start[0]
     take_steps(&step, motion, 1)
     advance(&first, &step)
-    cdef double x = start.x, y = start.y, dx = first.x - x, dy = first.y - y, total = 0, sooner
+    cdef double x = start.x, y = start.y, dx = first.x - x, dy = first.y - y, total = 0, row_lag
     cdef double c = cos(step.turn) if step.turn else 1, s = sin(step.turn) if step.turn else 0
     cdef int cols = space.obstacles.cols, rows = space.obstacles.rows
     cdef int col = <int>x, row = <int>y, next_col, next_row, _
@@ -172,11 +174,11 @@ cdef double mean_weight(const Space* space, const Pose* start, const Motion* mot
         total += weight_at(space, next_col, next_row)
         if space.moves[row * cols + col] & ALL_MOVES != ALL_MOVES and (
             next_col != col and next_row != row
-        ):  # it passes a third cell, or at their corner both
-            sooner = (max(row, next_row) - y) / dy - (max(col, next_col) - x) / dx
-            if sooner > -1e-6 and weight_at(space, next_col, row) == INFINITY:
+        ):  # a diagonal step crosses a third cell, and a fourth if it passes through their corner
+            row_lag = (max(row, next_row) - y) / dy - (max(col, next_col) - x) / dx
+            if row_lag > -1e-6 and weight_at(space, next_col, row) == INFINITY:
                 return INFINITY
-            if sooner < 1e-6 and weight_at(space, col, next_row) == INFINITY:
+            if row_lag < 1e-6 and weight_at(space, col, next_row) == INFINITY:
                 return INFINITY
         x, y, col, row = x + dx, y + dy, next_col, next_row
         dx, dy = c * dx - s * dy, s * dx + c * dy

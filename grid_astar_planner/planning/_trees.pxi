@@ -1,27 +1,27 @@
-# The search over poses: a tree from each end, led by its guide, until steering joins them.
+# The search over poses: weighted A* grows a tree from each end, until steering joins the two.
 #
-# A pose whose bin is taken is not dropped. It waits, and then tries a bin of half the size. So the
-# search is coarse where that will do, and fine where it is held up.
+# As in Hybrid A*, one node is expanded per bin. But a node whose bin is taken is requeued, and
+# then tries a bin of half the size. So the search is coarse in the open, and fine where stuck.
 
 cdef enum:
     NO_NODE = 0
-    MOST_NODES = 1 << 20
+    MAX_NODES = 1 << 20
     TABLE_SIZE = 1 << 19  # over twice what the most expansions can fill
     COARSEST_YAWS = 16
-    SECOND_THOUGHTS = 60  # expansions in search of a cheaper way, once one is found
-    PATIENCE = 4000  # expansions without getting any nearer, after which the search is stalled
-    MOST_EXPANSIONS = 60000
-    MEETING = 15  # the level of the bins in which the trees look for each other
+    EXTRA_EXPANSIONS = 60  # spent looking for a cheaper path after the first is found
+    STALL_LIMIT = 4000  # expansions without getting nearer, after which the search has stalled
+    MAX_EXPANSIONS = 60000
+    MEETING = 15  # a special level of large bins, in which the trees find each other
 
 cdef enum Outcome:
-    JOINED, EXHAUSTED, STALLED, GAVE_UP
+    JOINED, STALLED, FAILED
 
-cdef double GREED = 1.5  # the heuristic's weight
-cdef double COARSEST_BIN = 1.5  # radii of the hub
+cdef double HEURISTIC_WEIGHT = 1.5
+cdef double COARSEST_BIN = 1.5  # radii of the inscribed circle
 cdef double FINEST_BIN = 1.0  # cells
-cdef double DEFERRAL = 30  # coarsest bins' worth of cost, by which a pose waits for a finer one
-cdef double LOOKAHEAD_BINS = 3, LOOKAHEAD_RADII = 2.5  # how far along the guide it steers
-cdef double GENTLEST = 0.004  # rad; of an arc that leads away from a wall
+cdef double REQUEUE_PENALTY = 30  # bin sizes, added to a requeued node's priority
+cdef double LOOKAHEAD_BINS = 3, LOOKAHEAD_RADII = 2.5  # the distance to the carrot
+cdef double MIN_TURN = 0.004  # rad; the least turn of an arc that leads away from a wall
 
 
 cdef struct Node:
@@ -33,43 +33,44 @@ cdef struct Node:
 
 cdef struct Slot:
     uint64_t key
-    int node, search  # the slot is empty in any other search
+    int node, search  # `search` is the number of the search that filled the slot
 
 
 cdef struct Tree:
     Drive drive
-    Guide guide  # to the other tree's end
+    Heuristic heuristic  # the cost to go to the other tree's root
     Heap queue
-    Pose end  # its own; the yaw is NaN if any will do
+    Pose end  # of the path, where this tree has its root; a NaN yaw means any
     double end_cost
     int nearest  # the node with the least cost to go
 
 
 cdef struct Search:
     const Space* space
-    Space bare  # the same, but measuring no room beyond the padding
+    Space quick_space  # a copy of `space` that is quicker, as it only checks the padding
     Budget* budget
     Tree trees[2]
     Node* nodes
     Slot* table
     int number, node_count, expansions, progress_at, finest_level
     double bin_size, turn, lookahead
-    int joint[2]  # the nodes at which the cheapest way so far leaves each tree
-    double joint_cost
+    int joint[2]  # the node in each tree at which the best path so far joins them
+    double best_cost
     int joined_at
 
 
 cdef int begin_search(Search* search, double scale) nogil:
-    """A `scale` below 1 makes the bins smaller, and the motions shorter."""
-    cdef const Blocks* blocks = search.trees[0].guide.blocks
+    """Reset the search. A `scale` below 1 makes the bins smaller and the motions shorter."""
+    cdef const Blocks* blocks = search.trees[0].heuristic.blocks
     cdef double turning_radius = search.trees[0].drive.turning_radius
-    search.bare = search.space[0]
-    search.bare.hull.ample = search.bare.hull.padding + search.bare.turning_padding + NOTHING
-    search.bare.escape.ample = search.bare.escape.padding + NOTHING
+    cdef Space* quick = &search.quick_space
+    quick[0] = search.space[0]
+    quick.body.max_clearance = quick.body.padding + quick.turning_padding + EPSILON
+    quick.escape.max_clearance = quick.escape.padding + EPSILON
     search.number += 1
     search.node_count, search.expansions, search.progress_at = 1, 0, 0
-    search.joint_cost, search.joined_at = INFINITY, MOST_EXPANSIONS
-    search.bin_size = COARSEST_BIN * fmax(blocks.hub_radius, search.space.hull.radius / 4) + 1
+    search.best_cost, search.joined_at = INFINITY, MAX_EXPANSIONS
+    search.bin_size = COARSEST_BIN * fmax(blocks.circle_radius, search.space.body.radius / 4) + 1
     search.finest_level = min(<int>log2(search.bin_size / FINEST_BIN), MEETING - 1)
     search.lookahead = fmax(LOOKAHEAD_BINS * search.bin_size, LOOKAHEAD_RADII * turning_radius)
     search.bin_size *= scale
@@ -86,11 +87,11 @@ cdef int add_node(Search* search, int parent, const Trace* trace, const Motion* 
 
 
 cdef int open_node(Search* search, Tree* tree, int index) nogil:
-    """Queue a node. Where the guide knows no way, it is taken to have moved further off."""
+    """Queue a node. Without a heuristic value, it takes its parent's plus the motion's cost."""
     cdef Node* node = &search.nodes[index]
     cdef const Node* known = node
     node.cost_to_go = cost_to_go(
-        &tree.guide, block_of(tree.guide.blocks, &node.pose), search.budget
+        &tree.heuristic, block_of(tree.heuristic.blocks, &node.pose), search.budget
     )
     if node.cost_to_go == INFINITY and node.parent != NO_NODE:
         known = &search.nodes[node.parent]
@@ -99,7 +100,7 @@ cdef int open_node(Search* search, Tree* tree, int index) nogil:
         return 0
     if tree.nearest == NO_NODE or node.cost_to_go < search.nodes[tree.nearest].cost_to_go:
         tree.nearest, search.progress_at = index, search.expansions
-    return push(&tree.queue, node.cost + GREED * node.cost_to_go, index)
+    return push(&tree.queue, node.cost + HEURISTIC_WEIGHT * node.cost_to_go, index)
 
 
 cdef Slot* find_bin(Search* search, const Tree* tree, const Pose* pose, int level) nogil:
@@ -107,7 +108,7 @@ cdef Slot* find_bin(Search* search, const Tree* tree, const Pose* pose, int leve
     cdef int yaws = COARSEST_YAWS // 2 if level == MEETING else COARSEST_YAWS << level
     cdef uint64_t key = <int64_t>rint(pose.yaw * yaws / (2 * M_PI)) & (yaws - 1)
     key = (key << 21 | <uint64_t>(pose.x / size)) << 21 | <uint64_t>(pose.y / size)
-    key = (key << 4 | level) << 1 | (tree.drive.time > 0)
+    key = (key << 4 | level) << 1 | (tree.drive.time_sign > 0)
     cdef uint64_t index = key * 0x9E3779B97F4A7C15ULL >> 40
     cdef Slot* slot = &search.table[index % TABLE_SIZE]
     while slot.search == search.number and slot.key != key:
@@ -127,7 +128,7 @@ cdef inline bint claim_bin(Search* search, const Tree* tree, int index, int leve
 
 
 cdef int grow(Search* search) nogil:
-    """Expand the tree with the fewer open nodes, for a dead end is soon exhausted."""
+    """Always expand the tree with fewer open nodes, so that a dead end is exhausted early."""
     cdef Tree* trees = search.trees
     cdef Tree* tree
     cdef Node* node
@@ -136,15 +137,15 @@ cdef int grow(Search* search) nogil:
     while trees[0].queue.size and trees[1].queue.size:
         tree = &trees[trees[1].queue.size < trees[0].queue.size]
         priority = tree.queue.entries[0].priority
-        if priority >= search.joint_cost or search.expansions > search.joined_at + SECOND_THOUGHTS:
+        if priority >= search.best_cost or search.expansions > search.joined_at + EXTRA_EXPANSIONS:
             break
         if (
             is_spent(search.budget)
-            or search.expansions >= MOST_EXPANSIONS
-            or search.node_count > MOST_NODES - 100
+            or search.expansions >= MAX_EXPANSIONS
+            or search.node_count > MAX_NODES - 100
         ):
-            return JOINED if search.joint_cost < INFINITY else GAVE_UP
-        if search.expansions - search.progress_at >= PATIENCE and search.joint_cost == INFINITY:
+            return JOINED if search.best_cost < INFINITY else FAILED
+        if search.expansions - search.progress_at >= STALL_LIMIT and search.best_cost == INFINITY:
             search.progress_at = search.expansions
             return STALLED
         index = pop(&tree.queue)
@@ -153,8 +154,8 @@ cdef int grow(Search* search) nogil:
             expand(search, tree, index)
         elif node.level < search.finest_level:
             node.level += 1
-            push(&tree.queue, priority + DEFERRAL * search.bin_size, index)
-    return JOINED if search.joint_cost < INFINITY else EXHAUSTED
+            push(&tree.queue, priority + REQUEUE_PENALTY * search.bin_size, index)
+    return JOINED if search.best_cost < INFINITY else FAILED
 
 
 cdef int expand(Search* search, Tree* tree, int index) nogil:
@@ -162,104 +163,105 @@ cdef int expand(Search* search, Tree* tree, int index) nogil:
     search.expansions += 1
     if node.level == 0 or index == tree.nearest:
         claim_bin(search, tree, index, MEETING)
-        steer_on(search, tree, index)
+        expand_analytically(search, tree, index)
     if node.parent == NO_NODE:
-        edge_away(search, tree, index)
-    return make_motions(search, tree, index)
+        try_gentle_arcs(search, tree, index)
+    return try_primitives(search, tree, index)
 
 
-cdef int edge_away(Search* search, Tree* tree, int index) nogil:
-    """Try ever gentler arcs. Close beside a wall, any other turn swings the tail into it."""
+cdef int try_gentle_arcs(Search* search, Tree* tree, int index) nogil:
+    """Try ever gentler arcs from a root. Beside a wall, a sharp turn swings the tail into it."""
     cdef const Drive* drive = &tree.drive
     cdef double length = 2 * drive.body_radius, ahead, turn
     cdef int gear, side
     for gear in range(1 + drive.may_reverse):
-        ahead = drive.time * (1 - 2 * gear) * length
+        ahead = drive.time_sign * (1 - 2 * gear) * length
         for side in range(-1, 2, 2):
             turn = side * length / fmax(drive.turning_radius, length)
-            while fabs(turn) > GENTLEST and not make_motion(search, tree, index, ahead, 0, turn):
+            while fabs(turn) > MIN_TURN and not try_motion(search, tree, index, ahead, 0, turn):
                 turn /= 2
     return 0
 
 
-cdef int make_motions(Search* search, Tree* tree, int index) nogil:
-    """Try each of the drive's motions, which are long enough to leave the coarsest bin."""
+cdef int try_primitives(Search* search, Tree* tree, int index) nogil:
+    """Try each motion primitive. They are long enough to leave the coarsest bin."""
     cdef const Drive* drive = &tree.drive
     cdef double length = M_SQRT2 * search.bin_size, ahead
     cdef int gear, side
     for gear in range(1 + drive.may_reverse):
-        ahead = drive.time * (1 - 2 * gear) * length
-        make_motion(search, tree, index, ahead, 0, 0)
+        ahead = drive.time_sign * (1 - 2 * gear) * length
+        try_motion(search, tree, index, ahead, 0, 0)
         for side in range(-1, 2, 2):
             if drive.turning_radius:
-                make_motion(search, tree, index, ahead, 0, side * length / drive.turning_radius)
+                try_motion(search, tree, index, ahead, 0, side * length / drive.turning_radius)
             elif gear == 0:
-                make_motion(search, tree, index, 0, 0, side * search.turn)
-            elif drive.slides:
-                make_motion(search, tree, index, 0, side * length, 0)
+                try_motion(search, tree, index, 0, 0, side * search.turn)
+            elif drive.is_holonomic:
+                try_motion(search, tree, index, 0, side * length, 0)
     return 0
 
 
-cdef bint make_motion(Search* search, Tree* tree, int parent, double x, double y,
+cdef bint try_motion(Search* search, Tree* tree, int parent, double x, double y,
                       double turn) nogil:
-    """A motion that is blocked is driven as far as it goes. Return whether it was free."""
+    """Add a node where the motion ends or is first blocked. Return whether all of it was free."""
     cdef Motion motion, driven
     cdef Trace trace
     set_motion(&motion, &tree.drive, x, y, turn)
-    begin_at(&trace, &search.nodes[parent], INFINITY)
-    cdef int steps = trace_motion(&search.bare, &tree.drive, &motion, &trace, True)
+    begin_at_node(&trace, &search.nodes[parent], INFINITY)
+    cdef int steps = trace_motion(&search.quick_space, &tree.drive, &motion, &trace, True)
     if steps:
         take_steps(&driven, &motion, steps)
         open_node(search, tree, add_node(search, parent, &trace, &driven))
     return steps == motion.steps
 
 
-cdef inline int begin_at(Trace* trace, const Node* node, double slack) nogil:
-    begin(trace, &node.pose, slack, NULL)
+cdef inline int begin_at_node(Trace* trace, const Node* node, double slack) nogil:
+    begin_trace(trace, &node.pose, slack, NULL)
     trace.cost, trace.last = node.cost, node.motion
     return 0
 
 
-cdef int steer_on(Search* search, Tree* tree, int index) nogil:
-    """Steer to the other end if that is near, to the other tree, and along the guide."""
+cdef int expand_analytically(Search* search, Tree* tree, int index) nogil:
+    """Steer to the other end if it is near, to the other tree, and to a carrot further ahead."""
     cdef const Node* node = &search.nodes[index]
-    cdef const Tree* other = &search.trees[tree.drive.time > 0]
-    cdef const Blocks* blocks = tree.guide.blocks
+    cdef const Tree* other = &search.trees[tree.drive.time_sign > 0]
+    cdef const Blocks* blocks = tree.heuristic.blocks
     cdef int block = block_of(blocks, &node.pose), reached
     cdef Pose carrot
-    if cost_to_go(&tree.guide, block, search.budget) == INFINITY:
+    if cost_to_go(&tree.heuristic, block, search.budget) == INFINITY:
         return 0
-    if downhill(&tree.guide, block, 2 * search.lookahead) == downhill(
-        &tree.guide, block, 2 * search.lookahead + 2 * blocks.size
+    if block_ahead(&tree.heuristic, block, 2 * search.lookahead) == block_ahead(
+        &tree.heuristic, block, 2 * search.lookahead + 2 * blocks.size
     ):
         join(search, tree, index, &other.end, other.end_cost, NO_NODE)
-    meet(search, tree, index, &node.pose)
-    if pose_along(&carrot, tree, block, search.lookahead, search.bin_size):
-        meet(search, tree, index, &carrot)
+    join_near(search, tree, index, &node.pose)
+    if find_carrot(&carrot, tree, block, search.lookahead, search.bin_size):
+        join_near(search, tree, index, &carrot)
         reached = steer_to(search, tree, index, &carrot, INFINITY)
         if reached != NO_NODE:
             open_node(search, tree, reached)
     return 0
 
 
-cdef bint pose_along(Pose* pose, const Tree* tree, int block, double distance, double span) nogil:
-    """Find the pose that puts the hub so far along the guide, facing as it runs over a `span`."""
-    cdef const Blocks* blocks = tree.guide.blocks
-    cdef int before = downhill(&tree.guide, block, distance - span)
-    cdef int at = downhill(&tree.guide, before, span), after = downhill(&tree.guide, at, span)
-    cdef Point a, b, hub
-    best_point(&a, blocks, before)
-    best_point(&hub, blocks, at)
-    best_point(&b, blocks, after)
-    pose.x, pose.y = hub.x, hub.y
-    pose.yaw = atan2(tree.drive.time * (b.y - a.y), tree.drive.time * (b.x - a.x))
-    place(&hub, pose, cos(pose.yaw), sin(pose.yaw), -blocks.hub.x, -blocks.hub.y)
-    pose.x, pose.y = hub.x, hub.y
-    return after != at and hub.x >= 0 and hub.y >= 0
+cdef bint find_carrot(Pose* pose, const Tree* tree, int block, double distance, double span) nogil:
+    """Find the pose `distance` along the circle's path, facing as the path runs over `span`."""
+    cdef const Blocks* blocks = tree.heuristic.blocks
+    cdef int before = block_ahead(&tree.heuristic, block, distance - span)
+    cdef int at = block_ahead(&tree.heuristic, before, span)
+    cdef int after = block_ahead(&tree.heuristic, at, span)
+    cdef Point a, b, point
+    cheapest_point(&a, blocks, before)
+    cheapest_point(&point, blocks, at)
+    cheapest_point(&b, blocks, after)
+    pose.x, pose.y = point.x, point.y
+    pose.yaw = atan2(tree.drive.time_sign * (b.y - a.y), tree.drive.time_sign * (b.x - a.x))
+    place(&point, pose, cos(pose.yaw), sin(pose.yaw), -blocks.circle.x, -blocks.circle.y)
+    pose.x, pose.y = point.x, point.y
+    return after != at and point.x >= 0 and point.y >= 0
 
 
-cdef int meet(Search* search, Tree* tree, int index, const Pose* near) nogil:
-    cdef int met = find_bin(search, &search.trees[tree.drive.time > 0], near, MEETING).node
+cdef int join_near(Search* search, Tree* tree, int index, const Pose* near) nogil:
+    cdef int met = find_bin(search, &search.trees[tree.drive.time_sign > 0], near, MEETING).node
     if met != NO_NODE:
         join(search, tree, index, &search.nodes[met].pose, search.nodes[met].cost, met)
     return 0
@@ -267,16 +269,17 @@ cdef int meet(Search* search, Tree* tree, int index, const Pose* near) nogil:
 
 cdef int join(Search* search, Tree* tree, int index, const Pose* pose, double cost_beyond,
               int met) nogil:
-    cdef int reached = steer_to(search, tree, index, pose, search.joint_cost - cost_beyond)
+    cdef int reached = steer_to(search, tree, index, pose, search.best_cost - cost_beyond)
     if reached != NO_NODE:
-        search.joint[tree.drive.time < 0], search.joint[tree.drive.time > 0] = reached, met
-        search.joint_cost = search.nodes[reached].cost + cost_beyond
+        search.joint[tree.drive.time_sign < 0] = reached
+        search.joint[tree.drive.time_sign > 0] = met
+        search.best_cost = search.nodes[reached].cost + cost_beyond
         search.joined_at = min(search.joined_at, search.expansions)
     return 0
 
 
 cdef int steer_to(Search* search, Tree* tree, int index, const Pose* pose, double limit) nogil:
-    """Add the nodes of the first word that is free and within a cost. Return the last, if any."""
+    """Add the nodes of the first free word that costs under `limit`. Return the last node."""
     cdef const Node* node = &search.nodes[index]
     cdef const Word* word
     cdef Words words
@@ -284,9 +287,9 @@ cdef int steer_to(Search* search, Tree* tree, int index, const Pose* pose, doubl
     cdef int k, m
     for k in range(steer(&words, &tree.drive, &node.pose, pose)):
         word = &words.best[k]
-        begin_at(&trace, node, limit - node.cost - word.price)
+        begin_at_node(&trace, node, limit - node.cost - word.cost)
         if trace.slack > 0 and trace_word(search.space, &tree.drive, word, &trace):
-            begin_at(&part, node, 0)
+            begin_at_node(&part, node, 0)
             for m in range(word.count):
                 advance(&part.pose, &word.motions[m])
                 part.cost = trace.cost
@@ -297,17 +300,18 @@ cdef int steer_to(Search* search, Tree* tree, int index, const Pose* pose, doubl
 
 
 cdef bint write_path(Search* search, Path* path, Pose* ends) nogil:
-    """Trace the way through the joint, and note its ends. Return False if memory runs out."""
+    """Trace the joined trees into `path`, and set `ends`. Return False if memory runs out."""
     cdef Node* nodes = search.nodes
     cdef const Drive* drive = &search.trees[0].drive
     cdef int index = search.joint[0], child = NO_NODE, parent
     cdef Motion motion
     cdef Trace trace
-    while index != NO_NODE:  # turn the first tree's links round
+    while index != NO_NODE:  # reverse the parent links of the start's tree
         parent, nodes[index].parent = nodes[index].parent, child
         child, index = index, parent
     path.count = 0
-    begin(&trace, &nodes[child if child != NO_NODE else search.joint[1]].pose, INFINITY, path)
+    cdef int root = child if child != NO_NODE else search.joint[1]
+    begin_trace(&trace, &nodes[root].pose, INFINITY, path)
     trace.is_known_free, ends[0] = True, trace.pose
     index = nodes[child].parent
     while index != NO_NODE:

@@ -10,12 +10,12 @@ from grid_astar_planner.model.windows import Values, Window
 from grid_astar_planner.planning._inflation import stamp_obstacles
 from grid_astar_planner.settings.planner import PlannerConfig
 
-# Resolutions travel as float32. This keeps a cell that lies exactly on a radius inside it.
+# A map message's resolution is a float32. This keeps a cell exactly on a radius inside it.
 _ROUNDING = 1 + 1e-6
 
 
 class Inflation:
-    """Turns any window of one map into costs."""
+    """Computes the inflated costs of any window of one map."""
 
     def __init__(self, grid: Grid, config: PlannerConfig) -> None:
         self._grid, self._config = grid, config

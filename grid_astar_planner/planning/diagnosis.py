@@ -1,4 +1,4 @@
-"""Why a plan failed, where the way is shut, and what would open it."""
+"""Why a plan failed, where the path is blocked, and what would help."""
 
 import math
 from dataclasses import dataclass, replace
@@ -29,15 +29,15 @@ class Diagnosis:
     """What stands between a start and a goal."""
 
     reachable: Mask  # the cells that the robot can get to
-    shut_at: Floats  # [n, 2]: the places on the least obstructed way where it cannot pass
+    shut_at: Floats  # [n, 2]: where the least obstructed path is blocked
     largest_radius: float | None  # in whole centimetres, if a smaller robot has a path
-    advice: list[str]  # this, and what else would help, in sentences
+    advice: list[str]  # the findings and remedies, as sentences
 
 
 def diagnose(planner: Planner, start: Position, goal: Position) -> Diagnosis:
     """Explain a query that has no path though both ends are on the map.
 
-    Each remedy is tried with a real plan, so this takes about as long as ten of them.
+    Each remedy is tried with a real plan, so this takes about as long as ten plans.
     """
     if planner.config.needs_yaws:
         return _diagnose_body(planner, start, goal)
@@ -50,14 +50,14 @@ def diagnose(planner: Planner, start: Position, goal: Position) -> Diagnosis:
 
     radius = query.largest_radius()
     through_unknown = not config.allow_unknown and query.attempt(allow_unknown=True) is not None
-    eased = None
+    relaxed = None
     if radius is not None:
-        eased = replace(config, robot_radius=radius)
+        relaxed = replace(config, robot_radius=radius)
     elif through_unknown:
-        eased = replace(config, allow_unknown=True)
-    shut_at = costmap.centres(_gaps(query.least_obstructed_way(regions, eased), regions))
-    strides = np.hypot(*np.diff(shut_at, axis=0, prepend=math.inf).T)
-    shut_at = shut_at[strides > 2 * config.robot_radius]  # closer ones are one place
+        relaxed = replace(config, allow_unknown=True)
+    shut_at = costmap.centres(_gaps(query.least_obstructed_path(regions, relaxed), regions))
+    spacings = np.hypot(*np.diff(shut_at, axis=0, prepend=math.inf).T)
+    shut_at = shut_at[spacings > 2 * config.robot_radius]  # merge places that are close together
 
     advice = []
     if len(shut_at):
@@ -79,18 +79,18 @@ def diagnose(planner: Planner, start: Position, goal: Position) -> Diagnosis:
 def first_blocked_place(
     planner: Planner, start: Position, goal: Position, cancel: Cancel
 ) -> complex | None:
-    """Return where the least obstructed way is first shut: a narrow gap, or else a wall."""
+    """Return where the least obstructed path is first blocked: a narrow gap, or else a wall."""
     planner = _as_disc(planner) if planner.config.needs_yaws else planner
     query = _Query(planner.grid, planner.config, start, goal, cancel)
     regions = label_regions(planner.costmap.data, planner.config)
-    for eased in (replace(planner.config, robot_radius=0.0), None):
-        if len(gaps := _gaps(query.least_obstructed_way(regions, eased), regions)):
+    for relaxed in (replace(planner.config, robot_radius=0.0), None):
+        if len(gaps := _gaps(query.least_obstructed_path(regions, relaxed), regions)):
             return complex(*query.grid.centres(gaps[0]))
     return None
 
 
 def _as_disc(planner: Planner) -> Planner:
-    """Return a planner for a disc that is as wide as the body, which finds its gaps."""
+    """Return a planner for a circle as wide as the body, which passes the same straight gaps."""
     grid, config = planner.grid, planner.config
     radius = (needed_gap(config, grid.resolution) - grid.resolution) / 2
     return Planner(grid, config.inscribed.changed(robot_radius=radius))
@@ -104,7 +104,7 @@ def _diagnose_body(planner: Planner, start: Position, goal: Position) -> Diagnos
     if _Query(grid, disc.config, start, goal).attempt():
         advice.append('The gaps are wide enough, so it lacks the room to turn or to stand.')
         return Diagnosis(planner.expanded(start, goal), np.empty((0, 2)), None, advice)
-    advice += [each for each in found.advice if 'robot_radius' not in each]
+    advice += [line for line in found.advice if 'robot_radius' not in line]
     return replace(found, largest_radius=None, advice=advice)
 
 
@@ -119,7 +119,7 @@ class _Query:
     cancel: Cancel | None = None
 
     def attempt(self, **changes: Any) -> Plan | None:
-        """Plan with `changes`, and without the work that decides only a path's shape."""
+        """Plan with `changes` to the settings. Inflation and smoothing are skipped, for speed."""
         config = replace(
             self.config,
             heuristic='auto',
@@ -136,7 +136,7 @@ class _Query:
     def largest_radius(self) -> float | None:
         """Bisect for the largest radius, below the robot's own, that has a path."""
         if self.config.map_kind == 'costmap':
-            return None  # it was inflated elsewhere
+            return None  # the map is already inflated
         fits, too_large = 0, math.ceil(self.config.robot_radius * _RADIUS_STEPS_PER_METRE)
         while too_large - fits > 1:
             middle = (fits + too_large) // 2
@@ -146,20 +146,20 @@ class _Query:
                 too_large = middle
         return fits / _RADIUS_STEPS_PER_METRE or None
 
-    def least_obstructed_way(self, regions: Regions, eased: PlannerConfig | None) -> Cells:
-        """Return a path over few blocked cells: those that `eased` opens, or else any."""
+    def least_obstructed_path(self, regions: Regions, relaxed: PlannerConfig | None) -> Cells:
+        """Return a path over few blocked cells: only those that `relaxed` frees, if given."""
         costs = np.where(regions > 0, np.int8(FREE), np.int8(MAX_PASSABLE))
-        if eased:
-            costmap = build_costmap(self.grid, eased)
-            np.copyto(costs, costmap.data, where=label_regions(costmap.data, eased) == 0)
+        if relaxed:
+            costmap = build_costmap(self.grid, relaxed)
+            np.copyto(costs, costmap.data, where=label_regions(costmap.data, relaxed) == 0)
         query = replace(self, grid=self.grid.with_data(costs))
         plan = query.attempt(map_kind='costmap', connectivity=4, cost_weight=100.0)
         return plan.cells if plan else np.empty((0, 2), dtype=np.int64)
 
 
-def _gaps(way: Cells, regions: Regions) -> Cells:
-    """Return the middle of each blocked stretch that takes `way` from one region to another."""
-    visited = regions[way[:, 1], way[:, 0]]
+def _gaps(path: Cells, regions: Regions) -> Cells:
+    """Return the middle of each blocked stretch that takes `path` from one region to another."""
+    visited = regions[path[:, 1], path[:, 0]]
     steps = np.flatnonzero(visited)
     middles = []
     while len(steps):
@@ -167,7 +167,7 @@ def _gaps(way: Cells, regions: Regions) -> Cells:
         steps = steps[steps > last_inside]
         if len(steps):
             middles.append((last_inside + steps[0]) // 2)
-    return way[middles]
+    return path[middles]
 
 
 def _nearest(grid: Grid, reachable: Mask, goal: Position) -> Floats | None:

@@ -17,17 +17,17 @@ from grid_astar_planner.planning.moves import MOVES
 from grid_astar_planner.planning.search_graph import SearchGraph
 from grid_astar_planner.settings.planner import PlannerConfig
 
-_OUT = (-1, -1)  # stands for "any way out" in the search for one
-_TILE = 64  # cells across what is measured at once, between two looks at the time
+_OUT = (-1, -1)  # a virtual goal that every exit cell leads to
+_TILE = 64  # cells; the side of an area that is processed between two checks of the budget
 
 
 def way_out(
     graph: SearchGraph, config: PlannerConfig, start: Cell, dead_ends: list[Mask], budget: Budget
 ) -> list[Cell] | None:
-    """Return the shortest path from `start` to a passable cell that is in no dead end, or None.
+    """Return the shortest path from `start` to a passable cell outside `dead_ends`, or None.
 
-    It is about two robot radii long at most, enters no obstacle, and never moves closer to one
-    that is within the inflation radius.
+    The path is at most about two robot radii long and enters no obstacle. It never moves closer to
+    an obstacle that is within the inflation radius.
     """
 
     def is_exit(cell: Cell) -> bool:
@@ -54,19 +54,19 @@ def way_out(
     with contextlib.suppress(PlanningError):
         path, length = astar(start, _OUT, steps)
         return path[:-1] if length <= longest else None
-    budget.check()  # in case that is what ended the search
+    budget.check()  # the search may have ended because the budget ran out
     return None
 
 
 def _clearances(graph: SearchGraph, config: PlannerConfig) -> Callable[[int, int], float]:
     """Return clearance(col, row), in cells, up to the inflation radius. It is 0 off the map."""
-    far = max(max(config.robot_radius, config.inflation_radius) / graph.costmap.resolution, 1)
+    cap = max(max(config.robot_radius, config.inflation_radius) / graph.costmap.resolution, 1)
 
     @functools.cache
     def tile_at(corner: Cell) -> tuple[Cell, Floats]:
-        window = Window.of((_TILE, _TILE), corner).grown(math.ceil(far) + 1, graph.shape)
+        window = Window.of((_TILE, _TILE), corner).grown(math.ceil(cap) + 1, graph.shape)
         open_space = graph.costmap.data[window] != OBSTACLE
-        clearances = np.full(open_space.shape, far, dtype=np.float64)
+        clearances = np.full(open_space.shape, cap, dtype=np.float64)
         if not open_space.all():
             np.minimum(clearances, ndimage.distance_transform_edt(open_space), out=clearances)
         return window.corner, clearances
@@ -87,11 +87,7 @@ def nearest_goal_cell(
     budget: Budget,
     reachable: Mask | None = None,
 ) -> Cell | None:
-    """Return the goal's own cell, or else the nearest that will do, or None.
-
-    `goal` is in cell units and `tolerance` in metres. A cell will do if it is passable and
-    `reachable`, its centre is within the tolerance, and no wall lies between it and the goal.
-    """
+    """Return the goal's own cell if it is usable, or else the first of `places_near`, or None."""
     own = int(goal[0]), int(goal[1])
     if graph.is_passable(own) and (reachable is None or reachable[own[1], own[0]]):
         return own
@@ -107,7 +103,10 @@ def places_near(
     budget: Budget,
     reachable: Mask | None = None,
 ) -> Iterator[Floats]:
-    """Yield the centres of the cells that will do, nearest first."""
+    """Yield the centres of the usable cells within `tolerance` metres of `goal`, nearest first.
+
+    `goal` is in cell units. A usable cell is passable, `reachable`, and not behind a wall.
+    """
     (x, y), radius, inner = goal, tolerance / graph.costmap.resolution, -1.0
     own = Window.of((1, 1), (int(x), int(y)))
     while inner < min(radius, math.hypot(*graph.shape)):

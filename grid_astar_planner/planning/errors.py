@@ -24,7 +24,7 @@ class Reason(str, Enum):
 class PlanningError(Exception):
     """No path was found. The message tells a person what to do; `reason` is for programs."""
 
-    place: complex | None = None  # x + iy, where the search was held up, if it knows
+    place: complex | None = None  # x + iy where the search got stuck, if that is known
 
     def __init__(self, reason: Reason, message: str) -> None:
         super().__init__(reason, message)
@@ -35,7 +35,7 @@ class PlanningError(Exception):
 
 
 class Cancel(Protocol):
-    """What a search asks now and then, such as a `threading.Event`."""
+    """A flag that a search polls, such as a `threading.Event`."""
 
     def is_set(self) -> bool: ...
 
@@ -49,7 +49,7 @@ class Budget:
         self._is_cancelled = False
 
     def is_spent(self) -> bool:
-        """Whether the work must end. Once it must, `check` raises, whatever the flag says then."""
+        """Whether the work must end. A cancellation counts even if the flag is cleared later."""
         if not self._is_cancelled and self._cancel is not None:
             self._is_cancelled = self._cancel.is_set()
         return self._is_cancelled or time.monotonic() >= self.deadline

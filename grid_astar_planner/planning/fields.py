@@ -11,11 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from grid_astar_planner.model.windows import Cell, Values
-from grid_astar_planner.planning.search_graph import (
-    FieldTable,
-    largest_region,
-    rim_cells,
-)
+from grid_astar_planner.planning.search_graph import FieldTable, largest_region, rim_cells
 from grid_astar_planner.settings.planner import PlannerConfig
 
 # Corners first, as fractions of a region's width and height.
@@ -37,7 +33,7 @@ class CostToGoFields:
 
 
 def best_table(prepared: Collection[CostToGoFields], start: int, goal: int) -> FieldTable | None:
-    """Return the fields that bound a trip most tightly; of equals, the fewest."""
+    """Return the table with the tightest bound for this query. Ties go to the smaller table."""
     if len(prepared) < 2:
         return next((fields.table for fields in prepared), None)
     return max(prepared, key=lambda f: (f.bound(start, goal), -len(f.sources))).table

@@ -1,4 +1,4 @@
-"""A* on any weighted graph: the readable statement of what the compiled kernel does."""
+"""A* on any weighted graph, in plain Python. `_search.pyx` is the fast version for grids."""
 
 import heapq
 import itertools
@@ -25,14 +25,14 @@ def astar(
     """
     cost_to = {start: 0.0}
     parent: dict[Vertex, Vertex] = {}
-    arrival = itertools.count()  # settles the last ties, since vertices need not be ordered
+    arrival = itertools.count()  # breaks remaining ties, since vertices need not be comparable
     open_list = [(0.0, 0.0, next(arrival), 0.0, start)]
 
     while open_list:
         *_, cost, vertex = heapq.heappop(open_list)
         if cost > cost_to[vertex]:
-            continue  # it has found a cheaper parent since this entry was made
-        if vertex == goal:  # only now, and not when first seen, is its cost final
+            continue  # a stale entry: the vertex has found a cheaper parent since
+        if vertex == goal:  # its cost is final when it is popped, not when it is pushed
             path = [goal]
             while path[-1] != start:
                 path.append(parent[path[-1]])

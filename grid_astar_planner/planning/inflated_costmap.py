@@ -1,4 +1,4 @@
-"""The map, the live obstacles over it, and all that is derived from the two."""
+"""The map, the live obstacles, and the costs, graph and fields that are derived from them."""
 
 from collections.abc import Mapping
 
@@ -24,7 +24,7 @@ from grid_astar_planner.settings.planner import PlannerConfig
 
 
 class InflatedCostmap:
-    """Keeps costs up to date with each change, and forgets what a change makes untrue.
+    """Updates the costs at each change, and drops the cached results that the change voids.
 
     Each method that changes something returns whether any cost changed.
     """
@@ -43,10 +43,10 @@ class InflatedCostmap:
         self.reachable_region: Mask | None = None
 
         self._live = np.zeros(grid.data.shape, dtype=np.uint8)  # how many groups hold each cell
-        self._groups: dict[str, NDArray[np.int64]] = {}  # the numbers of each one's cells
+        self._groups: dict[str, NDArray[np.int64]] = {}  # the cell numbers of each group
 
     def graph_of(self, grid: Grid) -> SearchGraph:
-        """Return a new graph of a copy of the map, without the live obstacles."""
+        """Return a new graph for `grid`, a copy of the map, without the live obstacles."""
         costs = self._costs(Inflation(grid, self._config), Window.of(grid.data.shape))
         return SearchGraph(grid.with_data(costs), self._graph_config)
 
@@ -60,7 +60,7 @@ class InflatedCostmap:
         return changed
 
     def set_live_obstacles(self, groups: Mapping[str, Floats]) -> bool:
-        """Replace some groups of the points that lie over the map."""
+        """Replace the named groups of obstacle points."""
         cols, counts = self.grid.data.shape[1], self._live.reshape(-1)
         before = {name: self._groups.get(name, np.empty(0, np.int64)) for name in groups}
         for name, points in groups.items():
@@ -97,16 +97,16 @@ class InflatedCostmap:
             self._check_reachable_region(self.reachable_region, window, new)
         graph.write(window, new)
         if self.pose_space:
-            self.pose_space.update(changed, window)
+            self.pose_space.update(changed, self._inflation.reach)
         self.fields = {
             purpose: fields
             for purpose, fields in self.fields.items()
-            if not graph.undercuts(fields.costs, window)
+            if not graph.is_cheaper_than(fields.costs, window)
         }
         return True
 
     def _check_reachable_region(self, reachable_region: Mask, window: Window, new: Values) -> None:
-        """Forget the region if a cell opens that is outside it and shares an edge with it."""
+        """Forget the region if a cell just outside it becomes passable."""
         graph = self.graph
         opened = graph.passable(new) & ~graph.passable(graph.costmap.data[window])
         cells = window.cells_where(opened & ~reachable_region[window])

@@ -1,4 +1,4 @@
-"""Masks laid over a map's cells, and the time that a speed mask's zones lose as a cost."""
+"""Resampling a mask onto the map, and turning speed zones into costs."""
 
 import math
 
@@ -11,23 +11,23 @@ from grid_astar_planner.model.windows import Values, Window
 from grid_astar_planner.settings.planner import PlannerConfig
 
 _SLOWEST = 0.05  # of the top speed; a slower zone costs the same
-_BERTH = 0.1  # m beyond the body, so that a path beside a zone is not slowed by it
+_MARGIN = 0.1  # m beyond the body, so that a path beside a zone is not slowed by it
 
 
 class SpeedCosts:
-    """Adds to each cell's weight the time that is lost there, as a multiple of the usual time.
+    """Raises each cell's weight by the time lost there, as a multiple of the time at top speed.
 
-    Costs end at 98, so `config` has a higher cost_weight, and all other costs are scaled down.
+    Costs cannot exceed 98, so `config` has a higher cost_weight and other costs are scaled down.
     """
 
     def __init__(self, mask: Grid, grid: Grid, config: PlannerConfig) -> None:
         values = resample(mask.with_data(np.where(mask.data == OBSTACLE, FREE, mask.data)), grid)
-        reach = math.ceil((config.body.radius + _BERTH) / grid.resolution)
+        reach = math.ceil((config.body.radius + _MARGIN) / grid.resolution)
         self._zones = ndimage.maximum_filter(values.clip(min=FREE), 2 * reach + 1)
         shares = speed_shares(np.arange(self._zones.max() + 1, dtype=np.int8))
         lost = 1 / np.maximum(shares, _SLOWEST) - 1
         weight = min(config.cost_weight + float(lost[-1]), config.upper_limit('cost_weight'))
-        costs = np.arange(256).astype(np.int8)  # in which -1 is the last
+        costs = np.arange(256).astype(np.int8)  # every cell value; -1 is the last entry
         sums = (config.cost_weight * costs + MAX_PASSABLE * lost[:, None]) / (weight or 1)
         is_scaled = (costs >= FREE) & (costs <= MAX_PASSABLE)
         scaled = np.minimum(np.ceil(sums - 1e-6), MAX_PASSABLE)

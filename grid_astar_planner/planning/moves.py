@@ -7,7 +7,7 @@ from grid_astar_planner.model.windows import Values
 
 # Bit k allows the step MOVES[k], as (col, row). Diagonals come last, so they are tried first.
 MOVES = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))
-LEVEL_BIT = 1 << len(MOVES)  # every allowed step leads to a cell of the same cost
+UNIFORM_BIT = 1 << len(MOVES)  # every allowed step leads to a cell of the same cost
 
 
 def find_moves(
@@ -17,7 +17,7 @@ def find_moves(
 
     A step needs its two cells to be passable, and a diagonal also the two beside it.
     """
-    # Flat slices are much quicker than rectangles. The border soaks up what wraps round a row.
+    # Flat slices are much quicker than rectangles. Row ends wrap into the discarded border.
     width = costs.shape[1]
     inner = slice(width + 1, costs.size - width - 1)
     near = {(col, row): col + row * width for col, row in ((0, 0), *MOVES)}
@@ -33,14 +33,14 @@ def find_moves(
         steps |= allowed.view(np.uint8) * np.uint8(1 << bit)
         uneven |= allowed & (flat[shifts[col, row]] != flat[inner])
     moves = np.zeros(costs.shape, dtype=np.uint16)
-    moves.reshape(-1)[inner] = (~uneven).astype(np.uint16) * np.uint16(LEVEL_BIT) | steps
+    moves.reshape(-1)[inner] = (~uneven).astype(np.uint16) * np.uint16(UNIFORM_BIT) | steps
     return moves[1:-1, 1:-1]
 
 
 def onward_moves() -> NDArray[np.uint8]:
-    """Return the steps worth trying from a level cell, by [last step, allowed steps].
+    """Return the steps worth trying from a cell of uniform cost, by [last step, allowed steps].
 
-    Of equally short ways, only the one that takes its diagonals first is followed, as in jump
+    Of equally short paths, only the one that takes its diagonals first is followed, as in jump
     point search. So a path goes on in its direction, and turns aside only just past a corner:
 
         # s d       coming from p, the side s and the diagonal d are tried

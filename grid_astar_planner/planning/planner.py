@@ -1,4 +1,4 @@
-"""The planner that programs use."""
+"""`Planner`, the public interface for planning on one map."""
 
 import contextlib
 import math
@@ -29,7 +29,7 @@ from grid_astar_planner.planning.inflated_costmap import InflatedCostmap
 from grid_astar_planner.planning.query import SearchQuery
 from grid_astar_planner.settings.planner import PlannerConfig
 
-_DRIFT = 1e-3  # cells by which a body's motions may miss their end
+_DRIFT = 1e-3  # cells; rounding may leave a body's path this far from its end
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +48,10 @@ class Planner:
     """Finds the cheapest paths on a map that may change.
 
     Positions are (x, y) or (x, y, yaw) in the map's frame. A plan depends only on the current
-    map and its arguments: history may change its speed, never its cost. Any thread may call any
-    method; calls take turns, except that `prepare` works alongside the others.
+    map and its arguments: earlier calls may change its speed, never its cost. Any thread may call
+    any method. A lock serialises the calls, except that `prepare` runs alongside the others.
 
-    The time that the zones of a `speed_mask`, in the map's frame, lose is a cost.
+    A `speed_mask`, in the map's frame, adds the time that is lost in its zones to the cost.
     """
 
     def __init__(
@@ -98,12 +98,7 @@ class Planner:
             goal_moved = cells[-1].tolist() != [int(at) for at in query.goal.tolist()]
             end = cells[-1] + 0.5 if goal_moved else query.goal
             points = shaping.shape(
-                query.start,
-                cells,
-                end,
-                graph.lines,
-                lead_in=lead_in,
-                smooth=self.config.smooth,
+                query.start, cells, end, graph.lines, lead_in=lead_in, smooth=self.config.smooth
             )
             points = graph.costmap.to_world(points)
             points[0] = start[0], start[1]  # exactly, whatever the conversions rounded
@@ -136,13 +131,13 @@ class Planner:
     def set_obstacles(self, points: ArrayLike) -> bool:
         """Replace the obstacle points [n, 2] laid over the map. Return whether any cost changed.
 
-        They are inflated like the map's own, outlast a new map, and are left out of `prepare`.
+        The points are inflated like walls and outlast a new map. `prepare` ignores them.
         """
         return self.set_obstacle_groups({'': points})
 
     def set_obstacle_groups(self, groups: Mapping[str, ArrayLike]) -> bool:
-        """Do the same for some named groups of points. The other groups cost no time."""
-        checked = {name: _checked_points('obstacle points', each) for name, each in groups.items()}
+        """Like `set_obstacles`, but replace only the named groups. The others cost no time."""
+        checked = {name: _checked_points('obstacle points', xy) for name, xy in groups.items()}
         with self._lock:
             self._obstacles |= checked
             return self._costmap.set_live_obstacles(checked)
@@ -150,8 +145,8 @@ class Planner:
     def segment_costs(self, poses: ArrayLike) -> Floats:
         """Return what each segment of a path costs now; infinite if it meets a blocked cell.
 
-        For a body whose yaw matters, given yaws, turning and reversing have their price, and it
-        is also infinite where the body lacks its padding.
+        If the robot's yaw matters and the poses have yaws, turning and reversing add to the cost,
+        and a segment on which the body lacks its padding is infinite too.
         """
         given = np.asarray(poses, dtype=np.float64)
         points = _checked_points('poses', given[..., :2])
@@ -164,7 +159,7 @@ class Planner:
                 if not np.isfinite(given).all():
                     raise ValueError('the yaws of the poses must be finite')
                 yaws = given[:, 2] - graph.costmap.origin.yaw
-                space.reprice(np.column_stack([points, yaws]), costs)
+                space.to_body_costs(np.column_stack([points, yaws]), costs)
             return costs * graph.costmap.resolution
 
     def cost_to_go(self, goal: Sequence[float]) -> Floats:
@@ -177,7 +172,7 @@ class Planner:
             return graph.costs_from(cell, Budget())
 
     def expanded(self, start: Sequence[float], goal: Sequence[float]) -> Mask:
-        """Tell for each cell whether planning expands it, be there a path or not."""
+        """Tell for each cell whether the search expands it, even if there is no path."""
         with self._lock:
             self._costmap.reachable_region = None
             expanded = np.zeros(self._costmap.graph.shape, dtype=np.bool_)
@@ -188,16 +183,16 @@ class Planner:
     def prepare(
         self, goal: Sequence[float] | None = None, *, cancel: Cancel | None = None
     ) -> None:
-        """Spend time now to make later plans faster: all of them, and most those to `goal`.
+        """Build heuristic fields that speed up all later plans, and especially those to `goal`.
 
-        It serves only the disc's A*: not Dijkstra's search, weighted A* or a search over poses.
+        Only plain A* on the grid uses them: not Dijkstra, weighted A* or the search over poses.
         """
         with self._lock:
             inflated, grid = self._costmap, self._costmap.grid.copy()
             goal_point = None if goal is None else self._locate('goal', goal)
-        room = int(self.config.max_field_memory * 2**20 // (4 * grid.data.size))
+        field_count = int(self.config.max_field_memory * 2**20 // (4 * grid.data.size))
         is_a_star = self.config.heuristic != 'none' and self.config.heuristic_weight == 1
-        if not (room and is_a_star) or inflated.pose_space:
+        if not (field_count and is_a_star) or inflated.pose_space:
             return
 
         graph = inflated.graph_of(grid)
@@ -207,11 +202,11 @@ class Planner:
             with self._lock:
                 if not sources or inflated.has_fields(purpose, sources, costs):
                     return
-                # Old and new together would break the memory cap.
+                # The old and the new fields together would exceed max_field_memory.
                 inflated.fields.pop(purpose, None)
             built = CostToGoFields(sources, graph.fields(sources, Budget(cancel=cancel)), costs)
             with self._lock:
-                if not inflated.graph.undercuts(costs, Window.of(graph.shape)):
+                if not inflated.graph.is_cheaper_than(costs, Window.of(graph.shape)):
                     inflated.fields[purpose] = built
 
         if goal_point is not None:
@@ -220,7 +215,7 @@ class Planner:
             )
             build('goal', [cell] if cell else [])
         if goal is None or 'landmarks' not in inflated.fields:
-            build('landmarks', landmarks(costs, self.config, room - 1))
+            build('landmarks', landmarks(costs, self.config, field_count - 1))
 
     def _query(
         self,
@@ -236,7 +231,7 @@ class Planner:
         yaw = inflated.grid.origin.yaw
         first, last = (
             Pose(x, y, pose[2] - yaw if len(pose) == 3 else math.nan)
-            for (x, y), pose in zip(map(shaping.off_the_edge, ends), (start, goal), strict=True)
+            for (x, y), pose in zip(map(shaping.inside_its_cell, ends), (start, goal), strict=True)
         )
         return BodyQuery(
             inflated.pose_space, self.config, first, last, budget, self.may_reverse, expanded
@@ -245,7 +240,8 @@ class Planner:
     def _plan_for_body(
         self, query: BodyQuery, start: Sequence[float], goal: Sequence[float]
     ) -> Plan:
-        (poses, cost), grid = query.solve(), self._costmap.grid
+        poses, cost = query.solve()
+        grid = self._costmap.grid
         cells = poses[:, :2].astype(np.int64)
         offset = math.dist(poses[-1, :2].tolist(), query.goal[:2])
         is_at_goal = offset < _DRIFT

@@ -40,7 +40,7 @@ class SearchQuery:
             cells = self._search(escape[-1])
             if cells is not None:
                 lead_in = escape[:-1]
-                return np.concatenate([lead_in, cells]) if lead_in else cells, len(lead_in)
+                return (np.concatenate([lead_in, cells]) if lead_in else cells), len(lead_in)
             assert self.inflated.reachable_region is not None
             dead_ends.append(self.inflated.reachable_region)
 

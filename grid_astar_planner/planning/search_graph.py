@@ -18,7 +18,7 @@ from grid_astar_planner.settings.planner import PlannerConfig
 
 FieldTable = NDArray[np.uint32]  # [cell, field]; kernel costs, capped at the type's maximum
 
-# Half a straight and half a diagonal step over free cells, in the kernel's whole numbers.
+# Half a straight and half a diagonal step over free cells, in the kernel's integer costs.
 # 577 / 408 is within 1.6e-6 of the root of 2, and 49 makes the default weights exact.
 _HALF_STEPS = (408 * 49, 577 * 49)
 STRAIGHT_STEP = 2 * _HALF_STEPS[0]
@@ -40,9 +40,10 @@ def label_regions(costs: Values, config: PlannerConfig) -> NDArray[np.int32]:
 
 
 def largest_region(costs: Values, config: PlannerConfig) -> Mask:
-    """Return the cells of the largest, or none if the robot fits nowhere."""
+    """Return the largest region that the robot can move in; empty if it fits nowhere."""
     regions = label_regions(costs, config)
-    bands, count = Window.of(regions.shape).bands(), regions.max() + 2  # bincount makes a copy
+    bands = Window.of(regions.shape).bands()  # to save memory, as bincount copies its input
+    count = regions.max() + 2
     sizes = sum(np.bincount(regions[band].ravel(), minlength=count) for band in bands)
     return np.asarray(regions == np.asarray(sizes)[1:].argmax() + 1)
 
@@ -61,7 +62,7 @@ class SearchGraph:
         # Tables by cell value, in which -1 is the last entry.
         values = np.arange(256, dtype=np.uint8)
         values[UNKNOWN] = config.unknown_cost
-        self._charges = MAX_PASSABLE + config.cost_weight * values.astype(np.float64)
+        self._scaled_weights = MAX_PASSABLE + config.cost_weight * values.astype(np.float64)
         self._ranks = np.minimum(values, _BLOCKED)
         if not config.allow_unknown:
             self._ranks[UNKNOWN] = _BLOCKED
@@ -82,7 +83,7 @@ class SearchGraph:
     def is_passable(self, cell: Cell) -> bool:
         return bool(self._ranks[self.costmap.data[cell[1], cell[0]]] < _BLOCKED)
 
-    def undercuts(self, costs: Values, window: Window) -> bool:
+    def is_cheaper_than(self, costs: Values, window: Window) -> bool:
         """Whether any cell of `window` is now cheaper than it is in the whole-grid `costs`."""
         now, then = self.costmap.data[window], costs[window]
         differs = now != then
@@ -138,7 +139,8 @@ class SearchGraph:
 
     def cost_of(self, cells: Cells) -> float:
         """Return the cost of a path of neighbouring cells, free of the kernel's rounding."""
-        straight, diagonal = sum_steps(self.costmap.data.view(np.uint8), self._charges, cells)
+        values = self.costmap.data.view(np.uint8)
+        straight, diagonal = sum_steps(values, self._scaled_weights, cells)
         total = straight + math.sqrt(2) * diagonal
         return total / (2 * MAX_PASSABLE) * self.costmap.resolution
 

@@ -8,8 +8,8 @@ from grid_astar_planner.planning._lines import LineTracer, cusps, subdivide
 
 # Just over half a diagonal step: a bend can then move to the corner between two cells.
 _FINE_SPACING = 0.71  # cells
-_CHAMFERS = (0.4, 0.1, 0.025)  # cells; round a cell's centre, even the first stays in that cell
-_HAIR = 1e-8  # cells
+_CHAMFERS = (0.4, 0.1, 0.025)  # cells, tried in turn; at a cell's centre, all stay inside it
+_EDGE_MARGIN = 1e-8  # cells
 _ROUNDING = 1e-6
 
 
@@ -22,10 +22,10 @@ def shape(
     """
     points = np.empty((max(len(cells), 2), 2))
     points[1:-1] = cells[1:-1] + 0.5
-    points[0], points[-1] = off_the_edge(start), off_the_edge(goal)
+    points[0], points[-1] = inside_its_cell(start), inside_its_cell(goal)
     way_out, path = points[:lead_in], _unhook_ends(points[lead_in:], lines)
     if smooth:
-        # A pull overshoots each bend to the last point in sight, so a second goes the other way.
+        # String pulling overshoots each bend, so a second pass runs in the other direction.
         backwards = subdivide(lines.pull_taut(path)[::-1].copy(), _FINE_SPACING)
         path = _unhook_ends(lines.pull_taut(backwards)[::-1].copy(), lines)
     path = _blunt_cusps(np.concatenate([way_out, path]), lines, lead_in)
@@ -34,9 +34,9 @@ def shape(
     return dense if len(dense) > 1 else points
 
 
-def off_the_edge(end: Floats) -> list[float]:
-    """Move an end a hair into its cell, or rounding could put a line from it in the next one."""
-    return [at // 1 + min(max(at % 1, _HAIR), 1 - _HAIR) for at in end.tolist()]
+def inside_its_cell(end: Floats) -> list[float]:
+    """Move a point just inside its cell, so that rounding cannot put it in the next one."""
+    return [at // 1 + min(max(at % 1, _EDGE_MARGIN), 1 - _EDGE_MARGIN) for at in end.tolist()]
 
 
 def _unhook_ends(points: Floats, lines: LineTracer) -> Floats:
@@ -46,11 +46,11 @@ def _unhook_ends(points: Floats, lines: LineTracer) -> Floats:
 
 
 def _unhook(points: Floats, lines: LineTracer) -> Floats:
-    """Square off a first bend that leads backwards, as an end beside a corner can make it."""
+    """Square off a first bend that leads backwards, which an end beside a corner can cause."""
     if len(points) < 3:
         return points
     end, bend, onward = (complex(*point) for point in points[:3].tolist())
-    backwards = ((end - bend) / (onward - bend)).real  # as a part of the second segment
+    backwards = ((end - bend) / (onward - bend)).real  # as a share of the second segment
     if backwards < _ROUNDING:
         return points
     squared = points
@@ -74,5 +74,5 @@ def _blunt_cusps(points: Floats, lines: LineTracer, lead_in: int) -> Floats:
 
 
 def _may_cut(bend: Floats, lines: LineTracer) -> bool:
-    """Whether the line from the first of three points to the last is as good as the bend."""
-    return len(lines.pull_taut(bend.copy(), berth=False)) == 2
+    """Whether a straight line from the first of three points to the last is a valid shortcut."""
+    return len(lines.pull_taut(bend.copy(), keep_margin=False)) == 2
