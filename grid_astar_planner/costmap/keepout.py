@@ -20,36 +20,32 @@ class Keepout:
     """
 
     def __init__(self, mask: Grid, grid: Grid, config: PlannerConfig) -> None:
-        inflated = config.map_kind == 'costmap'
-        costly = MAX_PASSABLE if inflated else min(MAX_PASSABLE, config.occupied_threshold - 1)
+        is_costmap = config.map_kind == 'costmap'
+        max_cost = MAX_PASSABLE if is_costmap else min(MAX_PASSABLE, config.occupied_threshold - 1)
         values = resample(mask, grid)
-        np.clip(values, FREE, costly, out=values, where=values != OBSTACLE)
-        self._mask, self._least = mask, grid.with_data(values)
+        np.clip(values, FREE, max_cost, out=values, where=values != OBSTACLE)
+        self._mask, self._zone_costs = mask, grid.with_data(values)
         self._unknown_cost = config.unknown_cost if config.allow_unknown else MAX_PASSABLE
-        if inflated:  # so the planner will not do it
+        if is_costmap:  # the planner does not inflate a costmap, so the zones are inflated here
             walls = replace(config, map_kind='occupancy', occupied_threshold=OBSTACLE)
-            self._least = build_costmap(self._least, walls)
+            self._zone_costs = build_costmap(self._zone_costs, walls)
 
-    def is_of(self, mask: Grid, grid: Grid) -> bool:
-        return mask is self._mask and grid.is_aligned_with(self._least)
+    def is_built_for(self, mask: Grid, grid: Grid) -> bool:
+        return mask is self._mask and grid.is_aligned_with(self._zone_costs)
 
     def forbids(self, place: Pose, radius: float) -> bool:
         """Whether a forbidden cell lies within about `radius`."""
-        least = self._least
-        window = Window.of((1, 1), tuple(least.cells_at(place[:2])))
-        return bool(
-            (
-                least.data[window.grown(int(radius / least.resolution), least.data.shape)]
-                == OBSTACLE
-            ).any()
-        )
+        costs = self._zone_costs
+        window = Window.of((1, 1), tuple(costs.cells_at(place[:2])))
+        window = window.grown(int(radius / costs.resolution), costs.data.shape)
+        return bool((costs.data[window] == OBSTACLE).any())
 
     def over(self, values: Values, col: int = 0, row: int = 0) -> Values:
         """Return the map's values from (col, row) on, raised to the mask's.
 
         Unknown cells stay unknown unless the mask makes them worse.
         """
-        least = self._least.data[self._least.window_for(col, row, values)]
-        raised = np.maximum(values, least)
-        raised[(values == UNKNOWN) & (least <= self._unknown_cost)] = UNKNOWN
+        zone_costs = self._zone_costs.data[self._zone_costs.window_for(col, row, values)]
+        raised = np.maximum(values, zone_costs)
+        raised[(values == UNKNOWN) & (zone_costs <= self._unknown_cost)] = UNKNOWN
         return raised

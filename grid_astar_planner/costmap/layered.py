@@ -1,4 +1,4 @@
-"""The one owner of the layers, and of the planner that searches their sum."""
+"""The costmap's layers, and the planner that searches them combined."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
@@ -22,14 +22,14 @@ _BORDER = 1.0  # m of unknown space round a map that a goal lies beyond
 
 
 class LayeredCostmap:
-    """The `on_` methods only take note. `update` does the work that they leave."""
+    """The `on_` methods only store their input. `update` applies it to the planner."""
 
     def __init__(self, config: CostmapConfig, localisation: Localisation) -> None:
         self.planner: Planner | None = None
         self.obstacles = ObstacleLayer(config, localisation)
         self.revision = 0  # counts the updates that changed a cost
-        self.map_revision = 0  # the latest in which a map, a patch or a mask did
-        self.map_blockages: dict[Hashable, Blockage] = {}  # what failed queries have found since
+        self.map_revision = 0  # the last revision caused by a map, a patch or a mask
+        self.map_blockages: dict[Hashable, Blockage] = {}  # cached until the map changes
 
         self._config, self._localisation = config, localisation
         self._static: StaticLayer | None = None
@@ -41,7 +41,7 @@ class LayeredCostmap:
 
     @property
     def frame(self) -> str:
-        """That of the newest map, or '' before the first."""
+        """The newest map's frame, or '' before the first map."""
         return self._static.frame if self._static else ''
 
     @property
@@ -49,7 +49,7 @@ class LayeredCostmap:
         return self._config.planner.max_planning_time
 
     @property
-    def has_map_news(self) -> bool:
+    def has_pending_map(self) -> bool:
         """Whether a map, a patch or a mask waits for `update`."""
         return self._is_whole_map_due or bool(self._static and self._static.has_patches)
 
@@ -78,7 +78,7 @@ class LayeredCostmap:
         self._is_whole_map_due = True
 
     def problem(self, now: float) -> Status | None:
-        """Say why the map cannot be planned on, if so."""
+        """Return why the map cannot be planned on, or None if it can."""
         if self._static is None:
             return Status(Level.WARN, Cause.NO_MAP, "nothing usable has arrived on 'map'")
         if 0 < (timeout := self._config.map_timeout) < now - self._static.received_at:
@@ -100,7 +100,7 @@ class LayeredCostmap:
         self._has_border = wanted
 
     def proxy_goal_for(self, goal: Pose) -> Pose | None:
-        """Return the nearest place in the middle of that border, for a goal beyond the edge."""
+        """For a goal beyond the map, return the nearest place in the middle of the border."""
         if not self._has_border or self._static is None or self._static.contains(goal):
             return None
         grid, reach = self._static.grid, _BORDER / 2 / self._static.grid.resolution
@@ -110,7 +110,7 @@ class LayeredCostmap:
 
     @contextmanager
     def only_marks(self, marks: Marks) -> Iterator[None]:
-        """Let the planner see no other marks meanwhile."""
+        """Hide all other marks from the planner while the context lasts."""
         assert self.planner
         self.planner.set_obstacle_groups({'near': marks['point'], 'far': []})
         try:
@@ -119,13 +119,13 @@ class LayeredCostmap:
             self.planner.set_obstacle_groups(self.obstacles.groups)
 
     def forget_marks(self, is_chosen: Callable[[Marks], Bools]) -> None:
-        """Take them out of the planner's costs at once."""
+        """Remove the chosen marks, and update the planner's costs at once."""
         assert self.planner
         self.obstacles.forget(is_chosen)
         self.revision += self.planner.set_obstacle_groups(self.obstacles.take_changes())
 
     def is_in_zone(self, place: Pose) -> bool:
-        """Whether the body there would reach into a keepout zone."""
+        """Whether the body at `place` would reach into a keepout zone."""
         if not (self.planner and self._keepout):
             return False
         config = self.planner.config
@@ -146,12 +146,13 @@ class LayeredCostmap:
         if (static := self._static) is None:
             return None
         try:
-            masks = [each.placed_in(self.frame) for each in (self._keepout_mask, self._speed_mask)]
+            masks = [mask.placed_in(self.frame) for mask in (self._keepout_mask, self._speed_mask)]
         except LookupError:
             return None
         before = self.planner
         if self._is_whole_map_due or masks != self._applied_masks:
-            map_changed = self._apply_map(static.take_whole(_BORDER * self._has_border), *masks)
+            border = _BORDER if self._has_border else 0.0
+            map_changed = self._apply_map(static.take_whole(border), *masks)
             self._applied_masks = masks
         else:
             map_changed = sum(map(self._apply_patch, static.take_patches())) > 0
@@ -173,7 +174,7 @@ class LayeredCostmap:
         self._is_whole_map_due = False
         config = self._config.planner_on(grid.resolution)
         if mask is not None:
-            if self._keepout is None or not self._keepout.is_of(mask, grid):
+            if self._keepout is None or not self._keepout.is_built_for(mask, grid):
                 self._keepout = Keepout(mask, grid, config.inscribed)
             grid = grid.with_data(self._keepout.over(grid.data))
         if self.planner and (self.planner.config, self.planner.speed_mask) == (config, speed_mask):

@@ -13,7 +13,7 @@ from grid_astar_planner.sensing.observation import Indices
 from grid_astar_planner.settings.navigation import CostmapConfig
 
 _DEPTH = 0.02  # m behind a surface at which it is marked
-_SMEAR = 0.03  # m; a turning robot's hits count as far out as they are displaced by less
+_MAX_DISTORTION = 0.03  # m; hits that the robot's turning displaces further are not marked
 
 
 class NewMarks(NamedTuple):
@@ -21,35 +21,35 @@ class NewMarks(NamedTuple):
 
     points: Floats  # in the map's frame
     heights: Floats
-    beams: Indices
+    beam_indices: Indices
 
 
 def marking_range(placed: PlacedObservation, obstacle_range: float) -> float:
-    return min(obstacle_range, _SMEAR / placed.skew if placed.skew else math.inf)
+    return min(obstacle_range, _MAX_DISTORTION / placed.skew if placed.skew else math.inf)
 
 
 def new_marks(
     placed: PlacedObservation, config: CostmapConfig, static: StaticLayer, marked: Floats
 ) -> NewMarks:
-    """Return the hits in range that are not on the body, nor within the pose's error of a wall.
+    """Return the hits in range that are neither on the body nor within the pose's error of a wall.
 
-    Noise would thicken things, so a mark goes just behind the surface, and twice as far behind
-    where that cell is `marked` already.
+    Range noise would thicken obstacles, so a mark goes just behind the surface. It goes twice as
+    deep if that puts it in a cell that is `marked` already.
     """
-    beams, robot, planner = placed.beams, placed.robot, config.planner
+    observation, robot, planner = placed.observation, placed.robot, config.planner
     reach = marking_range(placed, config.marking_range)
-    if beams.cloud_data:
-        hits, heights, _, numbers = beams.hits(reach)
+    if observation.cloud_data:
+        hits, heights, _, indices = observation.hits(reach)
     else:
-        (numbers,) = np.nonzero((beams.ranges > 0) & (beams.ranges <= reach))
-        hits = beams.origin + beams.directions[numbers] * beams.ranges[numbers]
+        (indices,) = np.nonzero((observation.ranges > 0) & (observation.ranges <= reach))
+        hits = observation.origin + observation.directions[indices] * observation.ranges[indices]
         heights = np.zeros(len(hits))
-    errors = config.pose_tolerance * (1 + np.abs(hits))  # a wrong heading counts with distance
-    walls_from = planner.occupied_threshold if planner.map_kind == 'occupancy' else OBSTACLE
-    is_mapped = static.has_walls_near(robot.to_parent(as_xy(hits)), errors, walls_from)
+    errors = config.pose_tolerance * (1 + np.abs(hits))  # a yaw error grows with distance
+    threshold = planner.occupied_threshold if planner.map_kind == 'occupancy' else OBSTACLE
+    is_mapped = static.has_walls_near(robot.to_parent(as_xy(hits)), errors, threshold)
     is_new = ~is_mapped & (config.robot.body.clearance(hits) > 0)
     hits = hits[is_new]
-    inwards = _DEPTH * np.exp(1j * np.angle(hits - beams.origin))
+    inwards = _DEPTH * np.exp(1j * np.angle(hits - observation.origin))
     shallow, deep = (robot.to_parent(as_xy(hits + steps * inwards)) for steps in (1, 2))
     known = np.isin(static.cell_numbers(deep), static.cell_numbers(marked))
-    return NewMarks(np.where(known[:, None], deep, shallow), heights[is_new], numbers[is_new])
+    return NewMarks(np.where(known[:, None], deep, shallow), heights[is_new], indices[is_new])

@@ -1,4 +1,4 @@
-"""What the watchdog has found to be moving, in the map's frame."""
+"""The moving obstacles that the watchdog reports, in the map's frame."""
 
 import cmath
 import contextlib
@@ -11,20 +11,18 @@ from grid_astar_planner.model.geometry import Bools, Floats, Pose, as_points
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.people.moving_obstacles import NO_MOVING_OBSTACLES, MovingObstacles
 
-_LIFETIME = 0.5  # s for which a report holds
-_WAKE = np.linspace(-1.0, 0.2, 9)[:, None]  # s from now; it takes a while to tell that one moves
-_REACH = 0.25  # m round a mover's points
+_LIFETIME = 0.5  # s for which a report is valid
+_TRACK_TIMES = np.linspace(-1.0, 0.2, 9)[:, None]  # s from now; mostly past, as detection lags
+_REACH = 0.25  # m round a moving obstacle's points
 
 
 class MovingObstacleLayer:
-    """They are no obstacles to plan round: the watchdog gives way to them, and they go."""
+    """The planner does not route round these: the watchdog gives way, and they soon pass."""
 
     def __init__(self, localisation: Localisation) -> None:
         self.moving_obstacles = NO_MOVING_OBSTACLES
         self._localisation = localisation
-        self._report: tuple[MovingObstacles, float] | None = (
-            None  # that is not placed yet, and its stamp
-        )
+        self._report: tuple[MovingObstacles, float] | None = None  # still in the robot's frame
         self._reported_at = -math.inf
 
     def on_moving_obstacles(self, moving_obstacles: MovingObstacles, stamp: float) -> None:
@@ -33,21 +31,22 @@ class MovingObstacleLayer:
 
     def update(self, frame: str, now: float) -> None:
         if self._report:
-            (moving_obstacles, stamp), self._report = self._report, None
+            report, stamp = self._report
+            self._report = None
             with contextlib.suppress(LookupError):
                 x, y, yaw = self._robot_at(frame, stamp, now)
-                turn, self._reported_at = cmath.rect(1, yaw), now
-                self.moving_obstacles = MovingObstacles(
-                    complex(x, y) + moving_obstacles.points * turn,
-                    moving_obstacles.velocities * turn,
-                )
+                turn = cmath.rect(1, yaw)
+                points = complex(x, y) + report.points * turn
+                self.moving_obstacles = MovingObstacles(points, report.velocities * turn)
+                self._reported_at = now
         if abs(now - self._reported_at) > _LIFETIME:
             self.moving_obstacles = NO_MOVING_OBSTACLES
 
     def explains(self, marks: Floats) -> Bools:
-        """Tell which of some points [n, 2] lie on a mover, or where one has just been."""
-        wake = (self.moving_obstacles.points + _WAKE * self.moving_obstacles.velocities).ravel()
-        return distances_to_nearest(as_points(marks), wake) < _REACH
+        """Tell which `marks` [n, 2] lie on a moving obstacle, or on its recent track."""
+        points, velocities = self.moving_obstacles
+        track = (points + _TRACK_TIMES * velocities).ravel()
+        return distances_to_nearest(as_points(marks), track) < _REACH
 
     def _robot_at(self, frame: str, stamp: float, now: float) -> Pose:
         try:

@@ -19,12 +19,12 @@ from grid_astar_planner.sensing.lidar_matches import SAME_RETURN
 from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.settings.navigation import CostmapConfig
 
-_CLEARING_RANGE = 10.0  # m, or twice obstacle_range; marks beyond it cost an observation nothing
-_BEHIND = -np.exp(1j * np.linspace(-0.5, 0.5, 21))
-_LAST_LOOK = 0.6  # m
-_REGROUPING = 2.0  # m that the robot goes before marks are sorted into near and far again
-_LEAP = 0.5  # m or rad beyond what the base can do; the robot has been localised anew
-_IN_VIEW = 2.0  # s after its last hit, which spans the silences of a dark thing
+_CLEARING_RANGE = 10.0  # m, or twice obstacle_range; marks beyond it are not checked
+_BEHIND = -np.exp(1j * np.linspace(-0.5, 0.5, 21))  # directions behind the robot
+_MIN_RANGE_MARGIN = 0.6  # m beyond a lidar's minimum range within which it clears no marks
+_REGROUP_DISTANCE = 2.0  # m of travel after which marks are sorted into near and far again
+_POSE_JUMP = 0.5  # m or rad beyond what the base can move, which means a relocalisation
+_IN_VIEW_TIME = 2.0  # s after a mark's last hit; a dark surface does not return every scan
 
 _MARK = np.dtype(
     [
@@ -42,34 +42,34 @@ Marks = NDArray[Any]
 class ObstacleLayer:
     """Marks, as points in the map's frame, so that they outlast any change of the grid.
 
-    Each sensor has its own, one a planning cell: another lidar may look over or under it.
+    Each sensor keeps its own marks, one per cell, as another may look over or under the obstacle.
     """
 
     def __init__(self, config: CostmapConfig, localisation: Localisation) -> None:
         self.pending = ObservationBuffer(localisation)
         self.moving_obstacle_layer = MovingObstacleLayer(localisation)
-        self.sources: list[str] = []  # the sensors' topics, and the nodes that have reported
-        self.sees_behind = not config.robot.sensor_topics  # then that is the watchdog's concern
+        self.sources: list[str] = []  # the sensors' topics, and the nodes that have reported marks
+        self.sees_behind = not config.robot.sensor_topics  # without sensors, the watchdog decides
         self._config, self._now = config, 0.0
-        self._cameras: set[int] = set()  # which of the sources are
+        self._cameras: set[int] = set()  # indices into `sources`, as are the reporters
         self._reporters: set[int] = set()
-        self._last: StampedPose | None = None  # the robot's pose for the last observation
+        self._last_fix: StampedPose | None = None  # the robot's pose at the last observation
         self._centre = Pose()  # of the near marks
         self._near = self._far = np.empty(0, _MARK)
         self._changed: set[str] = set()  # the groups that the planner has yet to take
 
-    def on_observation(self, beams: Observation) -> None:
-        """Queue it until its pose is known. Which ways it faces counts at once."""
-        self.pending.add(beams)
+    def on_observation(self, observation: Observation) -> None:
+        """Queue an observation until its pose is known. Its field of view counts at once."""
+        self.pending.add(observation)
         if not self.sees_behind:
-            behind = beams.rays(_BEHIND * (self._config.robot.body.radius + 0.1))
-            self.sees_behind = bool(beams.in_view[behind.numbers].mean() > 0.7)
+            behind = observation.rays(_BEHIND * (self._config.robot.body.radius + 0.1))
+            self.sees_behind = bool(observation.in_view[behind.numbers].mean() > 0.7)
 
-    def report(self, points: Floats, source: str, stood: float) -> None:
-        """Mark places [n, 2] that have held the robot for `stood` seconds. No beam clears them."""
-        number = self._number_of(source)
-        self._reporters.add(number)
-        marks = [(point, 0.0, self._now - stood, self._now, number) for point in points]
+    def report(self, points: Floats, source: str, blocked_for: float) -> None:
+        """Mark `points` [n, 2] that have blocked the robot for a time. No sensor clears them."""
+        index = self._index_of(source)
+        self._reporters.add(index)
+        marks = [(point, 0.0, self._now - blocked_for, self._now, index) for point in points]
         self._near = np.append(self._near, np.array(marks, _MARK))
         self._changed.add('near')
 
@@ -78,7 +78,7 @@ class ObstacleLayer:
         return np.concatenate([self._near, self._far])
 
     def is_in_view(self, marks: Marks) -> Bools:
-        return self._ages(marks) <= _IN_VIEW
+        return self._ages(marks) <= _IN_VIEW_TIME
 
     def is_reported(self, marks: Marks) -> Bools:
         return np.isin(marks['source'], list(self._reporters))
@@ -96,22 +96,21 @@ class ObstacleLayer:
             self._changed.add('far')
 
     def expire(self) -> None:
-        """Call it between trips. On one, the robot would turn back halfway round a detour."""
+        """Drop old marks. Call this only between trips, or the robot would abandon a detour."""
         self.forget(lambda marks: self._ages(marks) > self._config.obstacle_lifetime)
 
     def update(self, static: StaticLayer, now: float) -> None:
         """Take in the observations that can be placed."""
         self._now = now
         for placed in self.pending.take(static.frame, now):
-            if self._has_leapt(StampedPose(placed.beams.middle or now, placed.robot)):
+            if self._has_jumped(StampedPose(placed.observation.middle or now, placed.robot)):
                 self.clear()
             self._regroup(placed.robot)
             self._observe(placed, static)
         self.moving_obstacle_layer.update(static.frame, now)
         if self.moving_obstacle_layer.moving_obstacles.points.size:
-            self.forget(
-                lambda it: self.moving_obstacle_layer.explains(it['point']) & ~_have_stood(it)
-            )
+            is_moving = self.moving_obstacle_layer.explains
+            self.forget(lambda marks: is_moving(marks['point']) & ~_are_stationary(marks))
 
     @property
     def groups(self) -> dict[str, Floats]:
@@ -123,18 +122,19 @@ class ObstacleLayer:
         return {name: points for name, points in self.groups.items() if name in changed}
 
     def _observe(self, placed: PlacedObservation, static: StaticLayer) -> None:
-        marks, beams, source = self._near, placed.beams, self._number_of(placed.beams.source)
+        marks, observation = self._near, placed.observation
+        source = self._index_of(observation.source)
         reach = marking_range(placed, self._config.marking_range)
         places = as_points(placed.robot.from_parent(marks['point']))
         is_own = marks['source'] == source
-        gone = self._are_gone(beams, places, source, reach)
+        gone = self._are_gone(observation, places, reach)
         own = marks[is_own & ~gone]
         hits = new_marks(placed, self._config, static, own['point'])
         if not (len(hits.points) or gone.any()):
             return
-        # The far side of a thing counts as seen, or the robot would pace round it to look.
-        standing = hits.beams[~self.moving_obstacle_layer.explains(hits.points)]
-        is_far_side = is_behind(beams, standing, places, reach) & ~self.is_reported(marks)
+        # Marks behind a hit count as seen, or the robot would circle an obstacle to check them.
+        stationary = hits.beam_indices[~self.moving_obstacle_layer.explains(hits.points)]
+        is_far_side = is_behind(observation, stationary, places, reach) & ~self.is_reported(marks)
         marks['seen_at'][is_far_side] = self._now
         new = np.empty(len(hits.points), _MARK)
         new['point'], new['height'], new['source'] = hits.points, hits.heights, source
@@ -143,44 +143,47 @@ class ObstacleLayer:
         self._near = np.concatenate([own, marks[~(is_own | gone)]])
         self._changed.add('near')
 
-    def _are_gone(self, beams: Observation, places: Points, source: int, reach: float) -> Bools:
-        """Tell which near marks lie under the body, or are this sensor's own and shown empty."""
+    def _are_gone(self, observation: Observation, places: Points, reach: float) -> Bools:
+        """Tell which near marks are under the body, or are this sensor's and now seen as free."""
         marks, body = self._near, self._config.robot.body
-        # A report lies so near the body that the pose's noise would put it inside.
+        source = self._index_of(observation.source)
+        # A reported mark is so near the body that the pose's noise could put it inside.
         gone = (body.clearance(places) < 0) & ~self.is_reported(marks)
-        may_go = marks['source'] == source
-        if beams.range_min > body.radius and not beams.cloud_data:
-            # It could not check again as it drove up to them.
-            may_go &= np.abs(places - beams.origin) > beams.range_min + _LAST_LOOK
-        # The watchdog would stop for a thing that has stood and then turned dark.
-        is_overdue = self._ages(marks) >= np.where(_have_stood(marks), DARK_TIME, _IN_VIEW)
-        heights = marks['height'][may_go]
-        gone[may_go] |= is_gone(beams, places[may_go], heights, is_overdue[may_go], reach)
-        if beams.cloud_data:
+        eligible = marks['source'] == source
+        if observation.range_min > body.radius and not observation.cloud_data:
+            # This lidar could not mark them again, as they are about to enter its minimum range.
+            too_near = observation.range_min + _MIN_RANGE_MARGIN
+            eligible &= np.abs(places - observation.origin) > too_near
+        # A stationary obstacle may be dark and give no return. The watchdog still stops for it.
+        timeouts = np.where(_are_stationary(marks), DARK_TIME, _IN_VIEW_TIME)
+        heights, is_overdue = marks['height'][eligible], (self._ages(marks) >= timeouts)[eligible]
+        gone[eligible] |= is_gone(observation, places[eligible], heights, is_overdue, reach)
+        if observation.cloud_data:
             self._cameras.add(source)
         elif self._cameras and (cleared := gone & (marks['source'] == source)).any():
-            # A camera cannot clear what is too near for it, so that goes with the lidar's marks.
+            # A camera cannot clear marks too near it, so they go with the lidar's at that place.
             is_shared = nearest_within(places, places[cleared], SAME_RETURN) >= 0
             gone |= is_shared & np.isin(marks['source'], list(self._cameras))
         return gone
 
-    def _has_leapt(self, fix: StampedPose) -> bool:
-        robot, last, self._last = self._config.robot, self._last or fix, fix
+    def _has_jumped(self, fix: StampedPose) -> bool:
+        robot, last = self._config.robot, self._last_fix or fix
+        self._last_fix = fix
         elapsed = abs(fix.stamp - last.stamp)
         shift = fix.pose.distance_to(last.pose) - robot.max_linear_speed * elapsed
         turn = abs(wrap_angle(fix.pose.yaw - last.pose.yaw)) - robot.max_angular_speed * elapsed
-        return max(shift, turn) > _LEAP
+        return max(shift, turn) > _POSE_JUMP
 
     def _regroup(self, robot: Pose) -> None:
-        if robot.distance_to(self._centre) > _REGROUPING:
+        if robot.distance_to(self._centre) > _REGROUP_DISTANCE:
             marks, self._centre = self.marks, robot
-            reach = max(_CLEARING_RANGE, 2 * self._config.marking_range) + _REGROUPING
+            reach = max(_CLEARING_RANGE, 2 * self._config.marking_range) + _REGROUP_DISTANCE
             is_near = np.hypot(*(marks['point'] - robot[:2]).T) < reach
-            if not (is_near.all() and not len(self._far)):
+            if len(self._far) or not is_near.all():
                 self._near, self._far = marks[is_near], marks[~is_near]
                 self._changed |= {'near', 'far'}
 
-    def _number_of(self, source: str) -> int:
+    def _index_of(self, source: str) -> int:
         if source not in self.sources:
             self.sources.append(source)
         return self.sources.index(source)
@@ -189,7 +192,7 @@ class ObstacleLayer:
         return np.asarray(np.abs(self._now - marks['seen_at']))  # a clock may also jump back
 
 
-def _have_stood(marks: Marks) -> Bools:
+def _are_stationary(marks: Marks) -> Bools:
     return np.asarray(marks['seen_at'] - marks['first_seen_at'] >= STANDING_TIME)
 
 

@@ -1,7 +1,7 @@
 """The newest map, with its patches.
 
-The nodes plan on its cells, split if they are coarse. A mark fills a cell, and inflation allows
-half a cell more: on a map of 0.1 m, that would shut a gap of 0.7 m to a robot of 0.44 m.
+The nodes split coarse cells before they plan. A mark fills a whole cell, and inflation adds half a
+cell: on a map of 0.1 m, that would block a gap of 0.7 m for a robot 0.44 m wide.
 """
 
 import math
@@ -14,18 +14,18 @@ from grid_astar_planner.model.geometry import Bools, Floats, Pose, as_points
 from grid_astar_planner.model.grid import UNKNOWN, Grid, Patch, check_grid
 from grid_astar_planner.model.windows import Values, Window
 
-_WANTED = 0.05  # m
-_MOST_CELLS = 4_000_000  # that splitting may lead to
+_TARGET_RESOLUTION = 0.05  # m
+_MAX_CELLS = 4_000_000  # after splitting
 
 
 class StaticLayer:
-    """One map as it came. A malformed map or patch raises ValueError, and changes nothing."""
+    """One map as received. A malformed map or patch raises ValueError, and changes nothing."""
 
     def __init__(self, grid: Grid, frame: str, now: float, stamp: float) -> None:
         check_grid(grid, frame)
         self.grid, self.frame, self.received_at = grid.copy(), frame, now
         self._map_received_at = now
-        self._stamp, self._parts = stamp, parts_per_side(grid)
+        self._stamp, self._parts = stamp, _parts_per_side(grid)
         self.cell_size = grid.resolution / self._parts  # of the split cells
         self._patches: list[Patch] = []
         self._border = 0  # split cells
@@ -33,9 +33,8 @@ class StaticLayer:
     def patch(self, patch: Patch, frame: str, now: float, stamp: float) -> None:
         if frame and frame != self.frame:
             raise ValueError(f'its frame is {frame!r}, but the map is in {self.frame!r}')
-        if (
-            0 < stamp < self._stamp and now >= self._map_received_at
-        ):  # or the clock has jumped back
+        has_clock_jumped_back = now < self._map_received_at
+        if 0 < stamp < self._stamp and not has_clock_jumped_back:
             raise ValueError('it is older than the map')
         self.grid.data[self.grid.window_for(*patch)] = patch.data
         self._patches.append(patch)
@@ -46,13 +45,11 @@ class StaticLayer:
 
     def cell_numbers(self, points: Floats) -> NDArray[np.int64]:
         """Return a number for the split cell of each point, on the map or off it."""
-        numbers: NDArray[np.int64] = np.floor(self.grid.to_grid(points) * self._parts).astype(
-            np.int64
-        ) @ (1, 1 << 32)
-        return numbers
+        cells = np.floor(self.grid.to_grid(points) * self._parts).astype(np.int64)
+        return np.asarray(cells @ (1, 1 << 32))
 
-    def has_walls_near(self, points: Floats, distances: Floats, walls_from: int) -> Bools:
-        """Tell which points lie within their distance of a cell that is so occupied."""
+    def has_walls_near(self, points: Floats, distances: Floats, threshold: int) -> Bools:
+        """Tell which points lie within their distance of a cell of at least `threshold`."""
         if not len(points):
             return np.zeros(0, np.bool_)
         grid = self.grid
@@ -61,10 +58,9 @@ class StaticLayer:
         left, top = np.maximum(places.min(axis=0) - reach, 0).astype(int)
         right, bottom = np.maximum(places.max(axis=0) + reach + 1, 0).astype(int)
         window = Window(slice(top, bottom), slice(left, right))
-        walls = np.vstack(
-            [window.cells_where(grid.data[window] >= walls_from) + 0.5, [np.inf] * 2]
-        )
-        nearest = walls[nearest_within(as_points(places), as_points(walls[:-1]), reach)]
+        walls = window.cells_where(grid.data[window] >= threshold) + 0.5
+        indices = nearest_within(as_points(places), as_points(walls), reach)
+        nearest = np.vstack([walls, [np.inf] * 2])[indices]  # -1 means that no wall is in reach
         return np.asarray(np.hypot(*np.maximum(np.abs(places - nearest) - 0.5, 0).T) <= reaches)
 
     def take_whole(self, border: float) -> Grid:
@@ -85,7 +81,8 @@ class StaticLayer:
 
     def take_patches(self) -> list[Patch]:
         """Return the patches that have not been taken yet, in the cells of `take_whole`."""
-        patches, parts, border, self._patches = self._patches, self._parts, self._border, []
+        patches, self._patches = self._patches, []
+        parts, border = self._parts, self._border
         return [
             Patch(col * parts + border, row * parts + border, self._split(data))
             for col, row, data in patches
@@ -96,7 +93,7 @@ class StaticLayer:
         return values.repeat(parts, axis=1).repeat(parts, axis=0) if parts > 1 else values
 
 
-def parts_per_side(grid: Grid) -> int:
+def _parts_per_side(grid: Grid) -> int:
     """Return into how many parts to split each side of a cell."""
-    affordable = math.isqrt(_MOST_CELLS // grid.data.size)
-    return max(1, min(int(grid.resolution / _WANTED + 0.501), affordable))
+    affordable = math.isqrt(_MAX_CELLS // grid.data.size)
+    return max(1, min(int(grid.resolution / _TARGET_RESOLUTION + 0.501), affordable))

@@ -1,1 +1,1 @@
-"""Standing in for Nav2's planner_server: its requests, its parameters and its launch."""
+"""Replacing Nav2's planner_server: its requests, its parameters and its goals."""

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from grid_astar_planner.settings.params_file import ParamsFile, Section
 
-SENSING_LAYERS = ('ObstacleLayer', 'VoxelLayer')
-_OUR_LAYERS = ('StaticLayer', 'InflationLayer', *SENSING_LAYERS)
+_SENSING_LAYERS = ('ObstacleLayer', 'VoxelLayer')
+_OUR_LAYERS = ('StaticLayer', 'InflationLayer', *_SENSING_LAYERS)
 
-_LAYERS = {  # of a costmap that lists none
+_DEFAULT_LAYERS = {  # Nav2's default, for a costmap that lists no plugins
     'static_layer': 'StaticLayer',
     'obstacle_layer': 'ObstacleLayer',
     'inflation_layer': 'InflationLayer',
@@ -20,8 +20,8 @@ class Nav2Sections(ParamsFile):
     def layers(self, costmap: str) -> dict[str, tuple[str, Section]]:
         """Return the kind and the parameters of each enabled layer and filter, by name."""
         section, layers = self.section(costmap), {}
-        for name in (*section.get('plugins', _LAYERS), *section.get('filters', ())):
-            layer = {'plugin': _LAYERS.get(name, '')} | within(section, name)
+        for name in (*section.get('plugins', _DEFAULT_LAYERS), *section.get('filters', ())):
+            layer = {'plugin': _DEFAULT_LAYERS.get(name, '')} | within(section, name)
             if layer.get('enabled', True):
                 layers[name] = plugin_kind(layer['plugin']), layer
         return layers
@@ -32,12 +32,12 @@ class Nav2Sections(ParamsFile):
 
     def sources(self, costmap: str) -> Iterator[tuple[str, Section]]:
         for kind, layer in self.layers(costmap).values():
-            if kind in SENSING_LAYERS:
+            if kind in _SENSING_LAYERS:
                 for name in layer.get('observation_sources', '').split():
                     yield name, {'topic': name} | within(layer, name)
 
     def beyond_our_costmap(self) -> dict[str, str]:
-        """Return the kind of each thing that only Nav2's own global costmap does, by its name."""
+        """Return the features of Nav2's global costmap that ours lacks, as {name: kind}."""
         if not self.has('global_costmap'):
             return {}
         layers = self.layers('global_costmap').items()
@@ -58,4 +58,4 @@ def plugin_kind(plugin: str) -> str:
 
 def within(section: Section, group: str) -> Section:
     prefix = f'{group}.'
-    return {key.removeprefix(prefix): it for key, it in section.items() if key.startswith(prefix)}
+    return {k.removeprefix(prefix): v for k, v in section.items() if k.startswith(prefix)}

@@ -1,4 +1,4 @@
-"""Ending whatever Nav2 has been told to do, so that a reset alone starts nothing (S12)."""
+"""Cancelling Nav2's goals at a latched stop, so that a reset alone starts nothing (S12)."""
 
 from collections.abc import Callable, Sequence
 
@@ -17,8 +17,8 @@ TASKS = (  # outermost first
 # cancelled only once no task is left, because a tree takes their cancellation for success.
 STEPS = ('follow_path', 'spin', 'backup', 'drive_on_heading', 'assisted_teleop')
 
-_EVER = 0  # as the stamp of a request to cancel, this stands for every goal
-_TICKS_AFTER_RESET = 5  # at most, or a client that retries at once would never get going
+_ALL_GOALS = 0  # a cancel request with this stamp cancels every goal
+_TICKS_AFTER_RESET = 5  # a limit, or a client that retries at once would never get going
 
 # (actions, stamp in ns, callback): asks each server that runs to cancel the goals that it accepted
 # up to then, and once all have answered, tells the callback whether any had one.
@@ -37,24 +37,25 @@ class GoalCanceller:
         self._ticks_left = 0
 
     def on_watchdog(self, state: WatchdogState) -> None:
-        """At a reset, cancel what came since the last tick, but spare the goals that follow it."""
+        """At a reset, cancel the goals since the last tick, but not those after the reset."""
         self._watchdog = state
         if state.is_released:
             self._ticks_left = _TICKS_AFTER_RESET
-            # A simulated clock can show one time for the reset and for the goal after it.
-            self._sweep(state.last_reset_ns - 1 if state.last_reset_ns else _EVER)
+            # A simulated clock can give the reset and the next goal the same stamp.
+            self._cancel_until(state.last_reset_ns - 1 if state.last_reset_ns else _ALL_GOALS)
 
     def tick(self) -> None:
         if self._watchdog.is_latched or (self._may_have_left_steps and self._ticks_left > 0):
-            self._sweep(_EVER)
+            self._cancel_until(_ALL_GOALS)
         self._ticks_left -= 1
 
-    def _sweep(self, until_ns: int) -> None:
+    def _cancel_until(self, until_ns: int) -> None:
         def on_tasks_answered(had_goals: bool) -> None:
             if had_goals:
                 self._may_have_left_steps = True
-            else:
-                self._may_have_left_steps &= until_ns != _EVER
-                self._cancel(STEPS, until_ns, lambda _: None)
+                return
+            if until_ns == _ALL_GOALS:
+                self._may_have_left_steps = False
+            self._cancel(STEPS, until_ns, lambda _: None)
 
         self._cancel(TASKS, until_ns, on_tasks_answered)

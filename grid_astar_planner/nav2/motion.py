@@ -8,7 +8,7 @@ from grid_astar_planner.settings.params_file import ParamsFile, Section
 
 CAR_PLANNER = 'SmacPlannerHybrid'
 
-_DEFAULTS: dict[str, Section] = {  # Nav2's, where they decide how the robot may move
+_DEFAULTS: dict[str, Section] = {  # Nav2's defaults that decide how the robot may move
     'DWBLocalPlanner': {'min_vel_x': 0.0, 'use_rotate_to_heading': True},
     'MPPIController': {'motion_model': 'DiffDrive'},
     'RegulatedPurePursuitController': {'allow_reversing': False, 'use_rotate_to_heading': True},
@@ -32,7 +32,7 @@ _SPEEDS = {  # with the axis of the smoother's max_velocity
 def motion_settings(file: ParamsFile, planner: Section) -> Section:
     """Return what the file implies of the drive, reversing and top speeds.
 
-    `planner` holds the parameters of its first planner plugin.
+    `planner` holds the parameters of the file's first planner plugin.
     """
     controller, smoother = _controller(file), file.section('velocity_smoother')
     planner = _with_defaults(planner, planner.get('plugin', ''))
@@ -57,8 +57,8 @@ def _drive(controller: Section, planner: Section, smoother: Section) -> Section:
     radii = [*_given(controller, _RADII), *_given(planner, ('minimum_turning_radius',))]
     if not turns_in_place and (any(radii) or model):
         return {'drive': 'ackermann', 'minimum_turning_radius': max(radii, default=_MPPI_RADIUS)}
-    slides = model == 'omni' or any(_given(controller, ('max_vel_y',)))
-    if slides and all(_axis(smoother, 'max_velocity', 1)):
+    is_holonomic = model == 'omni' or any(_given(controller, ('max_vel_y',)))
+    if is_holonomic and all(_axis(smoother, 'max_velocity', 1)):
         return {'drive': 'omnidirectional'}
     return {}
 
@@ -85,7 +85,7 @@ def _axis(smoother: Section, name: str, axis: int) -> list[float]:
 
 
 def _number(name: str, value: Any) -> float:
-    """The entries of a list come as text."""
+    """Convert `value`, which is text if it comes from a list."""
     try:
         return float(value)
     except (TypeError, ValueError):

@@ -5,18 +5,14 @@ from difflib import get_close_matches
 from typing import Any
 
 from grid_astar_planner.model.robot import Robot
-from grid_astar_planner.nav2.costmap_layers import (
-    Nav2Sections,
-    plugin_kind,
-    within,
-)
+from grid_astar_planner.nav2.costmap_layers import Nav2Sections, plugin_kind, within
 from grid_astar_planner.nav2.motion import CAR_PLANNER, motion_settings
 from grid_astar_planner.settings.catalog import check_names, declarations
 from grid_astar_planner.settings.navigation import CostmapConfig
 from grid_astar_planner.settings.params_file import Section
 from grid_astar_planner.settings.robots import with_description
 
-PLUGIN_SETTINGS = {  # a planner plugin's, and ours
+PLUGIN_SETTINGS = {  # a planner plugin's parameter: our setting
     'tolerance': 'goal_tolerance',
     'allow_unknown': 'allow_unknown',
     'max_planning_time': 'max_planning_time',
@@ -28,17 +24,17 @@ _OUR_SECTIONS = ('**', 'planner_server', 'watchdog')
 _SIZE = ('robot_radius', 'footprint')
 _COSTMAPS = ('global_costmap', 'local_costmap')
 _NAV2_NODES = (*_COSTMAPS, 'controller_server', 'bt_navigator')
-_MISSED_COSTMAPS = 5  # after so many, Nav2's costmap counts as dead
-_LEAST_MAP_TIMEOUT = 10.0  # s
+_MISSED_COSTMAPS = 5  # missed updates after which Nav2's costmap counts as dead
+_MIN_MAP_TIMEOUT = 10.0  # s
 
-# What Nav2 does where the file is silent.
-_RADIUS = 0.1
+# Nav2's defaults.
+_DEFAULT_RADIUS = 0.1
 _FREQUENCIES = {'publish_frequency': 1.0, 'update_frequency': 5.0}
 _TOLERANCES = {'NavfnPlanner': 0.5, 'SmacPlanner2D': 0.125, CAR_PLANNER: 0.25}
 
 
 class Nav2File(Nav2Sections):
-    """A parsed file. `notes` tell its owner what will not be as it was under Nav2's planner."""
+    """A parsed file. `notes` tell the user what will differ from Nav2's own planner."""
 
     def __init__(self, tree: Mapping[str, Any]) -> None:
         super().__init__(tree)
@@ -49,17 +45,16 @@ class Nav2File(Nav2Sections):
         return any(map(self.has, _NAV2_NODES))
 
     def settings(self, namespace: str = '', robot: str = '', map_kind: str = '') -> Section:
-        """Return the settings of both our nodes. Those that the file names itself come first.
+        """Return the settings of both our nodes. Raise ValueError if they contradict each other.
 
-        Next comes the description of `robot`, and last what Nav2's own settings imply, but for
-        the type of its velocity commands. A `map_kind` comes before all. Raises ValueError if they
-        contradict each other.
+        In order of priority: `map_kind`, our settings in the file, the description of `robot`, and
+        what Nav2's settings imply. But Nav2's enable_stamped_cmd_vel overrides the description's.
         """
         own = self._own_settings() | ({'map_kind': map_kind} if map_kind else {})
         implied = self._sensing(namespace)
         if self.beyond_our_costmap():
             implied['map_kind'] = 'costmap'
-        if own.get('map_kind') == 'occupancy':  # so no filter of Nav2's applies the mask
+        if own.get('map_kind') == 'occupancy':  # then Nav2's filter does not apply the mask
             implied['require_keepout_mask'] = bool(self.layer('KeepoutFilter'))
         choice = {'robot': robot or own.get('robot', '')}
         # Makers' files say 'scan', and leave the true name to their launch files.
@@ -84,7 +79,7 @@ class Nav2File(Nav2Sections):
         return settings
 
     def topics(self) -> dict[str, str]:
-        """Return the file's names for our topics, where it has any."""
+        """Return the file's names for our topics, where it gives any."""
         topics = {
             'map': self.layer('StaticLayer').get('map_topic')
             or self.section('global_costmap').get('map_topic'),
@@ -110,7 +105,7 @@ class Nav2File(Nav2Sections):
         return own
 
     def _planning(self, chosen: Section) -> Section:
-        """`chosen` are the settings that will override these."""
+        """Return the planning settings that the file implies. `chosen` will override them."""
         server, costmap = self.section('planner_server'), self.section('global_costmap')
         ids = server.get('planner_plugins') or ['GridBased']
         kinds = {name: plugin_kind(server.get(f'{name}.plugin', 'NavfnPlanner')) for name in ids}
@@ -128,16 +123,13 @@ class Nav2File(Nav2Sections):
         if len(ids) > 1:
             self.notes.append(f'every planner id now plans with the settings of {ids[0]}')
 
-        tracks_unknown = costmap.get('track_unknown_space', False)  # if not, it is free
+        tracks_unknown = costmap.get('track_unknown_space', False)  # if not, unknown is free
+        renamed = {ours: plugin[name] for name, ours in PLUGIN_SETTINGS.items() if name in plugin}
         settings = {
             **motion,
             'planner_ids': ids,
             'goal_tolerance': _TOLERANCES.get(kinds[ids[0]]),
-            **{
-                ours: plugin[theirs]
-                for theirs, ours in PLUGIN_SETTINGS.items()
-                if theirs in plugin
-            },
+            **renamed,
             'allow_unknown': plugin.get('allow_unknown', True) or not tracks_unknown,
             'unknown_cost': 98 if tracks_unknown else 0,
             'planning_padding': costmap.get('footprint_padding'),
@@ -149,17 +141,16 @@ class Nav2File(Nav2Sections):
         topics: dict[str, str] = {}  # by their full names
         for costmap in _COSTMAPS:
             for _, source in self.sources(costmap):
-                if source.get('data_type', 'LaserScan') == 'LaserScan' and source.get(
-                    'marking', True
-                ):
+                is_lidar = source.get('data_type', 'LaserScan') == 'LaserScan'
+                if is_lidar and source.get('marking', True):
                     topic = source['topic']
                     full = topic if topic.startswith('/') else f'{namespace}/{topic}'
                     topics.setdefault(full.strip('/'), topic)
-        stamped = [self.section(node) for node in ('controller_server', 'velocity_smoother')]
+        velocity_nodes = self.section('controller_server') | self.section('velocity_smoother')
         settings = {
             'scan_topics': list(topics.values()) or None,
             'robot_base_frame': self.section('global_costmap').get('robot_base_frame'),
-            'enable_stamped_cmd_vel': (stamped[0] | stamped[1]).get('enable_stamped_cmd_vel'),
+            'enable_stamped_cmd_vel': velocity_nodes.get('enable_stamped_cmd_vel'),
         }
         return {name: value for name, value in settings.items() if value is not None}
 
@@ -178,7 +169,7 @@ class Nav2File(Nav2Sections):
                     'give the size of one of them, or a radius that holds both'
                 )
         elif described.keys() & _SIZE and _body(described).body.radius > largest - 1e-3:
-            body = _body(described)  # makers' Nav2 files can make their robots too small
+            body = _body(described)  # a maker's Nav2 file can understate the robot's size
         elif not theirs:
             raise ValueError("no costmap gives the robot's size; set robot_radius or footprint")
         elif len(set(shapes.values())) == 1:
@@ -197,7 +188,7 @@ class Nav2File(Nav2Sections):
         slowest = min(section[name] for name in _FREQUENCIES)
         if slowest <= 0:
             raise ValueError(f'map_kind is costmap, so {" and ".join(_FREQUENCIES)} must exceed 0')
-        return max(_MISSED_COSTMAPS / float(slowest), _LEAST_MAP_TIMEOUT)
+        return max(_MISSED_COSTMAPS / float(slowest), _MIN_MAP_TIMEOUT)
 
     def _note_differences(self, settings: Section) -> None:
         config = CostmapConfig.pick(settings)
@@ -212,7 +203,7 @@ class Nav2File(Nav2Sections):
             self.notes.append("use_final_approach_orientation is lost: the goal's yaw counts")
 
     def _note_sensors(self, settings: Section, robot: Robot) -> None:
-        """A costmap does without a source that is silent or unfiltered. The watchdog does not."""
+        """A costmap tolerates a silent or unfiltered sensor, but the watchdog stops the robot."""
         sources = [source for costmap in _COSTMAPS for _, source in self.sources(costmap)]
         if 'scan_topics' not in settings:
             self.notes.append(
@@ -223,12 +214,12 @@ class Nav2File(Nav2Sections):
                 f'the watchdog stops the robot while any of {", ".join(robot.scan_topics)} is '
                 'silent; if one is switched off, set scan_topics to the others'
             )
-        if near := {it['topic'] for it in sources if it.get('obstacle_min_range', 0) > 0}:
+        if near := {s['topic'] for s in sources if s.get('obstacle_min_range', 0) > 0}:
             self.notes.append(
                 f'the watchdog also stops for what {", ".join(sorted(near))} shows within '
                 'obstacle_min_range; if that is the robot itself, set scan_masks'
             )
-        clouds = {it['topic'] for it in sources if it.get('data_type') == 'PointCloud2'}
+        clouds = {s['topic'] for s in sources if s.get('data_type') == 'PointCloud2'}
         if clouds and not robot.cameras:
             self.notes.append(
                 f"only Nav2's costmaps use {', '.join(sorted(clouds))}; "
@@ -237,6 +228,5 @@ class Nav2File(Nav2Sections):
 
 
 def _body(section: Section) -> Robot:
-    return Robot(
-        robot_radius=section.get('robot_radius', _RADIUS), footprint=section.get('footprint', '')
-    )
+    radius = section.get('robot_radius', _DEFAULT_RADIUS)
+    return Robot(robot_radius=radius, footprint=section.get('footprint', ''))

@@ -62,18 +62,18 @@ class PathCheck:
 def invalid_poses(planner: Planner, route: Route, along: float, check: PathCheck) -> list[int]:
     """Return the indices of the poses that fail the check, from that distance on.
 
-    A pose also fails if the way to it is blocked between two sound poses.
+    A pose also fails if it and the pose before are free, but the segment between them is not.
     """
     first = route.index_at(along)
     ahead = route.poses[first : route.index_at(along + check.lookahead) + 1]
     points = np.vstack([ahead[0], ahead])
     points[0, :2] = route.points_at(along)
 
-    # With each point doubled, the segments are by turns a point and the way to the next.
+    # With each point doubled, the segments alternate between a point and the line to the next.
     blocked = np.isinf(planner.segment_costs(points.repeat(2, axis=0)))
-    at_point, on_the_way = blocked[::2], blocked[1::2]
-    at_point[0] = False  # it is no pose, so only the next can fail for it
-    fails = at_point[1:] | (on_the_way & ~at_point[:-1])
+    at_point, on_segment = blocked[::2], blocked[1::2]
+    at_point[0] = False  # the robot's place is not a pose of the path, so the next pose fails
+    fails = at_point[1:] | (on_segment & ~at_point[:-1])
 
     if check.failing_cost < INSCRIBED or check.unknown_fails:
         costmap = planner.costmap

@@ -8,11 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from grid_astar_planner.costmap.layered import LayeredCostmap
-from grid_astar_planner.model.geometry import (
-    FramedPose,
-    Pose,
-    checked_pose,
-)
+from grid_astar_planner.model.geometry import FramedPose, Pose, checked_pose
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.route import Route, joined
 from grid_astar_planner.model.status import Blockage, Cause
@@ -25,7 +21,7 @@ from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import ServerConfig
 
 _REMEMBERED_REQUESTS = 8  # of each kind, so that one client does not make another lose its route
-_MEMORY = 30.0  # s after which a request for the same goal is a new trip
+_TRIP_LIFETIME = 30.0  # s after which a request for the same goal is a new trip
 
 _History = deque[tuple[float, Trip]]  # with the time of each request
 
@@ -42,23 +38,23 @@ class PathServer:
 
     def __init__(self, config: ServerConfig, localisation: Localisation) -> None:
         self.costmap = LayeredCostmap(config, localisation)
-        self.repeated_goal: Pose | None = None  # the newest that was asked for again
+        self.repeated_goal: Pose | None = None  # the latest goal that was requested twice
         self._config, self._localisation, self._watchdog = config, localisation, WatchdogState()
         self._from_the_robot: _History = deque(maxlen=_REMEMBERED_REQUESTS)
         self._from_elsewhere: _History = deque(maxlen=_REMEMBERED_REQUESTS)
 
     @property
     def trip(self) -> Trip | None:
-        """The robot's own."""
+        """The latest trip that starts at the robot."""
         return self._from_the_robot[-1][1] if self._from_the_robot else None
 
     def on_watchdog(self, state: WatchdogState) -> None:
         self._watchdog = state
 
     def update(self, now: float) -> Planner | None:
-        """Follow the robot, and update the costmap. Done often, this leaves a request little."""
+        """Track the robot and update the costmap. Call this often, so that requests are quick."""
         for history in (self._from_the_robot, self._from_elsewhere):
-            while history and abs(now - history[0][0]) > _MEMORY:
+            while history and abs(now - history[0][0]) > _TRIP_LIFETIME:
                 history.popleft()
         if not (self._from_the_robot or self._from_elsewhere):
             self.repeated_goal = None
@@ -100,7 +96,7 @@ class PathServer:
         return invalid_poses(planner, route, along, check)
 
     def _compute(self, request: PathRequest, now: float) -> PathAnswer:
-        self._admit(request)
+        self._check_request(request)
         if problem := self.costmap.problem(now):
             # This is also Nav2's code for a costmap that is not up to date.
             raise _RefusalError(Cause.TIMEOUT, problem.message)
@@ -111,10 +107,8 @@ class PathServer:
         try:
             routes.extend(trip.search(self.costmap, start, request.cancel))
         except PlanningError as error:
-            failure, is_cancelled = (
-                f'{trip.name_of(len(routes))}{error}',
-                error.reason == Reason.CANCELLED,
-            )
+            failure = f'{trip.prefix(len(routes))}{error}'
+            is_cancelled = error.reason == Reason.CANCELLED
             if not is_cancelled:
                 trip.legs[len(routes)] = None
             may_end_early = request.may_end_early and self._config.allow_partial_planning
@@ -124,25 +118,21 @@ class PathServer:
             ending = [f'the path ends before {failure}']
         finally:
             trip.legs[: len(routes)] = routes
-        moved = trip.moves(routes)
-        notes = filter(
-            None, [self.costmap.obstacles.pending.problem, routes[0].note, *moved, *ending]
-        )
-        return PathAnswer(None, '; '.join(notes), joined(routes).poses, trip.frame, len(routes))
+        moved = trip.moved_goal_notes(routes)
+        notes = [self.costmap.obstacles.pending.problem, routes[0].note, *moved, *ending]
+        message = '; '.join(filter(None, notes))
+        return PathAnswer(None, message, joined(routes).poses, trip.frame, len(routes))
 
-    def _admit(self, request: PathRequest) -> None:
+    def _check_request(self, request: PathRequest) -> None:
         if request.cancel.is_set():
             raise _RefusalError(Cause.CANCELLED, 'the request was cancelled')
         if time.monotonic() - request.received > self.costmap.max_planning_time:
-            raise _RefusalError(
-                Cause.TIMEOUT, 'it waited for its turn longer than max_planning_time'
-            )
+            detail = 'it waited for its turn longer than max_planning_time'
+            raise _RefusalError(Cause.TIMEOUT, detail)
         if request.planner_id and request.planner_id not in self._config.planner_ids:
             known = ', '.join(self._config.planner_ids)
-            raise _RefusalError(
-                Cause.INVALID_PLANNER,
-                f'{request.planner_id!r} is not one of planner_ids ({known})',
-            )
+            detail = f'{request.planner_id!r} is not one of planner_ids ({known})'
+            raise _RefusalError(Cause.INVALID_PLANNER, detail)
         if not request.goals:
             raise _RefusalError(Cause.NO_VIAPOINTS_GIVEN, 'the list of goals is empty')
         if self._watchdog.is_latched:
@@ -160,9 +150,8 @@ class PathServer:
     def _in_frame(self, name: str, given: FramedPose) -> Pose:
         try:
             pose = checked_pose(name, given.pose)
-            return checked_pose(
-                name, self._localisation.convert(pose, given.frame, self.costmap.frame)
-            )
+            converted = self._localisation.convert(pose, given.frame, self.costmap.frame)
+            return checked_pose(name, converted)
         except ValueError as error:
             raise _RefusalError(Cause(f'{name}_outside_map'), str(error)) from None
         except LookupError as error:
@@ -174,7 +163,7 @@ class PathServer:
         history = self._from_elsewhere if request.start else self._from_the_robot
         trip = Trip(goals, self.costmap.frame, self._config, None if request.start else self.trip)
         if not (request.start or (self.trip and self.trip.trail is trip.trail)):
-            self.costmap.update(now)  # as between trips
+            self.costmap.update(now)  # a new trip begins, so let old marks expire
         for _, earlier in history:
             if trip.keep_routes_of(earlier):
                 self.repeated_goal = goals[0]
@@ -182,8 +171,8 @@ class PathServer:
         return trip
 
     def _cause(self, error: PlanningError, blockage: Blockage | None) -> Cause:
-        """Nav2's trees give up at an occupied end, but a live obstacle is worth a recovery."""
+        """Report a live obstacle as no_valid_path. At an occupied end, Nav2 tries no recovery."""
         # A costmap does not tell which of its obstacles are live.
         is_costmap = self._config.planner.map_kind == 'costmap'
-        may_leave = blockage and (is_costmap or blockage.source not in ('map', 'keepout_mask'))
-        return Cause.NO_VALID_PATH if may_leave else Cause(error.reason)
+        is_live = blockage and (is_costmap or blockage.source not in ('map', 'keepout_mask'))
+        return Cause.NO_VALID_PATH if is_live else Cause(error.reason)

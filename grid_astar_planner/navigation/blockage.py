@@ -1,4 +1,4 @@
-"""Where a way is shut, and by what."""
+"""Finding where a route is blocked, and by what."""
 
 import contextlib
 from collections.abc import Sequence
@@ -17,13 +17,13 @@ from grid_astar_planner.planning.diagnosis import first_blocked_place
 from grid_astar_planner.planning.errors import Budget, Cancel, PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
 
-_LARGEST_LOAD = 1.5  # m from the goal to the sides of something that stands on it
+_LARGEST_LOAD = 1.5  # m; the furthest from the goal that the sides of a load on it may be
 
 
 class BlockedWayError(PlanningError):
-    """A leg cannot be driven to its end now."""
+    """A leg is blocked for now."""
 
-    approach: Route | None = None  # to where the robot is to wait, unless it is there
+    approach: Route | None = None  # the route to the waiting place; None if the robot is there
 
     def __init__(self, cause: Cause, message: str, blockage: Blockage) -> None:
         reason = Reason.NO_VALID_PATH if cause == Cause.BLOCKED else Reason(cause)
@@ -34,7 +34,7 @@ class BlockedWayError(PlanningError):
 class Stretch(NamedTuple):
     """A blocked part of a route."""
 
-    along: float  # m from the route's start to its own
+    along: float  # m from the route's start to the stretch
     poses: Floats
 
 
@@ -47,21 +47,21 @@ def blocked_stretches(planner: Planner, route: Route) -> list[Stretch]:
 
 
 def are_in_the_way(marks: Marks, stretches: Sequence[Stretch], planner: Planner) -> Bools:
-    """Tell which marks are so near those stretches that they may be what blocks them."""
+    """Tell which marks are near enough to `stretches` to be what blocks them."""
     config = planner.config
     reach = config.body.radius + config.footprint_padding + 1.5 * planner.resolution
-    poses = np.vstack([np.empty((0, 3)), *(it.poses for it in stretches)])
+    poses = np.vstack([np.empty((0, 3)), *(stretch.poses for stretch in stretches)])
     return nearest_within(as_points(marks['point']), as_points(poses[:, :2]), reach) >= 0
 
 
 def blockage_by_marks(costmap: LayeredCostmap, marks: Marks, stretch: Stretch) -> Blockage:
-    """Name the mark that is nearest to the stretch's middle, and whose it is."""
+    """Return the place and the source of the mark nearest to the stretch's middle."""
     points = as_points(marks['point'])
     nearest = np.abs(points - complex(*stretch.poses[len(stretch.poses) // 2, :2])).argmin()
     return Blockage(complex(points[nearest]), costmap.obstacles.sources[marks['source'][nearest]])
 
 
-def surround(marks: Marks, goal: Sequence[float]) -> bool:
+def surround_goal(marks: Marks, goal: Sequence[float]) -> bool:
     """Whether the marks near the goal lie all round it, as the sides of a pallet on it would."""
     offsets = as_points(marks['point']) - complex(goal[0], goal[1])
     bearings = np.sort(np.angle(offsets[np.abs(offsets) < _LARGEST_LOAD]))
@@ -75,20 +75,19 @@ def blockage_by_map(
     goal: Sequence[float],
     cancel: Cancel,
 ) -> Blockage:
-    """Find what is behind an error that the planner raises even without the marks."""
+    """Find the wall or keepout zone that causes `error`, which occurs even without marks."""
     planner = costmap.planner
     assert planner
     if error.reason != Reason.NO_VALID_PATH:
         end = start if error.reason == Reason.START_OCCUPIED else Pose(*goal)
-        return Blockage(
-            complex(end.x, end.y), 'keepout_mask' if costmap.is_in_zone(end) else 'map'
-        )
+        source = 'keepout_mask' if costmap.is_in_zone(end) else 'map'
+        return Blockage(complex(end.x, end.y), source)
     if unzoned := costmap.planner_without_zones():
         unzoned.set_obstacle_groups({name: [] for name in costmap.obstacles.groups})
         with contextlib.suppress(PlanningError):
-            way = Route(unzoned.plan(start, goal, cancel=cancel).poses)
-            for stretch in blocked_stretches(planner, way)[:1]:
-                return Blockage(complex(*stretch.poses[0, :2]), 'keepout_mask')
+            route = Route(unzoned.plan(start, goal, cancel=cancel).poses)
+            if stretches := blocked_stretches(planner, route):
+                return Blockage(complex(*stretches[0].poses[0, :2]), 'keepout_mask')
     place = error.place or first_blocked_place(planner, start, tuple(goal), cancel)
     Budget(cancel=cancel).check()
     return Blockage(place or complex(start.x, start.y), 'map')

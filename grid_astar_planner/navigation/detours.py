@@ -1,7 +1,7 @@
-"""The route for one leg: round what is in the way, up to it to wait, or back to look again.
+"""Planning one leg: take a detour, wait at the obstacle, or check again on one out of view.
 
-The robot waits about as long as the detour would take. However long the way stays blocked, that
-costs at most twice what the best choice in hindsight would have.
+The robot waits about as long as the detour would take. However long the route stays blocked, that
+costs at most twice as much as the best choice in hindsight.
 """
 
 import math
@@ -21,7 +21,7 @@ from grid_astar_planner.navigation.blockage import (
     blockage_by_map,
     blockage_by_marks,
     blocked_stretches,
-    surround,
+    surround_goal,
 )
 from grid_astar_planner.navigation.recovery import back_out, leave_zone
 from grid_astar_planner.navigation.route_keeping import choose_route, plan_route
@@ -30,15 +30,15 @@ from grid_astar_planner.planning.errors import Cancel, PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import CostmapConfig
 
-_SHUT = Reason.START_OCCUPIED, Reason.GOAL_OCCUPIED, Reason.NO_VALID_PATH
-_SWERVE = 8.0  # s; a shorter detour is taken at once
-_STANDOFF = 0.5  # m at which the robot waits, which leaves room to step aside and to turn
+_BLOCKED_REASONS = Reason.START_OCCUPIED, Reason.GOAL_OCCUPIED, Reason.NO_VALID_PATH
+_MINOR_DETOUR = 8.0  # s; a shorter detour is taken at once
+_STANDOFF = 0.5  # m from the obstacle at which the robot waits, so that it can still turn
 _SHORTEST_APPROACH = 0.3  # m
 
 
 @dataclass
 class LegPlanner:
-    """One search. `old` is an earlier route to the same goal, which may be blocked by now."""
+    """Plans one leg, once. The direct route is the one that ignores all obstacle marks."""
 
     costmap: LayeredCostmap
     planner: Planner
@@ -47,37 +47,35 @@ class LegPlanner:
     max_wait: float  # s
     start: Pose
     goal: Sequence[float]
-    old: Route | None
+    old: Route | None  # an earlier route to the same goal, which may be blocked by now
     cancel: Cancel
-    awaited: Route | None = None  # the whole way, if the robot is to wait for that
+    awaited_route: Route | None = None  # set to the whole blocked route if the robot is to wait
 
     @cached_property
     def _marks(self) -> Marks:
-        """The inputs that are taken during a search must not change them."""
+        """A snapshot, because new inputs may change the marks during a search."""
         return self.costmap.obstacles.marks
 
     def route(self) -> Route:
-        """Return a route to the goal that no mark blocks, or raise `PlanningError`."""
+        """Return the route to drive, or raise `PlanningError` if the robot must wait or fail."""
         try:
-            clear = self._clear_route()
+            free = self._free_route()
         except PlanningError as error:
-            if error.reason not in _SHUT:
+            if error.reason not in _BLOCKED_REASONS:
                 raise
             if not len(self._marks):
-                raise self._blame_the_map(error) from None
-            return self._look_or_wait(None, error.reason)
+                raise self._map_error(error) from None
+            return self._detour_or_wait(None, error.reason)
         old = self.old
         shortest = self._rest_of(old).length if old else math.dist(self.start[:2], self.goal[:2])
-        is_escape = bool(clear.note)  # which may not be open later
-        if (
-            is_escape
-            or not (self.max_wait and len(self._marks))
-            or self._delay(clear, shortest) < 0
-        ):
-            return clear
-        return self._look_or_wait(clear)
+        is_escape = bool(free.note)  # an escape is taken at once, as it may close later
+        may_wait = self.max_wait > 0 and len(self._marks) > 0 and not is_escape
+        if may_wait and self._delay(free, shortest) >= 0:
+            return self._detour_or_wait(free)
+        return free
 
-    def _clear_route(self) -> Route:
+    def _free_route(self) -> Route:
+        """Plan on the current costs. If the robot is trapped, begin with an escape."""
         planner, start, goal, cancel = self.planner, self.start, self.goal, self.cancel
         try:
             return choose_route(planner, start, goal, self.old, cancel)
@@ -94,51 +92,54 @@ class LegPlanner:
                 return route
             raise
 
-    def _look_or_wait(self, clear: Route | None, reason: Reason | None = None) -> Route:
-        """Weigh a route round all marks, one through those that are out of view, and waiting."""
+    def _detour_or_wait(self, free: Route | None, reason: Reason | None = None) -> Route:
+        """Choose between `free`, a `recheck` route through marks out of view, and waiting."""
         obstacles = self.costmap.obstacles
         with self.costmap.only_marks(self._marks[:0]):
             try:
-                way = self._way_without_marks()
+                direct = self._direct_route()
             except PlanningError as error:
-                if error.reason not in _SHUT:
+                if error.reason not in _BLOCKED_REASONS:
                     raise
-                if clear:  # the search for a body is not complete
-                    return clear
-                raise self._blame_the_map(error) from None
-        look, in_view = None, self._marks[obstacles.is_in_view(self._marks)]
-        if len(in_view) < len(self._marks) and self.trail.may_look_again:
+                if free:  # the search for a footprint can miss a route that exists
+                    return free
+                raise self._map_error(error) from None
+        recheck = None
+        in_view = self._marks[obstacles.is_in_view(self._marks)]
+        if len(in_view) < len(self._marks) and self.trail.may_recheck:
             with self.costmap.only_marks(in_view):
-                look = self._try_route(self.goal)
-        detour = clear if not look or (clear and self._is_worth(clear, look)) else look
-        if detour and self._is_worth(detour, way):
-            if detour is look:  # what is still there will be marked again
-                self._forget_marks_on(look, lambda marks: ~obstacles.is_in_view(marks))
-                self.trail.note_look()
+                recheck = self._try_route(self.goal)
+        detour = free if not recheck or (free and self._is_detour_due(free, recheck)) else recheck
+        if detour and self._is_detour_due(detour, direct):
+            if detour is recheck:  # an obstacle that is still there will be marked again
+                self._forget_marks_on(recheck, lambda marks: ~obstacles.is_in_view(marks))
+                self.trail.note_recheck()
             return detour
-        if not obstacles.is_reported(self._marks_on(blocked_stretches(self.planner, way))).all():
-            raise self._wait_on(way, detour, reason)
-        # Only the watchdog or the follower can tell when this clears, so it waits on its path.
-        self._forget_marks_on(way, obstacles.is_reported)
-        return way
+        blocking = self._marks_on(blocked_stretches(self.planner, direct))
+        if not obstacles.is_reported(blocking).all():
+            raise self._waiting_error(direct, detour, reason)
+        # No sensor clears a reported mark, so the robot keeps its path and waits on it.
+        self._forget_marks_on(direct, obstacles.is_reported)
+        return direct
 
-    def _way_without_marks(self) -> Route:
+    def _direct_route(self) -> Route:
         if self.old and not blocked_stretches(self.planner, rest := self._rest_of(self.old)):
             return replace(rest, kept=True)
-        return self._clear_route()
+        return self._free_route()
 
-    def _blame_the_map(self, error: PlanningError) -> BlockedWayError:
+    def _map_error(self, error: PlanningError) -> BlockedWayError:
         key = error.reason, round(self.start.x), round(self.start.y), *self.goal
         if key not in (known := self.costmap.map_blockages):
             known[key] = blockage_by_map(self.costmap, error, self.start, self.goal, self.cancel)
-        words = f'{known[key]}; ' * (error.reason == Reason.NO_VALID_PATH)
-        return BlockedWayError(Cause(error.reason), f'{words}{error}', known[key])
+        where = f'{known[key]}; ' if error.reason == Reason.NO_VALID_PATH else ''
+        return BlockedWayError(Cause(error.reason), f'{where}{error}', known[key])
 
-    def _is_worth(self, detour: Route, way: Route) -> bool:
-        """Whether `way` has been blocked for as long as the detour would delay the robot."""
-        marks = self._marks_on(blocked_stretches(self.planner, way))
-        stood = (marks['seen_at'] - marks['first_seen_at']).max(initial=self.trail.waited_for)
-        return bool(stood >= min(self._delay(detour, way.length), self.max_wait))
+    def _is_detour_due(self, detour: Route, direct: Route) -> bool:
+        """Whether `direct` has been blocked for as long as the detour would delay the robot."""
+        marks = self._marks_on(blocked_stretches(self.planner, direct))
+        durations = marks['seen_at'] - marks['first_seen_at']
+        blocked_for = durations.max(initial=self.trail.waited_for)
+        return bool(blocked_for >= min(self._delay(detour, direct.length), self.max_wait))
 
     def _forget_marks_on(self, route: Route, is_chosen: Callable[[Marks], Bools]) -> None:
         stretches = blocked_stretches(self.planner, route)
@@ -146,18 +147,19 @@ class LegPlanner:
             lambda marks: is_chosen(marks) & are_in_the_way(marks, stretches, self.planner)
         )
 
-    def _wait_on(self, way: Route, detour: Route | None, reason: Reason | None) -> BlockedWayError:
-        stretches = [
-            it for it in blocked_stretches(self.planner, way) if len(self._marks_on([it]))
-        ]
-        stretch, approach, self.awaited = self._approach(way, stretches)
+    def _waiting_error(
+        self, direct: Route, detour: Route | None, reason: Reason | None
+    ) -> BlockedWayError:
+        blocked = blocked_stretches(self.planner, direct)
+        stretches = [stretch for stretch in blocked if len(self._marks_on([stretch]))]
+        stretch, approach, self.awaited_route = self._approach(direct, stretches)
         blockage = blockage_by_marks(self.costmap, self._marks_on([stretch]), stretch)
         cause, note = Cause.NO_VALID_PATH, 'there is no other way'
         if detour:
             cause = Cause.BLOCKED
-            note = f'waiting, as the other way is {detour.length - way.length:.0f} m longer'
+            note = f'waiting, as the other way is {detour.length - direct.length:.0f} m longer'
         elif reason == Reason.GOAL_OCCUPIED or (
-            stretch is stretches[-1] and surround(self._marks, self.goal)
+            stretch is stretches[-1] and surround_goal(self._marks, self.goal)
         ):
             cause, note = Cause.GOAL_OCCUPIED, 'it stands on the goal'
         error = BlockedWayError(cause, f'{blockage}; {note}', blockage)
@@ -165,25 +167,26 @@ class LegPlanner:
             error.approach = replace(approach, goal_offset=0.0, kept=False)
         return error
 
-    def _approach(self, way: Route, stretches: list[Stretch]) -> tuple[Stretch, Route, Route]:
-        """Find the last blocked stretch that the robot can get to, swerving round earlier ones.
+    def _approach(self, direct: Route, stretches: list[Stretch]) -> tuple[Stretch, Route, Route]:
+        """Find the last blocked stretch that the robot can reach with only a minor detour.
 
-        Return it, the route up to where the robot is to wait, and that with the rest of the way.
+        Return that stretch, the route to the waiting place, and the whole route to the goal.
         """
         body = self.config.robot.body
         standoff = _STANDOFF + body.radius - body.outline.real.max()
         for stretch in reversed(stretches[1:]):
-            onward = way.between(stop := stretch.along - standoff)
+            stop = stretch.along - standoff
+            onward = direct.between(stop)
             found = self._try_route(onward.poses[0].tolist())
             if found and not found.goal_offset and self._delay(found, stop) < 0:
                 return stretch, found, joined([found, onward])
-        return stretches[0], way.between(0.0, stretches[0].along - standoff), way
+        return stretches[0], direct.between(0.0, stretches[0].along - standoff), direct
 
     def _try_route(self, goal: Sequence[float]) -> Route | None:
         try:
             return plan_route(self.planner, self.start, goal, self.cancel)
         except PlanningError as error:
-            if error.reason not in _SHUT:
+            if error.reason not in _BLOCKED_REASONS:
                 raise
             return None
 
@@ -194,5 +197,5 @@ class LegPlanner:
         return route.between(route.project(self.start)[0])
 
     def _delay(self, route: Route, length: float) -> float:
-        """Return by how many seconds more than a swerve the route takes longer than `length`."""
-        return (route.length - length) / self.config.robot.max_linear_speed - _SWERVE
+        """Return the seconds that `route` adds to a drive of `length`, less `_MINOR_DETOUR`."""
+        return (route.length - length) / self.config.robot.max_linear_speed - _MINOR_DETOUR

@@ -12,7 +12,7 @@ _OBSTACLE_AHEAD = Cause.OBSTACLE, Cause.SLOWED, Cause.GIVING_WAY
 
 
 class DriveState(NamedTuple):
-    """The latest report of each. There may be no follower of ours, and no odometry."""
+    """The latest report from each. Our follower may not be running, and odometry may be absent."""
 
     watchdog: WatchdogState = WatchdogState()
     follower: Status | None = None
@@ -42,7 +42,7 @@ class DriveState(NamedTuple):
         return self.watchdog.blockage or (Blockage.of(self.follower) if self.follower else None)
 
     def explain_stall(self) -> tuple[str, bool]:
-        """Say why the robot gets nowhere, and whether another route may help."""
+        """Return why the robot makes no progress, and whether another route may help."""
         watchdog, follower = self.watchdog, self.follower
         if watchdog.stop:
             is_local = watchdog.cause in (Cause.OBSTACLE, Cause.BLIND, Cause.GIVING_WAY)

@@ -17,13 +17,13 @@ from grid_astar_planner.navigation.supervisor import TripSupervisor
 from grid_astar_planner.navigation.trip import Trip
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
-_CRUISING = 0.85  # of the top speed, on average
+_MEAN_SPEED_SHARE = 0.85  # the mean speed, as a share of the top speed
 _IDLE = Status(Level.OK, Cause.IDLE, 'waiting for a goal')
 _REPLACED = Status(Level.WARN, Cause.CANCELLED, 'another goal has replaced it')
 
 
 class Feedback(NamedTuple):
-    """How a trip stands. Times are in seconds."""
+    """A trip's progress, for the action's client. Times are in seconds."""
 
     robot: FramedPose
     elapsed: float
@@ -53,7 +53,7 @@ class _Task:
 
 
 class Navigator:
-    """Takes the robot to the newest goal, and keeps the status true.
+    """Takes the robot to the newest goal, and keeps the status up to date.
 
     Call `supervise` and `replan` after each input and about ten times a second, all on one thread.
     """
@@ -65,7 +65,7 @@ class Navigator:
         self.published = PlanStatus(sink)
         self._config, self._localisation = config, localisation
         self._task: _Task | None = None
-        self._ending: Status | None = None  # of the last trip
+        self._ending: Status | None = None  # how the last trip ended
         self._drive = DriveState()
         self._now = math.inf
 
@@ -76,8 +76,9 @@ class Navigator:
     # The cycle
 
     def supervise(self, now: float) -> None:
-        """Check the map, locate the robot, judge the trip and give feedback. It never searches."""
-        elapsed, self._now = min(max(now - self._now, 0.0), 1.0), now  # the clock may jump
+        """Check the map, the pose and the trip's progress, and give feedback. Never search."""
+        elapsed = min(max(now - self._now, 0.0), 1.0)  # the clock may jump
+        self._now = now
         self.published.tick(now)
         map_problem = self.costmap.problem(now)
         if (task := self._task) is None:
@@ -123,15 +124,16 @@ class Navigator:
             cause = Cause.STOPPED if is_latched else Cause.BAD_GOAL
             request.on_end(Status(Level.ERROR, cause, str(error)))
             return
-        if self._task and (last := self._task.supervisor).trip.is_same_as(trip):
+        if self._task and (current := self._task.supervisor).trip.is_same_as(trip):
             self._task.request.on_end(_REPLACED)  # the trip goes on, for another caller
-            self._task, last.trip.passed = _Task(request, last), 0
-            last.replanner.publish_next_result()
+            self._task = _Task(request, current)
+            current.trip.passed = 0
+            current.replanner.publish_next_result()
             return
         supervisor = self._supervisor_for(trip)
         self._close(_REPLACED)
         self._task = _Task(request, supervisor)
-        if not self.published.is_path_out:
+        if not self.published.is_path_published:
             self.published.report(Level.OK, Cause.REPLANNING, 'searching for a route')
 
     def cancel(self, request: TripRequest) -> None:
@@ -176,7 +178,7 @@ class Navigator:
             return Status(Level.WARN, cause, str(error))
 
     def _trip_through(self, goals: Sequence[FramedPose], any_yaw: bool) -> Trip:
-        """Before the first map, the goals stay in the frame of the first."""
+        """Convert the goals to the map's frame, or without a map to the first goal's frame."""
         if not goals:
             raise ValueError('the list of goals is empty')
         frame, poses = self.costmap.frame or goals[0].frame, []
@@ -188,7 +190,7 @@ class Navigator:
         return Trip(poses, frame, self._config, self.trip, any_yaw=any_yaw)
 
     def _supervisor_for(self, trip: Trip) -> TripSupervisor:
-        """A goal that has only shifted a little keeps the timers and the obstacle marks."""
+        """If the goal has moved only a little, keep the timers and the obstacle marks."""
         supervisor = TripSupervisor(trip, self.costmap, self.published, self._config)
         if self._task and self._task.supervisor.trip.trail is trip.trail:
             supervisor.progress = self._task.supervisor.progress
@@ -206,7 +208,7 @@ class Navigator:
         ]
         distance = sum(a.distance_to(b) for a, b in pairwise([planned_to, *unplanned]))
         distance += cursor.remaining if cursor else 0.0
-        seconds = distance / (_CRUISING * self._config.robot.max_linear_speed)
+        seconds = distance / (_MEAN_SPEED_SHARE * self._config.robot.max_linear_speed)
         where, recoveries = FramedPose(robot, trip.frame), task.supervisor.recoveries
         return Feedback(where, task.elapsed, distance, seconds, len(trip.goals), recoveries)
 

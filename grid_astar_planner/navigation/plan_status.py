@@ -1,4 +1,4 @@
-"""What the planner has published, so that it says each thing once."""
+"""Publishing the planner's path and status, without repeating either."""
 
 from collections.abc import Mapping
 from typing import Protocol
@@ -9,7 +9,7 @@ from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.model.route import Route
 from grid_astar_planner.model.status import Cause, Level, Status
 
-_REFUSAL_TIME = 2.0  # s for which a refusal stands in for the status
+_REFUSAL_TIME = 2.0  # s for which a refusal is shown in place of the status
 
 
 class PlanSink(Protocol):
@@ -22,10 +22,10 @@ class PlanSink(Protocol):
 
 
 class PlanStatus:
-    """Whether a path is out, and the status."""
+    """Remembers whether a path is published, and the latest status."""
 
     def __init__(self, sink: PlanSink) -> None:
-        self.is_path_out = False
+        self.is_path_published = False
         self.has_sent_a_path = False
         self._sink = sink
         self._values: dict[str, str] = {}
@@ -34,24 +34,21 @@ class PlanStatus:
         self._now = 0.0
 
     def tick(self, now: float) -> None:
-        """Bring the status back once a refusal has been up for long enough."""
+        """Restore the status once a refusal has been shown for long enough."""
         self._now = now
-        if (
-            self.status
-            and self._refused_at is not None
-            and abs(now - self._refused_at) > _REFUSAL_TIME
-        ):
+        is_over = self._refused_at is not None and abs(now - self._refused_at) > _REFUSAL_TIME
+        if is_over and self.status:
             self._send(self.status)
 
     def publish(self, route: Route | None, frame: str) -> None:
         """Send a route, or for None an empty path."""
-        self.is_path_out, self.has_sent_a_path = route is not None, True
+        self.is_path_published, self.has_sent_a_path = route is not None, True
         values = {'length': route.length, 'goal_offset': route.goal_offset} if route else {}
         self._values = {name: f'{value:.3f}' for name, value in values.items()}
         self._sink.path(route.poses if route else np.empty((0, 3)), frame)
 
     def withdraw(self, frame: str) -> None:
-        if self.is_path_out:
+        if self.is_path_published:
             self.publish(None, frame)
 
     def report(

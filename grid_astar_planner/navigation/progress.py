@@ -8,14 +8,14 @@ from grid_astar_planner.settings.navigation import NavigatorConfig
 
 _STEP = 0.1  # m along the route that count as progress
 _TURN = 0.2  # rad that count as progress
-_ODOMETRY_NOISE = Velocity(0.005, 0.005, 0.02)  # what a robot at rest reports
+_ODOMETRY_NOISE = Velocity(0.005, 0.005, 0.02)  # the most that a robot at rest reports
 _POSE_NOISE = 0.02  # m and rad
 _FROZEN_POSE = 0.002  # m and rad
 _POSE_LAG = 0.5  # s beyond pose_timeout for which a pose may lag behind the odometry
 
 
 class ProgressChecker:
-    """Times how long the robot has been at rest, stalled or held. Times are in seconds."""
+    """Measures, in seconds, how long the robot has been at rest, stalled or held."""
 
     def __init__(self, config: NavigatorConfig) -> None:
         self._config = config
@@ -23,28 +23,28 @@ class ProgressChecker:
         self._robot = self._resting_at = self._frozen_at = Pose(math.inf)
         self.at_rest_for = self._frozen_for = 0.0
         self._turn, self._is_still = 0.0, False
-        self._unexplained = 0j  # m + rad i of odometry since the pose last changed
+        self._odometry_since_pose = 0j  # since the pose last changed, as metres + i radians
         self._begin_step()
 
     def _begin_step(self) -> None:
         self.stalled_for = self.held_for = 0.0
-        self.stall_reason = ''  # set while it tries another route after a stall
+        self.stall_reason = ''  # set while another route is tried after a stall
         self._gain = self._heading = 0.0
-        self._headings = 0.0, 0.0  # the least and the most, since the step began
+        self._headings = 0.0, 0.0  # the range of headings since the step began
 
     @property
     def is_pose_frozen(self) -> bool:
-        """Whether the pose has stood still for long since the odometry reported motion."""
+        """Whether the pose has not changed for too long, though the odometry reports motion."""
         return self._frozen_for > self._config.pose_timeout + _POSE_LAG
 
     def track_motion(self, robot: Pose, velocity: Velocity | None, elapsed: float) -> None:
         """Take the pose and any odometry, whether there is a route or not."""
         self._turn, self._robot = wrap_angle(robot.yaw - self._robot.yaw), robot
         if not _is_near(robot, self._frozen_at, _FROZEN_POSE):
-            self._frozen_at, self._frozen_for, self._unexplained = robot, 0.0, 0j
+            self._frozen_at, self._frozen_for, self._odometry_since_pose = robot, 0.0, 0j
         elif velocity is not None and is_moving(velocity, _ODOMETRY_NOISE.scaled(5)):
-            self._unexplained += complex(velocity.speed, abs(velocity.yaw)) * elapsed
-        if abs(self._unexplained) > _STEP:
+            self._odometry_since_pose += complex(velocity.speed, abs(velocity.yaw)) * elapsed
+        if abs(self._odometry_since_pose) > _STEP:
             self._frozen_for += elapsed
 
         self._is_still = velocity is not None and not is_moving(velocity)
@@ -53,7 +53,7 @@ class ProgressChecker:
             self._resting_at, self.at_rest_for = robot, 0.0
 
     def track_gain(self, gain: float, elapsed: float, is_held: bool) -> float:
-        """Take how much nearer its route's end the robot is, and return any completed step."""
+        """Add `gain`, in metres along the route. Return the length of a completed step, or 0."""
         self.stalled_for = 0.0 if is_held else self.stalled_for + elapsed
         if is_held:
             self.held_for += elapsed
@@ -66,7 +66,7 @@ class ProgressChecker:
         return self._step
 
     def _track_turn(self) -> None:
-        """Turning counts while it leads to headings that the robot has not had at this place."""
+        """Count a turn as progress if the robot has not yet had that heading at this place."""
         least, most = self._headings
         self._heading += self._turn
         if not least - _TURN < self._heading < most + _TURN and most - least < math.tau:

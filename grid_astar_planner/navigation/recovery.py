@@ -1,4 +1,4 @@
-"""Routes for a robot that stands where the planner finds no start."""
+"""Routes for a trapped robot: backing out along its trail, and leaving a keepout zone."""
 
 import contextlib
 import math
@@ -34,10 +34,10 @@ def back_out(
     """Return a route that goes back along `trail`, newest last, to where there is a plan.
 
     The robot fits where it has just been, and the watchdog lets it crawl there even if it is
-    blind behind. A body that has yaws backs in a straight line, as far as the trail is straight.
+    blind behind. If its yaw matters, it backs only as far as the trail is straight.
     """
     if planner.config.needs_yaws and planner.may_reverse:
-        return None  # its own search has tried that
+        return None  # the search over poses has already tried reversing
     ways = _ways_back(planner, config, robot, trail)
 
     def route_from(way_back: list[Pose]) -> Route | None:
@@ -48,14 +48,15 @@ def back_out(
         return None
 
     # If the longest way back leads nowhere, no shorter one does.
-    longest = route_from(ways[-1]) if ways else None
-    return longest and next(filter(None, map(route_from, ways[:-1])), longest)
+    if not ways or (longest := route_from(ways[-1])) is None:
+        return None
+    return next(filter(None, map(route_from, ways[:-1])), longest)
 
 
 def _ways_back(
     planner: Planner, config: CostmapConfig, robot: Pose, trail: list[Pose]
 ) -> list[list[Pose]]:
-    """Return the poses back to each step of the trail, for as long as the body fits."""
+    """Return a path back to each pose of the trail, nearest first, as far as the body fits."""
     if len(trail) < 2 or robot.distance_to(trail[-1]) > config.max_deviation:
         return []
     costmap, ways = planner.costmap, [[robot]]
@@ -85,11 +86,10 @@ def leave_zone(
     """
     costmap = planner.costmap
     regions = label_regions(costmap.data, planner.config)
-    if planner.config.needs_yaws:  # it must be able to turn where it comes out
-        room = planner.config.body.radius + planner.config.footprint_padding + costmap.resolution
-        regions *= (
-            ndimage.distance_transform_edt(costmap.data != OBSTACLE) * costmap.resolution > room
-        )
+    if planner.config.needs_yaws:  # the robot must be able to turn at the exit
+        needed = planner.config.body.radius + planner.config.footprint_padding + costmap.resolution
+        clearances = ndimage.distance_transform_edt(costmap.data != OBSTACLE) * costmap.resolution
+        regions[clearances <= needed] = 0
     with contextlib.suppress(PlanningError):
         distances = unzoned.cost_to_go(unzoned.plan(robot[:2], robot[:2]).poses[-1].tolist())
         for _ in range(_EXITS_TRIED):

@@ -18,23 +18,23 @@ from grid_astar_planner.planning.errors import PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
-_REVIEW_PERIOD = 0.5  # s; how often changing marks may bring a search for a better route
+_REVIEW_PERIOD = 0.5  # s; the least time between searches for a better route
 _WAITING_PERIOD = 1.0  # s between searches while the way is blocked
-_LONGEST_WAIT = 0.8  # of route_timeout, so that the robot takes a detour before it gives up
-_MOVED_ON = 0.3  # m
-_SIMILAR_LENGTH = 0.3  # m; a new route that differs by less is the same way to go
-_GRACE = 0.2  # s for which a blocked path stays published while its successor is searched for
+_LONGEST_WAIT = 0.8  # share of route_timeout, so that the robot takes a detour before it gives up
+_MIN_EXTENSION = 0.3  # m that the waiting place must move ahead before the path is extended
+_SIMILAR_LENGTH = 0.3  # m; a route whose length changes by less still counts towards progress
+_GRACE_TIME = 0.2  # s for which a blocked path stays published during the search for a new one
 
 
 @dataclass
 class _Attempt:
-    """One search: what it was given, and what is left to do about it. It is its own `Cancel`."""
+    """One search, its inputs and its outcome. It also serves as that search's `Cancel`."""
 
     robot: Pose
     time: float
-    revision: int
-    urgent: bool  # the published path is no good
-    is_set: Callable[[], bool]  # takes in the queued inputs, and says whether it is obsolete
+    revision: int  # of the costmap
+    is_urgent: bool  # the published path is blocked, or the robot has left it
+    is_set: Callable[[], bool]  # handles queued inputs, and says if the search is obsolete
     is_running: bool = True
     failure: Reason | None = None
 
@@ -49,25 +49,26 @@ class Replanner:
         self.cursor: RouteCursor | None = None  # on the published route
         self.failure: Status | None = None  # why no route leads to the goal, if none does
         self._costmap, self._published, self._config = costmap, published, config
-        self._leg_ends: list[float] = []  # how far along the route its waypoints lie
+        self._leg_ends: list[float] = []  # m along the route to each waypoint
         self._robot: Pose | None = None  # set while the trip can be planned
         self._attempt: _Attempt | None = None
         self._max_wait = min(config.max_wait_time, _LONGEST_WAIT * config.route_timeout)
         self._gain = 0.0  # m that new routes have saved since the last `follow`
-        self._is_answered = False  # whether a path, be it empty, has gone out for the trip
+        self._is_answered = False  # whether any path, even an empty one, is published for the trip
 
     def follow(self, robot: Pose, now: float) -> float:
         """Take the robot's pose, and return how much nearer the route's end it is."""
         self._robot = robot
-        if (attempt := self._attempt) and attempt.is_running and now - attempt.time > _GRACE:
-            if attempt.urgent:
+        if (attempt := self._attempt) and attempt.is_running and now - attempt.time > _GRACE_TIME:
+            if attempt.is_urgent:
                 detail = 'the old path is no good, and the search takes a while'
                 self._withdraw(Status(Level.WARN, Cause.REPLANNING, detail))
-            elif self.cursor and self._costmap.has_map_news:
-                self._attempt = None  # to check the path comes before looking for a better one
+            elif self.cursor and self._costmap.has_pending_map:
+                self._attempt = None  # cancel, as the path must first be checked on the new map
         if self.cursor is None:
             return 0.0
-        before, self._gain = self.cursor.along - self._gain, 0.0
+        before = self.cursor.along - self._gain
+        self._gain = 0.0
         self.cursor.advance(robot, self._config.arrival_tolerance)
         while self._leg_ends and self.cursor.along >= self._leg_ends[0] - 1e-9:
             self._pass_waypoint()
@@ -79,14 +80,14 @@ class Replanner:
         self._withdraw(Status(Level.WARN, cause, detail))
 
     def end_approach(self) -> None:
-        """Withdraw the path that has led to where the robot waits, which may be a waypoint."""
+        """Withdraw the path once the robot is at its waiting place, which may be a waypoint."""
         assert self.failure
         while self._leg_ends:
             self._pass_waypoint()
         self._withdraw(self.failure)
 
     def publish_next_result(self) -> None:
-        """Publish the next result, also if it is no news."""
+        """Publish the next search's result, even if it has not changed."""
         self._is_answered = False
         if self._attempt and not self._attempt.is_running:
             self._attempt = None
@@ -104,36 +105,39 @@ class Replanner:
             take_inputs()
             return attempt is not self._attempt or self.trip.frame != costmap.frame
 
-        urgent = self._published.is_path_out and not self._holds(planner)
-        self._attempt = attempt = _Attempt(robot, now, costmap.revision, urgent, is_obsolete)
+        is_urgent = self._published.is_path_published and not self._is_route_valid(planner)
+        self._attempt = attempt = _Attempt(robot, now, costmap.revision, is_urgent, is_obsolete)
         legs, route, failure = self._search(attempt)
-        blocked_before = blocked_segments(planner, route) if route else None  # a tight start
+        blocked_before = blocked_segments(planner, route) if route else None  # at a tight start
         if is_obsolete():
             return None
 
-        # The result is judged on what has arrived meanwhile. To cancel the search at each new
-        # map would be simpler, but a stream of maps could then starve the robot of a path.
-        planner, attempt.is_running = self._update_costmap(now) or planner, False
+        # Check the result against the inputs that came during the search. Cancelling the search at
+        # each new map would be simpler, but a stream of maps could then starve the robot of paths.
+        planner = self._update_costmap(now) or planner
+        attempt.is_running = False
         if route and blocked_before is not None:
             is_stale = bool((blocked_segments(planner, route) & ~blocked_before).any())
         else:
             is_stale = costmap.map_revision > attempt.revision
-        if self._holds(planner) and (is_stale or not self._is_news(route, failure)):
+        if self._is_route_valid(planner) and (is_stale or not self._is_better(route, failure)):
             return None
         if is_stale:
-            self._withdraw(
-                Status(Level.WARN, Cause.REPLANNING, 'the map changed during the search')
-            )
+            detail = 'the map changed during the search'
+            self._withdraw(Status(Level.WARN, Cause.REPLANNING, detail))
             return None
         self.failure = self._explain(failure, len(legs)) if failure else None
         if route:
             self._publish(legs, route)
         elif self.failure:
-            self._report(self.failure)
+            if not self._is_answered:
+                self._published.publish(None, self.trip.frame)
+            self._is_answered = True
+            self._withdraw(self.failure)
         return route
 
     def _search(self, attempt: _Attempt) -> tuple[list[Route], Route | None, PlanningError | None]:
-        """Return the legs that are free, what to drive now, and why that is not the whole way."""
+        """Return the free legs, the route to drive now, and any error that cut it short."""
         legs: list[Route] = []
         try:
             legs.extend(self.trip.search(self._costmap, attempt.robot, attempt, self._max_wait))
@@ -141,7 +145,7 @@ class Replanner:
             attempt.failure = error.reason
             approach = error.approach if isinstance(error, BlockedWayError) else None
             parts = [*legs, *filter(None, [approach])]
-            return legs, joined(parts) if parts and self.trip.awaited else None, error
+            return legs, (joined(parts) if parts and self.trip.awaited_route else None), error
         return legs, joined(legs), None
 
     def _pass_waypoint(self) -> None:
@@ -149,12 +153,12 @@ class Replanner:
         self.trip.pass_waypoint()
         self._attempt = None  # a search under way would lead back to it
 
-    def _is_news(self, route: Route | None, failure: PlanningError | None) -> bool:
+    def _is_better(self, route: Route | None, failure: PlanningError | None) -> bool:
         """Whether a result is better than the published route, which is still free."""
         if not (route and self.cursor):
             return False
-        if failure:  # the place to wait may have moved on
-            return bool(self.failure) and route.length > self.cursor.remaining + _MOVED_ON
+        if failure:  # the waiting place may have moved ahead
+            return bool(self.failure) and route.length > self.cursor.remaining + _MIN_EXTENSION
         return bool(self.failure) or not (route.kept and self._is_answered)
 
     def _update_costmap(self, now: float) -> Planner | None:
@@ -166,22 +170,17 @@ class Replanner:
         last = self._attempt
         if last is None or self._costmap.map_revision > last.revision:
             return True
-        changed = self._costmap.revision > last.revision
-        rested = abs(now - last.time) >= _REVIEW_PERIOD
-        if self.trip.awaited and (self.cursor is None or self._holds(planner)):
+        has_changed = self._costmap.revision > last.revision
+        is_review_due = abs(now - last.time) >= _REVIEW_PERIOD
+        if self.trip.awaited_route and (self.cursor is None or self._is_route_valid(planner)):
             return abs(now - last.time) >= _WAITING_PERIOD
-        if self._holds(planner):
-            is_meeting = (
-                oncoming(
-                    self._costmap.obstacles.moving_obstacle_layer.moving_obstacles, robot
-                ).points.size
-                > 0
-            )
-            return (changed or is_meeting) and rested
+        if self._is_route_valid(planner):
+            others = self._costmap.obstacles.moving_obstacle_layer.moving_obstacles
+            return is_review_due and (has_changed or oncoming(others, robot).points.size > 0)
         retry = robot.distance_to(last.robot) > 0.01 or last.failure == Reason.TIMEOUT
-        return changed or (retry and rested)
+        return has_changed or (retry and is_review_due)
 
-    def _holds(self, planner: Planner) -> bool:
+    def _is_route_valid(self, planner: Planner) -> bool:
         """Whether the robot is on its route, and the rest of that is free."""
         if (cursor := self.cursor) is None or cursor.offset > self._config.max_deviation:
             return False
@@ -192,23 +191,18 @@ class Replanner:
         passed = legs if self.failure else legs[:-1]
         ends = np.minimum(np.cumsum([leg.length for leg in passed]), route.length)
         self._leg_ends = ends.tolist()
-        # A robot that is sent left and right in turn gets along each route, but no nearer.
+        # Count a small change of length as progress or loss. A robot that is sent left and right
+        # in turn advances along each route, but gets no nearer to the goal.
         if self.cursor and abs(saved := self.cursor.remaining - route.length) < _SIMILAR_LENGTH:
             self._gain += saved
         self.cursor, self._is_answered = RouteCursor(route, stops=self._leg_ends), True
         self._published.publish(route, self.trip.frame)
 
     def _explain(self, failure: PlanningError, leg: int) -> Status:
-        detail = f'{self.trip.name_of(leg)}{failure}'
+        detail = f'{self.trip.prefix(leg)}{failure}'
         if isinstance(failure, BlockedWayError):
             return Status(Level.WARN, failure.cause, detail, failure.blockage.values)
         return Status(Level.WARN, Cause(failure.reason), detail)
-
-    def _report(self, failure: Status) -> None:
-        if not self._is_answered:
-            self._published.publish(None, self.trip.frame)
-        self._is_answered = True
-        self._withdraw(failure)
 
     def _withdraw(self, status: Status) -> None:
         self.cursor, self.trip.legs = None, [None] * len(self.trip.goals)

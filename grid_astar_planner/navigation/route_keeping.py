@@ -12,14 +12,14 @@ from grid_astar_planner.model.route import Route
 from grid_astar_planner.planning.errors import Cancel, PlanningError
 from grid_astar_planner.planning.planner import Planner
 
-CLEARLY_CHEAPER = 0.9  # of the cost of the route that the robot is on
-_REJOIN_DISTANCE = 0.5  # m; and twice as far as the robot is off the route
-_AT_GOAL = 0.05  # m; to make up for less, a body would turn more than it is worth
-_ON_ROUTE = 0.25  # m that any part of a car may be from where its route has it
+_CLEARLY_CHEAPER = 0.9  # a new route must cost less than this share of the current one
+_REJOIN_DISTANCE = 0.5  # m ahead, plus twice the robot's distance from the route
+_AT_GOAL = 0.05  # m; a smaller offset from the goal is not worth the turns that would correct it
+_ON_ROUTE = 0.25  # m that any part of a car may be from where the route puts it
 
 
 def blocked_segments(planner: Planner, route: Route, first: float = 0.0) -> Bools:
-    """Tell for each segment after that distance whether it meets a blocked cell."""
+    """Tell for each segment from `first` metres on whether it meets a blocked cell."""
     return np.isinf(planner.segment_costs(route.poses[route.index_at(first) :]))
 
 
@@ -42,7 +42,7 @@ def choose_route(
 ) -> Route:
     """Return a route from `start`: along `old`, unless that is blocked or clearly worse.
 
-    `old` must be an earlier route to the same goal. Raises `PlanningError` if there is none.
+    `old` must be an earlier route to the same goal. Raises `PlanningError` if no route exists.
     """
     if old is not None and planner.config.is_car:
         return _choose_for_car(planner, start, goal, old, cancel)
@@ -50,7 +50,7 @@ def choose_route(
     if old is not None and old.goal_offset <= best.goal_offset + 1e-6:
         with contextlib.suppress(PlanningError):
             kept = _rejoin(planner, start, old, cancel)
-            if kept and _cost(planner, best) >= CLEARLY_CHEAPER * _cost(planner, kept):
+            if kept and _cost(planner, best) >= _CLEARLY_CHEAPER * _cost(planner, kept):
                 return kept
     return best
 
@@ -58,7 +58,7 @@ def choose_route(
 def _choose_for_car(
     planner: Planner, start: Pose, goal: Sequence[float], old: Route, cancel: Cancel | None
 ) -> Route:
-    """Keep the rest of `old` as it is: an exact link to it could take a car a whole manoeuvre."""
+    """Keep the rest of `old` unchanged, as joining it exactly could take a whole manoeuvre."""
     gaps = np.abs(as_points(old.poses[:, :2]) - complex(start.x, start.y))
     gaps += planner.config.body.radius * np.abs(wrap_angles(old.poses[:, 2] - start.yaw))
     nearest = min(int(gaps.argmin()), len(gaps) - 2)
@@ -67,9 +67,9 @@ def _choose_for_car(
         return plan_route(planner, start, goal, cancel)
     with contextlib.suppress(PlanningError):
         best = plan_route(planner, start, goal, cancel)
-        gain = old.goal_offset - best.goal_offset
-        is_cheaper = _cost(planner, best) < CLEARLY_CHEAPER * _cost(planner, rest)
-        if gain > 1e-6 or (gain > -1e-6 and is_cheaper):
+        nearer_by = old.goal_offset - best.goal_offset
+        is_cheaper = _cost(planner, best) < _CLEARLY_CHEAPER * _cost(planner, rest)
+        if nearer_by > 1e-6 or (nearer_by > -1e-6 and is_cheaper):
             return best
     return rest
 
@@ -82,12 +82,11 @@ def _rejoin(planner: Planner, start: Pose, old: Route, cancel: Cancel | None) ->
     link = planner.plan(start, old.poses[index].tolist(), cancel=cancel)
     if link.goal_offset:
         return None
-    return replace(
-        old, poses=np.concatenate([link.poses, old.poses[index + 1 :]]), kept=True, note=''
-    )
+    poses = np.concatenate([link.poses, old.poses[index + 1 :]])
+    return replace(old, poses=poses, kept=True, note='')
 
 
 def _cost(planner: Planner, route: Route) -> float:
-    """Leave out the way out of a blocked start, which the routes that are compared share."""
+    """Ignore blocked segments: they lead out of a blocked start, which both routes share."""
     costs = planner.segment_costs(route.poses)
     return float(costs[np.isfinite(costs)].sum())

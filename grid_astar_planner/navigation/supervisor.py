@@ -1,4 +1,4 @@
-"""How one trip stands: whether it has arrived, needs a recovery, or must be given up."""
+"""Decides whether a trip has arrived, needs a recovery, or must be given up."""
 
 import math
 from collections.abc import Mapping
@@ -16,16 +16,16 @@ from grid_astar_planner.navigation.replanner import Replanner
 from grid_astar_planner.navigation.trip import Trip
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
-_SETTLING = 0.3  # s at rest that show a robot to have stopped
-_HANDOVER = 0.5  # s that a local planner is given to take up a new path
-_WORTH_REPORTING = 1.0  # s for which the robot is stopped before the status says so
+_REST_TIME = 0.3  # s at rest after which the robot counts as stopped
+_HANDOVER_TIME = 0.5  # s that a local planner is given to take up a new path
+_REPORT_DELAY = 1.0  # s for which the robot is stopped before the status says so
 _OBSTACLE_WIDTH = np.linspace(-0.2, 0.2, 5)  # m; only an obstacle's nearest point is reported
-_ROOM_TO_TURN = 0.1  # m; a mark fills a cell, and the body must be able to turn away from it
-_LAST_CHANCE = 30.0  # s beyond route_timeout in which a way that has just opened may be taken
+_TURNING_MARGIN = 0.1  # m; a mark fills a cell, and the body must be able to turn away from it
+_OVERTIME = 30.0  # s beyond route_timeout for driving a route that has just opened
 
 
 class TripSupervisor:
-    """Watches the robot follow its routes. A `Status` that a method returns ends the trip."""
+    """Watches the robot follow its routes. A method returns a `Status` to end the trip."""
 
     def __init__(
         self, trip: Trip, costmap: LayeredCostmap, published: PlanStatus, config: NavigatorConfig
@@ -49,8 +49,9 @@ class TripSupervisor:
             return self.wait(elapsed)
         self._track_progress(robot, gain, elapsed)
         if cursor.remaining <= self._config.arrival_tolerance and not self.progress.stall_reason:
-            if self.replanner.failure:
-                self._stop_before_blockage()
+            if self.replanner.failure:  # the route ends where the robot waits
+                if self.progress.at_rest_for >= _REST_TIME or self._is_stalled:
+                    self.replanner.end_approach()
                 return None
             if self._ends_at_map_edge(cursor.route):
                 return self._wait_at_map_edge(elapsed)
@@ -89,10 +90,6 @@ class TripSupervisor:
 
     # At the route's end
 
-    def _stop_before_blockage(self) -> None:
-        if self.progress.at_rest_for >= _SETTLING or self._is_stalled:
-            self.replanner.end_approach()
-
     def _ends_at_map_edge(self, route: Route) -> bool:
         goals = self.trip.goals
         return bool(self._costmap.proxy_goal_for(goals[0])) or not route.leads_to(goals[-1])
@@ -100,7 +97,7 @@ class TripSupervisor:
     def _wait_at_map_edge(self, elapsed: float) -> Status | None:
         self.progress.stalled_for = 0.0
         detail = 'the robot is at the edge of the map, which does not grow towards the goal'
-        self._published.report(Level.WARN, Cause.GOAL_OUTSIDE_MAP, self.trip.name_of(0) + detail)
+        self._published.report(Level.WARN, Cause.GOAL_OUTSIDE_MAP, self.trip.prefix(0) + detail)
         return self.wait(elapsed)
 
     def _has_settled(self, robot: Pose) -> bool:
@@ -110,7 +107,7 @@ class TripSupervisor:
         if self._drive.is_driven or not is_aligned:
             return False
         is_following = self._drive.follower_reports(Cause.FOLLOWING, Cause.BLOCKED)
-        is_at_rest = self.progress.at_rest_for >= _SETTLING and self._route_age >= _HANDOVER
+        is_at_rest = self.progress.at_rest_for >= _REST_TIME and self._route_age >= _HANDOVER_TIME
         return self._is_stalled or (is_at_rest and not is_following)
 
     def _arrival(self, robot: Pose, route: Route) -> Status:
@@ -121,7 +118,7 @@ class TripSupervisor:
             detail = f'{offset:.2f} m from the goal, where the local planner ended'
         else:
             offset, detail = 0.0, 'at the goal'
-        detail = '; '.join([detail, *self.trip.past_moves])
+        detail = '; '.join([detail, *self.trip.past_notes])
         return Status(Level.OK, Cause.ARRIVED, detail, {'goal_offset': f'{offset:.3f}'})
 
     # On the way
@@ -130,7 +127,7 @@ class TripSupervisor:
         overdue = self.trip.trail.waited_for - self._config.route_timeout
         if overdue > 0 and self._drive.is_held:
             return self._failure(self._drive.explain_stall()[0], blockage=self._blockage())
-        if overdue > _LAST_CHANCE:
+        if overdue > _OVERTIME:
             return self._failure('the robot goes back and forth, as each way is blocked in turn')
         return None
 
@@ -141,25 +138,26 @@ class TripSupervisor:
             self.progress.held_for = 0.0
             self._recover_from_standoff(robot)
         has_ended = self._drive.follower_reports(Cause.ARRIVED, Cause.STOPPED)
-        if has_ended and min(self._route_age, self.progress.at_rest_for) > 2 * _HANDOVER:
+        if has_ended and min(self._route_age, self.progress.at_rest_for) > 2 * _HANDOVER_TIME:
             self.replanner.suspend(Cause.REPLANNING, 'the follower ended short of the goal')
         return None
 
     def _recover_from_stall(self, cursor: RouteCursor) -> Status | None:
-        """Try one other route, if what stops the robot may lie just ahead of it, and then fail."""
-        (reason, may_go_round), robot = self._drive.explain_stall(), self._config.robot
+        """Try one other route if the cause may lie just ahead. Fail at the second stall."""
+        reason, may_go_round = self._drive.explain_stall()
         if self.progress.stall_reason or not may_go_round:
             return self._failure(reason)
         self.progress.stall_reason, self.progress.stalled_for = reason, 0.0
-        ahead = robot.body.radius + robot.safety_margin + _ROOM_TO_TURN
-        if cursor.remaining > ahead + 2 * robot.body.radius:  # or the mark would block the goal
+        radius = self._config.robot.body.radius
+        ahead = radius + self._config.robot.safety_margin + _TURNING_MARGIN
+        if cursor.remaining > ahead + 2 * radius:  # or the mark would block the goal
             self._avoid(cursor.route.points_at(np.array([cursor.along + ahead])), 'odom', math.inf)
         return None
 
     def _recover_from_standoff(self, robot: Pose) -> None:
-        """Mark what holds the robot a little nearer, so that a new route gives it more room."""
+        """Mark the obstacle nearer than it is, so that a new route keeps more clearance."""
         body, blockage = self._config.robot.body, self._drive.blockage
-        # No route leads round someone who leans on the robot.
+        # No route avoids something that already touches the robot.
         if blockage and body.clearance(np.array([blockage.place]))[0] > 0:
             nearest = body.outline[np.abs(body.outline - blockage.place).argmin()]
             halfway = (nearest + blockage.place) / 2
@@ -168,7 +166,7 @@ class TripSupervisor:
             self._avoid(points, blockage.source, self._config.standoff_time)
 
     def _avoid(self, points: Floats, source: str, blocked_for: float) -> None:
-        """A car may only be beside its route, with no room to steer back. It gets a new one."""
+        """Mark `points`. A car replans instead: it may be off its route, unable to steer back."""
         self.recoveries += 1
         if self._config.robot.is_car:
             self.replanner.suspend(Cause.REPLANNING, 'the car cannot go on along its path')
@@ -183,14 +181,14 @@ class TripSupervisor:
         report, where = self._published.report, _values_of(self._blockage())
         if reason := self.progress.stall_reason:
             report(Level.WARN, Cause.STUCK, f'{reason}; trying another way', where)
-        elif self._stopped_for >= _WORTH_REPORTING:
+        elif self._stopped_for >= _REPORT_DELAY:
             report(Level.WARN, Cause.HELD, self._drive.explain_stall()[0], where)
         elif self.progress.stalled_for >= self._config.progress_timeout / 2:
             report(Level.WARN, Cause.STUCK, self._drive.explain_stall()[0], where)
         elif failure := self.replanner.failure:
             report(*failure)
         else:
-            moved = '; '.join(self.trip.moves(self.trip.legs))
+            moved = '; '.join(self.trip.moved_goal_notes(self.trip.legs))
             report(Level.OK, Cause.FOLLOWING, cursor.route.note or moved or 'the route is clear')
 
     def _blockage(self) -> Blockage | None:
@@ -205,7 +203,7 @@ class TripSupervisor:
     ) -> Status:
         goal, robot = self.trip.goals[-1], self._robot
         place = f'at ({robot.x:.2f}, {robot.y:.2f})' if robot else 'not located'
-        leg = '' if reason.startswith('waypoint') else self.trip.name_of(0)
+        leg = '' if reason.startswith('waypoint') else self.trip.prefix(0)
         summary = f'gave up on the goal ({goal.x:.2f}, {goal.y:.2f}) with the robot {place}'
         return Status(Level.ERROR, cause, f'{summary}: {leg}{reason}', _values_of(blockage))
 

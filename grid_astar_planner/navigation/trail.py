@@ -1,4 +1,4 @@
-"""Where the robot has been on its trip, and how long it has gone without reaching new ground."""
+"""Where the robot has been on its trip, and how long it has gone without reaching a new place."""
 
 from itertools import takewhile
 
@@ -7,15 +7,15 @@ from grid_astar_planner.model.geometry import Pose
 _SPACING = 0.1  # m between the poses that are kept for backing out
 _POSES_KEPT = 20
 _PLACE_SIZE = 1.0  # m; further than this from every earlier place, the robot is at a new one
-_PACING = 2.5  # m driven at one place, which is more than passing it there and back
-_FIRST_PAUSE, _BACKOFF = 5.0, 3  # s of waiting before a second look, and how that grows
+_PACING = 2.5  # m driven at one place, more than a pass there and back, that count as pacing
+_FIRST_PAUSE, _BACKOFF = 5.0, 3  # s of waiting between rechecks, and how fast that grows
 
 
 class Trail:
-    """`waited_for` is the clock that ends a trip which gets nowhere.
+    """Keeps the recent poses, and `waited_for`: the timer that ends a trip without progress.
 
-    It runs while the robot is held up or paces to and fro, and restarts at each new place on a
-    route that leads to the goal.
+    The timer runs while the robot is held up or paces to and fro. It restarts at each new place on
+    a route that leads to the goal.
     """
 
     def __init__(self) -> None:
@@ -23,19 +23,19 @@ class Trail:
         self.begin_leg()
 
     def begin_leg(self) -> None:
-        """Every place is new again on the way to another goal."""
+        """Forget the visited places and restart the timer, for a new goal."""
         self.waited_for = 0.0  # s
         self._driven: dict[complex, float] = {}  # m, by place
         self._is_pacing = False
-        self._next_look = 0.0  # as a value of `waited_for`
+        self._next_recheck = 0.0  # as a value of `waited_for`
 
     @property
-    def may_look_again(self) -> bool:
+    def may_recheck(self) -> bool:
         """Whether the robot may drive to a blocked place that is out of view, to check it."""
-        return self.waited_for >= self._next_look
+        return self.waited_for >= self._next_recheck
 
-    def note_look(self) -> None:
-        self._next_look = _FIRST_PAUSE + _BACKOFF * self.waited_for
+    def note_recheck(self) -> None:
+        self._next_recheck = _FIRST_PAUSE + _BACKOFF * self.waited_for
 
     def add_pose(self, robot: Pose) -> None:
         if not self.poses or robot.distance_to(self.poses[-1]) > 5 * _SPACING:
@@ -49,12 +49,12 @@ class Trail:
             self.waited_for += elapsed
 
     def add_progress(self, robot: Pose, distance: float, *, is_blocked: bool) -> None:
-        """Take a step along a route. If that `is_blocked`, it only leads to a place to wait."""
+        """Record `distance` driven. A route that `is_blocked` leads only to a waiting place."""
         here = complex(robot.x, robot.y)
         place = min(self._driven, key=lambda earlier: abs(earlier - here), default=None)
         if place is None or abs(place - here) > _PLACE_SIZE:
             place = here
             if not is_blocked:
-                self.waited_for, self._next_look = 0.0, min(self._next_look, _FIRST_PAUSE)
+                self.waited_for, self._next_recheck = 0.0, min(self._next_recheck, _FIRST_PAUSE)
         self._driven[place] = self._driven.get(place, 0.0) + distance
         self._is_pacing = self._driven[place] > _PACING
