@@ -1,4 +1,4 @@
-"""Reading people's text and YAML files, so that every fault is one line that names the file."""
+"""Reading text and YAML files, so that every error is one line that names the file."""
 
 import re
 from collections.abc import Iterator
@@ -56,10 +56,8 @@ def read_yaml(path: Path, *, last_key_wins: bool = False) -> dict[str, Any]:
 
     The caller knows each value's type. PyYAML's guesses differ from ROS's: to it `5e-2` is text.
     """
-    text, loader = (
-        read_text(path, MAX_YAML_BYTES),
-        yaml.BaseLoader if last_key_wins else _TextLoader,
-    )
+    text = read_text(path, MAX_YAML_BYTES)
+    loader = yaml.BaseLoader if last_key_wins else _TextLoader
     for number, row in enumerate(text.split('\n'), start=1):
         if re.match(r' *\t\s*[^\s#]', row):
             raise ValueError(f'line {number}: YAML is indented with spaces, not tabs')

@@ -34,7 +34,7 @@ def read_image(path: Path) -> tuple[Shades, Mask | None]:
         return _read_pgm(path, header), None
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter('ignore', Image.DecompressionBombWarning)  # ours is the limit
+            warnings.simplefilter('ignore', Image.DecompressionBombWarning)  # see check_size
             with Image.open(path, formats=_FORMATS) as image:
                 check_size(*image.size)
                 return _decode(image)
@@ -42,7 +42,7 @@ def read_image(path: Path) -> tuple[Shades, Mask | None]:
         raise ValueError(f'the image is above the limit of {MAX_CELLS:,} cells') from error
     except UnidentifiedImageError as error:
         raise ValueError('not a readable PGM, PNG, BMP, JPEG, GIF or TIFF image') from error
-    except SyntaxError as error:  # Pillow's word for a damaged chunk
+    except SyntaxError as error:  # Pillow raises this for a damaged chunk
         raise ValueError(error.msg) from error
 
 
@@ -73,9 +73,8 @@ def _read_pgm(path: Path, header: re.Match[bytes]) -> Shades:
         # A header with CRLF ends in two bytes, unless the second is needed as the first pixel.
         is_crlf = header.string[header.end() - 1 : header.end() + 1] == b'\r\n'
         has_spare = path.stat().st_size > header.end() + cols * rows * dtype.itemsize
-        samples = np.fromfile(
-            path, dtype, cols * rows, offset=header.end() + (is_crlf and has_spare)
-        )
+        offset = header.end() + (1 if is_crlf and has_spare else 0)
+        samples = np.fromfile(path, dtype, cols * rows, offset=offset)
     else:
         text = re.sub(_PGM_COMMENT, b' ', path.read_bytes()[header.end() :] + b'\n').strip()
         if re.search(rb'[^\d\s]', text):

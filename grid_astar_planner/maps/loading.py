@@ -24,7 +24,7 @@ def load_map(path: str | os.PathLike[str]) -> Grid:
 
 
 def read_map_file(path: str | os.PathLike[str]) -> MapFile:
-    """Do as `load_map`, and keep what else the file says."""
+    """Like `load_map`, but also return what else the file says."""
     with errors_prefixed(os.fspath(path)):
         file = Path(os.path.expanduser(path))
         if not file.is_file():
@@ -40,6 +40,5 @@ def read_map_file(path: str | os.PathLike[str]) -> MapFile:
 
 def example_maps() -> dict[str, Path]:
     """Return the maps that come with the package, by name."""
-    return {
-        file.stem: file for file in sorted(EXAMPLES.iterdir()) if file.suffix in ('.txt', '.yaml')
-    }
+    files = sorted(EXAMPLES.iterdir())
+    return {file.stem: file for file in files if file.suffix in ('.txt', '.yaml')}

@@ -87,25 +87,22 @@ def read_map_server_map(path: Path) -> MapFile:
             MapWarning,
             stacklevel=4,  # the caller of load_map
         )
-    if shading.mode == 'trinary' and (lacks := _lacking(data)):
+    if shading.mode == 'trinary' and not (FREE in data and OBSTACLE in data):
+        lacks = 'wall' if FREE in data else 'free cell'
         advice = 'check negate, the thresholds and the image'
         warnings.warn(f'{path}: the map has no {lacks}; {advice}', MapWarning, stacklevel=4)
     return MapFile(Grid(data[::-1], resolution, origin))  # the image's top row is the last
 
 
-def _lacking(data: Values) -> str:
-    return 'free cell' if FREE not in data else 'wall' if OBSTACLE not in data else ''
-
-
 def _check_keys(keys: dict[str, Any]) -> None:
-    """Require map_server's keys. Others are let be, unless one looks like a slip for `mode`."""
+    """Require map_server's keys. Others are ignored, unless one looks like a misspelt key."""
     known = (*_REQUIRED_KEYS, 'mode')
     others = [key for key in keys if key not in known]
     for key in known:
         if key in keys:
             continue
-        if slips := get_close_matches(key, others, n=1, cutoff=0.75):
-            raise ValueError(f'unknown key {slips[0]!r}; did you mean {key}?')
+        if guesses := get_close_matches(key, others, n=1, cutoff=0.75):
+            raise ValueError(f'unknown key {guesses[0]!r}; did you mean {key}?')
         if key in _REQUIRED_KEYS:
             raise ValueError(f'the key {key} is missing')
     for key in ('image', 'mode'):

@@ -50,9 +50,9 @@ def _parse_moving_ai(lines: _Lines) -> MapFile:
 def _parse_cells(lines: _Lines, *, free: str, blocked: str) -> Grid:
     cols = len(lines[min(lines)])
     check_size(cols, len(lines))
-    stranger = re.compile(f'[^{re.escape(free + blocked)}]')
+    unknown_symbol = re.compile(f'[^{re.escape(free + blocked)}]')
     for number, line in lines.items():
-        if found := stranger.search(line):
+        if found := unknown_symbol.search(line):
             symbols = ' '.join(free + blocked)
             raise ValueError(f'line {number}: {found[0]!r} is none of the map symbols {symbols}')
         if len(line) != cols:

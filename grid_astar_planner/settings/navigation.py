@@ -8,7 +8,7 @@ from grid_astar_planner.model.localisation import PoseConfig
 from grid_astar_planner.settings.planner import PlannerConfig
 
 _STEERING_ERROR = 0.05  # rad by which a car's heading may be off, which swings its nose aside
-_WIDER_TURNS = 1.15  # than a car's tightest, so that it has steering left to correct with
+_TURNING_RADIUS_FACTOR = 1.15  # plans wider turns than a car's tightest, to allow corrections
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,40 +36,41 @@ class CostmapConfig(SpeedZoneConfig):
     )
     planning_padding: float = setting(
         0.01,
-        'Room for tracking error, on top of the body and safety_margin.',
+        'Clearance for tracking error, on top of the body and safety_margin.',
         unit='m',
         limits=(0.0, 2.0),
     )
     obstacle_range: float = setting(
         3.0,
-        'How far from the sensor a hit is marked; at least the way to brake and 2 s more.',
+        'Range up to which hits are marked; at least the braking distance plus 2 s of travel.',
         unit='m',
         limits=(0.1, 100.0),
     )
     obstacle_lifetime: float = setting(
         30.0,
-        'Age at which a mark that is not seen again expires, between trips.',
+        'Time after which an unseen obstacle mark expires. None expires during a trip.',
         unit='s',
         limits=(0.1, 86400.0),
     )
 
     def planner_on(self, resolution: float) -> PlannerConfig:
-        """Return the planner's settings with the room that keeps a path clear of the watchdog.
+        """Return the planner's settings, padded so that the watchdog does not stop a valid path.
 
-        A disc is measured to a cell's centre, but the obstacle may fill the cell. And a footprint
-        may seem to overlap the cell of something that it is only close to.
+        Inflation measures to a cell's centre, but an obstacle may fill the cell. And a footprint
+        may overlap the cell of an obstacle that it does not touch.
         """
-        planner, room = self.planner, self.robot.safety_margin + self.planning_padding
-        if planner.map_kind == 'costmap':  # which lacks that room, and any round its keepout zones
+        planner, padding = self.planner, self.robot.safety_margin + self.planning_padding
+        if planner.map_kind == 'costmap':  # inflate it again, as Nav2's lacks that padding
             planner = planner.changed(map_kind='occupancy', occupied_threshold=OBSTACLE)
         if not planner.needs_yaws:
-            return planner.changed(robot_radius=planner.robot_radius + room + resolution / 2)
-        room += _STEERING_ERROR * planner.body.radius * planner.is_car
+            return planner.changed(robot_radius=planner.robot_radius + padding + resolution / 2)
+        if planner.is_car:
+            padding += _STEERING_ERROR * planner.body.radius
         return planner.changed(
-            footprint_padding=max(planner.footprint_padding, room),
+            footprint_padding=max(planner.footprint_padding, padding),
             turning_padding=max(planner.turning_padding, 2 * self.planning_padding),
             start_tolerance=max(planner.start_tolerance, 1.5 * resolution),
-            minimum_turning_radius=planner.minimum_turning_radius * _WIDER_TURNS,
+            minimum_turning_radius=planner.minimum_turning_radius * _TURNING_RADIUS_FACTOR,
         )
 
     @property
@@ -85,7 +86,7 @@ class ArrivalConfig(Settings):
 
     arrival_tolerance: float = setting(
         0.25,
-        'How near its goal the robot must rest for a success, or pass a waypoint.',
+        'How near the robot must stop to its goal to have arrived, or come to a waypoint.',
         unit='m',
         limits=(0.01, 100.0),
     )
@@ -96,10 +97,10 @@ class NavigatorConfig(ArrivalConfig, CostmapConfig):
     """The planner node."""
 
     arrival_yaw_tolerance: float = setting(
-        0.25, "How near the goal's yaw it must rest for a success.", unit='rad', limits=(0.01, 3.2)
+        0.25, 'Largest yaw error at rest that counts as arrived.', unit='rad', limits=(0.01, 3.2)
     )
     progress_timeout: float = setting(
-        8.0, 'How long the robot may get nowhere on its route.', unit='s', limits=(1.0, 86400.0)
+        8.0, 'How long the robot may make no progress.', unit='s', limits=(1.0, 86400.0)
     )
     route_timeout: float = setting(
         150.0,
@@ -109,13 +110,13 @@ class NavigatorConfig(ArrivalConfig, CostmapConfig):
     )
     max_wait_time: float = setting(
         120.0,
-        'The longest wait at a blocked way when there is a detour; 0 takes that at once.',
+        'The longest wait at an obstacle when there is a detour; 0 takes the detour at once.',
         unit='s',
         limits=(0.0, 86400.0),
     )
     standoff_time: float = setting(
         3.0,
-        'How long the watchdog may hold the robot at an obstacle before another way is sought.',
+        'How long the watchdog may hold the robot at an obstacle before the planner replans.',
         unit='s',
         limits=(0.5, 3600.0),
     )
@@ -126,7 +127,7 @@ class ServerConfig(CostmapConfig):
     """The stand-in for Nav2's planner_server."""
 
     planner_ids: tuple[str, ...] = setting(
-        ('GridBased',), 'The names that a request may give as its planner_id, besides none.'
+        ('GridBased',), 'The planner_id values that a request may give, if it gives one.'
     )
     allow_partial_planning: bool = setting(
         False, 'Whether a path through poses may end at the last one before an unreachable one.'
@@ -138,7 +139,7 @@ class FollowerConfig(ArrivalConfig, SpeedZoneConfig):
     """The pure-pursuit follower."""
 
     lookahead_distance: float = setting(
-        0.5, 'How far ahead it aims where the path is straight.', unit='m', limits=(0.1, 10.0)
+        0.5, 'How far ahead the robot aims on a straight path.', unit='m', limits=(0.1, 10.0)
     )
     max_acceleration: float = setting(
         0.0,
@@ -148,22 +149,22 @@ class FollowerConfig(ArrivalConfig, SpeedZoneConfig):
     )
     max_turn_per_scan: float = setting(
         0.2,
-        "How far it turns during a lidar's sweep at most, since that smears the scan.",
+        'The largest turn during one lidar sweep, since turning distorts the scan.',
         unit='rad',
         limits=(0.01, 7.0),
     )
     slowdown_distance: float = setting(
-        0.25, 'Gap between body and obstacle below which it slows.', unit='m', limits=(0.01, 10.0)
+        0.25, 'Clearance below which the robot slows down.', unit='m', limits=(0.01, 10.0)
     )
     xy_goal_tolerance: float = setting(
-        0.05, "How near the path's end it stops.", unit='m', limits=(0.01, 10.0)
+        0.05, "How near the path's end the robot stops.", unit='m', limits=(0.01, 10.0)
     )
     yaw_goal_tolerance: float = setting(
-        0.05, "How near the goal's yaw it stops.", unit='rad', limits=(0.01, 3.2)
+        0.05, "How near the goal's yaw the robot stops.", unit='rad', limits=(0.01, 3.2)
     )
     planner_timeout: float = setting(
         0.8,
-        "How long it drives on without the planner's heartbeat, which comes every 0.2 s.",
+        "How long the robot drives on without the planner's heartbeat, which comes every 0.2 s.",
         unit='s',
         limits=(0.4, 86400.0),
     )

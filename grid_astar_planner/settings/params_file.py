@@ -30,17 +30,17 @@ class ParamsFile:
         return list(dict(self._sections))
 
     def own(self, node: str) -> Section:
-        """Return what stands under a node's own name, or for '**' under a wildcard."""
-        return {k: v for name, each in self._sections if name == node for k, v in each.items()}
+        """Return the parameters under a node's own name, or for '**' those under a wildcard."""
+        return {k: v for name, part in self._sections if name == node for k, v in part.items()}
 
     def section(self, node: str) -> Section:
-        """Return all that a node is given."""
+        """Return all of a node's parameters, those under a wildcard included."""
         return self.own('**') | self.own(node)
 
     def our_settings(self, node: str) -> Section:
         """Return the settings that a file of ours gives `node`.
 
-        The sections of all our nodes are checked, and those of other programs are let be.
+        The sections of all our nodes are checked, and those of other programs are ignored.
         """
         by_node: dict[str, Section] = {}
         for name, section in self._sections:

@@ -40,7 +40,7 @@ class PlannerConfig(Chassis):
         3.0, 'How fast that extra cost decays with distance.', unit='1/m', limits=(0.0, 1000.0)
     )
     cost_weight: float = setting(
-        2.0, 'How far the path goes round costly cells.', limits=(0.0, 100.0)
+        2.0, 'How strongly the path avoids costly cells.', limits=(0.0, 100.0)
     )
     goal_tolerance: float = setting(
         0.25,
@@ -50,13 +50,13 @@ class PlannerConfig(Chassis):
     )
     footprint_padding: float = setting(
         0.0,
-        'Room that a footprint keeps from obstacles. The nodes add their own.',
+        'Clearance that a footprint keeps from obstacles. The nodes add their own.',
         unit='m',
         limits=(0.0, 10.0),
     )
     turning_padding: float = setting(
         0.0,
-        'More room for a footprint to turn on the spot. The nodes add their own.',
+        'Extra clearance for a footprint to turn on the spot. The nodes add their own.',
         unit='m',
         limits=(0.0, 10.0),
     )
@@ -92,7 +92,7 @@ class PlannerConfig(Chassis):
 
     @cached_property
     def inscribed(self) -> 'PlannerConfig':
-        """The same for the largest disc about the origin that lies inside the body."""
+        """These settings for a round robot with the footprint's inscribed radius."""
         if not self.needs_yaws:
             return self
         return self.changed(
@@ -105,7 +105,7 @@ class PlannerConfig(Chassis):
         )
 
 
-# What may change while a node runs. The body must stay the watchdog's, and a map keep its meaning.
+# What may change at run time. The body must match the watchdog's, and the map keep its meaning.
 TUNABLE = frozenset(PlannerConfig.declarations()) - {
     *Chassis.declarations(),
     'map_kind',

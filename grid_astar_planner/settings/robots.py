@@ -155,7 +155,7 @@ ROBOTS: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True, kw_only=True)
 class RobotChoice(Settings):
-    """Which description lies under the user's own settings."""
+    """Which shipped description supplies the defaults for the user's settings."""
 
     robot: str = setting(
         '', 'A shipped description, which all other settings override.', choices=('', *ROBOTS)
@@ -184,7 +184,7 @@ def with_description(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _lidars_on(topics: Sequence[str], robot: Robot) -> dict[str, tuple[str, ...]]:
-    """Give a mounting and masks only to a topic that the robot has, in whichever namespace."""
+    """Apply the described mounts and masks to the matching `topics`, in any namespace."""
 
     def entries(described: tuple[str, ...], default: str) -> tuple[str, ...]:
         pairs = list(zip(robot.scan_topics, described, strict=False))

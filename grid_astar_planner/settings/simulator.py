@@ -1,4 +1,4 @@
-"""Settings of the light simulator: how its lidars and its localisation fall short."""
+"""Settings of the light simulator: the flaws of its lidars and its localisation."""
 
 import math
 from dataclasses import dataclass

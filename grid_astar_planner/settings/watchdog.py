@@ -10,7 +10,7 @@ from grid_astar_planner.model.robot import Robot
 
 @dataclass(frozen=True, kw_only=True)
 class WatchdogConfig(Settings):
-    """The robot, and how much silence and blindness the watchdog puts up with."""
+    """The robot, and the watchdog's limits on late and missing data."""
 
     robot: Robot = Robot()
     scan_timeout: float = setting(
@@ -29,7 +29,7 @@ class WatchdogConfig(Settings):
         0.1, "How far a scan's stamp may lie in the future.", unit='s', limits=(0.0, 0.5)
     )
     release_delay: float = setting(
-        0.5, 'How long the way must be clear before a stop lifts.', unit='s', limits=(0.1, 10.0)
+        0.5, 'How long it must be safe to move before a stop ends.', unit='s', limits=(0.1, 10.0)
     )
     ramp_time: float = setting(
         1.0, 'Time to regain full speed after a reset.', unit='s', limits=(0.1, 10.0)
@@ -71,17 +71,17 @@ class WatchdogConfig(Settings):
 
     @classmethod
     def just_above(cls, seconds: float, name: str) -> float:
-        """Return the next tenth of a second, as far as that setting goes."""
+        """Return the next tenth of a second above `seconds`, up to the setting's limit."""
         return min(math.floor(10 * seconds + 1.01) / 10, cls.upper_limit(name))
 
 
 @dataclass(frozen=True, kw_only=True)
 class DoctorConfig(WatchdogConfig, PoseConfig):
-    """What the other nodes are expected to be given, and how long to listen."""
+    """The settings that the doctor checks the robot against, and how long it listens."""
 
     listen_time: float = setting(
         5.0, 'How long the doctor listens before it reports.', unit='s', limits=(1.0, 600.0)
     )
     watch: bool = setting(
-        False, 'Whether it goes on listening, and reports each change, until nothing fails.'
+        False, 'Whether the doctor keeps listening, and reports changes, until nothing fails.'
     )
