@@ -58,7 +58,7 @@ def test_a_hit_is_marked_and_a_beam_through_it_clears_it():
     ('range_', 'short_of_the_wall', 'marks'),
     [(2.2, 0.3, 0), (2.1, 0.4, 1), (0.4, 0.12, 0), (0.4, 0.16, 1)],
 )
-def test_a_hit_within_the_poses_error_of_a_wall_is_that_wall(range_, short_of_the_wall, marks):
+def test_a_hit_within_pose_tolerance_of_a_wall_is_not_marked(range_, short_of_the_wall, marks):
     pose = HERE._replace(x=3.5 - short_of_the_wall - range_)
     assert len(Rig().scan(2, range_, pose=pose)) == marks
     assert len(Rig(pose_tolerance=0.03).scan(2, range_, pose=pose)) == 1
@@ -71,7 +71,7 @@ def test_no_mark_expires_on_a_trip():
     assert len(rig.map.obstacles.marks) == 1
 
 
-def test_a_mark_is_in_view_while_it_is_hit_or_hidden_by_another_and_knows_how_long_it_stood():
+def test_a_mark_stays_in_view_while_hit_or_hidden_by_a_hit_and_records_its_duration():
     rig = Rig()
     obstacles = rig.map.obstacles
     for now, ahead in ((2, 1.5), (5, 1.0), (8, 1.01)):
@@ -91,24 +91,24 @@ def test_a_reported_place_does_not_stay_in_view_behind_other_things():
     assert obstacles.is_in_view(obstacles.marks).tolist() == [True, False]
 
 
-def hall(rig, now, **look):
-    """Nothing returns but a far wall behind the robot."""
-    return rig.scan(now, math.inf, elsewhere=np.where(np.arange(360) < 30, 6.0, math.inf), **look)
+def open_space(rig, now, **scan):
+    """Scan with no returns except from a far wall behind the robot."""
+    return rig.scan(now, math.inf, elsewhere=np.where(np.arange(360) < 30, 6.0, math.inf), **scan)
 
 
 def test_a_beam_without_a_return_clears_a_mark_only_after_a_while():
     rig = Rig()
     rig.scan(2, 1.0)
-    assert hall(rig, 3.9) == [[2.025, 2.525]]
-    assert hall(rig, 4.0) == []
+    assert open_space(rig, 3.9) == [[2.025, 2.525]]
+    assert open_space(rig, 4.0) == []
 
 
-def test_a_mark_that_has_stood_outlasts_as_much_silence_as_the_watchdog_waits_for():
+def test_a_stationary_mark_outlasts_no_returns_for_as_long_as_the_watchdog_remembers():
     rig = Rig(obstacle_lifetime=100)
     for now in (2, 4):
         rig.scan(now, 1.0)
-    assert hall(rig, 33.9)
-    assert not hall(rig, 34.0)
+    assert open_space(rig, 33.9)
+    assert not open_space(rig, 34.0)
 
 
 @pytest.mark.parametrize(
@@ -127,16 +127,16 @@ def test_every_spelling_of_no_return_is_read_as_the_watchdog_reads_it(setting, n
     assert marks == ([] if is_set else [[2.025, 2.525]])
 
 
-def test_no_return_never_clears_a_mark_that_is_too_near_or_casts_a_shadow_or_with_a_dead_lidar():
+def test_no_return_clears_nothing_within_range_min_in_a_shadow_or_from_a_dead_lidar():
     rig = Rig()
     rig.scan(2, 1.0)
-    assert hall(rig, 9, range_min=1.1) == [[2.025, 2.525]]
+    assert open_space(rig, 9, range_min=1.1) == [[2.025, 2.525]]
     assert rig.scan(10, math.inf, elsewhere=4.0) == [[2.025, 2.525]]
     assert rig.scan(11, math.inf) == [[2.025, 2.525]]
 
 
 @pytest.mark.parametrize(('aside', 'marks'), [(5, 1), (7, 0)])
-def test_a_poor_heading_does_not_clear_a_mark_that_is_too_far_to_be_made_again(aside, marks):
+def test_a_yaw_error_does_not_clear_a_mark_beyond_obstacle_range(aside, marks):
     rig = Rig(obstacle_range=1.5)
     rig.scan(2, 1.0)
     ranges = np.where(np.arange(360) == 180 + aside, 2.0, 6.0)
@@ -154,7 +154,7 @@ def test_a_sweep_is_placed_at_its_middle_whichever_end_is_stamped(stamp, arrival
 
 
 @pytest.mark.parametrize(('turn', 'marks'), [(0.05, 1), (0.07, 0)])
-def test_what_a_turn_smears_is_not_marked(turn, marks):
+def test_a_hit_that_a_fast_turn_distorts_is_not_marked(turn, marks):
     rig = Rig()
     for time, yaw in ((2.0, -turn / 2), (2.2, turn / 2)):
         rig.localisation.on_odometry(HERE._replace(yaw=yaw), 'map', time, time)
@@ -164,7 +164,7 @@ def test_what_a_turn_smears_is_not_marked(turn, marks):
 
 
 @pytest.mark.parametrize(
-    'look',
+    'scan',
     [
         {'ahead': math.nan},
         {'ahead': 0.0},
@@ -173,17 +173,17 @@ def test_what_a_turn_smears_is_not_marked(turn, marks):
         {'ahead': math.inf, 'elsewhere': math.nan},
     ],
 )
-def test_a_beam_that_does_not_show_the_place_free_clears_nothing(look):
+def test_a_beam_that_does_not_show_the_place_free_clears_nothing(scan):
     rig = Rig()
     rig.scan(2, 1.0)
-    assert rig.scan(3, **look) == [[2.025, 2.525]]
+    assert rig.scan(3, **scan) == [[2.025, 2.525]]
 
 
 def test_a_noisy_hit_does_not_thicken_the_maps_wall():
     assert Rig().scan(2, 2.45) == []
 
 
-def test_the_mounting_places_the_hit():
+def test_a_hit_is_placed_by_the_lidars_mount():
     assert Rig().scan(2, 1.0, mount=Mount(0.2, 0.0, math.pi / 2)) == [[1.225, 3.525]]
 
 
@@ -254,7 +254,7 @@ def test_walls_patches_and_keepout_zones_keep_their_places_on_split_cells():
     np.testing.assert_array_equal(rig.map.update(3).costmap.data == 100, expected)
 
 
-def test_only_a_real_change_counts():
+def test_the_revision_rises_only_when_a_cost_changes():
     rig = Rig()
     rig.map.update(2)
     rig.map.on_map(room(), 'map', 3)
@@ -313,7 +313,7 @@ def test_two_fast_lidars_are_marked_though_the_pose_comes_late():
 
 
 @pytest.mark.parametrize(('jump', 'left'), [(0.3, 2), (0.8, 0)])
-def test_a_leap_of_the_pose_voids_all_marks(jump, left):
+def test_a_jump_of_the_pose_clears_all_marks(jump, left):
     rig = Rig()
     for now, ahead in ((2, 2.0), (20, 1.0), (20.1, math.nan), (20.2, math.nan)):
         rig.scan(now, ahead, elsewhere=math.nan)
@@ -321,11 +321,11 @@ def test_a_leap_of_the_pose_voids_all_marks(jump, left):
 
 
 @pytest.mark.slow
-def test_a_scan_is_held_against_no_more_marks_after_a_kilometre_and_none_is_lost(monkeypatch):
+def test_the_marks_checked_per_scan_do_not_grow_over_a_kilometre_and_none_is_lost(monkeypatch):
     rig, counts, is_gone = Rig(max_linear_speed=1.0), [], obstacle_layer.is_gone
     rig.map.on_map(Grid(np.zeros((40, 20_100), np.int8), 0.05), 'map', 1.0)
     monkeypatch.setattr(
-        obstacle_layer, 'is_gone', lambda *it: counts.append(len(it[1])) or is_gone(*it)
+        obstacle_layer, 'is_gone', lambda *args: counts.append(len(args[1])) or is_gone(*args)
     )
     for metre in range(1000):
         now = 2.0 + metre

@@ -9,7 +9,7 @@ from grid_astar_planner.maps.scenarios import load_scenarios
 pytestmark = pytest.mark.filterwarnings('ignore::UserWarning')
 
 
-def test_damaged_yaml(tmp_path):
+def test_damaged_yaml_loads_or_is_refused(tmp_path):
     path = write_map(tmp_path)
     fuzz(lambda: load_map(path), path, yaml_text(mode='scale').encode())
 
@@ -19,13 +19,13 @@ def test_damaged_yaml(tmp_path):
     [b'P2\n# a\n3 2\n255\n0 254 205\n254 254 0\n', b'P5\n2 2\n999\n\0\1\0\2\1\3\2\4'],
     ids=['ascii', 'binary'],
 )
-def test_damaged_pgm(tmp_path, content):
+def test_a_damaged_pgm_loads_or_is_refused(tmp_path, content):
     path = write_map(tmp_path)
     fuzz(lambda: load_map(path), tmp_path / 'map.pgm', content)
 
 
 @pytest.mark.parametrize('name', ['map.png', 'map.bmp', 'map.gif', 'map.jpg', 'map.tif'])
-def test_damaged_images(tmp_path, name):
+def test_a_damaged_image_loads_or_is_refused(tmp_path, name):
     path, image = write_map(tmp_path, image=name), tmp_path / name
     Image.fromarray(SHADES).save(image)
     fuzz(lambda: load_map(path), image, image.read_bytes())
@@ -40,6 +40,6 @@ def test_damaged_images(tmp_path, name):
     ],
     ids=['text', 'moving ai', 'scenario'],
 )
-def test_damaged_text(tmp_path, read, content):
+def test_damaged_text_loads_or_is_refused(tmp_path, read, content):
     path = tmp_path / 'file.txt'
     fuzz(lambda: read(path), path, content)

@@ -81,7 +81,7 @@ SAVED_AS = {
 
 
 @pytest.mark.parametrize('content', SAVED_AS.values(), ids=SAVED_AS)
-def test_images_as_people_save_them(tmp_path, content):
+def test_every_variant_of_an_image_loads_the_same(tmp_path, content):
     assert load_map(map_with(tmp_path, content)).data.tolist() == CELLS
 
 
@@ -117,6 +117,6 @@ def test_bad_images_are_refused_in_one_line(tmp_path, content, cause):
 
 
 @pytest.mark.parametrize(('shade', 'lacks'), [(0, 'free cell'), (254, 'wall'), (205, 'free cell')])
-def test_a_map_with_nothing_to_plan_on_or_round_gets_a_warning(tmp_path, shade, lacks):
+def test_a_map_without_free_cells_or_without_walls_gets_a_warning(tmp_path, shade, lacks):
     with pytest.warns(MapWarning, match=f'has no {lacks}; check negate'):
         load_map(write_map(tmp_path, np.full((2, 3), shade)))

@@ -40,7 +40,7 @@ SAVED_AS = {
 
 
 @pytest.mark.parametrize('text', SAVED_AS.values(), ids=SAVED_AS)
-def test_yaml_as_people_save_it(tmp_path, text):
+def test_every_variant_of_the_yaml_loads_the_same(tmp_path, text):
     path = write_map(tmp_path)
     path.write_bytes(text.encode())
     grid = load_map(path)
@@ -54,7 +54,7 @@ def test_a_comment_in_another_encoding_does_no_harm(tmp_path):
 
 
 @pytest.mark.parametrize('absolute', [False, True])
-def test_paths_with_spaces_and_accents(tmp_path, absolute):
+def test_file_names_may_have_spaces_and_accents(tmp_path, absolute):
     folder = tmp_path / 'mes cartes'
     folder.mkdir()
     image = folder / '1er étage.pgm'
@@ -78,7 +78,7 @@ def test_paths_with_spaces_and_accents(tmp_path, absolute):
     ],
     ids=['trinary', 'negated', 'on the thresholds', 'scale', 'raw'],
 )
-def test_what_shades_mean(tmp_path, changes, shades, cells):
+def test_shades_become_cells_by_mode_negate_and_thresholds(tmp_path, changes, shades, cells):
     assert load_map(write_map(tmp_path, [shades], **changes)).data.tolist() == [cells]
 
 

@@ -16,7 +16,7 @@ LINE = '0\tmaps/a.map\t9\t8\t1\t2\t3\t4\t2.82843\n'
         'version 1\n' + LINE.replace('a.map', 'mon étage.map'),
     ],
 )
-def test_scenarios_as_people_save_them(tmp_path, text):
+def test_every_variant_of_a_scenario_file_loads_the_same(tmp_path, text):
     path = tmp_path / 'a.scen'
     path.write_bytes(text.encode())
     assert load_scenarios(path) == [((1, 2), (3, 4), 2.82843, (9, 8))]

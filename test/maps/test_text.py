@@ -26,7 +26,7 @@ def write(folder, text):
 
 @pytest.mark.parametrize('text', [TEXT, MOVING_AI], ids=['text', 'moving ai'])
 @pytest.mark.parametrize('save', SAVED_AS.values(), ids=SAVED_AS)
-def test_maps_as_people_save_them(tmp_path, text, save):
+def test_every_variant_of_a_text_map_loads_the_same(tmp_path, text, save):
     assert load_map(write(tmp_path, save(text))).data.tolist() == CELLS
 
 
@@ -36,7 +36,7 @@ def test_x_is_the_column_and_y_the_line(tmp_path):
     assert file.grid.centres([2, 3]).tolist() == [2.0, 3.0]
 
 
-def test_moving_ai_letters_are_terrain_and_no_marks(tmp_path):
+def test_moving_ai_letters_are_terrain_and_not_a_start_or_goal(tmp_path):
     file = read_map_file(write(tmp_path, MOVING_AI))
     assert (file.start, file.goal) == (None, None)
 

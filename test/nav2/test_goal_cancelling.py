@@ -44,20 +44,20 @@ def test_s12_a_reset_cancels_up_to_its_own_time_and_then_no_more(reset_ns, until
     assert nav2.tick(3) == [('tasks', until_ns), ('steps', until_ns)]
 
 
-def test_s12_after_a_reset_that_found_a_task_it_goes_on_for_five_ticks_at_most():
+def test_s12_cancelling_goes_on_for_at_most_five_ticks_after_a_reset_that_found_a_task():
     nav2 = Nav2(busy=100)
     nav2.tell(Level.ERROR)
     nav2.tell(Level.OK, reset_ns=500)
     assert nav2.tick(20) == [('tasks', 499)] + [('tasks', 0)] * 5
 
 
-def test_s12_a_reset_shows_up_the_latch_that_a_false_status_hid():
+def test_s12_a_new_reset_stamp_reveals_a_latch_that_no_status_showed():
     states = []
     tell = teller(states.append)
     for reset_ns in (100, None, 100, 200):
         tell(Level.OK, reset_ns=reset_ns)
-    news = [(state.is_latched, state.is_released) for state in states]
-    assert news == [(False, False)] * 3 + [(True, False), (False, True)]
+    flags = [(state.is_latched, state.is_released) for state in states]
+    assert flags == [(False, False)] * 3 + [(True, False), (False, True)]
 
 
 @pytest.mark.parametrize(

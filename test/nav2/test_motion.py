@@ -22,7 +22,7 @@ def nav2_file(controller, planner=None, **others):
         'global_costmap': {'robot_radius': 0.3},
         **others,
     }
-    return Nav2File({node: {'ros__parameters': it} for node, it in sections.items()})
+    return Nav2File({node: {'ros__parameters': section} for node, section in sections.items()})
 
 
 def motion(file):
@@ -48,18 +48,18 @@ def motion(file):
         ({}, HYBRID, ('ackermann', 0.4, False)),
     ],
 )
-def test_the_drive_and_reversing_are_taken_over(controller, planner, expected):
+def test_the_drive_and_reversing_are_read_from_the_file(controller, planner, expected):
     assert motion(nav2_file(controller, planner)) == expected
 
 
 @pytest.mark.parametrize('controller', [DWB, MPPI, RPP])
-def test_smac_hybrid_makes_no_car_of_a_robot_whose_controller_turns_in_place(controller):
+def test_smac_hybrid_does_not_imply_a_car_if_the_controller_turns_in_place(controller):
     file = nav2_file(controller, REEDS_SHEPP)
     assert motion(file)[0] == 'differential'
     assert 'for a car set drive' in file.notes[0]
 
 
-def test_a_drive_of_our_own_comes_first():
+def test_our_own_drive_setting_overrides_the_controller():
     file = nav2_file(MPPI_CAR, watchdog={'drive': 'differential'})
     assert motion(file) == ('differential', 0, True)
 

@@ -72,23 +72,16 @@ def test_a_file_is_translated():
     assert file.settings('/one')['scan_topics'] == ['/front_scan', 'front_scan', 'rear_scan']
 
 
-def test_where_the_file_is_silent_nav2s_defaults_hold():
+def test_missing_parameters_take_the_defaults_of_nav2():
     file = Nav2File({'one/global_costmap/global_costmap': {'ros__parameters': None}})
     config = ServerConfig.pick(file.settings())
-    assert (
-        config.robot.robot_radius,
-        config.planner.goal_tolerance,
-        config.planner.inflation_radius,
-    ) == (
-        0.1,
-        0.5,
-        0.55,
-    )
+    assert config.robot.robot_radius == 0.1
+    assert (config.planner.goal_tolerance, config.planner.inflation_radius) == (0.5, 0.55)
     assert (config.planner.allow_unknown, config.planner.unknown_cost) == (True, 0)
     assert config.planner_ids == ('GridBased',)
 
 
-def test_smac_2d_and_other_planners():
+def test_the_first_plugin_gives_the_settings_and_the_others_get_notes():
     smac = {
         'plugin': 'nav2_smac_planner::SmacPlanner2D',
         'cost_travel_multiplier': 3.0,
@@ -97,11 +90,8 @@ def test_smac_2d_and_other_planners():
     car = {'plugin': 'nav2_smac_planner::SmacPlannerHybrid'}
     file = robot(planner_server={'planner_plugins': ['A', 'B'], 'A': smac, 'B': car})
     config = ServerConfig.pick(file.settings())
-    assert (
-        config.planner.cost_weight,
-        config.planner.max_planning_time,
-        config.planner.goal_tolerance,
-    ) == (3, 2, 0.125)
+    assert (config.planner.cost_weight, config.planner.max_planning_time) == (3, 2)
+    assert config.planner.goal_tolerance == 0.125
     assert config.planner_ids == ('A', 'B')
     assert 'B was SmacPlannerHybrid' in file.notes[0]
     assert 'the settings of A' in file.notes[1]
@@ -115,11 +105,8 @@ def test_our_own_settings_come_first_and_reach_both_nodes():
     )
     settings = file.settings()
     server, watchdog = ServerConfig.pick(settings), WatchdogConfig.pick(settings)
-    assert (
-        server.planner.goal_tolerance,
-        server.robot.safety_margin,
-        watchdog.robot.safety_margin,
-    ) == (0.1, 0.1, 0.1)
+    assert server.planner.goal_tolerance == 0.1
+    assert server.robot.safety_margin == watchdog.robot.safety_margin == 0.1
     assert watchdog.robot.enable_stamped_cmd_vel
     assert file.notes == [
         'alow_unknown is not our setting; did you mean allow_unknown?',
@@ -147,13 +134,13 @@ def test_our_own_settings_come_first_and_reach_both_nodes():
         ({'watchdog': {'robot_radius': 0.4}}, 0.4, '', 'use robot_radius 0.4, but'),
     ],
 )
-def test_the_size_is_one_that_holds_the_robot_and_any_difference_is_told(
+def test_the_size_contains_the_robot_and_any_difference_gets_a_note(
     changes, radius, footprint, note
 ):
     file = robot(**changes)
     settings = file.settings()
     assert (settings['robot_radius'], settings['footprint']) == (radius, footprint)
-    assert note in file.notes[0] if note else file.notes == SENSOR_NOTES
+    assert (note in file.notes[0]) if note else (file.notes == SENSOR_NOTES)
 
 
 @pytest.mark.parametrize(
@@ -192,7 +179,7 @@ def test_a_file_that_is_not_nav2s_is_refused(text, complaint):
 
 
 @pytest.mark.parametrize('enabled', [True, False])
-def test_a_keepout_filter_is_nav2s_to_apply_unless_our_costmap_is_asked_for(enabled):
+def test_nav2_applies_a_keepout_filter_unless_map_kind_is_occupancy(enabled):
     zones = {'plugin': 'nav2_costmap_2d::KeepoutFilter', 'enabled': enabled}
     file = robot(
         global_costmap={'filters': ['zones'], 'zones': zones},
@@ -223,7 +210,7 @@ def test_a_keepout_filter_is_nav2s_to_apply_unless_our_costmap_is_asked_for(enab
         ),
     ],
 )
-def test_what_will_behave_differently_is_told(changes, note):
+def test_each_difference_in_behaviour_gets_a_note(changes, note):
     file = robot(**changes)
     file.settings()
     assert note in ' '.join(file.notes)
@@ -261,19 +248,18 @@ def test_numbers_with_an_exponent_are_read_as_ros_reads_them():
         ({'rolling_window': True}, 'planning without a map'),
     ],
 )
-def test_it_plans_on_nav2s_costmap_when_that_does_more_than_ours(costmap, name):
+def test_nav2s_costmap_is_used_if_it_has_a_feature_that_ours_lacks(costmap, name):
     file = robot(global_costmap=costmap)
     assert list(file.beyond_our_costmap()) == [name]
     assert (file.settings()['map_kind'], file.settings()['map_timeout']) == ('costmap', 10)
 
 
-def test_a_source_that_marks_nothing_is_no_lidar_of_the_watchdogs():
-    assert robot(local_costmap={'voxels.rear.marking': False}).settings()['scan_topics'] == [
-        '/front_scan'
-    ]
+def test_a_source_without_marking_is_left_out_of_scan_topics():
+    file = robot(local_costmap={'voxels.rear.marking': False})
+    assert file.settings()['scan_topics'] == ['/front_scan']
 
 
-def test_the_bases_topic_is_where_the_collision_monitor_sent_to():
+def test_cmd_vel_and_odom_take_their_topics_from_the_file():
     file = robot(
         collision_monitor={'cmd_vel_out_topic': 'base/cmd_vel'},
         bt_navigator={'odom_topic': 'wheels'},

@@ -51,9 +51,12 @@ class Rig:
         return self.server.compute(PathRequest(goals, **options), self.now)
 
     def check(self, points, frame='map', **options):
-        return self.server.check(
-            PathCheck(np.array(points, dtype=float), frame, **options), self.now
-        )
+        check = PathCheck(np.array(points, dtype=float), frame, **options)
+        return self.server.check(check, self.now)
+
+    def add_wall(self, col, row, shape):
+        wall = Patch(col, row, np.full(shape, 100, np.int8))
+        self.server.costmap.on_patch(wall, 'map', self.now)
 
     def see(self, ranges):
         scan = Scan(np.resize(ranges, 360), 0.0, math.tau / 360, 0.05, 8.0, self.now)
@@ -100,7 +103,7 @@ def test_a_failure_has_nav2s_name_and_a_cause(goals, options, error, cause):
     assert cause in answer.message
 
 
-def test_what_is_missing_is_named():
+def test_a_missing_map_or_pose_is_named_in_the_error():
     rig = Rig(grid=False, map_timeout=5)
     assert rig.ask(GOAL).status.message.startswith('timeout: no map')
     rig.server.costmap.on_map(hall(), 'map', rig.now)
@@ -110,7 +113,7 @@ def test_what_is_missing_is_named():
     assert rig.ask(GOAL).status.message.startswith('timeout: stale map')
 
 
-def test_an_exception_is_an_error_and_the_server_lives_on(monkeypatch):
+def test_an_exception_fails_only_its_own_request(monkeypatch):
     rig = Rig()
     with monkeypatch.context() as patch:
         patch.setattr(Planner, 'plan', lambda *_, **__: 1 / 0)
@@ -167,7 +170,7 @@ def test_waypoints_that_are_all_at_the_robot_give_two_poses():
     np.testing.assert_array_equal(Rig().ask(here, here).poses, [START, here])
 
 
-def test_a_partial_path_is_an_option():
+def test_a_partial_path_needs_both_the_setting_and_the_request_to_allow_it():
     rig = Rig(allow_partial_planning=True)
     answer = rig.ask(GOAL, IN_THE_BLOCK, START, may_end_early=True)
     assert (answer.error, answer.goals_reached, tuple(answer.poses[-1])) == (None, 1, GOAL)
@@ -184,9 +187,7 @@ def test_repeated_requests_keep_their_route_until_it_is_blocked():
     for goal in [GOAL] + [(2, 5 + 0.1 * step) for step in range(8)]:
         rig.ask(goal, start=at(1, 1))  # another client
     assert rig.side(2.9) == 'left'
-    rig.server.costmap.on_patch(
-        Patch(100, 80, np.full((40, 1), 100, dtype=np.int8)), 'map', rig.now
-    )
+    rig.add_wall(100, 80, (40, 1))
     assert rig.side(2.9) == 'right'
 
 
@@ -204,7 +205,7 @@ def test_a_route_is_not_kept_for_a_later_trip_or_a_start_that_is_off_it():
     assert rig.side(3.45) == 'left'
 
 
-def test_only_a_goal_that_is_asked_for_again_is_worth_preparing():
+def test_repeated_goal_is_set_only_for_a_recent_goal_that_is_requested_again():
     rig = Rig()
     rig.ask(GOAL)
     rig.ask((2, 5))
@@ -216,7 +217,7 @@ def test_only_a_goal_that_is_asked_for_again_is_worth_preparing():
     assert rig.server.repeated_goal is None
 
 
-def test_an_end_that_live_obstacles_block_is_worth_a_recovery():
+def test_a_start_or_goal_that_live_obstacles_block_gives_no_valid_path():
     rig = Rig()
     rig.see(0.25)
     assert rig.ask(GOAL).error == 'no_valid_path'
@@ -229,7 +230,7 @@ def test_an_end_that_live_obstacles_block_is_worth_a_recovery():
     assert rig.ask((2.0, 3.0)).error == 'no_valid_path'
 
 
-def test_any_obstacle_of_a_costmap_may_be_live():
+def test_on_nav2s_costmap_any_occupied_start_or_goal_gives_no_valid_path():
     rig = Rig(map_kind='costmap')
     assert rig.ask(IN_THE_BLOCK).error == 'no_valid_path'
     assert rig.ask(GOAL, start=at(*IN_THE_BLOCK)).error == 'no_valid_path'
@@ -248,7 +249,7 @@ def test_old_marks_outlast_a_waypoint_and_a_nudge_of_the_goal_but_not_a_new_trip
     assert (rig.server.costmap.planner.costmap.data == 100).sum() == 40 * 40 + marks
 
 
-def test_a_way_that_is_shut_out_of_view_is_looked_at_once_before_the_request_fails():
+def test_a_blockage_out_of_view_is_rechecked_once_before_the_request_fails():
     rig = Rig(Grid(np.zeros((20, 200), np.int8), 0.05))
     rig.robot, wall = Pose(1.0, 0.5, 0.0), [1.0] * 30 + [math.inf] * 300 + [1.0] * 30
     errors = []
@@ -266,9 +267,7 @@ def test_a_planned_path_is_valid_until_it_is_blocked_ahead_of_the_robot():
     rig.robot = Pose(3.0, 2.0, 0.0)
     poses = rig.ask((9, 2)).poses
     assert rig.check(poses) == []
-    rig.server.costmap.on_patch(
-        Patch(118, 28, np.full((24, 3), 100, dtype=np.int8)), 'map', rig.now
-    )
+    rig.add_wall(118, 28, (24, 3))
     invalid = rig.check(poses)
     assert poses[[invalid[0], invalid[-1]], 0] == pytest.approx((5.65, 6.3), abs=0.06)
     assert invalid == list(range(invalid[0], invalid[-1] + 1))
@@ -294,7 +293,7 @@ def test_a_planned_path_is_valid_until_it_is_blocked_ahead_of_the_robot():
         ([(1, 3), (0.01, 0.01)], {'unknown_fails': True}, [1]),
     ],
 )
-def test_checking_a_path_from_elsewhere(points, options, invalid):
+def test_a_check_returns_the_invalid_poses_of_any_path(points, options, invalid):
     grid = hall()
     grid.data[0, 0] = -1
     assert Rig(grid, allow_unknown=True).check(points, **options) == invalid
@@ -359,10 +358,8 @@ def test_a_cart_gets_a_path_down_a_1_m_aisle_and_that_is_checked_for_its_body(ma
 
 
 def test_a_carts_corners_keep_out_of_a_keepout_zone():
-    rig, zone = (
-        Rig(Grid(np.zeros((120, 200), np.int8), 0.05), footprint=CART),
-        Grid([[100]], 2.0, (4, 2, 0)),
-    )
+    rig = Rig(Grid(np.zeros((120, 200), np.int8), 0.05), footprint=CART)
+    zone = Grid([[100]], 2.0, (4, 2, 0))
     rig.server.costmap.on_keepout(zone, 'map')
     corners = PlannerConfig(footprint=CART).corners
     assert least_gap(obstacle_squares(zone), corners, rig.ask((6.4, 3.0, 1.57)).poses) > 0

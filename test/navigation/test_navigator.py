@@ -17,17 +17,17 @@ from grid_astar_planner.settings.navigation import NavigatorConfig
 GOAL = Pose(5.0, 1.0, 0.5)
 
 
-def doors(*shut):
+def doors(*closed):
     """Two rooms with a 'near' and a 'far' door."""
     data = np.zeros((120, 120), dtype=np.int8)
     data[:, 60] = 100
     for name, row in (('near', 10), ('far', 90)):
-        data[row : row + 20, 60] = 100 * (name in shut)
+        data[row : row + 20, 60] = 100 if name in closed else 0
     return Grid(data, 0.05)
 
 
 class Rig:
-    def __init__(self, *shut, lookup=None, **settings):
+    def __init__(self, *closed, lookup=None, **settings):
         config = NavigatorConfig().changed(
             pose_source='odometry', **{'progress_timeout': 1000} | settings
         )
@@ -35,7 +35,7 @@ class Rig:
         self.navigator = Navigator(config, self.localisation, self)
         self.tell = teller(self.navigator.on_watchdog)
         self.paths, self.message, self.now, self.pose = [], '', 1.0, Pose(1.0, 1.0)
-        self.show(*shut)
+        self.send_map(*closed)
         self.go(GOAL, 'map')
 
     def go(self, goal, frame):
@@ -47,8 +47,8 @@ class Rig:
     def status(self, status):
         self.message = status.message
 
-    def show(self, *shut):
-        self.navigator.costmap.on_map(doors(*shut), 'map', self.now)
+    def send_map(self, *closed):
+        self.navigator.costmap.on_map(doors(*closed), 'map', self.now)
 
     def run(self, seconds=0.1):
         """Return the door of each path that is published, or None for an empty one."""
@@ -72,7 +72,7 @@ def rig():
     return rig
 
 
-def test_scans_on_another_clock_are_reported_until_that_is_mended(rig):
+def test_scans_on_another_clock_are_reported_until_the_clock_is_corrected(rig):
     def scan_for(seconds, clock_offset):
         for _ in range(seconds * 10):
             scan = Scan(np.full(360, math.inf), 0, math.tau / 360, 0.1, 8, rig.now + clock_offset)
@@ -98,8 +98,8 @@ def during_the_next_search(monkeypatch, event):
     monkeypatch.setattr(Planner, 'plan', interrupted)
 
 
-def test_doors_that_close_and_open(rig):
-    for shut, published in [
+def test_the_path_changes_as_doors_close_and_open(rig):
+    for closed, published in [
         ((), []),
         (('far',), []),
         (('near',), ['far']),
@@ -108,9 +108,9 @@ def test_doors_that_close_and_open(rig):
         (('near',), ['far']),
         ((), ['near']),
     ]:
-        rig.show(*shut)
+        rig.send_map(*closed)
         assert rig.run(1) == published
-        assert rig.message.startswith('no_valid_path' if len(shut) == 2 else 'following')
+        assert rig.message.startswith('no_valid_path' if len(closed) == 2 else 'following')
 
 
 def test_each_unreachable_goal_is_answered_once():
@@ -121,20 +121,20 @@ def test_each_unreachable_goal_is_answered_once():
 
 
 def test_of_a_burst_of_maps_only_the_newest_counts(rig):
-    for shut in [('near', 'far'), (), ('near',)]:
-        rig.show(*shut)
+    for closed in [('near', 'far'), (), ('near',)]:
+        rig.send_map(*closed)
     assert rig.run(1) == ['far']
 
 
 def test_a_path_that_a_newer_map_blocks_is_never_published(monkeypatch):
     rig = Rig()
-    during_the_next_search(monkeypatch, lambda: rig.show('near'))
+    during_the_next_search(monkeypatch, lambda: rig.send_map('near'))
     assert rig.run(1) == ['far']
 
 
-def test_a_failure_that_a_newer_map_mends_is_never_published(monkeypatch):
+def test_a_failure_that_a_newer_map_resolves_is_never_published(monkeypatch):
     rig = Rig('near', 'far')
-    during_the_next_search(monkeypatch, rig.show)
+    during_the_next_search(monkeypatch, rig.send_map)
     assert rig.run(1) == ['near']
 
 
@@ -152,36 +152,36 @@ def test_a_robot_that_strays_gets_a_new_path(rig):
     assert rig.paths[0][0].tolist() == list(rig.pose)
 
 
-def test_arrival_is_at_rest_on_the_goals_heading_and_ends_the_goal(rig):
+def test_the_trip_ends_once_the_robot_rests_at_the_goals_yaw(rig):
     rig.pose = Pose(4.8, 1.0)
     assert (rig.run(2), rig.message) == ([], 'following: the route is clear')
     for yaw in np.linspace(0.1, 0.5, 9):
         rig.pose = Pose(4.9, 1.0, yaw)
         assert rig.run() == []
     assert (rig.run(0.5), rig.message) == ([None], 'arrived: at the goal')
-    rig.show('near')
+    rig.send_map('near')
     rig.pose = Pose(1.0, 3.0)
     assert (rig.run(1), rig.message) == ([], 'arrived: at the goal')
 
 
-def test_a_blocked_path_does_not_stay_out_during_a_long_search(rig, monkeypatch):
+def test_a_blocked_path_is_withdrawn_during_a_long_search(rig, monkeypatch):
     during_the_next_search(monkeypatch, lambda: rig.navigator.supervise(rig.now + 0.3))
-    rig.show('near')
+    rig.send_map('near')
     assert rig.run() == [None, 'far']
 
 
-def test_a_long_search_for_a_better_way_gives_way_to_a_new_map(rig, monkeypatch):
+def test_a_new_map_cancels_a_long_search_for_a_better_route(rig, monkeypatch):
     def long_search(*_, cancel):
         monkeypatch.undo()
         rig.navigator.supervise(rig.now + 0.3)
         assert not cancel.is_set()
-        rig.show('near', 'far')
+        rig.send_map('near', 'far')
         rig.navigator.supervise(rig.now + 0.4)
         assert cancel.is_set()
         raise PlanningError(Reason.CANCELLED, '')
 
     monkeypatch.setattr(Planner, 'plan', long_search)
-    rig.show('far')
+    rig.send_map('far')
     assert rig.run(0.2) == [None]
 
 
@@ -225,7 +225,7 @@ def test_a_stale_map_withdraws_the_path_until_the_next():
     rig = Rig(map_timeout=2)
     assert (rig.run(1.9), rig.run(1)) == (['near'], [None])
     assert 'map_timeout' in rig.message
-    rig.show()
+    rig.send_map()
     assert rig.run() == ['near']
 
 
@@ -239,7 +239,7 @@ def test_a_bad_goal_is_refused_and_the_trip_goes_on(rig, goal, frame, cause):
     assert rig.message.startswith('bad goal')
     assert cause in rig.message
     assert (rig.run(5), rig.message) == ([], 'following: the route is clear')
-    rig.show('near')
+    rig.send_map('near')
     assert rig.run() == ['far']
 
 
@@ -257,8 +257,8 @@ def test_s12_a_latched_stop_drops_the_goal_and_a_reset_starts_nothing(rig, pose)
     assert rig.run() == ['near']
 
 
-def holding(rig, node):
-    """Have that node hold the robot for something in the middle of the near door."""
+def hold_at_near_door(rig, node):
+    """Make `node` report that it holds the robot at an obstacle in the near door."""
     rig.pose, values = Pose(2.8, 1.0), Blockage(0.26 + 0j, node).values
     if node == 'watchdog':
         status = Status(Level.WARN, Cause.OBSTACLE, '', values)
@@ -269,13 +269,13 @@ def holding(rig, node):
 
 @pytest.mark.parametrize('node', ['watchdog', 'follower'])
 def test_a_robot_that_is_held_keeps_its_path_for_as_long_as_the_detour_would_take(rig, node):
-    holding(rig, node)
+    hold_at_near_door(rig, node)
     assert rig.run(15) == []
     assert Blockage.of(rig.navigator.published.status) == (3.06 + 1j, node)
     assert rig.run(15)[0] == 'far'
 
 
-def test_a_fault_of_a_sensor_is_no_obstacle_to_go_round(rig):
+def test_a_sensor_fault_causes_no_detour(rig):
     rig.pose = Pose(2.8, 1.0)
     rig.tell(Level.WARN, 'stale scan')
     assert rig.run(40) == []
@@ -283,22 +283,22 @@ def test_a_fault_of_a_sensor_is_no_obstacle_to_go_round(rig):
 
 def test_a_goal_that_is_sent_again_and_again_does_not_prolong_a_stand_off():
     rig = Rig(max_wait_time=0)
-    holding(rig, 'watchdog')
+    hold_at_near_door(rig, 'watchdog')
     for _ in range(5):
         rig.go(GOAL, 'map')
         doors_taken = rig.run(1)
     assert doors_taken == ['far']
 
 
-def test_marks_outlive_their_time_while_the_robot_is_on_its_detour(rig):
+def test_marks_do_not_expire_while_the_robot_is_on_its_detour(rig):
     rig.navigator.costmap.obstacles.report(np.array([(3.0, 1.0)]), 'odom', math.inf)
     assert rig.run() == ['far']
     for x, y, _ in rig.paths[0][:50]:
         rig.pose = Pose(x, y)
         assert rig.run(1) == []
-    rig.go(GOAL._replace(y=1.2), 'map')  # a goal that shifts does not end that
+    rig.go(GOAL._replace(y=1.2), 'map')  # a slightly moved goal keeps the marks
     assert rig.run() == ['far']
-    rig.pose = None  # nor does a late pose
+    rig.pose = None  # and so does a late pose
     assert rig.run(2) == [None]
     assert rig.navigator.costmap.planner.costmap.data[20, 60] == 100
     rig.pose = Pose(1.0, 1.0)

@@ -39,27 +39,25 @@ def random_case(seed, cells=(60, 50), boxes=7):
     angles = (np.arange(count) + rng.uniform(-0.2, 0.2, count)) * math.tau / count
     corners = rng.uniform(0.2, 0.6, count) * np.exp(1j * angles) + rng.uniform(-0.07, 0.07)
     drive = str(rng.choice(['differential', 'omnidirectional', 'ackermann']))
+    padding, turning_radius = float(rng.choice([0, 0.04])), rng.uniform(0.2, 1.0)
     config = PlannerConfig(
-        footprint=str([[it.real, it.imag] for it in corners.round(3).tolist()]),
-        footprint_padding=float(rng.choice([0, 0.04])),
+        footprint=str([[z.real, z.imag] for z in corners.round(3).tolist()]),
+        footprint_padding=padding,
         drive=drive,
-        minimum_turning_radius=rng.uniform(0.2, 1.0) * (drive == 'ackermann'),
+        minimum_turning_radius=turning_radius if drive == 'ackermann' else 0.0,
         allow_reversing=bool(rng.integers(3)),
         goal_tolerance=float(rng.choice([0, 0.3])),
     )
     planner, squares, ends = Planner(grid, config), obstacle_squares(grid), []
     while len(ends) < 2:
         pose = (*grid.to_world(rng.uniform(0, cells[::-1])), rng.uniform(-3, 3))
-        if (
-            least_gap(squares, config.corners, np.array([pose] * 2))
-            > config.footprint_padding + 0.01
-        ):
+        if least_gap(squares, config.corners, np.array([pose] * 2)) > padding + 0.01:
             ends.append(pose)
     return planner, grid, *ends
 
 
 @pytest.mark.parametrize('seed', range(150))
-def test_a_random_polygon_keeps_its_room_and_moves_as_its_base_can(seed):
+def test_a_random_polygon_keeps_its_padding_and_moves_as_its_base_can(seed):
     planner, grid, *ends = random_case(seed)
     start, goal = ends[0][: 3 if seed % 7 else 2], ends[1][: 3 if seed % 5 else 2]
     try:
@@ -72,7 +70,7 @@ def test_a_random_polygon_keeps_its_room_and_moves_as_its_base_can(seed):
         assert error.reason in ('no_valid_path', 'goal_occupied')  # noqa: PT017
         assert config.is_car or not has_a_free_path(disc, start, goal)
     else:
-        # From a tight start it may keep less than its padding, for two of its radii.
+        # Within two radii of a tight start, the body may lack its padding.
         (lacking,) = np.isinf(planner.segment_costs(plan.poses)).nonzero()
         distances = np.hypot(*(plan.poses[lacking, :2] - start[:2]).T)
         assert (distances <= 2 * planner.config.body.radius + grid.resolution).all()
@@ -87,7 +85,7 @@ def has_a_free_path(planner, start, goal):
 
 
 @pytest.mark.parametrize('seed', range(60))
-def test_it_finds_a_way_through_clutter_that_was_laid_round_a_random_drive(seed):
+def test_a_path_is_found_through_clutter_that_was_laid_round_a_random_drive(seed):
     planner, grid, start, _ = random_case(seed, boxes=0)
     config, rng = planner.config.changed(goal_tolerance=0), np.random.default_rng(seed)
     poses, middle = [], grid.to_world((25, 30))
@@ -110,16 +108,16 @@ def test_it_finds_a_way_through_clutter_that_was_laid_round_a_random_drive(seed)
 
 
 @pytest.mark.parametrize('seed', range(12))
-def test_after_a_change_it_plans_as_a_new_planner_does(seed):
+def test_a_planner_whose_map_has_changed_plans_as_a_new_one_does(seed):
     planner, grid, start, goal = random_case(seed)
     changed = Planner(grid.with_data(np.roll(grid.data, 9, axis=0)), planner.config)
     changed.prepare()
     changed.patch(0, 0, grid.data[:30])
     changed.update(grid)
 
-    def outcome(each):
+    def outcome(candidate):
         try:
-            return each.plan(start, goal).poses.tolist()
+            return candidate.plan(start, goal).poses.tolist()
         except PlanningError as error:
             return error.reason
 
@@ -164,8 +162,8 @@ def test_any_drive_passes_a_gap_that_is_two_cells_wider_than_its_padded_body(see
         PlannerConfig(footprint=CART, drive='omnidirectional'),
         CARS['hunter2'].changed(footprint=rectangle(-0.165, 0.815, 0.6)),
     ][seed % 3].changed(footprint_padding=0.04, goal_tolerance=0)
-    drawing = 2 * cell * (math.cos(angle) + math.sin(angle))  # what the walls' cells can add
-    grid, *ends = gap_world(0.68 + 2 * cell + drawing, rng.choice([0.1, 3]), angle, cell=cell)
+    rasterising = 2 * cell * (math.cos(angle) + math.sin(angle))  # what rasterising the walls adds
+    grid, *ends = gap_world(0.68 + 2 * cell + rasterising, rng.choice([0.1, 3]), angle, cell=cell)
     assert_promises(config, grid, Planner(grid, config).plan(*ends), *ends)
 
 
@@ -178,7 +176,7 @@ def floor_with_a_tight_bend():
 
 
 @pytest.mark.parametrize('drive', ['differential', 'omnidirectional'])
-def test_a_bend_that_only_the_disc_can_take_is_refused_soon_and_named(drive):
+def test_a_bend_that_only_the_inscribed_circle_passes_fails_early_and_is_located(drive):
     grid, config = floor_with_a_tight_bend(), PlannerConfig(footprint=CART, drive=drive)
     ends = (3, 3, 0), (27, 27, 0)
     assert Planner(grid, config.inscribed).plan(*ends).goal_offset == 0
@@ -191,7 +189,7 @@ def test_a_bend_that_only_the_disc_can_take_is_refused_soon_and_named(drive):
     assert planner.expanded(*ends).mean() < 0.05
 
 
-def test_it_goes_a_long_way_round_a_bend_that_only_the_disc_can_take():
+def test_a_cart_takes_a_long_detour_round_a_bend_that_only_the_inscribed_circle_passes():
     grid, config = floor_with_a_tight_bend(), PlannerConfig(footprint=CART)
     grid.data[270:330, 20:35] = 0
     ends = (15, 12, 0), (17.5, 18, 0)
@@ -203,7 +201,7 @@ def test_a_long_search_can_be_timed_out_and_cancelled():
     with pytest.raises(PlanningError, match='no path was found in'):
         Planner(floor_with_a_tight_bend(), config).plan((3, 3, 0), (27, 27, 0))
 
-    class SetAtTheSecondLook(threading.Event):
+    class SetAtTheSecondPoll(threading.Event):
         def is_set(self):
             was_set = super().is_set()
             self.set()
@@ -211,7 +209,7 @@ def test_a_long_search_can_be_timed_out_and_cancelled():
 
     planner = Planner(floor_with_a_tight_bend(), config.changed(max_planning_time=60))
     with pytest.raises(PlanningError, match='cancelled'):
-        planner.plan((3, 3, 0), (27, 27, 0), cancel=SetAtTheSecondLook())
+        planner.plan((3, 3, 0), (27, 27, 0), cancel=SetAtTheSecondPoll())
 
 
 OPEN_FLOOR = Grid(np.zeros((120, 160), np.int8), 0.05)
@@ -230,14 +228,14 @@ OPEN_FLOOR = Grid(np.zeros((120, 160), np.int8), 0.05)
         ({'drive': 'ackermann', 'minimum_turning_radius': 1}, (4, 5, math.pi), math.pi, math.pi),
     ],
 )
-def test_on_open_floor_it_makes_the_obvious_move(settings, goal, length, turning):
+def test_on_open_floor_each_drive_makes_the_obvious_move(settings, goal, length, turning):
     config = PlannerConfig(**settings)
     plan = Planner(OPEN_FLOOR, config).plan((4, 3, 0), goal)
     assert_promises(config, OPEN_FLOOR, plan, (4, 3, 0), goal)
     assert (plan.length, turns(plan.poses).sum()) == pytest.approx((length, turning), abs=0.01)
 
 
-def test_turning_reversing_and_a_cusp_each_have_their_price():
+def test_turning_reversing_and_a_cusp_each_add_their_cost():
     planner, radius = Planner(OPEN_FLOOR, PlannerConfig(footprint=CART)), math.hypot(0.5, 0.3)
     costs = planner.segment_costs([(4, 3, 1), (4, 3, 0), (5, 3, 0), (4, 3, 0)])
     assert costs == pytest.approx([radius / 2, 1, 2 + radius])
@@ -278,7 +276,7 @@ def test_a_large_body_on_fine_cells_takes_few_expansions(length, width, cell):
     assert plan.expansions < 2000
 
 
-def test_a_failure_says_how_wide_a_gap_it_needs():
+def test_a_failure_says_how_wide_a_gap_the_body_needs():
     grid, start, goal = gap_world(0.58, 0.1, 0.0)
     with pytest.raises(PlanningError, match=r'narrower than the 0\.70 m'):
         Planner(grid, PlannerConfig(footprint=CART)).plan(start, goal)
@@ -292,7 +290,7 @@ def beside_a_shelf():
 
 
 @pytest.mark.parametrize('pose', [(3.0, 1.4, 0.0), (3.0, 1.52, -math.pi / 2), (3.0, 1.31, 0.0)])
-def test_it_leaves_and_comes_to_a_place_beside_a_shelf_or_nose_to_it(pose):
+def test_a_cart_leaves_and_reaches_a_pose_beside_or_facing_a_shelf(pose):
     grid, elsewhere = beside_a_shelf(), (1.0, 3.0, 2.0)
     planner = Planner(grid, PlannerConfig(footprint=CART))
     for ends in ((pose, elsewhere), (elsewhere, pose)):
@@ -302,7 +300,7 @@ def test_it_leaves_and_comes_to_a_place_beside_a_shelf_or_nose_to_it(pose):
 
 
 @pytest.mark.parametrize('angle', np.linspace(0, math.pi / 2, 7).round(3))
-def test_it_pulls_away_from_a_long_wall_at_any_angle(angle):
+def test_a_cart_pulls_away_from_a_long_wall_at_any_angle(angle):
     grid, _, goal = gap_world(0.0, 0.2, angle)
     parked = 4 + 4j + cmath.rect(1, angle) * (0.1 + 0.3 + 0.15 + 0.1j)  # 0.1 m clear, and a cell
     grid.data[[0, -1]] = grid.data[:, [0, -1]] = 100
@@ -319,7 +317,7 @@ def test_a_goal_too_near_a_shelf_keeps_its_padding_and_less_than_a_cell_more():
     assert 1.34 <= planner.plan((1, 3, 0), (3, 1.3, 0)).poses[-1, 1] < 1.39
 
 
-def test_nose_to_a_shelf_it_cannot_leave_without_reversing():
+def test_a_cart_that_faces_a_shelf_cannot_leave_without_reversing():
     planner = Planner(beside_a_shelf(), PlannerConfig(footprint=CART, allow_reversing=False))
     with pytest.raises(PlanningError, match='without reversing'):
         planner.plan((3.0, 1.52, -math.pi / 2), (1.0, 3.0, 2.0))

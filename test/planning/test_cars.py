@@ -21,7 +21,7 @@ def map_and_squares(name):
 @pytest.mark.slow
 @pytest.mark.filterwarnings('ignore:.*free_thresh')
 @pytest.mark.parametrize('smac', ['reeds_shepp', 'dubin'])
-def test_it_solves_what_smac_does_and_more_with_paths_as_short(smac):
+def test_a_car_solves_more_queries_than_smac_with_paths_as_short(smac):
     solved, solved_by_smac, lengths = 0, 0, []
     for name, robot in ((name, robot) for name in ('depot', 'warehouse') for robot in CARS):
         grid, squares = map_and_squares(name)
@@ -40,19 +40,19 @@ def test_it_solves_what_smac_does_and_more_with_paths_as_short(smac):
             assert_promises(config, grid, plan, query['start'], query['goal'], squares)
             if query[f'{smac}_solved']:
                 lengths.append((plan.length, query[f'{smac}_length']))
-    assert solved == 240 if smac == 'reeds_shepp' else solved >= solved_by_smac + 20
+    assert (solved == 240) if smac == 'reeds_shepp' else (solved >= solved_by_smac + 20)
     ours, theirs = np.mean(lengths, axis=0)
     assert ours <= 1.02 * theirs
 
 
 @pytest.mark.slow(keep=1)
 @pytest.mark.parametrize('number', CASES)
-def test_it_parks(number):
+def test_a_car_parks_in_each_tpcap_case(number):
     grid, config, start, goal = parking_case(number)
     assert_promises(config, grid, Planner(grid, config).plan(start, goal), start, goal)
 
 
-def test_without_reversing_it_drives_far_to_turn_round_or_says_that_it_cannot():
+def test_without_reversing_a_car_drives_far_to_turn_round_or_the_error_says_why():
     data = np.full((100, 400), 100, np.int8)
     data[35:65, 2:398] = 0
     config = CARS['hunter2'].changed(allow_reversing=False)
@@ -72,6 +72,6 @@ def test_without_reversing_it_drives_far_to_turn_round_or_says_that_it_cannot():
         ({'minimum_turning_radius': 1.0}, 'needs drive ackermann'),
     ],
 )
-def test_half_a_car_is_refused(settings, message):
+def test_drive_ackermann_and_a_turning_radius_need_each_other(settings, message):
     with pytest.raises(ValueError, match=message):
         PlannerConfig(**settings)

@@ -7,7 +7,7 @@ from grid_astar_planner import Grid, Planner, PlannerConfig, load_map
 
 
 @pytest.mark.parametrize('resolution', [0.05, np.float32(0.05)])
-def test_costs_beside_an_obstacle_are_nav2s(resolution):
+def test_costs_beside_an_obstacle_equal_those_of_nav2(resolution):
     costs = Planner(Grid([[100] + [0] * 15], resolution)).costmap.data[0]
     assert costs[[0, 4, 5, 6, 8, 11, 14, 15]].tolist() == [100, 99, 89, 77, 57, 36, 23, 0]
 
@@ -25,7 +25,7 @@ def test_inflation_follows_the_formula(seed):
     np.testing.assert_array_equal(Planner(grid, config).costmap.data, oracle.inflate(grid, config))
 
 
-def test_a_costmap_is_taken_as_it_is():
+def test_a_costmap_is_not_inflated_again():
     data = [[100, 0, 70, 99, -1]]
     planner = Planner(Grid(data, 0.05), PlannerConfig(map_kind='costmap'))
     assert planner.costmap.data.tolist() == data

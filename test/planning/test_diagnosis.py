@@ -34,7 +34,7 @@ def test_the_narrow_door_is_found_and_the_wide_one_is_not(origin):
     assert diagnosis.reachable[10, [10, 45, 60, 90]].tolist() == [True, True, False, False]
 
 
-def test_each_solid_wall_is_a_place_where_the_way_is_shut():
+def test_each_solid_wall_is_reported_as_a_blocked_place():
     diagnosis = explain(rooms((30, 0, 100), (60, 0, 100)))
     assert diagnosis.shut_at[:, 0] == pytest.approx([1.525, 3.025])
     assert diagnosis.largest_radius is None
@@ -42,13 +42,13 @@ def test_each_solid_wall_is_a_place_where_the_way_is_shut():
     assert '3.23 m from the goal' in diagnosis.advice[-1]
 
 
-def test_unknown_space_in_the_way():
+def test_unknown_space_in_the_way_gets_advice_to_allow_it():
     diagnosis = explain(rooms((50, slice(30, 50), -1)))
     assert 'With allow_unknown there is a path' in ' '.join(diagnosis.advice)
     assert 1.5 < diagnosis.shut_at[0, 1] < 2.5
 
 
-def test_a_goal_too_close_to_a_wall():
+def test_a_goal_too_close_to_a_wall_gets_the_largest_radius_that_fits():
     diagnosis = explain(rooms((93, 0, 100)), goal_tolerance=0.0)
     assert diagnosis.largest_radius == 0.14
     assert diagnosis.reachable[10, 10]

@@ -14,7 +14,7 @@ def test_an_open_vertex_gets_a_cheaper_parent():
     assert solve(edges) == (['S', 'A', 'B', 'G'], 3)
 
 
-def test_the_goal_is_first_seen_by_a_dearer_route():
+def test_the_cheapest_path_wins_though_a_costlier_one_reaches_the_goal_first():
     edges = {'S': {'G': 10, 'A': 2}, 'A': {'G': 2}}
     assert solve(edges, {'A': 2}) == (['S', 'A', 'G'], 4)
 

@@ -1,4 +1,4 @@
-"""History may change a plan's speed, never its cost."""
+"""Earlier calls may change a plan's speed, never its cost."""
 
 import math
 import threading
@@ -113,9 +113,8 @@ def test_fields_are_not_adopted_if_a_cost_fell_while_they_were_built():
 def test_fields_stay_under_the_memory_cap(mebibytes, count):
     planner = Planner(hall(), PlannerConfig(max_field_memory=mebibytes))
     planner.prepare(GOAL)
-    assert (
-        sum(fields.table.nbytes for fields in planner._costmap.fields.values()) == count * 160_000
-    )
+    used = sum(fields.table.nbytes for fields in planner._costmap.fields.values())
+    assert used == count * 160_000
 
 
 def test_preparing_does_not_change_weighted_a_star():
@@ -140,7 +139,7 @@ def test_an_unreachable_goal_is_searched_for_again_only_when_a_way_may_have_open
     assert planner.plan(START, GOAL).goal_offset == 0
 
 
-def test_changes_say_whether_a_cost_changed():
+def test_updates_return_whether_a_cost_changed():
     planner = Planner(hall())
     assert not planner.update(hall())
     assert not planner.patch(100, 0, [[90]])  # still an obstacle

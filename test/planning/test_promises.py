@@ -1,4 +1,4 @@
-"""What a path promises, on random maps and in the cases that other planners got wrong."""
+"""The guarantees in docs/planning.md, on random maps and where other planners went wrong."""
 
 import contextlib
 import csv
@@ -62,7 +62,7 @@ def random_trips(seed):
 
 
 @pytest.mark.parametrize('seed', range(60))
-def test_promises_1_to_3_on_random_maps(seed):
+def test_paths_are_free_exact_at_their_ends_and_no_costlier_when_smoothed(seed):
     trips = list(random_trips(seed))
     assert trips
     for costmap, config, start, goal, smooth, raw in trips:
@@ -85,7 +85,7 @@ def test_promises_1_to_3_on_random_maps(seed):
 
         steps = np.diff(smooth.poses[:, 0] + 1j * smooth.poses[:, 1])
         assert np.abs(steps).max() <= costmap.resolution * (1 + 1e-6)
-        assert costs[0] <= costs[1] + 0.004  # what sampling can be out by
+        assert costs[0] <= costs[1] + 0.004  # the error of sampling
         assert (peaks[0] > peaks[1][0]).mean() <= 0.002  # slivers of cells, at their corners
         if (costmap.data == 100).any():
             tree = obstacle_tree(costmap)
@@ -94,7 +94,7 @@ def test_promises_1_to_3_on_random_maps(seed):
 
 
 @pytest.mark.parametrize('seed', range(30))
-def test_promises_4_and_5_on_random_maps(seed):
+def test_a_blocked_start_is_left_safely_and_a_blocked_goal_moves_to_the_nearest_cell(seed):
     rng = np.random.default_rng(seed)
     grid = oracle.random_rooms(rng)
     grid.data[20, 20] = 100
@@ -131,7 +131,7 @@ def test_promises_4_and_5_on_random_maps(seed):
 
 
 @pytest.mark.parametrize('smooth', [False, True])
-def test_ends_on_the_edges_and_corners_of_cells_give_sound_paths(smooth):
+def test_ends_on_the_edges_and_corners_of_cells_give_valid_paths(smooth):
     rng, solved = np.random.default_rng(0), 0
     for _ in range(150):
         config = PlannerConfig(map_kind='costmap', smooth=smooth, connectivity=rng.choice([4, 8]))
@@ -205,9 +205,8 @@ def test_a_start_in_a_tight_doorway_leaves_on_the_goals_side():
 
 
 def test_a_start_deep_in_a_tight_corridor_is_occupied():
-    assert reason(Planner(room(np.s_[47, :80], np.s_[53, :80])), (1, 2.525), (4.7, 1)) == (
-        'start_occupied'
-    )
+    planner = Planner(room(np.s_[47, :80], np.s_[53, :80]))
+    assert reason(planner, (1, 2.525), (4.7, 1)) == 'start_occupied'
 
 
 def test_a_start_in_a_patch_of_unknown_gets_out():
@@ -216,12 +215,11 @@ def test_a_start_in_a_patch_of_unknown_gets_out():
     assert Planner(grid).plan((1.02, 1.02), (4, 4)).goal_offset == 0
 
 
-def test_a_goal_in_a_wall_moves_and_says_so():
+def test_a_goal_in_a_wall_moves_and_the_offset_is_reported():
     grid = room(np.s_[:, 80:])
     assert Planner(grid).plan((1, 1), (3.975, 2.525)).goal_offset == pytest.approx(0.2)
-    assert Planner(grid, PlannerConfig(goal_tolerance=0.5)).plan(
-        (1, 1), (4.125, 2.525)
-    ).goal_offset == pytest.approx(0.35)
+    tolerant = Planner(grid, PlannerConfig(goal_tolerance=0.5))
+    assert tolerant.plan((1, 1), (4.125, 2.525)).goal_offset == pytest.approx(0.35)
     exact = Planner(grid, PlannerConfig(goal_tolerance=0))
     assert reason(exact, (1, 1), (3.975, 2.525)) == 'goal_occupied'
 
@@ -231,14 +229,14 @@ def test_a_goal_never_moves_to_the_far_side_of_a_wall():
     assert reason(planner, (1, 1), (2.6, 2.5)) == 'no_valid_path'
 
 
-def test_a_goal_in_unknown_space():
+def test_a_goal_in_unknown_space_needs_allow_unknown():
     grid = room()
     grid.data[:, 50:] = -1
     assert reason(Planner(grid), (1, 1), (4, 1)) == 'goal_occupied'
     assert Planner(grid, PlannerConfig(allow_unknown=True)).plan((1, 1), (4, 1)).goal_offset == 0
 
 
-def test_a_zone_without_a_margin_is_passed_a_robot_radius_away():
+def test_with_no_cost_weight_an_obstacle_is_still_passed_a_robot_radius_away():
     grid = room(np.s_[30:70, 30:70])
     plan = Planner(grid, PlannerConfig(cost_weight=0)).plan((0.5, 2.4), (4.5, 2.6))
     assert obstacle_tree(grid).query(oracle.samples(plan.poses, 0.002)[0])[0].min() > 0.22
@@ -264,7 +262,7 @@ def test_paths_are_as_short_as_navfns_and_as_clear_as_smacs():
         assert np.mean(extra_lengths) <= 0
     smacs = [row['min_clearance_m'] for row in rows if row['planner'] == 'smac2d']
     assert len(ours) == 200
-    assert np.median(ours) >= np.median([float(each) for each in smacs if each])
+    assert np.median(ours) >= np.median([float(text) for text in smacs if text])
 
 
 def test_the_way_out_of_a_blocked_start_keeps_to_the_time_limit_and_can_be_cancelled():

@@ -27,7 +27,7 @@ def serpentine(side, cost=0):
 
 
 @pytest.mark.parametrize(('heuristic', 'expansions'), [('none', 94), ('auto', 19)])
-def test_the_textbook_map(heuristic, expansions):
+def test_the_textbook_map_has_the_known_cost_and_expansions(heuristic, expansions):
     grid = floor(10)
     grid.data[2:8, 4] = 100
     config = PlannerConfig(connectivity=4, heuristic=heuristic, smooth=False)
@@ -65,7 +65,7 @@ def test_costs_match_scipys_dijkstra(seed):
     for _ in range(15):
         col, row = oracle.free_cell(rng, grid, config)
         if best[row, col] == math.inf:
-            with pytest.raises(PlanningError, match='shut'):
+            with pytest.raises(PlanningError, match='blocked'):
                 planner.plan(*grid.centres([(col, row), goal]))
             continue
         plan = planner.plan(*grid.centres([(col, row), goal]))
@@ -78,7 +78,7 @@ def test_costs_match_scipys_dijkstra(seed):
 
 @pytest.mark.parametrize('prepared', [False, True])
 @pytest.mark.slow
-def test_published_moving_ai_lengths(prepared):
+def test_costs_match_the_published_moving_ai_lengths(prepared):
     files = sorted(shared_file('movingai').glob('*.scen'))
     assert len(files) == 10
     for file in files:
@@ -108,7 +108,7 @@ def test_equal_calls_give_equal_results():
 
 
 @pytest.mark.parametrize('prepared', [False, True])
-def test_a_path_far_too_costly_for_32_bits(prepared):
+def test_a_cost_too_large_for_32_bits_is_exact(prepared):
     planner = Planner(serpentine(401, cost=98), PlannerConfig(cost_weight=100, **EXACT))
     if prepared:
         planner.prepare((400, 400))
@@ -139,9 +139,9 @@ def test_a_search_has_a_time_limit(footprint):
 
 def test_a_search_under_way_ends_at_its_time_limit(monkeypatch):
     planner = Planner(floor(300), PlannerConfig(max_planning_time=1, heuristic='none'))
-    readings = itertools.chain([0.0, 0.0], itertools.repeat(1.0))  # in time only to begin
+    times = itertools.chain([0.0, 0.0], itertools.repeat(1.0))  # the deadline passes at once
     with monkeypatch.context() as patch:
-        patch.setattr(time, 'monotonic', lambda: next(readings))
+        patch.setattr(time, 'monotonic', lambda: next(times))
         with pytest.raises(PlanningError, match='max_planning_time'):
             planner.plan((0, 0), (299, 299))
     assert 0 < planner._costmap.graph.kernel.expansions < 2000

@@ -26,21 +26,21 @@ def end_of(start, motions):
     return place, yaw
 
 
-def price(motions):
-    """As docs/footprints.md has it, for a body with a radius of 1."""
+def cost_of(motions):
+    """The cost as given in docs/footprints.md, for a body with a radius of 1."""
     cusps = sum(a[0] * b[0] < 0 for a, b in itertools.pairwise(motions))
     return cusps + sum(max(x, -2 * x) + abs(turn) / 2 for x, _, turn in motions)
 
 
 @pytest.mark.parametrize('may_reverse', [True, False])
-@pytest.mark.parametrize(('radius', 'slides'), [(0, False), (0, True), (1.3, False)])
+@pytest.mark.parametrize(('radius', 'holonomic'), [(0, False), (0, True), (1.3, False)])
 def test_every_word_ends_at_the_goal_by_motions_that_the_drive_can_make(
-    radius, slides, may_reverse
+    radius, holonomic, may_reverse
 ):
     for seed in range(500):
         start, goal = random_ends(seed)
-        words = steering_words(start, goal, radius, slides, may_reverse)
-        to_any_yaw = steering_words(start, (*goal[:2], math.nan), radius, slides, may_reverse)
+        words = steering_words(start, goal, radius, holonomic, may_reverse)
+        to_any_yaw = steering_words(start, (*goal[:2], math.nan), radius, holonomic, may_reverse)
         assert words
         assert to_any_yaw
         for motions, _ in words:
@@ -50,34 +50,34 @@ def test_every_word_ends_at_the_goal_by_motions_that_the_drive_can_make(
             for x, y, turn in motions:
                 assert abs(turn) * radius <= abs(x) + 1e-9
                 assert x >= 0 or may_reverse
-                assert y == 0 or (slides and may_reverse)
+                assert y == 0 or (holonomic and may_reverse)
 
 
-@pytest.mark.slow  # and so not run with the oldest numpy, which rsplan cannot load with
-def test_a_car_pays_no_more_than_for_the_shortest_reeds_shepp_curve_and_beats_none_in_length():
+@pytest.mark.slow  # so it is not run with the oldest numpy, on which rsplan fails
+def test_a_cars_word_is_no_costlier_and_no_shorter_than_the_shortest_reeds_shepp_curve():
     rsplan = pytest.importorskip('rsplan')
     for seed in range(500):
         start, goal = random_ends(seed)
         shortest = rsplan.path(start, goal, 1.0, 0, 1.0, length_tolerance=0)
         sides = {'left': 1, 'straight': 0, 'right': -1}
-        lengths = [(it.direction * abs(it.length), sides[it.type]) for it in shortest.segments]
+        lengths = [(s.direction * abs(s.length), sides[s.type]) for s in shortest.segments]
         theirs = [(length, 0, side * length) for length, side in lengths]
         assert end_of(start, theirs)[0] == pytest.approx(complex(*goal[:2]), abs=1e-6)
-        (ours, paid), *_ = steering_words(start, goal, 1.0, False, True)
-        assert paid == pytest.approx(price(ours))
-        assert paid <= price(theirs) + 1e-6
+        (ours, cost), *_ = steering_words(start, goal, 1.0, False, True)
+        assert cost == pytest.approx(cost_of(ours))
+        assert cost <= cost_of(theirs) + 1e-6
         assert sum(abs(x) for x, _, _ in ours) >= shortest.total_length - 1e-6
 
 
 @pytest.mark.slow(keep=2)
 @pytest.mark.filterwarnings('ignore::RuntimeWarning')
 @pytest.mark.parametrize('seed', range(20))
-def test_forwards_only_it_finds_the_cheapest_dubins_curve(seed):
+def test_without_reversing_a_car_gets_the_cheapest_dubins_curve(seed):
     start, goal = random_ends(seed)
 
     def motions_of(lengths, sides):
         lengths = [
-            it % math.tau if side else abs(it) for it, side in zip(lengths, sides, strict=False)
+            x % math.tau if side else abs(x) for x, side in zip(lengths, sides, strict=True)
         ]
         return [(length, 0, side * length) for length, side in zip(lengths, sides, strict=False)]
 
@@ -87,5 +87,5 @@ def test_forwards_only_it_finds_the_cheapest_dubins_curve(seed):
 
     guesses = itertools.product(DUBINS, itertools.product((1, 3, 5), repeat=3))
     found = [(fsolve(miss, guess, (sides,)), sides) for sides, guess in guesses]
-    least = min(price(motions_of(*it)) for it in found if np.abs(miss(*it)).max() < 1e-6)
+    least = min(cost_of(motions_of(*word)) for word in found if np.abs(miss(*word)).max() < 1e-6)
     assert steering_words(start, goal, 1.0, False, False)[0][1] == pytest.approx(least, abs=1e-4)

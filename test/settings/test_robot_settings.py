@@ -79,12 +79,13 @@ NUMBERS = [name for name, known in WatchdogConfig.declarations().items() if know
 
 
 @pytest.mark.parametrize('name', NUMBERS)
-def test_s1_no_value_means_off(name):
+def test_s1_no_value_switches_a_check_off(name):
     is_strictest_at_zero = name in ('max_stamp_lead', 'docking_distance', 'min_obstacle_height')
     car = WatchdogConfig().changed(
         drive='ackermann', minimum_turning_radius=1.0, wheelbase=0.5, publish_ackermann=True
     )
-    for value in [*[0] * (not is_strictest_at_zero), -1, 1e6, float('inf'), float('nan')]:
+    zero = [] if is_strictest_at_zero else [0]
+    for value in [*zero, -1, 1e6, float('inf'), float('nan')]:
         with pytest.raises(ValueError, match=name):
             car.changed(**{name: value})
 

@@ -60,14 +60,13 @@ def test_a_jackal_counts_heights_from_the_floor(above_floor, is_obstacle):
     floor = 0.0345 - 0.098  # in base_link: the URDF's axle height, less its wheel radius
     patch = [(1 + x / 100, y / 100, floor + above_floor - 0.3) for x in range(9) for y in range(9)]
     reader = CloudReader('cloud', described(robot='jackal').robot)
-    seen = reader.read(
-        Cloud.of(np.array(patch), 'xyz', 1.0), parse_cloud_mount('0 0 0.3 0 0 0'), 1.0
-    )
-    assert (seen.ranges < 1.2).any() == is_obstacle
+    cloud = Cloud.of(np.array(patch), 'xyz', 1.0)
+    observation = reader.read(cloud, parse_cloud_mount('0 0 0.3 0 0 0'), 1.0)
+    assert (observation.ranges < 1.2).any() == is_obstacle
 
 
 @pytest.mark.parametrize('robot', ROBOTS)
-def test_every_node_accepts_each(robot):
+def test_every_node_accepts_each_description(robot):
     settings = with_description({'robot': robot})
     check_names(settings)
     for group in GROUPS:
@@ -76,7 +75,7 @@ def test_every_node_accepts_each(robot):
 
 
 @pytest.mark.parametrize('robot', MAKERS_FILES)
-def test_none_is_smaller_than_its_maker_tells_nav2_and_under_nav2_it_keeps_its_size(robot):
+def test_a_description_is_no_smaller_than_the_makers_nav2_file_and_overrides_its_size(robot):
     theirs = WatchdogConfig.pick(makers_file(robot).settings()).robot
     ours = WatchdogConfig.pick(makers_file(robot).settings(robot=robot)).robot
     assert ours.body.radius >= theirs.body.radius
@@ -86,7 +85,7 @@ def test_none_is_smaller_than_its_maker_tells_nav2_and_under_nav2_it_keeps_its_s
     assert ours.enable_stamped_cmd_vel == theirs.enable_stamped_cmd_vel
 
 
-def test_under_nav2_a_body_that_the_file_makes_larger_stays_so():
+def test_under_nav2_a_larger_size_in_the_file_overrides_the_description():
     settings = makers_file('turtlebot4').settings(robot='turtlebot3_burger')
     assert settings['robot_radius'] == 0.175
 
@@ -111,9 +110,8 @@ def test_a_radius_that_does_not_hold_the_robot_is_warned_of():
 
 
 def test_a_mounting_and_masks_go_only_to_the_topic_that_they_describe():
-    camera, lidar = described(
-        robot='turtlebot4', scan_topics=['depth_scan', '/tb/scan']
-    ).robot.lidars
+    robot = described(robot='turtlebot4', scan_topics=['depth_scan', '/tb/scan']).robot
+    camera, lidar = robot.lidars
     assert (camera.mount, camera.masks) == (None, ())
     assert lidar[1:] == described(robot='turtlebot4').robot.lidars[0][1:]
     assert described(robot='mir100', scan_topics=['b_scan']).robot.lidars[0].mount.x < 0
@@ -131,7 +129,7 @@ def test_the_type_of_the_commands_follows_the_distribution(distribution, stamped
     assert described(robot='turtlebot4').robot.enable_stamped_cmd_vel == stamped
 
 
-def test_on_the_command_line_a_flag_overrides_a_file_and_that_a_description(tmp_path):
+def test_a_flag_overrides_a_file_and_a_file_overrides_a_description(tmp_path):
     trip, file = 'plan rooms --start 1 1 --goal 10 2', tmp_path / 'robot.yaml'
     assert run(trip, '--robot turtlebot4').status == 0
     file.write_text('/**:\n  ros__parameters:\n    robot: mir100\n    robot_radius: 0.7\n')
