@@ -1,4 +1,4 @@
-"""Where the robot has been on its trip, and how long it has gone without reaching new ground."""
+"""Where the robot has been on its trip, and how long it has gone without reaching a new place."""
 
 from itertools import takewhile
 
@@ -8,14 +8,14 @@ _SPACING = 0.1  # m between the poses that are kept for backing out
 _POSES_KEPT = 20
 _PLACE_SIZE = 1.0  # m; further than this from every earlier place, the robot is at a new one
 _PASSING_TIME = 10.0  # s of driving at one place, beyond which the robot counts as waiting
-_FIRST_PAUSE, _BACKOFF = 5.0, 3  # s of waiting before a second look, and how that grows
+_FIRST_PAUSE, _BACKOFF = 5.0, 3  # s of waiting between rechecks, and how fast that grows
 
 
 class Trail:
-    """`waited_for` is the clock that ends a trip which gets nowhere.
+    """Keeps the recent poses, and `waited_for`: the timer that ends a trip without progress.
 
-    It runs while the robot is held up or lingers at one place, and restarts at each new place on a
-    route that leads to the goal.
+    The timer runs while the robot is held up or lingers at one place. It restarts at each new
+    place on a route that leads to the goal.
     """
 
     def __init__(self) -> None:
@@ -23,19 +23,19 @@ class Trail:
         self.begin_leg()
 
     def begin_leg(self) -> None:
-        """Every place is new again on the way to another goal."""
+        """Forget the visited places and restart the timer, for a new goal."""
         self.waited_for = 0.0  # s
         self._place: complex | None = None
         self._time_at: dict[complex, float] = {}  # s of driving, by place
-        self._next_look = 0.0  # as a value of `waited_for`
+        self._next_recheck = 0.0  # as a value of `waited_for`
 
     @property
-    def may_look_again(self) -> bool:
+    def may_recheck(self) -> bool:
         """Whether the robot may drive to a blocked place that is out of view, to check it."""
-        return self.waited_for >= self._next_look
+        return self.waited_for >= self._next_recheck
 
-    def note_look(self) -> None:
-        self._next_look = _FIRST_PAUSE + _BACKOFF * self.waited_for
+    def note_recheck(self) -> None:
+        self._next_recheck = _FIRST_PAUSE + _BACKOFF * self.waited_for
 
     def add_pose(self, robot: Pose) -> None:
         if not self.poses or robot.distance_to(self.poses[-1]) > 5 * _SPACING:
@@ -51,10 +51,10 @@ class Trail:
             self._time_at[self._place] += elapsed
 
     def add_step(self, robot: Pose, *, is_blocked: bool) -> None:
-        """Take progress along a route. If that `is_blocked`, it only leads to a place to wait."""
+        """Record progress on a route. One that `is_blocked` leads only to a waiting place."""
         here = complex(robot.x, robot.y)
         self._place = min(self._time_at, key=lambda place: abs(place - here), default=None)
         if self._place is None or abs(self._place - here) > _PLACE_SIZE:
             self._place, self._time_at[here] = here, 0.0
             if not is_blocked:
-                self.waited_for, self._next_look = 0.0, min(self._next_look, _FIRST_PAUSE)
+                self.waited_for, self._next_recheck = 0.0, min(self._next_recheck, _FIRST_PAUSE)
