@@ -48,16 +48,16 @@ def simulation(context: LaunchContext) -> list[Any]:
     fixed = {'use_sim_time': 'true', 'follower': 'true'}
     arguments = Arguments(context.launch_configurations | fixed)
     with_rviz = arguments.is_set('rviz')
-    require('ros_gz_sim', 'ros_gz_bridge', *['rviz2'] * with_rviz)
+    require('ros_gz_sim', 'ros_gz_bridge', *(['rviz2'] if with_rviz else []))
     bridged = {'config_file': share_file('config', 'gazebo_bridge.yaml')}
     # Without the bridge, no stop could reach the robot.
-    bridge = NodeSpec('ros_gz_bridge', 'parameter_bridge', [bridged], is_vital=True)
+    bridge = NodeSpec('ros_gz_bridge', 'parameter_bridge', [bridged], is_required=True)
     nodes = start([bridge, *planner_stack(arguments)], arguments)
     return [*gazebo(arguments), *nodes, *([rviz()] if with_rviz else [])]
 
 
 def require(*packages: str) -> None:
-    """Refuse to start without them. They are not in package.xml, as no robot needs them."""
+    """Refuse to start if a package is missing. package.xml omits these, as no robot needs them."""
     if missing := [name for name in packages if name not in get_packages_with_prefixes()]:
         names = ' '.join(f'ros-$ROS_DISTRO-{name.replace("_", "-")}' for name in missing)
         raise RuntimeError(f'the simulation needs more of ROS: sudo apt install {names}')
@@ -73,12 +73,12 @@ def gazebo(arguments: Arguments) -> list[Any]:
     server = ['-s', '-r', str(world)]
     if not arguments.is_set('gui'):
         return [clean_up, gz_sim(*server, '--headless-rendering')]
-    # Started as one, the server waits for a message from the window, which can get lost.
+    # If started with the GUI, the server waits for a message from it, which can get lost.
     return [clean_up, gz_sim(*server), gz_sim('-g')]
 
 
 def gz_sim(*arguments: str) -> GroupAction:
-    """Run Gazebo. It goes through a shell, which without `exec` would keep signals from it."""
+    """Run Gazebo. A shell starts it, and without `exec` that shell would swallow signals."""
     include = IncludeLaunchDescription(
         f'{get_package_share_directory("ros_gz_sim")}/launch/gz_sim.launch.py',
         launch_arguments={'gz_args': shlex.join(arguments), 'on_exit_shutdown': 'true'}.items(),

@@ -32,20 +32,14 @@ ARGUMENTS = {
 
 def nodes(context: LaunchContext) -> list[Any]:
     arguments, log = Arguments(context.launch_configurations), get_logger(PACKAGE)
-    # Made absolute, a namespace is not doubled where an including file has pushed it already.
+    # An absolute namespace is not applied twice if an including launch file has pushed it already.
     arguments['namespace'] = arguments.namespace or '/'
     stamped = sends_stamped_velocity(ComputePathThroughPoses.Goal())
     with errors_prefixed(arguments['params_file']):
         rewritten = rewritten_parameters(arguments)
         file = Nav2File(read_yaml(rewritten.evaluate(context)))
-        stack = Nav2Stack(
-            arguments,
-            file,
-            rewritten,
-            get_packages_with_prefixes(),
-            stamped,
-            os.getenv('ROS_DISTRO', ''),
-        )
+        installed, distro = get_packages_with_prefixes(), os.getenv('ROS_DISTRO', '')
+        stack = Nav2Stack(arguments, file, rewritten, installed, stamped, distro)
     for warning in stack.warnings:
         log.warning(warning)
     top_speed = stack.watchdog.robot.max_linear_speed

@@ -37,9 +37,10 @@ ONLY_IF_CONFIGURED = ('route_server', 'collision_monitor', 'docking_server', 'fo
 BEFORE_SMOOTHING = ('controller_server', 'behavior_server', 'velocity_smoother')
 SERVER_TIMEOUT = 500  # ms; Nav2's 20 is too short for a Python process to acknowledge in
 
-# A standalone costmap names them after 'costmap'. Our server passes on clear_entirely itself.
+# A standalone costmap calls these services NAME_costmap, but clients expect NAME_global_costmap.
+# Our planner_server forwards clear_entirely itself.
 _COSTMAP_SERVICES = ('clear_around', 'clear_around_pose', 'clear_except', 'get_cost')
-_A_YEAR = 365 * 86400.0  # s for which it waits for the initial pose
+_INITIAL_POSE_TIMEOUT = 365 * 86400.0  # s; the costmap must wait however late the pose comes
 _WITHOUT_SENSORS = {
     **{name: [''] for name in ('scan_topics', 'scan_masks', 'cloud_topics')},
     **{name: ['tf'] for name in ('scan_mounts', 'cloud_mounts')},
@@ -49,8 +50,8 @@ _WITHOUT_SENSORS = {
 class Nav2Stack:
     """The nodes that one robot's parameter file calls for, and the `warnings` that go with them.
 
-    Nav2's nodes get `given_file`, which `file` was read from. `stamped` is whether this Nav2 sends
-    TwistStamped by default, and `distro` its distribution.
+    `file` is the parsed parameter file, and `given_file` is the same file as launch passes it to
+    Nav2's nodes. `stamped` says whether this Nav2 sends TwistStamped by default.
     """
 
     def __init__(
@@ -65,15 +66,11 @@ class Nav2Stack:
         self._arguments, self._file, self._given_file = arguments, file, given_file
         # Humble's standalone costmap cannot be given the global costmap's name.
         self._has_costmap = distro != 'humble' and file.has('global_costmap')
-        settings = file.settings(
-            arguments.namespace, arguments['robot'], 'occupancy' * (distro == 'humble')
-        )
-        required = (
-            {'require_keepout_mask': True}
-            if arguments['keepout_mask_topic'] or arguments['keepout_mask']
-            else {}
-        )
-        self._settings = {'enable_stamped_cmd_vel': stamped} | settings | required
+        map_kind = 'occupancy' if distro == 'humble' else ''
+        settings = file.settings(arguments.namespace, arguments['robot'], map_kind)
+        self._settings = {'enable_stamped_cmd_vel': stamped} | settings
+        if arguments['keepout_mask_topic'] or arguments['keepout_mask']:
+            self._settings['require_keepout_mask'] = True
         self._server = ServerConfig.pick(self._settings)
         self.watchdog = WatchdogConfig.pick(self._settings)
         self._topics = {'map': 'map', 'odom': 'odom', 'cmd_vel': 'cmd_vel'}
@@ -81,7 +78,7 @@ class Nav2Stack:
         for topic in ('cmd_vel', 'keepout_mask'):
             self._topics[topic] = arguments[f'{topic}_topic'] or self._topics[topic]
         self.warnings = list(file.notes)
-        self._check_nothing_is_lost()
+        self._check_costmap_layers()
         self._servers = [name for name in SERVERS if self._is_wanted(name, installed)]
         if 'docking_server' in self._servers and not self.watchdog.docking_distance:
             self.warnings.append(
@@ -90,18 +87,18 @@ class Nav2Stack:
             )
 
     def nodes(self) -> list[NodeSpec]:
+        watchdog_topics = self._remap('odom', 'cmd_vel')
         return [
-            our_node(
-                self._arguments, 'watchdog', [self._settings], self._remap('odom', 'cmd_vel')
-            ),
-            *self._planner(),
+            our_node(self._arguments, 'watchdog', [self._settings], watchdog_topics),
+            *self._planner_nodes(),
             *map(self._nav2_server, self._servers),
             self._manager('lifecycle_manager_navigation', ['planner_server', *self._servers]),
         ]
 
-    def _check_nothing_is_lost(self) -> None:
-        beyond = self._file.beyond_our_costmap()
-        lost = [f'{name} ({kind})' for name, kind in beyond.items() if kind != 'KeepoutFilter']
+    def _check_costmap_layers(self) -> None:
+        """Refuse a file whose costmap layers or filters would have no effect."""
+        layers = self._file.beyond_our_costmap()
+        lost = [f'{name} ({kind})' for name, kind in layers.items() if kind != 'KeepoutFilter']
         if lost and self._server.planner.map_kind == 'occupancy':
             advice = 'leave out map_kind' if self._has_costmap else 'use Jazzy or later'
             raise ValueError(
@@ -113,10 +110,10 @@ class Nav2Stack:
                 "Nav2's global costmap is not run, so SmoothPath and getGlobalCostmap do not work"
             )
 
-    def _planner(self) -> list[NodeSpec]:
+    def _planner_nodes(self) -> list[NodeSpec]:
         arguments, map_topic, settings = self._arguments, self._topics['map'], self._settings
         remappings = self._remap('odom', 'keepout_mask')
-        if self._server.planner.map_kind == 'costmap':  # which has the live obstacles
+        if self._server.planner.map_kind == 'costmap':  # Nav2's costmap reads the sensors
             map_topic, settings = 'global_costmap/costmap', settings | _WITHOUT_SENSORS
         elif self._has_costmap:
             remappings.append(('global_costmap/costmap', 'planner/costmap'))
@@ -124,15 +121,15 @@ class Nav2Stack:
         nodes = [our_node(arguments, 'planner_server', [settings], remappings)]
         if arguments['keepout_mask']:
             nodes.append(file_publisher(arguments, 'keepout_mask', self._topics['keepout_mask']))
-        return nodes + self._costmap() if self._has_costmap else nodes
+        return nodes + self._costmap_nodes() if self._has_costmap else nodes
 
-    def _costmap(self) -> list[NodeSpec]:
-        """Return Nav2's global costmap, for its other clients too. It never bonds."""
+    def _costmap_nodes(self) -> list[NodeSpec]:
+        """Return Nav2's global costmap and its own manager, as the costmap forms no bond."""
         overrides: Section = {'map_topic': self._absolute(self._topics['map'])}
         if self._server.planner.map_kind == 'costmap':
             overrides['always_send_full_costmap'] = True  # or a late subscriber would miss patches
         if 'initial_transform_timeout' not in self._file.section('global_costmap'):
-            overrides['initial_transform_timeout'] = _A_YEAR
+            overrides['initial_transform_timeout'] = _INITIAL_POSE_TIMEOUT
         costmap = self._nav2_node(
             'nav2_costmap_2d', 'nav2_costmap_2d', 'global_costmap', overrides
         )
@@ -153,7 +150,7 @@ class Nav2Stack:
         return False
 
     def _nav2_server(self, name: str) -> NodeSpec:
-        """Return a server whose velocity, if it has any, can only go towards the watchdog."""
+        """Return a Nav2 server, with any cmd_vel remapped so that it passes the watchdog."""
         remappings = [('cmd_vel', 'cmd_vel_nav' if name in BEFORE_SMOOTHING else 'cmd_vel_in')]
         if name == 'docking_server':
             remappings = [('cmd_vel', 'cmd_vel_dock')]
@@ -168,7 +165,8 @@ class Nav2Stack:
             overrides['default_server_timeout'] = max(timeout, SERVER_TIMEOUT)
         elif name == 'route_server' and (graph := self._arguments['graph']):
             overrides['graph_filepath'] = graph
-        own_name = None if name == 'controller_server' else name  # it would rename its costmap too
+        # Naming the controller's process would rename its local costmap's node too.
+        own_name = None if name == 'controller_server' else name
         server = self._nav2_node(*SERVERS[name], own_name, overrides)
         server.remappings += remappings
         server.respawn = self._arguments.is_set('use_respawn')

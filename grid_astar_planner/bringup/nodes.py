@@ -29,7 +29,7 @@ class Arguments(dict[str, str]):
 
 @dataclass
 class NodeSpec:
-    """One process. Of its `parameters`, files and mappings, a later one wins."""
+    """One process to start. `parameters` holds files and dicts, of which a later one wins."""
 
     package: str
     executable: str
@@ -39,7 +39,7 @@ class NodeSpec:
     namespace: str | None = None  # by default the launch argument
     enclave: str | None = None  # in sros2_policy.xml; it has no effect while security is off
     respawn: bool = False
-    is_vital: bool = False  # its exit ends the launch
+    is_required: bool = False  # its exit ends the launch
 
 
 def our_node(
@@ -48,7 +48,7 @@ def our_node(
     parameters: list[Any],
     remappings: Sequence[tuple[str, str]] = (),
 ) -> NodeSpec:
-    """A watchdog that restarted would forget a latched stop, so its exit ends the launch (S11)."""
+    """Describe one of our nodes. A respawned watchdog would forget a latched stop (S11)."""
     return NodeSpec(
         PACKAGE,
         name,
@@ -56,23 +56,26 @@ def our_node(
         [*TF_REMAPPINGS, *remappings],
         enclave=f'{arguments.namespace}/{"planner" if name == "planner_server" else name}',
         respawn=name != 'watchdog' and arguments.is_set('use_respawn'),
-        is_vital=name == 'watchdog',
+        is_required=name == 'watchdog',
     )
 
 
 def planner_stack(arguments: Arguments) -> list[NodeSpec]:
-    """Return the watchdog and the planner, with any follower and publishers of files."""
+    """Return the watchdog and the planner, and if asked the follower and map publishers."""
     parameters: list[Any] = [arguments['params_file']]
     if arguments['robot']:
         parameters.append(RobotChoice(robot=arguments['robot']).values())
     parameters += [{f'require_{mask}': True} for mask in MASKS if arguments[mask]]
-    names = ['watchdog', 'planner'] + ['follower'] * arguments.is_set('follower')
+    names = ['watchdog', 'planner']
+    if arguments.is_set('follower'):
+        names.append('follower')
     nodes = [our_node(arguments, name, parameters) for name in names]
-    return nodes + [file_publisher(arguments, it, it) for it in ('map', *MASKS) if arguments[it]]
+    files = [name for name in ('map', *MASKS) if arguments[name]]
+    return nodes + [file_publisher(arguments, name, topic=name) for name in files]
 
 
 def file_publisher(arguments: Arguments, name: str, topic: str) -> NodeSpec:
-    """Return a node that keeps the map file of the argument `name` on `topic`."""
+    """Return a node that publishes on `topic` the map file given by the argument `name`."""
     node = our_node(arguments, 'map_publisher', [{'map_file': arguments[name]}])
     if name != 'map':
         node.name = f'{name}_publisher'

@@ -1,1 +1,1 @@
-"""The doctor's logic: what was seen of a robot's ROS graph in, findings in plain words out."""
+"""The doctor's checks, which turn a snapshot of a robot's ROS graph and sensors into findings."""

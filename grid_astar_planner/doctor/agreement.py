@@ -3,34 +3,34 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from grid_astar_planner.doctor.survey import Finding, Survey, names
+from grid_astar_planner.doctor.snapshot import Finding, Snapshot, node_names
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Level
 
 
-def check_size(survey: Survey) -> Iterator[Finding]:
-    """Compare our nodes and Nav2's costmaps, which name their parameters alike."""
+def check_size(snapshot: Snapshot) -> Iterator[Finding]:
+    """Compare our nodes and Nav2's costmaps, which all have `robot_radius` and `footprint`."""
     sizes = {
         node: _size(values)
-        for node, values in survey.parameters.items()
+        for node, values in snapshot.parameters.items()
         if 'robot_radius' in values
     }
     yield _compare('robot size', sizes)
 
 
-def check_time(survey: Survey) -> Iterator[Finding]:
+def check_time(snapshot: Snapshot) -> Iterator[Finding]:
     clocks = {
         node: f'use_sim_time {str(values["use_sim_time"]).lower()}'
-        for node, values in survey.parameters.items()
+        for node, values in snapshot.parameters.items()
         if 'use_sim_time' in values
     }
     yield _compare('time', clocks)
-    simulators = survey.topic('/clock').publishers
-    simulated = any(values.get('use_sim_time') for values in survey.parameters.values())
+    simulators = snapshot.topic('/clock').publishers
+    simulated = any(values.get('use_sim_time') for values in snapshot.parameters.values())
     if simulated and not simulators:
         yield Finding(Level.ERROR, 'time', 'use_sim_time is set, but nothing publishes /clock')
     if simulators and not simulated:
-        text = f'{names(simulators)} publishes /clock, but no node has use_sim_time'
+        text = f'{node_names(simulators)} publishes /clock, but no node has use_sim_time'
         yield Finding(Level.WARN, 'time', text)
 
 

@@ -1,11 +1,11 @@
-"""Findings about a lidar driver's habits: its stamps, its blind ring and its missing returns."""
+"""Findings about a lidar's driver: its stamps, its minimum range and its value for no return."""
 
 import statistics
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from grid_astar_planner.doctor.survey import Change, Finding, Sample
+from grid_astar_planner.doctor.snapshot import Change, Finding, ScanSample
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.status import Level
@@ -29,10 +29,10 @@ def check_stamps(scans: Sequence[Observation], is_simulated: bool) -> Finding:
     return Finding(Level.WARN, 'stamps', text)
 
 
-def check_range_min(lidar: Lidar, beams: Observation, body: Body, margin: float) -> Finding:
-    ring = beams.origin + beams.range_min * beams.directions[~beams.masked]
-    beyond = float(body.clearance(ring).max())
-    text = f"'{lidar.topic}' measures nothing within {beams.range_min:.2f} m"
+def check_range_min(lidar: Lidar, scan: Observation, body: Body, margin: float) -> Finding:
+    nearest = scan.origin + scan.range_min * scan.directions[~scan.masked]
+    beyond = float(body.clearance(nearest).max())
+    text = f"'{lidar.topic}' measures nothing within {scan.range_min:.2f} m"
     if beyond <= margin:
         return Finding(Level.OK, 'min range', f'{text}, which is inside the body and its margin')
     text += (
@@ -43,10 +43,10 @@ def check_range_min(lidar: Lidar, beams: Observation, body: Body, margin: float)
     return Finding(Level.WARN, 'min range', text)
 
 
-def check_no_return(lidar: Lidar, samples: Sequence[Sample]) -> Iterator[Finding]:
+def check_no_return(lidar: Lidar, samples: Sequence[ScanSample]) -> Iterator[Finding]:
     """A driver that sends +inf for "nothing in range" means something else by 0 or NaN."""
     readings = (sample.scan.read(lidar, Mount(), sample.arrival) for sample in samples)
-    if not (scans := [each for each in readings if isinstance(each, Observation)]):
+    if not (scans := [reading for reading in readings if isinstance(reading, Observation)]):
         return
     ranges = np.concatenate([scan.raw_ranges[~scan.masked] for scan in scans])
     word, setting, count = commonest_blank(ranges)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from grid_astar_planner.doctor.driver import check_range_min, check_stamps
-from grid_astar_planner.doctor.survey import Change, Finding, Sample, Survey
+from grid_astar_planner.doctor.snapshot import Change, Finding, ScanSample, Snapshot
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Bools, Floats, as_points
 from grid_astar_planner.model.lidar import Lidar, Mount
@@ -18,16 +18,16 @@ _MASK_PADDING = 0.02  # rad
 
 
 def check_lidar(
-    survey: Survey, config: WatchdogConfig, lidar: Lidar, sound: Sequence[Observation]
+    snapshot: Snapshot, config: WatchdogConfig, lidar: Lidar, scans: Sequence[Observation]
 ) -> Iterator[Finding]:
-    """Examine a lidar that the watchdog would believe, and its `sound` scans."""
-    if len(sound) > 1:
-        yield check_stamps(sound, bool(survey.topic('/clock').publishers))
-    yield from _check_mounting(lidar, list(survey.samples[lidar.topic]), config.robot.body)
-    yield check_range_min(lidar, sound[-1], config.robot.body, config.robot.safety_margin)
+    """Examine a lidar that the watchdog would accept. `scans` are its well-formed ones."""
+    if len(scans) > 1:
+        yield check_stamps(scans, is_simulated=bool(snapshot.topic('/clock').publishers))
+    yield from _check_mounting(lidar, list(snapshot.scans[lidar.topic]), config.robot.body)
+    yield check_range_min(lidar, scans[-1], config.robot.body, config.robot.safety_margin)
 
 
-def _check_mounting(lidar: Lidar, samples: Sequence[Sample], body: Body) -> Iterator[Finding]:
+def _check_mounting(lidar: Lidar, samples: Sequence[ScanSample], body: Body) -> Iterator[Finding]:
     mount = samples[-1].mount
     assert isinstance(mount, Mount)
     text = (
@@ -42,18 +42,19 @@ def _check_mounting(lidar: Lidar, samples: Sequence[Sample], body: Body) -> Iter
     # Some drivers vary the number of beams, so each scan's own angles are collected.
     chassis = []
     for scan, *_ in samples:
-        if isinstance(seen := scan.read(lidar, mount, 0.0), Observation):
-            beams = seen
-            inside: Bools = body.clearance(as_points(beams.points())) <= 0
+        if isinstance(reading := scan.read(lidar, mount, 0.0), Observation):
+            observation = reading
+            inside: Bools = body.clearance(as_points(observation.points())) <= 0
             angles = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
-            chassis.append(angles[beams.hit][inside])
+            chassis.append(angles[observation.hit][inside])
     if sectors := _sectors(np.concatenate(chassis), abs(scan.angle_increment)):
         text = f"'{lidar.topic}' sees something inside the body; if that is the robot itself"
         yield _mask_finding(Level.ERROR, 'chassis', text, lidar, sectors)
     else:
         yield Finding(Level.OK, 'chassis', f"'{lidar.topic}' does not see the robot itself")
 
-    removed = np.isclose(scan.ranges, scan.range_max + 1) & ~beams.masked
+    # laser_filters marks the beams that it removes like this. Only the newest scan is checked.
+    removed = np.isclose(scan.ranges, scan.range_max + 1) & ~observation.masked
     if sectors := _sectors(angles[removed], abs(scan.angle_increment)):
         text = f"'{lidar.topic}' has range_max + 1, which counts as clear; if a filter did that"
         yield _mask_finding(Level.WARN, 'filter', text, lidar, sectors)

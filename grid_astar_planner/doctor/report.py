@@ -7,7 +7,7 @@ from typing import Any
 from grid_astar_planner.doctor.agreement import check_size, check_time
 from grid_astar_planner.doctor.camera import check_cloud_delivery
 from grid_astar_planner.doctor.sensors import check_sensors
-from grid_astar_planner.doctor.survey import Finding, Survey, names
+from grid_astar_planner.doctor.snapshot import Finding, Snapshot, node_names
 from grid_astar_planner.doctor.wiring import (
     check_qos,
     check_sensor_publishers,
@@ -19,20 +19,20 @@ from grid_astar_planner.model.status import Level
 from grid_astar_planner.settings.catalog import declarations
 from grid_astar_planner.settings.watchdog import DoctorConfig, WatchdogConfig
 
-_MARKS = {Level.OK: 'ok', Level.WARN: 'note', Level.ERROR: 'FAIL'}
+_LABELS = {Level.OK: 'ok', Level.WARN: 'note', Level.ERROR: 'FAIL'}
 
 
-def examine(survey: Survey, config: DoctorConfig) -> list[Finding]:
+def examine(snapshot: Snapshot, config: DoctorConfig) -> list[Finding]:
     return [
-        *_check_map_and_pose(survey),
-        *check_sensors(survey, config),
-        *check_cloud_delivery(survey, config),
-        *check_sensor_publishers(survey, ('odom', *config.robot.sensor_topics)),
-        *check_velocity_chain(survey),
-        *check_types(survey),
-        *check_qos(survey),
-        *check_size(survey),
-        *check_time(survey),
+        *_check_map_and_pose(snapshot),
+        *check_sensors(snapshot, config),
+        *check_cloud_delivery(snapshot, config),
+        *check_sensor_publishers(snapshot, ('odom', *config.robot.sensor_topics)),
+        *check_velocity_chain(snapshot),
+        *check_types(snapshot),
+        *check_qos(snapshot),
+        *check_size(snapshot),
+        *check_time(snapshot),
     ]
 
 
@@ -45,49 +45,46 @@ class Checkup:
         self._config = config
         self._reported: list[tuple[Level, str]] = []
 
-    def report(self, survey: Survey, listened: float) -> str | None:
+    def report(self, snapshot: Snapshot, listened: float) -> str | None:
         """Return the text to print after `listened` seconds, if any."""
         if listened < self._config.listen_time:
             return None
-        findings = examine(survey, self._config)
+        findings = examine(snapshot, self._config)
         failures = sum(finding.level == Level.ERROR for finding in findings)
         self.passed = not failures
         self.finished = self.passed or not self._config.watch
-        gist = [(finding.level, finding.subject) for finding in findings]
-        if gist == self._reported:
+        # The texts are not compared, as their measured figures vary all the time.
+        outline = [(finding.level, finding.subject) for finding in findings]
+        if outline == self._reported:
             return None
-        self._reported = gist
-        lines = [f'{_MARKS[level]:6}{subject:13}{text}' for level, subject, text, _ in findings]
+        self._reported = outline
+        lines = [f'{_LABELS[level]:6}{subject:13}{text}' for level, subject, text, _ in findings]
         summary = f'{failures} to put right before driving.' if failures else 'No fault found.'
-        file = suggested_params_file(self._config, findings)
+        file = _suggested_params_file(self._config, findings)
         return '\n'.join(
             [*lines, summary, '', '# The parameter file that the doctor would use', file, '']
         )
 
 
-def _check_map_and_pose(survey: Survey) -> Iterator[Finding]:
-    if survey.map_frame is None:
-        publishers = survey.topic('map').publishers
-        if publishers:
-            why = (
-                f'{names(publishers)} has sent none; is it active, and is its map transient local?'
-            )
-        else:
-            why = "nothing publishes on 'map'"
+def _check_map_and_pose(snapshot: Snapshot) -> Iterator[Finding]:
+    if snapshot.map_frame is None:
+        why = "nothing publishes on 'map'"
+        if senders := node_names(snapshot.topic('map').publishers):
+            why = f'{senders} has sent none; is it active, and is its map transient local?'
         yield Finding(Level.ERROR, 'map', why)
         yield Finding(Level.WARN, 'pose', 'cannot be checked without a map')
     else:
-        yield Finding(Level.OK, 'map', f'received, in frame {survey.map_frame!r}')
-        level = Level.ERROR if survey.pose_problem else Level.OK
-        yield Finding(level, 'pose', survey.pose_problem or "known in the map's frame")
-    if survey.has_odometry:
+        yield Finding(Level.OK, 'map', f'received, in frame {snapshot.map_frame!r}')
+        level = Level.ERROR if snapshot.pose_problem else Level.OK
+        yield Finding(level, 'pose', snapshot.pose_problem or "known in the map's frame")
+    if snapshot.has_odometry:
         yield Finding(Level.OK, 'odometry', "received on 'odom'")
     else:
         text = "none on 'odom', so the watchdog cannot check how the base really moves"
         yield Finding(Level.WARN, 'odometry', text)
 
 
-def suggested_params_file(config: DoctorConfig, findings: Iterable[Finding]) -> str:
+def _suggested_params_file(config: DoctorConfig, findings: Iterable[Finding]) -> str:
     """Return the robot's size, the settings that are not defaults, and the findings' changes."""
     shared = declarations((WatchdogConfig, PoseConfig))
     size = 'footprint' if config.robot.corners else 'robot_radius'
@@ -109,5 +106,5 @@ def suggested_params_file(config: DoctorConfig, findings: Iterable[Finding]) -> 
 def _with_mask(values: dict[str, Any], config: DoctorConfig, topic: str, mask: str) -> list[str]:
     masks = list(values.get('scan_masks') or [''] * len(config.robot.scan_topics))
     index = config.robot.scan_topics.index(topic)
-    masks[index] = ', '.join(filter(None, (masks[index], mask)))
+    masks[index] = f'{masks[index]}, {mask}' if masks[index] else mask
     return masks

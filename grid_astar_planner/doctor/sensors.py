@@ -1,4 +1,4 @@
-"""Findings about every sensor: whether the watchdog would believe it, and what they all cover."""
+"""Findings about every sensor: whether the watchdog would accept it, and the joint coverage."""
 
 from collections.abc import Generator, Iterator, Sequence
 
@@ -7,7 +7,7 @@ import numpy as np
 from grid_astar_planner.doctor.camera import check_camera
 from grid_astar_planner.doctor.driver import check_no_return
 from grid_astar_planner.doctor.lidar import check_lidar
-from grid_astar_planner.doctor.survey import Change, Finding, Survey, names
+from grid_astar_planner.doctor.snapshot import Change, Finding, Snapshot, node_names
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Level
@@ -20,7 +20,7 @@ from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.sensing.view import SensorView
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-_TIME_TO_NOTICE = 0.6  # s from a mover's first scan
+_TIME_TO_NOTICE = 0.6  # s from the first scan of a person until they count as moving
 _MOTIONS = {
     'drive forward': Velocity(1.0),
     'reverse': Velocity(-1.0),
@@ -29,49 +29,48 @@ _MOTIONS = {
 }
 
 
-def check_sensors(survey: Survey, config: WatchdogConfig) -> Iterator[Finding]:
-    robot, views = config.robot, list[SensorView]()
+def check_sensors(snapshot: Snapshot, config: WatchdogConfig) -> Iterator[Finding]:
+    robot = config.robot
+    views: list[SensorView] = []
 
     def check(
-        subject: str,
-        topic: str,
-        readings: Sequence[Observation | SensorFault],
+        subject: str, topic: str, readings: Sequence[Observation | SensorFault]
     ) -> Generator[Finding, None, list[Observation]]:
-        """Yield how the watchdog would take the readings, and return them if it believes them."""
+        """Yield findings on one sensor. Return its observations if the watchdog accepts it."""
         sensor = Watchdog(config).sensors[topic]
         for reading in readings:
             sensor.receive(reading)
         if not readings:
-            publishers = survey.topic(topic).publishers
-            why = f'{names(publishers)} is silent' if publishers else 'nothing publishes it'
+            publishers = snapshot.topic(topic).publishers
+            why = f'{node_names(publishers)} is silent' if publishers else 'nothing publishes it'
             yield Finding(Level.ERROR, subject, f"no {subject} on '{topic}': {why}")
-        elif isinstance(view := sensor.look(survey.now), Stop):
+        elif isinstance(view := sensor.look(snapshot.now), Stop):
             yield Finding(Level.ERROR, subject, view.decision.reason)
         else:
             views.append(view)
-            sound = [each for each in readings if isinstance(each, Observation)]
-            yield _check_rate(subject, sound, config.scan_timeout)
-            yield from _check_range(sound[-1], robot)
-            return sound
+            observations = [reading for reading in readings if isinstance(reading, Observation)]
+            yield _check_rate(subject, observations, config.scan_timeout)
+            yield from _check_range(observations[-1], robot)
+            return observations
         return []
 
     for lidar in robot.lidars:
-        samples = list(survey.samples.get(lidar.topic, ()))
+        samples = list(snapshot.scans.get(lidar.topic, ()))
         scans = [scan.read(lidar, mount, arrival) for scan, mount, arrival in samples]
-        if sound := (yield from check('scan', lidar.topic, scans)):
-            yield from check_lidar(survey, config, lidar, sound)
+        if observations := (yield from check('scan', lidar.topic, scans)):
+            yield from check_lidar(snapshot, config, lidar, observations)
         yield from check_no_return(lidar, samples)
     for topic, _ in robot.cameras:
-        if sound := (yield from check('cloud', topic, survey.clouds.get(topic, ()))):
-            yield from check_camera(sound[-1], robot)
+        if observations := (yield from check('cloud', topic, snapshot.clouds.get(topic, ()))):
+            yield from check_camera(observations[-1], robot)
     if len(views) == len(robot.sensor_topics):
         yield _check_coverage(views, robot.body, config)
 
 
-def _check_rate(subject: str, samples: Sequence[Observation], timeout: float) -> Finding:
-    topic = samples[0].source
-    stamps = np.array([sample.stamp for sample in samples])
-    arrivals = np.array([sample.arrival for sample in samples])
+def _check_rate(subject: str, observations: Sequence[Observation], timeout: float) -> Finding:
+    topic = observations[0].source
+    stamps = np.array([observation.stamp for observation in observations])
+    arrivals = np.array([observation.arrival for observation in observations])
     if not stamps[-1] > stamps[0]:
         return Finding(Level.ERROR, subject, f"'{topic}' has sent too few {subject}s to time")
     oldest = (arrivals[1:] - stamps[:-1]).max()
@@ -84,13 +83,14 @@ def _check_rate(subject: str, samples: Sequence[Observation], timeout: float) ->
     return Finding(Level.OK, subject, text)
 
 
-def _check_range(seen: Observation, robot: Robot) -> Iterator[Finding]:
-    """A camera's range is only as far as it has happened to see, so it is not judged."""
+def _check_range(observation: Observation, robot: Robot) -> Iterator[Finding]:
+    """Check lidars only: a camera's `range_max` is just the farthest that it has seen so far."""
     needed = robot.body.radius + warning_distance(robot, _TIME_TO_NOTICE)
-    if seen.range_max < needed and not seen.cloud_data:
+    if observation.range_max < needed and not observation.cloud_data:
         text = (
-            f"'{seen.source}' sees {seen.range_max:g} m, but to be at rest for an oncoming walker "
-            f'at max_linear_speed the robot needs {needed:.1f} m; among people, go slower'
+            f"'{observation.source}' sees {observation.range_max:g} m, "
+            'but to be at rest for an oncoming walker at max_linear_speed the robot needs '
+            f'{needed:.1f} m; among people, go slower'
         )
         yield Finding(Level.WARN, 'range', text)
 
@@ -98,8 +98,8 @@ def _check_range(seen: Observation, robot: Robot) -> Iterator[Finding]:
 def _check_coverage(views: Sequence[SensorView], body: Body, config: WatchdogConfig) -> Finding:
     distances = (config.robot.safety_margin, body.radius)
     refused = [
-        words
-        for words, velocity in _MOTIONS.items()
+        motion
+        for motion, velocity in _MOTIONS.items()
         if not (velocity.yaw and config.allow_blind_turns)
         and unseen_ahead(body, velocity, distances, views).size
     ]
@@ -107,8 +107,7 @@ def _check_coverage(views: Sequence[SensorView], body: Body, config: WatchdogCon
         return Finding(Level.OK, 'coverage', 'the robot sees enough to drive, reverse and turn')
     level = Level.WARN if refused == ['reverse'] else Level.ERROR
     text = f'the watchdog will refuse to {" or ".join(refused)}, as no sensor covers the way'
-    turns = any(_MOTIONS[words].yaw for words in refused)
-    if not turns:
+    if not any(_MOTIONS[motion].yaw for motion in refused):
         return Finding(level, 'coverage', text)
     change = Change('allow_blind_turns', True) if 'drive forward' not in refused else None
     return Finding(level, 'coverage', f'{text}; see allow_blind_turns', change)

@@ -1,4 +1,4 @@
-"""The map publisher: any file that `load_map` reads, kept on `map`, without Nav2."""
+"""The map publisher node: a small map_server for any file that `load_map` reads."""
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node

@@ -24,12 +24,8 @@ class PlannerNode(Node):
         config = declare_settings(self, NavigatorConfig, TUNABLE)
         self._wiring = PlannerWiring(RosBus(self).listen_to_tf(), config, self._prepare)
         self._preparer = FieldPreparer(self._wiring.navigator.costmap)
-        allow_tuning(
-            self,
-            config.planner,
-            partial(self._wiring.worker.post, self._wiring.navigator.costmap.tune),
-            {},
-        )
+        tune = partial(self._wiring.worker.post, self._wiring.navigator.costmap.tune)
+        allow_tuning(self, config.planner, tune, aliases={})
         self._actions = None
         with contextlib.suppress(ImportError):  # nav2_msgs is optional
             from grid_astar_planner.ros.navigate_actions import NavigateActions

@@ -21,9 +21,9 @@ from grid_astar_planner.ros.bus import RosBus
 from grid_astar_planner.ros.conversions import header_now, serialize_path, serialize_result
 from grid_astar_planner.ros.lifecycle import ManagedNode
 from grid_astar_planner.ros.nav2_messages import goal_canceller
-from grid_astar_planner.ros.nav2_parameters import allow_tuning_as_under_nav2
+from grid_astar_planner.ros.nav2_parameters import allow_nav2_tuning
 from grid_astar_planner.ros.parameters import declare_settings
-from grid_astar_planner.ros.rclpy_private import taking_serialized_results
+from grid_astar_planner.ros.rclpy_private import with_serialized_results
 from grid_astar_planner.ros.running import quickest_executor, run_node, serve_later
 from grid_astar_planner.settings.navigation import ServerConfig
 from grid_astar_planner.settings.planner import TUNABLE
@@ -38,31 +38,31 @@ _ACTIONS = {
     'compute_path_to_pose': ComputePathToPose,
     'compute_path_through_poses': ComputePathThroughPoses,
 }
-# Ours goes where Nav2's RViz looks, unless a costmap of Nav2's is there already.
+# By map_kind. Our costmap takes the topic that Nav2's RViz shows, unless we plan on Nav2's own.
 _COSTMAP_TOPICS = {'occupancy': 'global_costmap/costmap', 'costmap': 'planner/costmap'}
 
 
 class PlannerServerNode(ManagedNode):
-    """Its worker owns the `PathServer`, and with that the costmap and the trips."""
+    """Serves a `PathServer`, which with its costmap and trips belongs to the worker's thread."""
 
     def __init__(self) -> None:
         super().__init__('planner_server')
         config = declare_settings(self, ServerConfig, TUNABLE)
         self._bus = bus = RosBus(self).listen_to_tf()
         self._server = server = PathServer(config, localise(bus, config))
-        self._under_way: dict[bytes, tuple[PathRequest, Future[PathAnswer]]] = {}  # by goal id
+        self._jobs: dict[bytes, tuple[PathRequest, Future[PathAnswer]]] = {}  # by goal id
         self._canceller = goal_canceller(self)
         self._preparer = FieldPreparer(server.costmap)
         self._worker = worker = bus.worker(self._step)
 
         self._plan = self.create_publisher(Path, PLAN.name, 1)
         self._status = PlannerStatusPublisher(bus, lambda: server.costmap.frame)
-        shown_on = replace(COSTMAP, name=_COSTMAP_TOPICS[config.planner.map_kind])
+        output = replace(COSTMAP, name=_COSTMAP_TOPICS[config.planner.map_kind])
         self._costmap = CostmapWiring(
-            bus, config.robot, server.costmap, shown_on, worker, self._refuse, worker.wake
+            bus, config.robot, server.costmap, output, worker, self._refuse, worker.wake
         )
-        allow_tuning_as_under_nav2(self, config, partial(worker.post, server.costmap.tune))
-        self._clear_nav2s = self.create_client(
+        allow_nav2_tuning(self, config, partial(worker.post, server.costmap.tune))
+        self._clear_nav2_costmap = self.create_client(
             ClearEntireCostmap, 'global_costmap/clear_entirely_costmap'
         )
         subscribe_to_watchdog(bus, self._on_watchdog)
@@ -70,14 +70,14 @@ class PlannerServerNode(ManagedNode):
         bus.every(PERIOD, self._canceller.tick)
         self.create_service(ClearEntireCostmap, f'global_costmap/{CLEAR_SERVICE}', self._on_clear)
         serve_later(
-            self, IsPathValid, 'is_path_valid', lambda *call: worker.submit(self._check, *call)
+            self, IsPathValid, 'is_path_valid', lambda *call: worker.submit(self._validate, *call)
         )
         for name, action in _ACTIONS.items():
             ActionServer(
                 self,
-                taking_serialized_results(action),
+                with_serialized_results(action),
                 name,
-                partial(self._result, action),
+                partial(self._send_result, action),
                 goal_callback=self._on_goal,
                 handle_accepted_callback=self._on_accepted,
                 cancel_callback=self._on_cancel,
@@ -94,7 +94,7 @@ class PlannerServerNode(ManagedNode):
         return super().on_cleanup(state)
 
     def stop_work(self) -> None:
-        for request, _ in self._under_way.values():
+        for request, _ in self._jobs.values():
             request.cancel.set()
         self._status.publish(_INACTIVE)
         super().stop_work()
@@ -121,19 +121,20 @@ class PlannerServerNode(ManagedNode):
         return GoalResponse.ACCEPT if self.active else GoalResponse.REJECT
 
     def _on_cancel(self, handle: ServerGoalHandle) -> CancelResponse:
-        if found := self._under_way.get(bytes(handle.goal_id.uuid)):
-            found[0].cancel.set()
+        if job := self._jobs.get(bytes(handle.goal_id.uuid)):
+            request, _ = job
+            request.cancel.set()
         return CancelResponse.ACCEPT
 
     def _on_accepted(self, handle: ServerGoalHandle) -> None:
-        """Have the worker find the answer. Only then is the goal executed, which sends it."""
+        """Plan on the worker's thread. Executing the goal afterwards only sends the result."""
         request = nav2_messages.request_from_ros(handle.request)
         work = self._worker.submit(lambda: self._server.compute(request, self._bus.now()))
-        self._under_way[bytes(handle.goal_id.uuid)] = request, work
+        self._jobs[bytes(handle.goal_id.uuid)] = request, work
         work.add_done_callback(lambda _: self.executor.create_task(handle.execute))
 
-    def _result(self, action: Any, handle: ServerGoalHandle) -> Any:
-        request, work = self._under_way.pop(bytes(handle.goal_id.uuid))
+    def _send_result(self, action: Any, handle: ServerGoalHandle) -> Any:
+        request, work = self._jobs.pop(bytes(handle.goal_id.uuid))
         answer, result = work.result(), action.Result()
         if handle.is_cancel_requested:
             handle.canceled()
@@ -150,7 +151,7 @@ class PlannerServerNode(ManagedNode):
         handle.succeed()
         return serialize_result(action, result, answer.poses, header)
 
-    def _check(self, request: Any, response: Any) -> Any:
+    def _validate(self, request: Any, response: Any) -> Any:
         try:
             invalid = self._server.check(nav2_messages.check_from_ros(request), self._bus.now())
             nav2_messages.fill_validity(response, request, invalid)
@@ -159,10 +160,11 @@ class PlannerServerNode(ManagedNode):
         return response
 
     def _on_clear(self, request: Any, response: Any) -> Any:
-        if self._clear_nav2s.service_is_ready():  # a standalone costmap has only that name
-            self._clear_nav2s.call_async(request)
+        # Nav2's standalone costmap does not have the usual service name, so pass the call on.
+        if self._clear_nav2_costmap.service_is_ready():
+            self._clear_nav2_costmap.call_async(request)
         self._worker.post(self._server.costmap.obstacles.clear)
-        nav2_messages.confirm(response)
+        nav2_messages.set_success(response)
         return response
 
 

@@ -15,7 +15,7 @@ from grid_astar_planner.ros import backstop
 from grid_astar_planner.ros.bus import RosBus, message_type
 from grid_astar_planner.ros.conversions import header_now, polygon_to_ros, ros_time_ns
 from grid_astar_planner.ros.cyclone import ask_for_quick_resends
-from grid_astar_planner.ros.graph import publishers_beyond
+from grid_astar_planner.ros.graph import publishers_if_more_than
 from grid_astar_planner.ros.parameters import declare_settings, freeze_parameters
 from grid_astar_planner.ros.qos import NEWEST, PollingNode
 from grid_astar_planner.ros.rclpy_private import StopTopic
@@ -27,7 +27,7 @@ from grid_astar_planner.wiring.topics import DRIVE, WATCHDOG_STOP, velocity_topi
 from grid_astar_planner.wiring.watchdog import WatchdogWiring
 
 _EXITED = Decision(Level.ERROR, Cause.EXITED, 'the watchdog is not running')
-_FAREWELL = Duration(seconds=1)  # longest wait for the base to acknowledge the last zero
+_ACK_TIMEOUT = Duration(seconds=1)  # for the base to acknowledge the last zero
 
 
 class WatchdogNode(PollingNode):
@@ -48,7 +48,7 @@ class WatchdogNode(PollingNode):
             self.get_namespace(),
         )
         self._bus = RosBus(self)
-        self._wiring = WatchdogWiring(self._bus, config, self._beat)
+        self._wiring = WatchdogWiring(self._bus, config, self._send_heartbeat)
         self._bus.every(PERIOD, self._on_tick)
         self._watchdog = self._wiring.watchdog
         self._area = self.create_publisher(PolygonStamped, 'watchdog/area', 1)
@@ -60,25 +60,26 @@ class WatchdogNode(PollingNode):
         }
         self._stop_topic = StopTopic(self, 'emergency_stop')
         self._stop_name = self.resolve_topic_name('emergency_stop')
-        self._stop_count, self._stop_publishers = -1, set[bytes]()
+        self._stop_count: int | None = None  # of the publishers; None makes us list them again
+        self._stop_publishers: set[bytes] = set()
         self.create_subscription(Bool, 'emergency_stop', self._on_emergency_stop, NEWEST)
         # A Discovery Server tells a node of a topic's publishers only if it subscribes (S10).
         for topic, kind in outputs.items():
-            self.subscribe_unserved(kind, topic, NEWEST)
+            self.subscribe_polled(kind, topic, NEWEST)
         self.create_service(Trigger, 'watchdog/reset', self._on_reset)
 
     def destroy_node(self) -> None:
         """Stop the base before leaving (S11)."""
         self._wiring.publish(_EXITED)
-        vital = *self._base_topics.values(), self.resolve_topic_name(WATCHDOG_STOP.name)
+        stop_outputs = *self._base_topics.values(), self.resolve_topic_name(WATCHDOG_STOP.name)
         for publisher in self.publishers:
-            if publisher.topic_name in vital:
-                publisher.wait_for_all_acked(_FAREWELL)
+            if publisher.topic_name in stop_outputs:
+                publisher.wait_for_all_acked(_ACK_TIMEOUT)
         self._backstop.close()
         super().destroy_node()
 
     def _on_emergency_stop(self, message: Bool) -> None:
-        """Stop at once. `_read_stop_topic` learns who sent this, and all that it misses."""
+        """Stop at once. `_read_stop_topic` then finds the sender, and any dropped messages."""
         self._watchdog.on_emergency_stop(message.data, source=None)
         self._read_stop_topic()
         self._wiring.decide()
@@ -105,13 +106,13 @@ class WatchdogNode(PollingNode):
             self._area.publish(polygon_to_ros(self._watchdog.checked_area(), header))
 
     def _read_stop_topic(self) -> None:
-        """Listing the publishers is slow, so it waits for a message or a change in their count."""
+        """Listing publishers is slow, so do that only after a message or a change in number."""
         messages, count = self._stop_topic.take(), self.count_publishers(self._stop_name)
         if messages or count != self._stop_count:
             publishers = self._stop_topic.publishers()
             self._watchdog.latch.sources.on_publishers(publishers)
-            # Once more after a change, so that one who has left does not count as just gone.
-            self._stop_count = count if set(publishers) == self._stop_publishers else -1
+            # After a change, list them once more, so that a publisher which left is forgotten.
+            self._stop_count = count if set(publishers) == self._stop_publishers else None
             self._stop_publishers = set(publishers)
         for message in messages:
             self._watchdog.on_emergency_stop(*message)
@@ -119,13 +120,14 @@ class WatchdogNode(PollingNode):
     def _read_graph(self) -> None:
         own = [self.get_fully_qualified_name()]
         for topic, resolved in self._base_topics.items():
-            others = other_publishers(publishers_beyond(self, resolved, 2), own)
-            self._watchdog.latch.on_other_publishers(others, topic)
+            names = publishers_if_more_than(self, resolved, 2)  # we and the backstop
+            self._watchdog.latch.on_other_publishers(other_publishers(names, own), topic)
         for topic, resolved in self._sensor_topics.items():
-            self._watchdog.latch.on_sensor_publishers(topic, publishers_beyond(self, resolved, 1))
+            names = publishers_if_more_than(self, resolved, 1)
+            self._watchdog.latch.on_sensor_publishers(topic, names)
 
-    def _beat(self, _: Decision) -> None:
-        if not self._backstop.beat(ros_time_ns(self)):
+    def _send_heartbeat(self, _: Decision) -> None:
+        if not self._backstop.send_heartbeat(ros_time_ns(self)):
             raise SystemExit('error: the backstop has died, so the watchdog ends too')
 
 

@@ -1,7 +1,7 @@
 """A second process that stops the base if the watchdog is killed outright or freezes (S11).
 
-The watchdog writes its ROS time into a pipe with every command. Silence means that it is frozen,
-and the pipe's end that it is dead. The backstop can publish nothing but zero.
+The watchdog writes its ROS time into a pipe with every command, as a heartbeat. A silent pipe
+means that the watchdog is frozen, and a closed one that it is dead. The backstop only sends zeros.
 """
 
 import json
@@ -22,17 +22,17 @@ from rclpy.time import Time
 
 from grid_astar_planner.model.node_names import BACKSTOP
 
-_PATIENCE = 0.25  # s; five of the watchdog's cycles
+_HEARTBEAT_TIMEOUT = 0.25  # s; five of the watchdog's cycles
 _PERIOD = 0.05  # s between zeros
 _LAST_ZEROS = 3  # a base that listens with best effort may miss one
-_BEAT = struct.Struct('q')  # ROS time in ns
+_HEARTBEAT = struct.Struct('q')  # ROS time in ns
 
 
 class Backstop:
-    """The watchdog's end. The process has a session of its own, so no signal hits both."""
+    """Starts the process, in a session of its own so that no signal reaches both it and us."""
 
     def __init__(self, topics: Mapping[str, type], frame: str, namespace: str) -> None:
-        """`topics` has the message type of each. A new message of that type must mean a stop."""
+        """`topics` maps each topic to its message type, whose default value must mean "stop"."""
         types = {topic: (kind.__module__, kind.__name__) for topic, kind in topics.items()}
         self._process = subprocess.Popen(
             [sys.executable, '-m', __name__],
@@ -40,7 +40,7 @@ class Backstop:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
-            # Not on the command line, where `pkill -f watchdog` would find them.
+            # On the command line, these arguments would make `pkill -f watchdog` match it.
             env=os.environ | {'BACKSTOP': json.dumps([sys.argv, types, frame, namespace])},
         )
         assert self._process.stdin
@@ -52,10 +52,10 @@ class Backstop:
         if b'ready\n' not in iter(self._process.stdout.readline, b''):
             raise RuntimeError('the backstop, which stops the base if the watchdog dies, failed')
 
-    def beat(self, nanoseconds: int) -> bool:
-        """Tell the backstop that the watchdog lives, and return whether the backstop does."""
+    def send_heartbeat(self, nanoseconds: int) -> bool:
+        """Send a heartbeat with this ROS time, and return whether the backstop is alive."""
         try:
-            return self._pipe.write(_BEAT.pack(nanoseconds)) == _BEAT.size
+            return self._pipe.write(_HEARTBEAT.pack(nanoseconds)) == _HEARTBEAT.size
         except BrokenPipeError:
             return False
 
@@ -69,7 +69,7 @@ class Backstop:
 
 def main() -> None:
     arguments, types, frame, namespace = json.loads(os.environ['BACKSTOP'])
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # it ends when the watchdog has
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # it must outlive the watchdog
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node(
         BACKSTOP,
@@ -84,14 +84,16 @@ def main() -> None:
     ]
     print('ready', flush=True)
 
-    ros_time, heard_at, patience, zeros_left = 0, time.monotonic(), _PATIENCE, _LAST_ZEROS
+    ros_time, heard_at = 0, time.monotonic()
+    timeout, zeros_left = _HEARTBEAT_TIMEOUT, _LAST_ZEROS
     while zeros_left:
-        if select.select([sys.stdin], [], [], patience)[0]:
-            if beats := os.read(sys.stdin.fileno(), 512 * _BEAT.size):
-                (ros_time,) = _BEAT.unpack(beats[-_BEAT.size :])
-                heard_at, patience = time.monotonic(), _PATIENCE
+        if select.select([sys.stdin], [], [], timeout)[0]:
+            if heartbeats := os.read(sys.stdin.fileno(), 512 * _HEARTBEAT.size):
+                (ros_time,) = _HEARTBEAT.unpack(heartbeats[-_HEARTBEAT.size :])
+                heard_at, timeout = time.monotonic(), _HEARTBEAT_TIMEOUT
                 continue
-            time.sleep(_PERIOD * (zeros_left < _LAST_ZEROS))
+            if zeros_left < _LAST_ZEROS:  # the pipe is closed; only the first zero goes at once
+                time.sleep(_PERIOD)
             zeros_left -= 1
         for publisher in publishers:
             zero = publisher.msg_type()
@@ -100,7 +102,7 @@ def main() -> None:
                 zero.header.stamp = Time(nanoseconds=ros_time + since).to_msg()
                 zero.header.frame_id = frame
             publisher.publish(zero)
-        patience = _PERIOD
+        timeout = _PERIOD
     for publisher in publishers:
         publisher.wait_for_all_acked(Duration(seconds=1))
     node.destroy_node()

@@ -53,8 +53,8 @@ from grid_astar_planner.wiring.bus import Bus
 from grid_astar_planner.wiring.topics import ODOM, PLANNER_STATUS, Header, Qos, T, Topic
 from grid_astar_planner.wiring.worker import Worker
 
-_COMPLAINT_PERIOD = 10.0  # s
-_JUMP_BACK = 0.5  # s; also how long transforms from before such a jump may still arrive
+_WARNING_PERIOD = 10.0  # s
+_JUMP_BACK = 0.5  # s; the least that counts as a jump, and how long old transforms may follow one
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     'diagnostic_msgs/DiagnosticStatus': status_from_ros,
@@ -69,7 +69,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     'sensor_msgs/LaserScan': scan_from_ros,
     'sensor_msgs/PointCloud2': cloud_from_ros,
 }
-_WRITERS: dict[str, Callable[[Any, Any], Any]] = {  # each also takes its header, if any
+_WRITERS: dict[str, Callable[[Any, Any], Any]] = {  # called with the value and a header or None
     'ackermann_msgs/AckermannDriveStamped': drive_to_ros,
     'geometry_msgs/PolygonStamped': polygon_to_ros,
     'geometry_msgs/Twist': velocity_to_ros,
@@ -97,23 +97,23 @@ def _read(topic: Topic[T], message: Any) -> tuple[T, str, float]:
 
 
 class RosBus(Bus):
-    """tf2 is loaded by `listen_to_tf`, or else by the first lookup."""
+    """The `Bus` on an rclpy node. It subscribes to tf at `listen_to_tf` or the first lookup."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
-        self._latest = 0.0
-        self._tf_clearings: deque[float] = deque()  # steady times
-        self._due: dict[Callable[[], None], None] = {}  # an ordered set
+        self._last_now = 0.0
+        self._tf_clearings: deque[float] = deque()  # steady times at which to clear tf's buffer
+        self._due: dict[Callable[[], None], None] = {}  # the calls for `soon`, as an ordered set
 
     def now(self) -> float:
-        """tf2 would refuse every transform after the time has jumped back, so it is cleared."""
+        """Also clear tf's buffer if time has jumped back, or tf2 would refuse new transforms."""
         now = ros_time_ns(self._node) * 1e-9
-        if now < self._latest - _JUMP_BACK and self._listener:
+        if now < self._last_now - _JUMP_BACK and self._listener:
             self._tf_clearings = deque([0.0, self.steady() + _JUMP_BACK])
-        self._latest = now
+        self._last_now = now
         if self._tf_clearings:
-            with contextlib.suppress(IndexError):  # another thread took it
+            with contextlib.suppress(IndexError):  # another thread has just emptied the deque
                 if self._tf_clearings[0] <= self.steady():
                     self._tf_clearings.popleft()
                     self._listener.buffer.clear()
@@ -128,7 +128,7 @@ class RosBus(Bus):
         callback: Callable[[T, Header], None],
         on_error: Callable[[ValueError], None] = print,
     ) -> None:
-        """A stream's newest message is read `soon`, so that a flood cannot fill an event queue."""
+        """Of a stream, read only the newest message, so that a flood builds up no backlog."""
         newest: list[tuple[Any, float]] = []
 
         def read(message: Any, arrival: float) -> None:
@@ -149,7 +149,7 @@ class RosBus(Bus):
             self.soon(read_newest)
 
         node, kind = self._node, message_type(topic)
-        if topic.type == ODOM.type:  # frequent, and as CDR cheaper to read than to put off
+        if topic.type == ODOM.type:  # reading its CDR costs less than deferring it would
             node.create_subscription(kind, topic.name, read_now, NEWEST, raw=True)
         elif topic.qos == Qos.STREAM:
             node.create_subscription(kind, topic.name, read_soon, NEWEST)
@@ -169,7 +169,7 @@ class RosBus(Bus):
         self._node.create_timer(period, callback, clock=self._steady_clock if steady else None)
 
     def at_least_every(self, period: float, callback: Callable[[], None]) -> Callable[[], None]:
-        """With a clock of its own, or the events executor would call other timers out of turn."""
+        """Use a new clock: on a shared one, a reset makes EventsExecutor misfire other timers."""
         clock = Clock(clock_type=ClockType.STEADY_TIME)
         timer = self._node.create_timer(period, callback, clock=clock)
         return lambda: timer.reset()
@@ -180,7 +180,7 @@ class RosBus(Bus):
         self._due[callback] = None
 
     def _call_due(self) -> None:
-        """An exception in a task would crash the events executor, leaving no last message."""
+        """Exit cleanly on an exception, which in a task would crash the events executor."""
         while self._due:
             callback = next(iter(self._due))
             try:
@@ -212,7 +212,7 @@ class RosBus(Bus):
         )
 
     def warn(self, text: str) -> None:
-        self._node.get_logger().warning(text, throttle_duration_sec=_COMPLAINT_PERIOD)
+        self._node.get_logger().warning(text, throttle_duration_sec=_WARNING_PERIOD)
 
     def listen_to_tf(self) -> 'RosBus':
         _ = self._listener
@@ -227,7 +227,7 @@ class RosBus(Bus):
 
         class Listener(TransformListener):
             def callback(self, message: Any) -> None:
-                """Catch up, or a busy node lags. A short queue would lose the rarer links."""
+                """Drain the queue, or a busy node lags. A short queue would drop rare frames."""
                 for each in (message, *take_waiting(self.tf_sub)):
                     super().callback(each)
 

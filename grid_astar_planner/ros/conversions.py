@@ -1,4 +1,4 @@
-"""Our values as messages, and CDR where that is faster. `model.messages` reads messages back."""
+"""Our values as ROS messages, or as CDR bytes where that is faster. See also `model.messages`."""
 
 import array
 import math
@@ -36,7 +36,7 @@ _POSE_AND_TWIST = struct.Struct('<7d288x6d288x')  # each has a covariance after 
 
 
 def ros_time_ns(node: Node) -> int:
-    """Return the node's time. Outside a simulation that is the system's, which is cheaper."""
+    """Return ROS time. Without use_sim_time, ask the system clock, which is cheaper than rclpy."""
     if node.get_parameter('use_sim_time').value:
         return int(node.get_clock().now().nanoseconds)
     return time.time_ns()
@@ -112,16 +112,16 @@ def serialize_path(poses: Floats, header: Header, before: bytes = b'') -> bytes:
         return _LITTLE_ENDIAN_CDR + start
 
     # The first pose's header is padded differently, so each row is a pose and the next header.
-    gap = np.frombuffer(_padded(head, 8), dtype='<f8')
-    rows = np.zeros((len(poses), 7 + len(gap)), dtype='<f8')
+    spacer = np.frombuffer(_padded(head, 8), dtype='<f8')
+    rows = np.zeros((len(poses), 7 + len(spacer)), dtype='<f8')
     rows[:, :2] = poses[:, :2]
     rows[:, 5], rows[:, 6] = np.sin(poses[:, 2] / 2), np.cos(poses[:, 2] / 2)
-    rows.view('<u8')[:, 7:] = gap.view('<u8')
-    return _LITTLE_ENDIAN_CDR + _padded(start + head, 8) + rows.tobytes()[: -gap.nbytes]
+    rows.view('<u8')[:, 7:] = spacer.view('<u8')
+    return _LITTLE_ENDIAN_CDR + _padded(start + head, 8) + rows.tobytes()[: -spacer.nbytes]
 
 
 def serialize_result(action: Any, result: Any, poses: Floats, header: Header) -> bytes:
-    """Return an action's GetResult response as CDR, with the poses for the result's empty path."""
+    """Return an action's GetResult response as CDR, with `poses` in place of its empty path."""
     bare: bytes = serialize_message(action.Impl.GetResultService.Response(result=result))
     status = bytes(4)  # with its padding; the path comes next
     rest = bare[len(_LITTLE_ENDIAN_CDR + status) + _EMPTY_PATH_SIZE :]
@@ -156,7 +156,7 @@ def deserialize_odometry(cdr: bytes) -> Any:
 
 
 def _read_string(body: bytes, start: int) -> tuple[str, int]:
-    """Return a string of CDR, and where it ends."""
+    """Return the CDR string at offset `start`, and the offset of its end."""
     (size,) = struct.unpack_from('<I', body, start)
     end = start + 4 + size
     return body[start + 4 : end - 1].decode(errors='replace'), end

@@ -1,4 +1,4 @@
-"""Settings that let Cyclone DDS receive large clouds. Make them before the first node."""
+"""Settings that let Cyclone DDS receive large clouds. Apply them before creating a node."""
 
 import contextlib
 import os
@@ -16,16 +16,16 @@ _QUICK_RESENDS = '<NackDelay>1ms</NackDelay><AutoReschedNackDelay>1ms</AutoResch
 
 
 def ask_for_large_buffers() -> None:
-    """Take what net.core.rmem_max allows. By itself Cyclone asks for 1 MiB, less than a cloud."""
+    """Take what net.core.rmem_max allows. Cyclone's default of 1 MiB is less than one cloud."""
     _set_default(_LARGE_BUFFERS)
 
 
 def ask_for_quick_resends(arguments: Sequence[str]) -> None:
     """If the command line sets up a camera, keep asking for lost packets without a pause.
 
-    A batch of resent packets overflows a small buffer too, which loses the heartbeat at its end,
-    and by itself Cyclone then waits for the next. This would flood a slow link, and nodes that
-    do it take the publisher's time from each other, so it is not for the planner or the follower.
+    A batch of resent packets can overflow a small buffer too. That loses the DDS heartbeat at its
+    end, and by default Cyclone waits for the next one. Quick resends would flood a slow link, and
+    several nodes would compete for the publisher, so the planner and the follower do without.
     """
     if _names_a_camera(arguments):
         _set_default(_QUICK_RESENDS)
@@ -38,7 +38,7 @@ def _set_default(setting: str) -> None:
 
 
 def _names_a_camera(arguments: Sequence[str]) -> bool:
-    """Only a node is given its parameters, and by then DDS has read its settings."""
+    """Parse the arguments here: once a node has its parameters, DDS has read its settings."""
     given = []
     for flag, text in pairwise(arguments):
         name, _, value = text.partition(':=')

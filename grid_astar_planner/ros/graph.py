@@ -1,4 +1,4 @@
-"""Who else is on a topic."""
+"""The names of the nodes on a topic."""
 
 from typing import Any
 
@@ -14,8 +14,8 @@ def node_name(endpoint: Any) -> str:
     return f'{endpoint.node_namespace.rstrip("/")}/{endpoint.node_name}'
 
 
-def publishers_beyond(node: Node, topic: str, expected: int) -> list[str]:
-    """Name all publishers on a resolved topic if there are more than `expected`, or else none."""
+def publishers_if_more_than(node: Node, topic: str, expected: int) -> list[str]:
+    """Name a resolved topic's publishers, or return [] if there are no more than `expected`."""
     if node.count_publishers(topic) <= expected:
         return []
     return sorted(map(node_name, node.get_publishers_info_by_topic(topic)))

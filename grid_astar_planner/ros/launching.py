@@ -19,7 +19,7 @@ def share_file(*parts: str) -> str:
 
 
 def common_arguments(params_file: str) -> dict[str, tuple[str, str]]:
-    """Return the default and the description of each, with this default for `params_file`."""
+    """Return each argument's default and description. `params_file` is that one's default."""
     return {
         'namespace': ('', "The robot's namespace"),
         'use_sim_time': ('false', 'Whether time comes from /clock'),
@@ -38,7 +38,9 @@ def declare(arguments: Mapping[str, tuple[str, str]]) -> list[Any]:
 
 
 def start(nodes: Iterable[NodeSpec], arguments: Arguments) -> list[Any]:
+    # As an argument, use_sim_time also reaches any further nodes that a process creates.
     use_sim_time = str(arguments.is_set('use_sim_time')).lower()
+    shared = ['--log-level', arguments['log_level'], '-p', f'use_sim_time:={use_sim_time}']
     return [
         Node(
             package=node.package,
@@ -47,17 +49,10 @@ def start(nodes: Iterable[NodeSpec], arguments: Arguments) -> list[Any]:
             namespace=node.namespace or arguments['namespace'],
             parameters=node.parameters,
             remappings=node.remappings,
-            # As an argument, the time also reaches the nodes that a process makes for itself.
-            ros_arguments=[
-                '--log-level',
-                arguments['log_level'],
-                '-p',
-                f'use_sim_time:={use_sim_time}',
-            ]
-            + (['--enclave', node.enclave] if node.enclave else []),
+            ros_arguments=shared + (['--enclave', node.enclave] if node.enclave else []),
             respawn=node.respawn,
             respawn_delay=_RESPAWN_DELAY,
-            on_exit=Shutdown(reason=f'{node.executable} exited') if node.is_vital else None,
+            on_exit=Shutdown(reason=f'{node.executable} exited') if node.is_required else None,
             output='screen',
         )
         for node in nodes

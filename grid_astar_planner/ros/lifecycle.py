@@ -16,9 +16,9 @@ _HEARTBEAT_TIMEOUT = 4.0  # s; the manager's default
 
 
 class ManagedNode(LifecycleNode):
-    """Keeps up the manager's bond while `active`, and lives through an invalid transition.
+    """Keeps a bond with the lifecycle manager while `active`, and survives an invalid transition.
 
-    bondpy would listen to every node's heartbeat; the manager only needs to hear ours.
+    It does without bondpy, which would subscribe to every node's heartbeat for no gain.
     """
 
     def __init__(self, name: str) -> None:
@@ -26,7 +26,7 @@ class ManagedNode(LifecycleNode):
         self._bond_instance: str | None = None
         self._bond = self.create_publisher(Status, 'bond', 5)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(_HEARTBEAT_PERIOD, lambda: self._beat(active=True), clock=steady)
+        self.create_timer(_HEARTBEAT_PERIOD, lambda: self._publish_bond(active=True), clock=steady)
         for service in self.services:
             if service.srv_type is ChangeState:
                 service.callback = partial(self._change_state_or_refuse, service.callback)
@@ -52,11 +52,11 @@ class ManagedNode(LifecycleNode):
         super().destroy_node()
 
     def stop_work(self) -> None:
-        """Break the bond. It is called however the node ceases to be active."""
-        self._beat(active=False)
+        """Break the bond. This is called on deactivation, shutdown and destruction."""
+        self._publish_bond(active=False)
         self._bond_instance = None
 
-    def _beat(self, active: bool) -> None:
+    def _publish_bond(self, active: bool) -> None:
         if self._bond_instance is not None:
             self._bond.publish(
                 Status(

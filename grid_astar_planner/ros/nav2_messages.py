@@ -1,7 +1,7 @@
-"""Nav2's requests and results. Their fields differ between distributions, and only here.
+"""Nav2's requests and results. Only this module knows how they differ between distributions.
 
 Jazzy added error codes. Kilted made `goals` a message and gave a path check its own limits.
-Lyrical added via points, partial results and `success`. Each is found by its field's name.
+Lyrical added via points, partial results and `success`. We test for the field, not the release.
 """
 
 import math
@@ -16,6 +16,7 @@ from rclpy.node import Node
 from rclpy.time import Time
 
 from grid_astar_planner.model.geometry import FramedPose
+from grid_astar_planner.model.grid import INSCRIBED
 from grid_astar_planner.model.messages import frame_of, pose_from_ros, poses_from_ros
 from grid_astar_planner.model.status import Cause, Status
 from grid_astar_planner.nav2.goal_cancelling import STEPS, TASKS, GoalCanceller
@@ -24,10 +25,11 @@ from grid_astar_planner.navigation.navigator import Feedback
 from grid_astar_planner.ros.conversions import pose_to_ros
 
 _ALL_GOALS = -1
-_RAW_INSCRIBED = 253  # on the costmap's inner scale of 0 to 255
+_RAW_INSCRIBED = 253  # on nav2_costmap_2d's scale of 0 to 255
 
 # A trip ends with the code that Nav2's planner or controller would give; else with UNKNOWN.
-_UNKNOWN, _THROUGH_POSES = 200, 100
+_UNKNOWN = 200  # the first of ComputePathToPose's codes
+_THROUGH_POSES_OFFSET = 100  # from those to ComputePathThroughPoses's codes
 _TRIP_CODES = {
     Cause.ARRIVED: 0,
     Cause.CANCELLED: 0,
@@ -52,21 +54,20 @@ def goals_from_ros(message: Any) -> list[FramedPose]:
 def feedback_to_ros(message: Any, feedback: Feedback, header: Any) -> Any:
     message.current_pose = PoseStamped(header=header, pose=pose_to_ros(feedback.robot.pose))
     message.navigation_time = Duration(seconds=feedback.elapsed).to_msg()
-    message.estimated_time_remaining = Duration(
-        seconds=min(feedback.time_left, 2**31 - 1)
-    ).to_msg()
+    time_left = min(feedback.time_left, 2**31 - 1)  # each limit is that of the field's type
+    message.estimated_time_remaining = Duration(seconds=time_left).to_msg()
     message.distance_remaining = min(feedback.distance_left, 1e38)
     message.number_of_recoveries = min(feedback.recoveries, 2**15 - 1)
     _set_if_present(message, 'number_of_poses_remaining', min(feedback.goals_left, 2**15 - 1))
     return message
 
 
-def ending_to_ros(result: Any, status: Status, through_poses: bool) -> Any:
-    """A success has a message only if the robot is not at the goal itself."""
+def fill_trip_result(result: Any, status: Status, through_poses: bool) -> Any:
+    """Fill in a trip's result. A success has a message only if the robot ended off the goal."""
     code = _TRIP_CODES.get(status.cause, _UNKNOWN)
-    _set_if_present(
-        result, 'error_code', code + _THROUGH_POSES * (through_poses and code >= _UNKNOWN)
-    )
+    if through_poses and code >= _UNKNOWN:
+        code += _THROUGH_POSES_OFFSET
+    _set_if_present(result, 'error_code', code)
     is_exact = status.cause == Cause.ARRIVED and not float(status.values['goal_offset'])
     _set_if_present(result, 'error_msg', '' if is_exact else status.message)
     return result
@@ -88,7 +89,7 @@ def request_from_ros(message: Any) -> PathRequest:
 
 
 def fill_result(result: Any, request: PathRequest, answer: PathAnswer) -> None:
-    """Fill in all of either action's result but the path."""
+    """Fill in a planning action's result, except for the path."""
     result.planning_time = Duration(seconds=answer.seconds).to_msg()
     if hasattr(result, 'error_code') and answer.error:
         result.error_code = getattr(result, answer.error.name, result.UNKNOWN)
@@ -102,26 +103,27 @@ def fill_result(result: Any, request: PathRequest, answer: PathAnswer) -> None:
 def check_from_ros(request: Any) -> PathCheck:
     """Read a request of IsPathValid."""
     raw_cost = min(getattr(request, 'max_cost', _RAW_INSCRIBED), _RAW_INSCRIBED)
+    published_cost = 1 + 97 * (raw_cost - 1) // 251  # as Nav2 maps 1 to 252 onto 1 to 98
     lookahead = getattr(request, 'max_lookahead_distance', -1.0)
     return PathCheck(
         poses=poses_from_ros(request.path),
         frame=frame_of(request.path.header),
-        failing_cost=1 + 97 * (raw_cost - 1) // 251 + (raw_cost == _RAW_INSCRIBED),
+        failing_cost=INSCRIBED if raw_cost == _RAW_INSCRIBED else published_cost,
         unknown_fails=getattr(request, 'consider_unknown_as_obstacle', False),
         lookahead=lookahead if lookahead > 0 else math.inf,
     )
 
 
 def fill_validity(response: Any, request: Any, invalid: list[int]) -> None:
-    """Answer IsPathValid. A response that is left as it is says that the check failed."""
+    """Fill in IsPathValid's response, which by default says that the check failed."""
     first_only = getattr(request, 'stop_at_first_collision', False)
     response.is_valid = not invalid
     response.invalid_pose_indices = invalid[:1] if first_only else invalid
-    confirm(response)
+    set_success(response)
 
 
-def confirm(response: Any) -> None:
-    """Say that a service did its work."""
+def set_success(response: Any) -> None:
+    """Set a service response's `success`, in the distributions that have it."""
     _set_if_present(response, 'success', True)
 
 
@@ -140,6 +142,7 @@ def _set_if_present(message: Any, name: str, value: object) -> None:
 
 
 def goal_canceller(node: Node) -> GoalCanceller:
+    """Return a `GoalCanceller` that calls the cancel services of Nav2's actions."""
     clients = {
         name: node.create_client(CancelGoal, f'{name}/_action/cancel_goal')
         for name in TASKS + STEPS

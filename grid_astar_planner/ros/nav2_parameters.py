@@ -13,10 +13,10 @@ from grid_astar_planner.settings.navigation import ServerConfig
 from grid_astar_planner.settings.planner import PlannerConfig
 
 
-def allow_tuning_as_under_nav2(
+def allow_nav2_tuning(
     node: Node, config: ServerConfig, apply: Callable[[PlannerConfig], None]
 ) -> None:
-    """Take the plugins' parameters, and follow the inflation layer of Nav2's global costmap."""
+    """Accept planner plugins' parameter names, and follow the global costmap's inflation layer."""
     ids = [name for name in config.planner_ids if name]
     descriptor = ParameterDescriptor(description="For Nav2's RViz panel.", read_only=True)
     node.declare_parameter('planner_plugins', ids or [''], descriptor, ignore_override=True)
@@ -26,7 +26,9 @@ def allow_tuning_as_under_nav2(
     costmap = f'{node.get_namespace().rstrip("/")}/global_costmap/global_costmap'
 
     def on_event(event: ParameterEvent) -> None:
-        for changed in event.changed_parameters if event.node == costmap else ():
+        if event.node != costmap:
+            return
+        for changed in event.changed_parameters:
             if (name := changed.name.rpartition('.')[2]) in INFLATION:
                 value = Parameter(name, value=changed.value.double_value)
                 if not (result := node.set_parameters_atomically([value])).successful:

@@ -1,4 +1,4 @@
-"""Nav2's actions for a whole trip, served by the planner node. This needs nav2_msgs."""
+"""NavigateToPose and NavigateThroughPoses, served by the planner node. This needs nav2_msgs."""
 
 import time
 from concurrent.futures import Future
@@ -22,16 +22,16 @@ from grid_astar_planner.ros.running import result_of
 from grid_astar_planner.wiring.planner import PlannerWiring
 
 _ACTIONS = {'navigate_to_pose': NavigateToPose, 'navigate_through_poses': NavigateThroughPoses}
-_FAREWELL = 1.0  # s for which a node that ends goes on answering
+_SHUTDOWN_GRACE = 1.0  # s for which clients can still fetch their results
 
 
 class NavigateActions:
-    """The two actions, and the services that Nav2's clients call round them."""
+    """The two actions, and the services that Nav2's clients expect beside them."""
 
     def __init__(self, node: Node, wiring: PlannerWiring) -> None:
         self._node, self._wiring = node, wiring
-        self._requests: dict[bytes, TripRequest] = {}  # those under way, by their id
-        self._is_ending = False
+        self._requests: dict[bytes, TripRequest] = {}  # the active ones, by goal id
+        self._is_shutting_down = False
         for name, action in _ACTIONS.items():
             ActionServer(
                 node,
@@ -49,37 +49,38 @@ class NavigateActions:
         node.create_service(GetState, 'bt_navigator/get_state', lambda *_: active)
 
     def finish(self) -> None:
-        """Let the results of trips that have ended go out."""
-        self._is_ending = True
-        deadline = time.monotonic() + _FAREWELL * bool(self._requests)
+        """Reject new goals, and spin a little longer so that the last results are sent."""
+        self._is_shutting_down = True
+        deadline = time.monotonic() + (_SHUTDOWN_GRACE if self._requests else 0.0)
         while time.monotonic() < deadline:
             self._node.executor.spin_once(timeout_sec=0.05)
 
     async def _execute(self, action: Any, handle: ServerGoalHandle) -> Any:
         def on_feedback(feedback: Feedback) -> None:
             header = header_now(self._node, feedback.robot.frame)
-            handle.publish_feedback(
-                nav2_messages.feedback_to_ros(action.Feedback(), feedback, header)
-            )
+            message = nav2_messages.feedback_to_ros(action.Feedback(), feedback, header)
+            handle.publish_feedback(message)
 
         ending: Future[Status] = Future()
-        goals, key = nav2_messages.goals_from_ros(handle.request), bytes(handle.goal_id.uuid)
-        self._requests[key] = TripRequest(goals, on_feedback=on_feedback, on_end=ending.set_result)
-        self._wiring.start(self._requests[key])
+        goals = nav2_messages.goals_from_ros(handle.request)
+        request = TripRequest(goals, on_feedback=on_feedback, on_end=ending.set_result)
+        self._requests[bytes(handle.goal_id.uuid)] = request
+        self._wiring.start(request)
         if handle.is_cancel_requested:
-            self._wiring.cancel(self._requests[key])
+            self._wiring.cancel(request)
         status = await result_of(ending, self._node)
-        del self._requests[key]
+        del self._requests[bytes(handle.goal_id.uuid)]
         if status.cause == Cause.ARRIVED:
             handle.succeed()
         elif handle.is_cancel_requested:
             handle.canceled()
         else:
             handle.abort()
-        return nav2_messages.ending_to_ros(action.Result(), status, action is NavigateThroughPoses)
+        through_poses = action is NavigateThroughPoses
+        return nav2_messages.fill_trip_result(action.Result(), status, through_poses)
 
     def _on_goal(self, _: object) -> GoalResponse:
-        return GoalResponse.REJECT if self._is_ending else GoalResponse.ACCEPT
+        return GoalResponse.REJECT if self._is_shutting_down else GoalResponse.ACCEPT
 
     def _on_cancel(self, handle: ServerGoalHandle) -> CancelResponse:
         if request := self._requests.get(bytes(handle.goal_id.uuid)):
@@ -88,5 +89,5 @@ class NavigateActions:
 
     def _on_clear(self, _: object, response: Any) -> Any:
         self._wiring.clear_obstacles()
-        nav2_messages.confirm(response)
+        nav2_messages.set_success(response)
         return response

@@ -1,4 +1,4 @@
-"""Settings as ROS parameters, which are read-only but for those of planning."""
+"""Settings as ROS parameters. All are read-only, except the planner's `TUNABLE` ones."""
 
 from collections.abc import Callable, Collection, Mapping
 
@@ -21,7 +21,7 @@ from grid_astar_planner.settings.robots import with_description
 def declare_settings(
     node: Node, group: type[SettingsT], tunable: Collection[str] = ()
 ) -> SettingsT:
-    """Return the group as the node's parameters set it, or raise a one-line ValueError."""
+    """Declare a group of settings and return their values, or raise a one-line ValueError."""
     given = parameter_overrides(node)
     check_names(given)
     settings = group.pick(with_description(given))
@@ -50,27 +50,25 @@ def allow_tuning(
         descriptor = ParameterDescriptor(description=f'Another name for {name}.')
         node.declare_parameter(alias, getattr(config, name), descriptor, ignore_override=True)
 
-    def make_all_names_agree() -> None:
-        values = {alias: getattr(config, name) for alias, name in names.items()}
-        node.set_parameters_atomically(
-            [
-                Parameter(it, value=value)
-                for it, value in values.items()
-                if node.get_parameter(it).value != value
-            ]
-        )
+    def sync_aliases() -> None:
+        outdated = [
+            Parameter(alias, value=getattr(config, name))
+            for alias, name in names.items()
+            if node.get_parameter(alias).value != getattr(config, name)
+        ]
+        node.set_parameters_atomically(outdated)
 
     def on_set(parameters: list[Parameter]) -> SetParametersResult:
         nonlocal config
+        values = {names[new.name]: new.value for new in parameters if new.name in names}
         try:
-            changed = config.changed(
-                **{names[it.name]: it.value for it in parameters if it.name in names}
-            )
+            changed = config.changed(**values)
         except ValueError as error:
             return SetParametersResult(successful=False, reason=str(error))
         if changed != config:
-            apply(config := changed)
-            node.executor.create_task(make_all_names_agree)
+            config = changed
+            apply(config)
+            node.executor.create_task(sync_aliases)
         return SetParametersResult(successful=True)
 
     node.add_on_set_parameters_callback(on_set)

@@ -1,4 +1,4 @@
-"""The qualities of service that the nodes use."""
+"""QoS profiles, and subscriptions that match publishers of more than one QoS."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -19,10 +19,11 @@ TRANSIENT_LOCAL = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCA
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 _NEWEST_RELIABLY = QoSProfile(depth=1, reliability=ReliabilityPolicy.RELIABLE)
-_MATCH_PERIOD = 0.25  # s between looks at the publishers' reliability
+_MATCH_PERIOD = 0.25  # s between checks of the publishers' reliability
 _BACKLOG = 100
 
 #: Between them, these match every publisher and get what transient local ones sent earlier.
+#: No single profile does all that, so a message can arrive up to three times.
 EVERY_PUBLISHER = (
     QoSProfile(depth=_BACKLOG, durability=DurabilityPolicy.TRANSIENT_LOCAL),
     QoSProfile(depth=_BACKLOG),
@@ -38,9 +39,9 @@ def subscribe_quietly(
     qos: QoSProfile,
     **options: Any,
 ) -> Any:
-    """Add one of several subscriptions to a topic, which between them match its publishers.
+    """Subscribe without rclpy's warning about publishers of an incompatible QoS.
 
-    rclpy would warn that "no messages will be received" from each one that this does not match.
+    The warning is wrong where another subscription of ours matches those publishers.
     """
     silent = SubscriptionEventCallbacks(use_default_callbacks=False)
     return node.create_subscription(
@@ -49,16 +50,16 @@ def subscribe_quietly(
 
 
 class PollingNode(Node):
-    """A node that can have subscriptions which no executor serves."""
+    """A node that can have subscriptions which no executor serves, to poll them itself."""
 
     _polled: tuple[Any, ...] = ()
 
     @property
     def subscriptions(self) -> Iterator[Any]:
-        """Hide them from the executors. The events executor would ignore a callback group."""
+        """Hide the polled ones. A callback group cannot, as the events executor ignores those."""
         return (each for each in super().subscriptions if each not in self._polled)
 
-    def subscribe_unserved(self, message_type: type, topic: str, qos: QoSProfile) -> Any:
+    def subscribe_polled(self, message_type: type, topic: str, qos: QoSProfile) -> Any:
         """Return a subscription that never wakes the node. Call it before the node is spun."""
         self._polled += (subscribe_quietly(self, message_type, topic, lambda _: None, qos),)
         return self._polled[-1]
@@ -69,8 +70,8 @@ def subscribe_once(
 ) -> None:
     """Subscribe to transient local and volatile publishers alike, for each message once.
 
-    That takes two subscriptions, and the volatile one also matches the first kind. A second
-    copy of a map would undo the patches that came in between.
+    That takes two subscriptions, and the volatile one also matches transient local publishers.
+    Its copies are dropped, because a second copy of a map would undo the patches since the first.
     """
 
     def if_any_is_volatile(message: Any) -> None:
@@ -89,13 +90,13 @@ def subscribe_matching_reliability(
     """Take the newest message: reliably while all publishers are reliable, else with best effort.
 
     A message that overflows the socket's buffer arrives only if its lost packets are sent again,
-    but a reliable subscription cannot hear a best effort publisher. Only one subscription counts
-    at a time, so no message is handed on twice.
+    but a reliable subscription does not match a best effort publisher. Only one subscription is
+    in use at a time, so no message is delivered twice.
     """
 
     def subscribe(qos: QoSProfile) -> Any:
         def if_current(message: Any) -> None:
-            if subscription is current:  # an executor may yet serve one that was destroyed
+            if subscription is current:  # an executor may still serve a destroyed subscription
                 callback(message)
 
         subscription = subscribe_quietly(node, message_type, topic, if_current, qos)
@@ -114,14 +115,3 @@ def subscribe_matching_reliability(
 
     steady = Clock(clock_type=ClockType.STEADY_TIME)
     node.create_timer(_MATCH_PERIOD, follow_publishers, clock=steady)
-
-
-def subscribe_to_every_publisher(
-    node: Node, message_type: type, topic: str, callback: Callable[[Any], None]
-) -> None:
-    """Take from publishers of any QoS, also what transient local ones sent earlier.
-
-    No single subscription does all that, so a message can arrive up to three times.
-    """
-    for qos in EVERY_PUBLISHER:
-        subscribe_quietly(node, message_type, topic, callback, qos)

@@ -14,9 +14,9 @@ from std_msgs.msg import Bool
 from grid_astar_planner.ros.qos import EVERY_PUBLISHER, PollingNode
 
 _ID_SIZE = 16  # bytes; Humble's ids are padded to 24
-_STATUS_AT = 4  # the byte of a GetResult response's CDR
+_STATUS_OFFSET = 4  # the offset of `status` in a GetResult response's CDR
 
-_RCL = ctypes.CDLL(rclpy_implementation.__file__)  # which is linked to rcl and rmw
+_RCL = ctypes.CDLL(rclpy_implementation.__file__)  # exposes rcl and rmw, which it links to
 _Converter = ctypes.PYFUNCTYPE(ctypes.c_bool, ctypes.py_object, ctypes.c_void_p)
 _new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, _Converter, ctypes.c_char_p, ctypes.c_void_p)(
     ('PyCapsule_New', ctypes.pythonapi)
@@ -27,7 +27,7 @@ _open_capsule = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_ch
 
 
 def parameter_overrides(node: Node) -> dict[str, Any]:
-    """Return what a node was given, also under a misspelt name or with another type."""
+    """Return a node's overrides, including those with a misspelt name or the wrong type."""
     return {name: parameter.value for name, parameter in node._parameter_overrides.items()}
 
 
@@ -51,7 +51,7 @@ class _MessageInfo(ctypes.Structure):
 
 
 class StopMessage(NamedTuple):
-    """A message, with its publisher and that one's time of sending in ns."""
+    """An emergency stop message, with its publisher's GID and its source timestamp in ns."""
 
     pressed: bool
     source: bytes
@@ -59,16 +59,14 @@ class StopMessage(NamedTuple):
 
 
 class StopTopic:
-    """The emergency stop's messages with their publishers, which rclpy hides up to Kilted.
+    """Polls the emergency stop through rcl, as rclpy up to Kilted hides a message's publisher.
 
     It subscribes with every QoS, so a message can come up to three times.
     """
 
     def __init__(self, node: PollingNode, topic: str) -> None:
         self._node, self._topic = node, node.resolve_topic_name(topic)
-        self._subscriptions = [
-            node.subscribe_unserved(Bool, topic, qos) for qos in EVERY_PUBLISHER
-        ]
+        self._subscriptions = [node.subscribe_polled(Bool, topic, qos) for qos in EVERY_PUBLISHER]
 
     def publishers(self) -> list[bytes]:
         listed = self._node.get_publishers_info_by_topic(self._topic)
@@ -98,11 +96,11 @@ class _SerializedMessage(ctypes.Structure):
     )
 
 
-def taking_serialized_results(action: Any) -> Any:
+def with_serialized_results(action: Any) -> Any:
     """Return an action type whose server may also return the CDR of a whole GetResult response.
 
-    rclpy takes only objects there, and converting a path's takes longer than its search. It asks
-    the response's class for the function that does so, and ours has the middleware read the CDR.
+    rclpy accepts only message objects, and converting a path takes longer than planning it. rclpy
+    gets the converter from the response's class, so we supply one that deserialises the CDR in C.
     """
     service = action.Impl.GetResultService
     real = service.Response
@@ -113,7 +111,7 @@ def taking_serialized_results(action: Any) -> Any:
         cdr = response.result
         if not isinstance(cdr, bytes):
             cdr = serialize_message(real(result=cdr))
-        cdr = cdr[:_STATUS_AT] + bytes([response.status]) + cdr[_STATUS_AT + 1 :]
+        cdr = cdr[:_STATUS_OFFSET] + bytes([response.status]) + cdr[_STATUS_OFFSET + 1 :]
         serialized = ctypes.byref(_SerializedMessage(cdr, len(cdr), len(cdr)))
         return not _RCL.rmw_deserialize(serialized, type_support, ctypes.c_void_p(c_message))
 

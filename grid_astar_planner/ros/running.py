@@ -37,7 +37,7 @@ def run_node(
         signal.signal(number, lambda received, _: signals.append(received))
     ask_for_large_buffers()
     try:
-        # rclpy's own handlers would shut ROS down before that last message.
+        # rclpy's own handlers would shut ROS down before the node's last message.
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         node = make_node()
     except (ValueError, RuntimeError, InvalidTopicNameException) as error:
@@ -58,7 +58,7 @@ def run_node(
 def quickest_executor() -> Executor:
     """Return the executor that costs least for each message, where rclpy has it.
 
-    It serves events in the order of their coming, so all callbacks must be brief. In rclpy 7.1 it
+    It serves events in their order of arrival, so all callbacks must be brief. In rclpy 7.1 it
     never frees a coroutine that has waited, so do not use `result_of` with it. From Kilted on, a
     timer's callback must have no parameter, not even one with a default.
     """
@@ -72,7 +72,7 @@ def quickest_executor() -> Executor:
 def serve_later(
     node: Node, service_type: type, name: str, start: 'Callable[[Any, Any], futures.Future[Any]]'
 ) -> None:
-    """Add a service whose callback returns the future of its response."""
+    """Add a service that answers asynchronously: `start` returns a future of the response."""
     service = node.create_service(service_type, name, start)
     send = service.send_response
     service.send_response = lambda work, header: work.add_done_callback(
@@ -85,6 +85,6 @@ async def result_of(work: 'futures.Future[T]', node: Node) -> T:
     executor = node.executor
     done = Future(executor=executor)
     work.add_done_callback(done.set_result)
-    work.add_done_callback(lambda _: executor.wake())  # an older rclpy would sleep on
+    work.add_done_callback(lambda _: executor.wake())  # an older rclpy would not wake by itself
     await done
     return work.result()

@@ -1,4 +1,4 @@
-"""Telling operators and other nodes how a node is doing."""
+"""Publishing a node's `Status`."""
 
 import time
 
@@ -24,12 +24,11 @@ class StatusPublisher:
         self._status: Status | None = None
         self._logged: tuple[Level, str] | None = None
         self._logged_at = 0.0
-        node.create_timer(
-            _REPEAT_PERIOD, self._repeat, clock=Clock(clock_type=ClockType.STEADY_TIME)
-        )
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        node.create_timer(_REPEAT_PERIOD, self._repeat, clock=steady)
 
     def publish(self, status: Status, frame: str = '') -> None:
-        """Publish it if it has changed. A new cause is logged at once, unless that would flood."""
+        """Publish a changed status. Log an error at once, and others once a `_LOG_PERIOD`."""
         if status != self._status:
             self._status = status
             self._publisher.publish(self._to_ros(status))
@@ -47,19 +46,17 @@ class StatusPublisher:
 
     def _repeat(self) -> None:
         if (status := self._status) is not None:
-            header = header_now(self._node, '')
-            self._diagnostics.publish(
-                DiagnosticArray(header=header, status=[self._to_ros(status)])
-            )
+            header, message = header_now(self._node, ''), self._to_ros(status)
+            self._diagnostics.publish(DiagnosticArray(header=header, status=[message]))
             self._log(status)
 
     def _log(self, status: Status) -> None:
-        level, cause = status[:2]
-        # An error's detail counts too: DDS may name a second publisher only after announcing it.
-        news = (level, status.message if level == Level.ERROR else cause)
-        if news == self._logged:
+        level = status.level
+        # An error is logged again if its text changes: DDS may name a second publisher late.
+        key = (level, status.message if level == Level.ERROR else status.cause)
+        if key == self._logged:
             return
-        self._logged, self._logged_at = news, time.monotonic()
+        self._logged, self._logged_at = key, time.monotonic()
         logger = self._node.get_logger()
         # rclpy ties each line that logs to one severity, so these calls cannot be merged.
         if level == Level.OK:

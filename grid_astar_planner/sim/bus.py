@@ -21,7 +21,7 @@ class _Channel:
         self._status: Status | None = None
 
     def publish(self, value: Any, frame: str = '') -> None:
-        if isinstance(value, Status):  # as on ROS, it goes out when it changes
+        if isinstance(value, Status):  # as on ROS, a status is sent only when it changes
             if value == self._status:
                 return
             self._status = value
@@ -34,24 +34,24 @@ class _Channel:
 
 
 class SimulatedBus(Bus):
-    """Its tf tree holds `transforms`, by child frame. Publish the inputs, then call `spin`."""
+    """Publish a tick's inputs, then call `spin`. tf is the fixed `transforms`, by child frame."""
 
     def __init__(self, start: float, tick: float, transforms: Mapping[str, Transform]) -> None:
         self.time, self.ticks = start, 0
         self._tick, self._transforms = tick, transforms
         self._channels: dict[str, _Channel] = defaultdict(lambda: _Channel(self))
-        self._timers: list[tuple[int, Callable[[], None]]] = []
+        self._timers: list[tuple[int, Callable[[], None]]] = []  # with their periods in ticks
         self._workers: list[Worker] = []
         self._due: dict[Callable[[], None], None] = {}
 
     def spin(self) -> None:
-        """Do all that is due at this moment, and go on to the next."""
-        for ticks, callback in self._timers:
-            if self.ticks % ticks == 0:
+        """Run the timers, workers and `soon` calls that are due, then advance by one tick."""
+        for period, callback in self._timers:
+            if self.ticks % period == 0:
                 self._due.pop(callback, None)
                 callback()
                 for worker in self._workers:
-                    if worker.wanted.is_set():
+                    if worker.woken.is_set():
                         worker.run()
         while self._due:
             self._due.popitem()[0]()

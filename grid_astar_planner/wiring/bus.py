@@ -1,4 +1,4 @@
-"""What a node needs of the world round it, and the inputs that several nodes share."""
+"""The interface that hides ROS from a node's logic, and subscriptions that the nodes share."""
 
 import math
 from abc import ABC, abstractmethod
@@ -17,7 +17,7 @@ from grid_astar_planner.sensing.cloud import Cloud, CloudReader
 from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.wiring.topics import (
-    MOVERS,
+    MOVING_OBSTACLES,
     ODOM,
     WATCHDOG_STATUS,
     Header,
@@ -30,11 +30,11 @@ from grid_astar_planner.wiring.worker import Worker
 
 T_contra = TypeVar('T_contra', contravariant=True)
 
-_CLOUD_PERIOD = 0.09  # s; only the watchdog needs every cloud
+_MIN_CLOUD_PERIOD = 0.09  # s between clouds that are read; only the watchdog needs every one
 
 
 class Publisher(Protocol[T_contra]):
-    """One topic's sending end."""
+    """Publishes on one topic. `frame` goes into the header, if the message has one."""
 
     def publish(self, value: T_contra, frame: str = '') -> None: ...
 
@@ -50,7 +50,7 @@ class Bus(ABC):
 
     @abstractmethod
     def steady(self) -> float:
-        """Return the seconds of a clock that never stalls."""
+        """Return steady time in seconds, which goes on while ROS time is paused."""
 
     @abstractmethod
     def subscribe(
@@ -65,18 +65,17 @@ class Bus(ABC):
     def publisher(self, topic: Topic[T]) -> Publisher[T]: ...
 
     @abstractmethod
-    def every(
-        self, period: float, callback: Callable[[], None], *, steady: bool = True
-    ) -> None: ...
+    def every(self, period: float, callback: Callable[[], None], *, steady: bool = True) -> None:
+        """Start a timer on the steady clock, or else on ROS time."""
 
     def at_least_every(self, period: float, callback: Callable[[], None]) -> Callable[[], None]:
-        """Like `every`, but return a function with which the next call may be put off."""
+        """Like `every`, but return a function that resets the timer."""
         self.every(period, callback)
         return lambda: None
 
     @abstractmethod
     def soon(self, callback: Callable[[], None]) -> None:
-        """Call it as soon as the inputs of this moment are in."""
+        """Call `callback` once, after the messages that are waiting now have been handled."""
 
     @abstractmethod
     def worker(self, step: Callable[[], None]) -> Worker: ...
@@ -87,7 +86,7 @@ class Bus(ABC):
 
     @abstractmethod
     def warn(self, text: str) -> None:
-        """Log a complaint that may be made many times a second."""
+        """Log a warning. It is throttled, so it may be called for every message."""
 
 
 def subscribe_to_sensors(
@@ -115,8 +114,9 @@ def subscribe_to_camera(
     callback: Callable[[Observation | SensorFault], None],
     period: float = 0.0,
 ) -> None:
-    """Read its clouds, but at most one in each `period`."""
-    reader, read_at = CloudReader(camera.topic, robot), -math.inf
+    """Read the camera's clouds, but at most one in each `period`."""
+    reader = CloudReader(camera.topic, robot)
+    read_at = -math.inf
 
     def on_cloud(cloud: Cloud, header: Header) -> None:
         nonlocal read_at
@@ -131,15 +131,15 @@ def subscribe_to_camera(
 def subscribe_to_observations(
     bus: Bus, robot: Robot, callback: Callable[[Observation], None]
 ) -> None:
-    """The same for a node that can do without a faulty sensor, since the watchdog stops for it."""
+    """Like `subscribe_to_sensors`, but only log a sensor's fault: the watchdog stops for it."""
 
-    def on_reading(seen: Observation | SensorFault) -> None:
-        if isinstance(seen, SensorFault):
-            bus.warn(f"ignoring '{seen.source}', which {seen.detail}")
+    def on_reading(reading: Observation | SensorFault) -> None:
+        if isinstance(reading, SensorFault):
+            bus.warn(f"ignoring '{reading.source}', which {reading.detail}")
         else:
-            callback(seen)
+            callback(reading)
 
-    subscribe_to_sensors(bus, robot, on_reading, _CLOUD_PERIOD)
+    subscribe_to_sensors(bus, robot, on_reading, _MIN_CLOUD_PERIOD)
 
 
 def subscribe_to_watchdog(bus: Bus, callback: Callable[[WatchdogState], None]) -> None:
@@ -150,19 +150,19 @@ def subscribe_to_watchdog(bus: Bus, callback: Callable[[WatchdogState], None]) -
 def subscribe_to_moving_obstacles(
     bus: Bus, callback: Callable[[MovingObstacles, float], None]
 ) -> None:
-    """Call back with each report of the watchdog's, in the robot's frame, and its stamp."""
+    """Pass on the watchdog's moving obstacles, in the robot's frame, with their stamp."""
 
     def on_cloud(cloud: Cloud, header: Header) -> None:
         try:
             callback(MovingObstacles.of(cloud), header.stamp)
         except ValueError as error:
-            bus.warn(f"ignoring '{MOVERS.name}': {error}")
+            bus.warn(f"ignoring '{MOVING_OBSTACLES.name}': {error}")
 
-    bus.subscribe(MOVERS, on_cloud)
+    bus.subscribe(MOVING_OBSTACLES, on_cloud)
 
 
 def localise(bus: Bus, config: PoseConfig, *, with_velocity: bool = False) -> Localisation:
-    """Return a localisation that keeps itself up to date."""
+    """Return a `Localisation` that is connected to tf, and to odometry if it needs that."""
 
     def look_up(parent: str, child: str, stamp: float | None) -> StampedPose:
         found = bus.look_up(parent, child, stamp)

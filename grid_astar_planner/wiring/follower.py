@@ -27,7 +27,8 @@ from grid_astar_planner.wiring.topics import (
 
 
 def wire_follower(bus: Bus, config: FollowerConfig) -> Follower:
-    follower, localisation = Follower(config), localise(bus, config, with_velocity=True)
+    follower = Follower(config)
+    localisation = localise(bus, config, with_velocity=True)
     speed_mask = MaskInput(SPEED_MASK.name, config.require_speed_mask, localisation)
     requests = bus.publisher(velocity_topic('cmd_vel_in', config.robot))
     status = bus.publisher(FOLLOWER_STATUS)

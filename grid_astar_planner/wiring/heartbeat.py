@@ -1,4 +1,4 @@
-"""The planner's paths, with the heartbeat that keeps the follower on them."""
+"""Publishing paths, with the heartbeat that tells the follower that the planner is alive."""
 
 from threading import Lock
 
@@ -14,7 +14,7 @@ _PERIOD = 0.2  # s
 
 
 class PathPublisher:
-    """Repeats the last pose of the path that is out, on the bus's thread, which never searches."""
+    """The heartbeat is the path's last pose. A timer repeats it, so no search can delay it."""
 
     def __init__(self, bus: Bus) -> None:
         self._plan, self._heartbeat = bus.publisher(PLAN), bus.publisher(HEARTBEAT)
@@ -24,7 +24,7 @@ class PathPublisher:
         bus.every(_PERIOD, self._repeat)
 
     def publish(self, poses: Floats, frame: str) -> None:
-        """The heartbeat goes first, so that the planner cannot die with a path out and unnamed."""
+        """Send the heartbeat first, since the follower never times out a path that had none."""
         with self._lock:
             self._end, self._frame = poses[-1:], frame
             self._heartbeat.publish(self._end, frame)

@@ -40,11 +40,14 @@ from grid_astar_planner.wiring.worker import Worker
 PERIOD = 0.1  # s
 
 _COSTMAP_PERIOD = 1.0  # s
-_RING = 0.3 * np.exp(2j * np.pi * np.arange(16) / 16)  # m round the place where a way is shut
+_RING = 0.3 * np.exp(2j * np.pi * np.arange(16) / 16)  # m; the marker round a blockage
 
 
 class PlannerWiring:
-    """Its worker owns the `Navigator`, and with that the costmap and the trip."""
+    """Connects a `Navigator`, which publishes through `path` and `status`.
+
+    The navigator, its costmap and its trip belong to the worker's thread.
+    """
 
     def __init__(
         self, bus: Bus, config: NavigatorConfig, after_step: Callable[[], None] = lambda: None
@@ -103,7 +106,7 @@ class PlannerWiring:
 
 
 class PlannerStatusPublisher:
-    """Sends a planner's status, and for RViz a ring round any place that it calls shut."""
+    """Publishes a planner's status, and for RViz a ring round any blockage that it reports."""
 
     def __init__(self, bus: Bus, map_frame: Callable[[], str]) -> None:
         self._status, self._ring = bus.publisher(PLANNER_STATUS), bus.publisher(BLOCKAGE)
@@ -113,14 +116,15 @@ class PlannerStatusPublisher:
     def publish(self, status: Status) -> None:
         self._status.publish(status)
         if (blockage := Blockage.of(status)) != self._shown:
-            self._shown, corners = blockage, blockage.place + _RING if blockage else _RING[:0]
-            self._ring.publish(as_xy(np.asarray(corners)), self._map_frame())
+            self._shown = blockage
+            corners = as_xy(np.asarray(blockage.place + _RING)) if blockage else np.empty((0, 2))
+            self._ring.publish(corners, self._map_frame())
 
 
 class CostmapWiring:
-    """Feeds a costmap through its `worker`, and shows it on the topic `shown_on`.
+    """Feeds a costmap on the `worker`'s thread, and publishes it on `output`.
 
-    `refuse` is told of malformed input, and `on_change` of a sound map, patch or mask.
+    `refuse` is called for malformed input, and `on_change` after a map, patch or mask is queued.
     """
 
     def __init__(
@@ -128,13 +132,13 @@ class CostmapWiring:
         bus: Bus,
         robot: Robot,
         costmap: LayeredCostmap,
-        shown_on: Topic[Grid],
+        output: Topic[Grid],
         worker: Worker,
         refuse: Callable[[Cause, Exception], None],
         on_change: Callable[[], None],
     ) -> None:
-        self._bus, self._costmap, self._publisher = bus, costmap, bus.publisher(shown_on)
-        self._revision, self._due = 0, 0.0
+        self._bus, self._costmap, self._publisher = bus, costmap, bus.publisher(output)
+        self._published_revision, self._next_publish_at = 0, 0.0
 
         def subscribe(
             topic: Topic[T], cause: Cause, take: Callable[[T, str, float, float], None]
@@ -171,9 +175,10 @@ class CostmapWiring:
         )
 
     def publish(self) -> None:
-        """Show changed costs if anyone subscribes, at most once a second. Call on the worker."""
+        """Publish changed costs, at most once a second. Call this on the worker's thread."""
         costmap, now = self._costmap, self._bus.steady()
-        is_due = costmap.revision != self._revision and now >= self._due
+        is_due = costmap.revision != self._published_revision and now >= self._next_publish_at
         if is_due and costmap.planner and self._publisher.has_subscribers():
-            self._revision, self._due = costmap.revision, now + _COSTMAP_PERIOD
+            self._published_revision = costmap.revision
+            self._next_publish_at = now + _COSTMAP_PERIOD
             self._publisher.publish(costmap.planner.costmap, costmap.frame)

@@ -8,31 +8,30 @@ from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.planning.errors import PlanningError
 from grid_astar_planner.wiring.worker import Worker
 
-_PREPARING_SHARE = 0.05  # of one core, in the long run
-_PREPARING_BURST = 1.0  # s of work that may be done at once after a quiet time
-_SECONDS_PER_CELL = 2e-7  # about what preparing takes
+_CPU_SHARE = 0.05  # of one core, in the long run
+_BURST = 1.0  # s of work that may be done without a rest after a quiet time
+_SECONDS_PER_CELL = 2e-7  # roughly what `Planner.prepare` takes
 
 
 class CpuBudget:
-    """Holds work to a share of the time, after a first burst."""
+    """A token bucket that limits work to `_CPU_SHARE` of the time, after a first burst."""
 
-    def __init__(self, share: float = _PREPARING_SHARE, burst: float = _PREPARING_BURST) -> None:
-        self._share, self._burst = share, burst
-        self._repaid_at = -float('inf')
+    def __init__(self) -> None:
+        self._full_at = -float('inf')  # when the bucket will have refilled
 
     def rest_after(self, seconds: float, now: float) -> float:
         """Return how long to rest after `seconds` of work that has just ended."""
-        self._repaid_at = max(self._repaid_at, now - seconds) + seconds / self._share
-        return max(self._repaid_at - now - self._burst / self._share, 0.0)
+        self._full_at = max(self._full_at, now - seconds) + seconds / _CPU_SHARE
+        return max(self._full_at - now - _BURST / _CPU_SHARE, 0.0)
 
 
 class FieldPreparer:
-    """Calls `Planner.prepare` in the background, however often the map changes."""
+    """Calls `Planner.prepare` on a thread of its own, within a `CpuBudget`."""
 
     def __init__(self, costmap: LayeredCostmap) -> None:
         self._costmap, self._budget = costmap, CpuBudget()
         self._goal: Pose | None = None
-        self._prepared: tuple[int, Pose | None] = (0, None)
+        self._prepared: tuple[int, Pose | None] = (0, None)  # the map's revision, and the goal
         self._worker = Worker(self._prepare).start()
 
     def update(self, goal: Pose | None) -> None:
@@ -46,11 +45,11 @@ class FieldPreparer:
 
     def _prepare(self) -> None:
         revision, goal, planner = self._costmap.map_revision, self._goal, self._costmap.planner
-        before, self._prepared = self._prepared, (revision, goal)
-        if planner is None or before == self._prepared:
+        previous, self._prepared = self._prepared, (revision, goal)
+        if planner is None or previous == self._prepared:
             return
         began, closing = time.thread_time(), self._worker.closing
-        # Fields for a map that changes sooner than they can be built would only take up memory.
+        # Wait first: if the map changes faster than fields are built, they only waste memory.
         closing.wait(_SECONDS_PER_CELL * planner.cell_count)
         if revision != self._costmap.map_revision:
             return
@@ -58,6 +57,6 @@ class FieldPreparer:
             if goal is not None:
                 planner.prepare(goal, cancel=closing)
         with contextlib.suppress(PlanningError):
-            if revision != before[0]:
+            if revision != previous[0]:
                 planner.prepare(cancel=closing)
         closing.wait(self._budget.rest_after(time.thread_time() - began, time.monotonic()))

@@ -1,4 +1,4 @@
-"""The topics, and what each carries once it has been read."""
+"""Each topic's name, message type and QoS, and the value that its messages are read into."""
 
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -28,7 +28,7 @@ class Qos(Enum):
 
 
 class Header(NamedTuple):
-    """What comes with a message. A `stamp` of 0 means none."""
+    """A message's frame, and its stamp and arrival in ROS time. A `stamp` of 0 means none."""
 
     frame: str
     stamp: float
@@ -37,7 +37,7 @@ class Header(NamedTuple):
 
 @dataclass(frozen=True)
 class Topic(Generic[T]):
-    """A name and a ROS type. `depth` is how many messages may wait for a subscriber."""
+    """A topic whose messages are read into a `T`. `depth` is a subscription's queue length."""
 
     name: str
     type: str
@@ -49,7 +49,7 @@ _GRID, _STATUS = 'nav_msgs/OccupancyGrid', 'diagnostic_msgs/DiagnosticStatus'
 _CLOUD = 'sensor_msgs/PointCloud2'
 
 MAP = Topic[Grid]('map', _GRID, Qos.TRANSIENT_LOCAL)
-# A lost patch is never sent again.
+# The queue is long because a dropped patch is never sent again.
 MAP_UPDATES = Topic[Patch]('map_updates', 'map_msgs/OccupancyGridUpdate', Qos.RELIABLE, 1000)
 KEEPOUT_MASK = replace(MAP, name='keepout_mask')
 SPEED_MASK = replace(MAP, name='speed_mask')
@@ -61,10 +61,10 @@ ODOM = Topic[Odometry]('odom', 'nav_msgs/Odometry', Qos.STREAM)
 PLANNER_STATUS = Topic[Status]('planner/status', _STATUS, Qos.TRANSIENT_LOCAL)
 BLOCKAGE = Topic[Floats]('planner/blockage', 'geometry_msgs/PolygonStamped', Qos.TRANSIENT_LOCAL)
 FOLLOWER_STATUS = replace(PLANNER_STATUS, name='follower/status')
-# A latch that is reset at once must not be missed.
+# The queue is long so that a stop which is latched and reset at once is not missed.
 WATCHDOG_STATUS = replace(PLANNER_STATUS, name='watchdog/status', depth=100)
 WATCHDOG_STOP = Topic[bool]('watchdog/stop', 'std_msgs/Bool', Qos.TRANSIENT_LOCAL)
-MOVERS = Topic[Cloud]('watchdog/movers', _CLOUD, Qos.STREAM)
+MOVING_OBSTACLES = Topic[Cloud]('watchdog/movers', _CLOUD, Qos.STREAM)
 # A speed in m/s and a steering angle in rad.
 DRIVE = Topic[tuple[float, float]]('drive', 'ackermann_msgs/AckermannDriveStamped', Qos.STREAM)
 

@@ -14,7 +14,7 @@ from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.wiring.bus import Bus, subscribe_to_sensors
 from grid_astar_planner.wiring.topics import (
     DRIVE,
-    MOVERS,
+    MOVING_OBSTACLES,
     ODOM,
     WATCHDOG_STATUS,
     WATCHDOG_STOP,
@@ -24,7 +24,7 @@ from grid_astar_planner.wiring.topics import (
 
 
 class WatchdogWiring:
-    """Decides after each input, and when there has been none for a `PERIOD`."""
+    """Runs the watchdog after each sensor reading or request, and at least once each `PERIOD`."""
 
     def __init__(
         self,
@@ -39,10 +39,11 @@ class WatchdogWiring:
         self._velocity = bus.publisher(velocity_topic('cmd_vel', config.robot))
         self._drive = bus.publisher(DRIVE) if config.publish_ackermann else None
         self._stop, self._status = bus.publisher(WATCHDOG_STOP), bus.publisher(WATCHDOG_STATUS)
-        self._moving_obstacles, self._had_moving_obstacles = bus.publisher(MOVERS), False
+        self._moving_obstacles = bus.publisher(MOVING_OBSTACLES)
+        self._had_moving_obstacles = False
 
-        def on_observation(seen: Observation | SensorFault) -> None:
-            watchdog.on_observation(seen)
+        def on_reading(reading: Observation | SensorFault) -> None:
+            watchdog.on_observation(reading)
             bus.soon(self.decide)
             self._publish_moving_obstacles()
 
@@ -53,7 +54,7 @@ class WatchdogWiring:
         def on_odometry(odometry: Odometry, header: Header) -> None:
             watchdog.on_odometry(odometry.velocity, header.arrival, header.stamp)
 
-        subscribe_to_sensors(bus, config.robot, on_observation)
+        subscribe_to_sensors(bus, config.robot, on_reading)
         bus.subscribe(ODOM, on_odometry)
         bus.subscribe(velocity_topic('cmd_vel_in', config.robot), partial(on_request, False))
         bus.subscribe(velocity_topic('cmd_vel_dock', config.robot), partial(on_request, True))
@@ -72,11 +73,12 @@ class WatchdogWiring:
             angle = math.atan(self._robot.wheelbase * curvature)
             self._drive.publish((decision.velocity.x, angle), self._frame)
         self._stop.publish(decision.stop)
-        where = Blockage(decision.obstacle, 'watchdog').values if decision.obstacle else {}
-        self._status.publish(Status(*decision[:3], self.status_values | where))
+        blockage = Blockage(decision.obstacle, 'watchdog').values if decision.obstacle else {}
+        values = self.status_values | blockage
+        self._status.publish(Status(decision.level, decision.cause, decision.detail, values))
 
     def _publish_moving_obstacles(self) -> None:
-        """Send them while there are any, and once more when the last has gone."""
+        """Publish while there are moving obstacles, and one empty cloud when the last has gone."""
         moving_obstacles = self.watchdog.moving_obstacles(self._bus.now())
         if moving_obstacles.points.size or self._had_moving_obstacles:
             self._moving_obstacles.publish(moving_obstacles.as_cloud(), self._frame)

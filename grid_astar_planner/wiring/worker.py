@@ -11,13 +11,13 @@ T = TypeVar('T')
 
 
 class Worker:
-    """After each `wake` it takes the inputs, does the jobs and runs `step`, all in order.
+    """After a `wake`, the thread applies the queued inputs, does the queued jobs and calls `step`.
 
-    Wakes that come during a run count as one. Without `start`, the caller does `run` itself.
+    Several wakes during one run cause one more run. Without `start`, the owner calls `run` itself.
     """
 
     def __init__(self, step: Callable[[], None]) -> None:
-        self.closing, self.wanted = Event(), Event()
+        self.closing, self.woken = Event(), Event()
         self._step = step
         self._inputs: deque[Callable[[], object]] = deque()
         self._jobs: deque[Callable[[], None]] = deque()
@@ -29,11 +29,11 @@ class Worker:
         return self
 
     def post(self, call: Callable[..., object], *arguments: object) -> None:
-        """Queue an input, which waits for the next `wake`."""
+        """Queue an input, which is a brief call. This does not wake the thread."""
         self._inputs.append(partial(call, *arguments))
 
     def submit(self, job: Callable[..., T], *arguments: object) -> 'Future[T]':
-        """Queue slow work. It sees every input that has arrived by its turn."""
+        """Queue a slow job. It runs after all inputs that have arrived by its turn."""
         future: Future[T] = Future()
 
         def do() -> None:
@@ -50,14 +50,14 @@ class Worker:
         """Ask for a run. An exception that ended the thread is raised here, so it is not lost."""
         if self._error is not None:
             raise self._error
-        self.wanted.set()
+        self.woken.set()
 
     def take_inputs(self) -> None:
         while self._inputs:
             self._inputs.popleft()()
 
     def run(self) -> None:
-        self.wanted.clear()
+        self.woken.clear()
         self.take_inputs()
         while self._jobs:
             self._jobs.popleft()()
@@ -65,15 +65,15 @@ class Worker:
         self._step()
 
     def close(self) -> None:
-        """End the thread, and take the inputs that it has left."""
+        """End the thread, then apply the remaining inputs on the caller's thread."""
         self.closing.set()
-        self.wanted.set()
+        self.woken.set()
         self._thread.join()
         self.take_inputs()
 
     def _loop(self) -> None:
         try:
-            while self.wanted.wait() and not self.closing.is_set():
+            while self.woken.wait() and not self.closing.is_set():
                 self.run()
         except BaseException as error:  # noqa: BLE001
             self._error = error

@@ -61,8 +61,8 @@ def test_a_bad_argument_is_named(name, value):
 def test_s11_the_watchdog_is_never_respawned_and_its_exit_ends_the_launch():
     alone = by_name(planner_stack(Arguments(DEFAULTS | {'use_respawn': 'true'})))
     for nodes, other in ((alone, 'planner'), (nav2(use_respawn='true')[0], 'planner_server')):
-        assert (nodes['watchdog'].respawn, nodes['watchdog'].is_vital) == (False, True)
-        assert (nodes[other].respawn, nodes[other].is_vital) == (True, False)
+        assert (nodes['watchdog'].respawn, nodes['watchdog'].is_required) == (False, True)
+        assert (nodes[other].respawn, nodes[other].is_required) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_each_node_has_the_enclave_that_the_policy_names(namespace, prefix):
 
 
 @pytest.mark.parametrize('maker', MAKERS)
-def test_s1_no_server_of_nav2s_keeps_the_bases_topic(maker):
+def test_s1_no_nav2_server_publishes_on_the_base_topic(maker):
     nodes, _ = nav2(maker=maker, cmd_vel_topic='base')
     outputs = {name: dict(node.remappings).get('cmd_vel') for name, node in nodes.items()}
     assert outputs['watchdog'] == 'base'
@@ -89,7 +89,7 @@ def test_s1_no_server_of_nav2s_keeps_the_bases_topic(maker):
     assert managed == ['planner_server', *(name for name in SERVERS if name in nodes)]
 
 
-def test_the_last_link_before_the_watchdog_is_the_monitor_or_else_the_smoother():
+def test_the_collision_monitor_or_else_the_smoother_feeds_the_watchdog():
     nodes, _ = nav2({'collision_monitor': {'cmd_vel_out_topic': 'wheels'}})
     assert dict(nodes['collision_monitor'].remappings)['wheels'] == 'cmd_vel_in'
     assert dict(nodes['watchdog'].remappings)['cmd_vel'] == 'wheels'
@@ -98,7 +98,7 @@ def test_the_last_link_before_the_watchdog_is_the_monitor_or_else_the_smoother()
     assert dict(nodes['velocity_smoother'].remappings)['cmd_vel_smoothed'] == 'cmd_vel_in'
 
 
-def test_a_server_that_is_not_installed_and_docking_that_is_not_allowed_are_warned_of():
+def test_a_missing_server_and_disallowed_docking_each_give_a_warning():
     nodes, warnings = nav2(
         {'docking_server': {}, 'collision_monitor': {}}, installed=['opennav_docking']
     )
@@ -109,7 +109,7 @@ def test_a_server_that_is_not_installed_and_docking_that_is_not_allowed_are_warn
 
 
 @pytest.mark.parametrize(('given', 'used'), [(20, 500), (900, 900)])
-def test_the_trees_wait_long_enough_for_a_python_server(given, used):
+def test_bt_navigator_waits_long_enough_for_a_python_server(given, used):
     nodes, _ = nav2({'bt_navigator': {'default_server_timeout': given}})
     assert nodes['bt_navigator'].parameters[-1]['default_server_timeout'] == used
 
@@ -119,14 +119,12 @@ def test_nav2s_own_costmap_takes_over_the_map_and_the_lidars():
     server, costmap = nodes['planner_server'], nodes['global_costmap']
     assert dict(server.remappings)['map'] == 'global_costmap/costmap'
     assert ServerConfig.pick(server.parameters[0]).robot.lidars == ()
-    assert (costmap.namespace, dict(costmap.remappings)['/tf']) == (
-        '/one/global_costmap',
-        '/one/tf',
-    )
+    assert costmap.namespace == '/one/global_costmap'
+    assert dict(costmap.remappings)['/tf'] == '/one/tf'
     assert costmap.parameters[-1]['map_topic'] == '/one/map'
 
 
-def test_a_mask_file_gets_a_publisher_and_nothing_moves_before_it_has_arrived():
+def test_a_mask_file_gets_a_publisher_and_becomes_required():
     nodes = by_name(planner_stack(Arguments(DEFAULTS | {'speed_mask': 'slow.yaml'})))
     assert nodes['speed_mask_publisher'].parameters[0] == {'map_file': 'slow.yaml'}
     assert ('map', 'speed_mask') in nodes['speed_mask_publisher'].remappings
@@ -141,9 +139,8 @@ SPEED_FILTER = {
 
 def test_nav2s_costmap_runs_beside_ours_for_its_other_clients():
     nodes, _ = nav2()
-    server, costmap = (
-        dict(nodes[name].remappings) for name in ('planner_server', 'global_costmap')
-    )
+    server = dict(nodes['planner_server'].remappings)
+    costmap = dict(nodes['global_costmap'].remappings)
     assert (server['map'], server['global_costmap/costmap']) == ('map', 'planner/costmap')
     assert costmap['clear_around_costmap'] == 'clear_around_global_costmap'
     assert nodes['global_costmap'].parameters[-1]['initial_transform_timeout'] > 1e6
@@ -160,13 +157,13 @@ def test_a_speed_filter_is_kept_or_the_launch_stops():
         nav2(SPEED_FILTER, distro='humble')
 
 
-def test_humble_does_without_nav2s_costmap_and_is_told_so():
+def test_on_humble_nav2s_costmap_is_left_out_with_a_warning():
     nodes, warnings = nav2(distro='humble')
     assert 'global_costmap' not in nodes
     assert any('SmoothPath' in warning for warning in warnings)
 
 
-def test_a_keepout_mask_that_is_named_is_waited_for():
+def test_a_keepout_mask_argument_makes_the_mask_required():
     nodes, _ = nav2(keepout_mask='zones.yaml')
     assert nodes['planner_server'].parameters[0]['require_keepout_mask']
     assert ('map', 'keepout_filter_mask') in nodes['keepout_mask_publisher'].remappings

@@ -1,4 +1,4 @@
-"""Each finding, on a sound robot with one thing miswired."""
+"""Each finding, on a healthy robot with one thing miswired."""
 
 import math
 import re
@@ -9,7 +9,13 @@ from depth_camera import DepthCamera
 from watchdog_rig import RECTANGLE, make_scan
 
 from grid_astar_planner.doctor.report import Checkup, examine
-from grid_astar_planner.doctor.survey import Endpoint, Sample, Survey, Topic, VelocityPorts
+from grid_astar_planner.doctor.snapshot import (
+    Endpoint,
+    ScanSample,
+    Snapshot,
+    Topic,
+    VelocityTopics,
+)
 from grid_astar_planner.model.camera import parse_cloud_mount
 from grid_astar_planner.model.lidar import Mount
 from grid_astar_planner.model.node_names import UNNAMED
@@ -28,19 +34,17 @@ def topic(kind, publishers='', subscribers=''):
     )
 
 
-def scan_into(survey, period=0.1, delay=0.02, mount=None, count=10, end=NOW, **scan):
-    survey.samples.clear()
+def fill_scans(snapshot, period=0.1, delay=0.02, mount=None, count=10, end=NOW, **scan):
+    snapshot.scans.clear()
     for arrival in (end - period * i for i in reversed(range(count))):
-        sample = Sample(
-            make_scan(arrival - delay, **{'scan_time': period} | scan), mount or Mount(), arrival
-        )
-        survey.add_sample('scan', sample)
+        message = make_scan(arrival - delay, **{'scan_time': period} | scan)
+        snapshot.add_scan('scan', ScanSample(message, mount or Mount(), arrival))
 
 
 @pytest.fixture
-def survey():
-    sound = Survey(now=NOW, map_frame='map', has_odometry=True)
-    sound.topics = {
+def snapshot():
+    healthy = Snapshot(now=NOW, map_frame='map', has_odometry=True)
+    healthy.topics = {
         'map': topic('OccupancyGrid', '/map_server', '/planner'),
         'scan': topic('LaserScan', '/lidar', '/planner /watchdog'),
         'cmd_vel_in': topic('Twist', '/follower', '/watchdog'),
@@ -48,54 +52,55 @@ def survey():
         'watchdog/stop': topic('Bool', '/watchdog'),
         'emergency_stop': topic('Bool', '/button', '/watchdog'),
     }
-    sound.parameters = {
+    healthy.parameters = {
         '/watchdog': {'robot_radius': 0.22, 'footprint': '', 'use_sim_time': False},
         '/costmap': {'robot_radius': 0.22, 'footprint': '[]', 'use_sim_time': False},
         '/base': {'use_sim_time': False},
     }
-    scan_into(sound)
-    return sound
+    fill_scans(healthy)
+    return healthy
 
 
-def faults(survey, **settings):
-    return [found for found in examine(survey, DoctorConfig().changed(**settings)) if found.level]
+def faults(snapshot, **settings):
+    findings = examine(snapshot, DoctorConfig().changed(**settings))
+    return [finding for finding in findings if finding.level != Level.OK]
 
 
-def assert_only(survey, level, subject, words, **settings):
-    (found,) = faults(survey, **settings)
+def assert_fault(snapshot, level, subject, words, **settings):
+    (found,) = faults(snapshot, **settings)
     assert (found.level, found.subject) == (level, subject)
     assert words in found.text
 
 
-def test_a_sound_robot_gets_a_clean_report_once_the_doctor_has_listened(survey):
+def test_a_healthy_robot_gets_a_clean_report_after_listen_time(snapshot):
     checkup = Checkup(DoctorConfig())
-    assert checkup.report(survey, listened=4.9) is None
+    assert checkup.report(snapshot, listened=4.9) is None
     assert not checkup.finished
-    report = checkup.report(survey, listened=5.0)
+    report = checkup.report(snapshot, listened=5.0)
     assert (checkup.finished, checkup.passed) == (True, True)
     assert "ok    scan         'scan' comes at 10.0 Hz, and gets 0.12 s old" in report
     assert 'No fault found.\n' in report
-    assert faults(survey) == []
+    assert faults(snapshot) == []
 
 
 @pytest.mark.parametrize('watch', [False, True])
-def test_watching_reports_each_change_until_nothing_fails(survey, watch):
+def test_watching_reports_each_change_until_nothing_fails(snapshot, watch):
     checkup = Checkup(DoctorConfig().changed(watch=watch))
-    survey.pose_problem = 'lost'
-    assert 'FAIL  pose         lost\n' in checkup.report(survey, 5.0)
+    snapshot.pose_problem = 'lost'
+    assert 'FAIL  pose         lost\n' in checkup.report(snapshot, 5.0)
     assert (checkup.finished, checkup.passed) == (not watch, False)
-    assert checkup.report(survey, 6.0) is None
-    survey.pose_problem, survey.has_odometry = None, False
-    assert 'note  odometry' in checkup.report(survey, 7.0)
+    assert checkup.report(snapshot, 6.0) is None
+    snapshot.pose_problem, snapshot.has_odometry = None, False
+    assert 'note  odometry' in checkup.report(snapshot, 7.0)
     assert (checkup.finished, checkup.passed) == (True, True)
 
 
 @pytest.mark.parametrize(
     ('publisher', 'words'), [('', 'nothing publishes'), ('/m', '/m has sent')]
 )
-def test_no_map(survey, publisher, words):
-    survey.map_frame, survey.topics['map'] = None, topic('OccupancyGrid', publisher)
-    no_map, no_pose = faults(survey)
+def test_a_missing_map_fails_and_the_pose_goes_unchecked(snapshot, publisher, words):
+    snapshot.map_frame, snapshot.topics['map'] = None, topic('OccupancyGrid', publisher)
+    no_map, no_pose = faults(snapshot)
     assert (no_map.level, no_map.subject, no_pose.level) == (ERROR, 'map', WARN)
     assert words in no_map.text
 
@@ -103,9 +108,10 @@ def test_no_map(survey, publisher, words):
 @pytest.mark.parametrize(
     ('publisher', 'words'), [('', 'nothing publishes'), ('/l', '/l is silent')]
 )
-def test_no_scan(survey, publisher, words):
-    survey.topics['rear'] = topic('LaserScan', publisher)
-    assert_only(survey, ERROR, 'scan', f"no scan on 'rear': {words}", scan_topics=['scan', 'rear'])
+def test_a_lidar_without_scans_fails(snapshot, publisher, words):
+    snapshot.topics['rear'] = topic('LaserScan', publisher)
+    text = f"no scan on 'rear': {words}"
+    assert_fault(snapshot, ERROR, 'scan', text, scan_topics=['scan', 'rear'])
 
 
 @pytest.mark.parametrize(
@@ -133,30 +139,30 @@ def test_no_scan(survey, publisher, words):
         ({'view': (90, 270)}, ERROR, 'coverage', 'refuse to drive forward,'),
     ],
 )
-def test_a_faulty_lidar(survey, scans, level, subject, words):
-    scan_into(survey, **scans)
-    assert_only(survey, level, subject, words)
+def test_each_fault_of_a_lidar_gets_its_finding(snapshot, scans, level, subject, words):
+    fill_scans(snapshot, **scans)
+    assert_fault(snapshot, level, subject, words)
 
 
-def report_on(survey, **settings):
-    return Checkup(DoctorConfig().changed(**settings)).report(survey, listened=5.0)
+def report_on(snapshot, **settings):
+    return Checkup(DoctorConfig().changed(**settings)).report(snapshot, listened=5.0)
 
 
-def suggested(survey, **settings):
-    report = report_on(survey, **settings)
+def suggested(snapshot, **settings):
+    report = report_on(snapshot, **settings)
     return yaml.safe_load(report[report.index('\n# ') :])['/**']['ros__parameters']
 
 
 @pytest.mark.parametrize(('delay', 'end'), [(0.02, 'end'), (0.21, 'start')])
-def test_it_tells_which_end_of_the_sweep_is_stamped(survey, delay, end):
-    scan_into(survey, period=0.2, delay=delay)
-    assert f'stamped at the {end} of a sweep of 0.20 s' in report_on(survey)
+def test_the_doctor_tells_which_end_of_the_sweep_is_stamped(snapshot, delay, end):
+    fill_scans(snapshot, period=0.2, delay=delay)
+    assert f'stamped at the {end} of a sweep of 0.20 s' in report_on(snapshot)
 
 
-def test_a_simulator_needs_no_scan_time(survey):
-    scan_into(survey, scan_time=0.0)
-    survey.topics['/clock'] = topic('Clock', '/gazebo')
-    assert 'ok    stamps' in report_on(survey)
+def test_a_simulator_needs_no_scan_time(snapshot):
+    fill_scans(snapshot, scan_time=0.0)
+    snapshot.topics['/clock'] = topic('Clock', '/gazebo')
+    assert 'ok    stamps' in report_on(snapshot)
 
 
 @pytest.mark.parametrize(
@@ -168,28 +174,28 @@ def test_a_simulator_needs_no_scan_time(survey):
     ],
 )
 @pytest.mark.parametrize('beams', [range(-40, 40), range(360)])
-def test_it_finds_the_drivers_no_return_value(survey, nothing, words, setting, beams):
-    scan_into(survey, readings={beams: nothing})
-    assert f"note  no return    'scan' {words} on" in report_on(survey)
-    assert suggested(survey) == {'robot_radius': 0.22, setting: True}
-    assert f'{words}, and {setting} is set' in report_on(survey, **{setting: True})
+def test_the_doctor_finds_the_drivers_no_return_value(snapshot, nothing, words, setting, beams):
+    fill_scans(snapshot, readings={beams: nothing})
+    assert f"note  no return    'scan' {words} on" in report_on(snapshot)
+    assert suggested(snapshot) == {'robot_radius': 0.22, setting: True}
+    assert f'{words}, and {setting} is set' in report_on(snapshot, **{setting: True})
 
 
-def test_nan_beside_inf_is_not_the_no_return_value(survey):
-    scan_into(survey, readings={range(5): math.nan, 90: math.inf})
-    assert 'sends +inf' in report_on(survey)
-    assert suggested(survey) == {'robot_radius': 0.22}
+def test_nan_beside_inf_is_not_the_no_return_value(snapshot):
+    fill_scans(snapshot, readings={range(5): math.nan, 90: math.inf})
+    assert 'sends +inf' in report_on(snapshot)
+    assert suggested(snapshot) == {'robot_radius': 0.22}
 
 
-def test_the_file_that_it_ends_with_keeps_the_settings_and_mends_the_faults(survey):
+def test_the_suggested_file_keeps_the_settings_and_fixes_the_faults(snapshot):
     readings = {range(40, 44): 0.12, range(-10, 10): math.nan}
-    scan_into(survey, period=0.5, readings=readings, view=(-135, 135))
-    survey.topics['cmd_vel'] = Topic(
+    fill_scans(snapshot, period=0.5, readings=readings, view=(-135, 135))
+    snapshot.topics['cmd_vel'] = Topic(
         (Endpoint('/watchdog', 'Twist'),), (Endpoint('/base', 'TwistStamped'),)
     )
     given = {'footprint': RECTANGLE, 'scan_masks': ['-1.6 -1.5'], 'robot_base_frame': 'no: #x'}
-    first = suggested(survey, **given)
-    second = suggested(survey, **first)
+    first = suggested(snapshot, **given)
+    second = suggested(snapshot, **first)
     assert second == given | {
         'scan_masks': ['-1.6 -1.5, 0.67 0.78'],
         'scan_timeout': 0.6,
@@ -197,23 +203,25 @@ def test_the_file_that_it_ends_with_keeps_the_settings_and_mends_the_faults(surv
         'enable_stamped_cmd_vel': True,
         'allow_blind_turns': True,
     }
-    assert {found.subject for found in faults(survey, **second)} == {'coverage', 'types'}
+    assert {found.subject for found in faults(snapshot, **second)} == {'coverage', 'types'}
 
 
-def test_a_footprint_that_cannot_see_its_corners(survey):
-    scan_into(survey, view=(-100, 100))
-    assert_only(survey, ERROR, 'coverage', 'see allow_blind_turns', footprint=RECTANGLE)
-    assert_only(survey, WARN, 'coverage', 'reverse', footprint=RECTANGLE, allow_blind_turns=True)
+def test_a_footprint_with_unseen_corners_fails_the_coverage_check(snapshot):
+    fill_scans(snapshot, view=(-100, 100))
+    assert_fault(snapshot, ERROR, 'coverage', 'see allow_blind_turns', footprint=RECTANGLE)
+    assert_fault(
+        snapshot, WARN, 'coverage', 'reverse', footprint=RECTANGLE, allow_blind_turns=True
+    )
 
 
 @pytest.mark.parametrize('view', [(-180, 179), (359, 0)])
 @pytest.mark.parametrize('mount', [Mount(), Mount(0.05, 0, 2.0, True)])
-def test_the_mask_that_it_suggests_hides_the_chassis_and_little_else(survey, view, mount):
+def test_the_suggested_mask_hides_the_chassis_and_little_else(snapshot, view, mount):
     posts = {range(40, 44): 0.12, range(-122, -119): -math.inf}
-    scan_into(survey, readings=posts, background=0.4, view=view, mount=mount)
-    (found,) = faults(survey)
+    fill_scans(snapshot, readings=posts, background=0.4, view=view, mount=mount)
+    (found,) = faults(snapshot)
     assert (found.level, found.subject) == (ERROR, 'chassis')
-    assert faults(survey, scan_masks=re.findall("add '(.*)' to scan_masks", found.text)) == []
+    assert faults(snapshot, scan_masks=re.findall("add '(.*)' to scan_masks", found.text)) == []
 
 
 @pytest.mark.parametrize(
@@ -226,49 +234,49 @@ def test_the_mask_that_it_suggests_hides_the_chassis_and_little_else(survey, vie
         ({'watchdog/stop': ('Bool',), 'cmd_vel': ('Twist', '', '/b')}, 'cmd_vel', '0 watchdogs'),
     ],
 )
-def test_a_broken_velocity_chain(survey, changes, subject, words):
-    survey.topics |= {name: topic(*ends) for name, ends in changes.items()}
-    assert_only(survey, ERROR, subject, words)
+def test_a_broken_velocity_chain_fails(snapshot, changes, subject, words):
+    snapshot.topics |= {name: topic(*ends) for name, ends in changes.items()}
+    assert_fault(snapshot, ERROR, subject, words)
 
 
-def test_a_car_may_listen_on_drive_instead(survey):
-    survey.base_topic, survey.topics['drive'] = 'drive', survey.topics['cmd_vel']
-    survey.topics['cmd_vel'] = survey.topics['cmd_vel']._replace(subscribers=())
-    assert not faults(survey)
-    survey.topics['drive'] = survey.topics['cmd_vel']
-    assert_only(survey, ERROR, 'cmd_vel', "no base subscribes to 'drive'")
+def test_a_car_may_listen_on_drive_instead(snapshot):
+    snapshot.base_topic, snapshot.topics['drive'] = 'drive', snapshot.topics['cmd_vel']
+    snapshot.topics['cmd_vel'] = snapshot.topics['cmd_vel']._replace(subscribers=())
+    assert not faults(snapshot)
+    snapshot.topics['drive'] = snapshot.topics['cmd_vel']
+    assert_fault(snapshot, ERROR, 'cmd_vel', "no base subscribes to 'drive'")
 
 
 @pytest.mark.parametrize(('outputs', 'level'), [(('/platform/cmd_vel',), ERROR), ((), WARN)])
-def test_a_mux_or_a_base_with_another_input_can_bypass_the_stop(survey, outputs, level):
-    survey.ports['/base'] = VelocityPorts(('/joy_vel',), outputs)
-    assert_only(survey, level, 'cmd_vel', 'the stop can be bypassed: /base also takes /joy_vel')
-    assert 'only publisher' not in report_on(survey)
+def test_a_mux_or_a_base_with_another_input_can_bypass_the_stop(snapshot, outputs, level):
+    snapshot.bases['/base'] = VelocityTopics(('/joy_vel',), outputs)
+    assert_fault(snapshot, level, 'cmd_vel', 'the stop can be bypassed: /base also takes /joy_vel')
+    assert 'only publisher' not in report_on(snapshot)
 
 
 @pytest.mark.parametrize(('publishers', 'count'), [([UNNAMED], 0), ([UNNAMED, '/backstop'], 1)])
-def test_a_backstop_that_has_no_name_yet_is_not_accused(survey, publishers, count):
+def test_a_backstop_that_has_no_name_yet_is_no_bypass(snapshot, publishers, count):
     ends = tuple(Endpoint(name, 'Twist') for name in ('/watchdog', *publishers))
-    survey.topics['cmd_vel'] = Topic(ends, (Endpoint('/base', 'Twist'),))
-    assert len(faults(survey)) == count
+    snapshot.topics['cmd_vel'] = Topic(ends, (Endpoint('/base', 'Twist'),))
+    assert len(faults(snapshot)) == count
 
 
-def test_two_publishers_on_a_sensors_topic(survey):
-    survey.topics['odom'] = topic('Odometry', '/base /ekf')
-    assert_only(survey, ERROR, 'sensors', "'odom' has 2 publishers (/base, /ekf)")
+def test_two_publishers_on_a_sensor_topic_fail(snapshot):
+    snapshot.topics['odom'] = topic('Odometry', '/base /ekf')
+    assert_fault(snapshot, ERROR, 'sensors', "'odom' has 2 publishers (/base, /ekf)")
 
 
-def test_no_stop_button(survey):
-    survey.topics['emergency_stop'] = topic('Bool', '', '/watchdog')
-    assert_only(survey, WARN, 'stop button', 'emergency_stop')
+def test_a_missing_stop_button_is_a_warning(snapshot):
+    snapshot.topics['emergency_stop'] = topic('Bool', '', '/watchdog')
+    assert_fault(snapshot, WARN, 'stop button', 'emergency_stop')
 
 
-def test_a_base_that_wants_another_type(survey):
-    survey.topics['cmd_vel'] = survey.topics['cmd_vel']._replace(
+def test_a_base_that_expects_another_message_type_fails(snapshot):
+    snapshot.topics['cmd_vel'] = snapshot.topics['cmd_vel']._replace(
         subscribers=(Endpoint('/base', 'TwistStamped'),)
     )
     words = 'Twist for /backstop, /watchdog but TwistStamped for /base; see enable_stamped_cmd_vel'
-    assert_only(survey, ERROR, 'types', words)
+    assert_fault(snapshot, ERROR, 'types', words)
 
 
 @pytest.mark.parametrize(
@@ -278,12 +286,17 @@ def test_a_base_that_wants_another_type(survey):
         ({}, {'transient_local': True}, 'asks for transient local'),
     ],
 )
-def test_a_subscriber_that_cannot_hear(survey, offered, asked, words):
-    publishers, deaf = (Endpoint('/source', 'T', **offered),), Endpoint('/sink', 'T', **asked)
-    survey.topics['odom'] = Topic(publishers, (deaf,))
-    assert_only(survey, ERROR, 'QoS', f"on 'odom', /sink cannot hear /source: it {words}")
-    survey.topics['odom'] = Topic(publishers, (deaf, Endpoint('/sink', 'T', reliable=False)))
-    assert faults(survey) == []
+def test_a_subscriber_with_an_incompatible_qos_fails(snapshot, offered, asked, words):
+    publishers, mismatched = (
+        (Endpoint('/source', 'T', **offered),),
+        Endpoint('/sink', 'T', **asked),
+    )
+    snapshot.topics['odom'] = Topic(publishers, (mismatched,))
+    assert_fault(snapshot, ERROR, 'QoS', f"on 'odom', /sink cannot hear /source: it {words}")
+    snapshot.topics['odom'] = Topic(
+        publishers, (mismatched, Endpoint('/sink', 'T', reliable=False))
+    )
+    assert faults(snapshot) == []
 
 
 @pytest.mark.parametrize(
@@ -297,61 +310,62 @@ def test_a_subscriber_that_cannot_hear(survey, offered, asked, words):
         ({'footprint': [1.0, 2.0]}, 'an unreadable size for /costmap'),
     ],
 )
-def test_nodes_that_disagree_on_the_size(survey, size, words):
-    survey.parameters['/costmap'] |= size
-    assert_only(survey, ERROR, 'robot size', words)
+def test_nodes_that_disagree_on_the_robot_size_fail(snapshot, size, words):
+    snapshot.parameters['/costmap'] |= size
+    assert_fault(snapshot, ERROR, 'robot size', words)
 
 
-def test_one_footprint_written_in_two_ways_is_no_disagreement(survey):
-    survey.parameters['/watchdog']['footprint'] = RECTANGLE
+def test_one_footprint_written_in_two_ways_is_no_disagreement(snapshot):
+    snapshot.parameters['/watchdog']['footprint'] = RECTANGLE
     backwards = '[[-0.30, -0.2], [-0.3, 0.2], [0.3, 0.2], [0.3, -0.2]]'
-    survey.parameters['/costmap'] |= {'footprint': backwards, 'robot_radius': 0.1}
-    assert faults(survey) == []
+    snapshot.parameters['/costmap'] |= {'footprint': backwards, 'robot_radius': 0.1}
+    assert faults(snapshot) == []
 
 
-def test_simulation_time(survey):
-    survey.topics['/clock'] = topic('Clock', '/gazebo', '/another_robot')
-    assert '/another_robot' not in survey.nodes()
-    assert_only(survey, WARN, 'time', '/gazebo publishes /clock, but no node')
-    survey.parameters['/base']['use_sim_time'] = True
-    assert_only(survey, ERROR, 'time', 'false for /costmap, /watchdog but use_sim_time true for')
-    for values in survey.parameters.values():
+def test_use_sim_time_must_agree_between_nodes_and_with_the_clock_topic(snapshot):
+    snapshot.topics['/clock'] = topic('Clock', '/gazebo', '/another_robot')
+    assert '/another_robot' not in snapshot.nodes()
+    assert_fault(snapshot, WARN, 'time', '/gazebo publishes /clock, but no node')
+    snapshot.parameters['/base']['use_sim_time'] = True
+    assert_fault(
+        snapshot, ERROR, 'time', 'false for /costmap, /watchdog but use_sim_time true for'
+    )
+    for values in snapshot.parameters.values():
         values['use_sim_time'] = True
-    assert faults(survey) == []
-    del survey.topics['/clock']
-    assert_only(survey, ERROR, 'time', 'nothing publishes /clock')
+    assert faults(snapshot) == []
+    del snapshot.topics['/clock']
+    assert_fault(snapshot, ERROR, 'time', 'nothing publishes /clock')
 
 
-def clouds_into(survey, mount, **settings):
+def fill_clouds(snapshot, mount, **settings):
     """The camera is really 0.6 m up, and tilted down by 0.4 rad."""
     camera, reader = DepthCamera(z=0.6, pitch=0.4), CloudReader('cloud', Robot())
     for stamp in (NOW - 0.2, NOW - 0.1, NOW):
-        survey.add_cloud(
-            reader.read(camera.cloud([], stamp=stamp), parse_cloud_mount(mount), stamp)
-        )
+        cloud = camera.cloud([], stamp=stamp)
+        snapshot.add_cloud(reader.read(cloud, parse_cloud_mount(mount), stamp))
     return {'cloud_topics': ['cloud'], **settings}
 
 
-def test_a_sound_camera_is_described(survey):
-    config = DoctorConfig().changed(**clouds_into(survey, '0.15 0 0.6 0 0.4 0 optical'))
-    report = Checkup(config).report(survey, listened=5.0)
+def test_a_healthy_camera_is_described(snapshot):
+    config = DoctorConfig().changed(**fill_clouds(snapshot, '0.15 0 0.6 0 0.4 0 optical'))
+    report = Checkup(config).report(snapshot, listened=5.0)
     assert "ok    cloud        'cloud' comes at 10.0 Hz" in report
     assert re.search(r"'cloud' is at x 0.15 m, y 0.00 m, z 0.60 m, and sees 1\d\d deg", report)
     assert 'No fault found.' in report
 
 
-def test_a_camera_whose_tilt_is_wrong_sees_the_floor_as_an_obstacle(survey):
-    settings = clouds_into(survey, '0.15 0 0.6 0 0.3 0 optical')
-    assert_only(survey, ERROR, 'floor', 'check its height and tilt', **settings)
+def test_a_camera_whose_tilt_is_wrong_sees_the_floor_as_an_obstacle(snapshot):
+    settings = fill_clouds(snapshot, '0.15 0 0.6 0 0.3 0 optical')
+    assert_fault(snapshot, ERROR, 'floor', 'check its height and tilt', **settings)
 
 
-def test_a_camera_alone_does_not_cover_reversing(survey):
-    settings = clouds_into(survey, '0.15 0 0.6 0 0.4 0 optical', scan_topics=[''])
-    assert_only(survey, WARN, 'coverage', 'refuse to reverse', **settings)
+def test_a_camera_alone_does_not_cover_reversing(snapshot):
+    settings = fill_clouds(snapshot, '0.15 0 0.6 0 0.4 0 optical', scan_topics=[''])
+    assert_fault(snapshot, WARN, 'coverage', 'refuse to reverse', **settings)
 
 
-def test_a_silent_camera_is_named(survey):
-    assert_only(survey, ERROR, 'cloud', "no cloud on 'eye': nothing", cloud_topics=['eye'])
+def test_a_silent_camera_is_named(snapshot):
+    assert_fault(snapshot, ERROR, 'cloud', "no cloud on 'eye': nothing", cloud_topics=['eye'])
 
 
 @pytest.mark.parametrize('reliable', [True, False])
@@ -359,18 +373,18 @@ def test_a_silent_camera_is_named(survey):
     ('ages', 'is_lost'),
     [((), True), ((0.7, 0.1, 0.0), True), ((0.7, 0.6), True), ((0.8, 0.4, 0.0), False)],
 )
-def test_clouds_that_stay_away_from_a_live_camera_get_advice(survey, ages, is_lost, reliable):
-    survey.topics['cloud'] = Topic((Endpoint('/camera', 'PointCloud2', reliable),))
+def test_gaps_in_a_running_cameras_clouds_get_advice(snapshot, ages, is_lost, reliable):
+    snapshot.topics['cloud'] = Topic((Endpoint('/camera', 'PointCloud2', reliable),))
     mount, reader = parse_cloud_mount('0.15 0 0.3 0 0 0 optical'), CloudReader('cloud', Robot())
     for age in ages:
-        survey.add_cloud(reader.read(DepthCamera().cloud([], stamp=NOW - age), mount, NOW - age))
-    found = faults(survey, cloud_topics=['cloud'], scan_timeout=0.5)
+        snapshot.add_cloud(reader.read(DepthCamera().cloud([], stamp=NOW - age), mount, NOW - age))
+    found = faults(snapshot, cloud_topics=['cloud'], scan_timeout=0.5)
     advice = ''.join(each.text for each in found if each.subject == 'lost clouds')
     assert ('/camera' in advice and 'net.core.rmem_max' in advice) == is_lost
     assert ('make its publisher reliable' in advice) == (is_lost and not reliable)
 
 
-def test_a_lidar_too_short_for_the_top_speed_among_people_is_named(survey):
-    scan_into(survey, range_max=3.5, background=3.0)
-    assert faults(survey) == []
-    assert_only(survey, WARN, 'range', 'needs 6.5 m', max_linear_speed=1.0)
+def test_too_short_a_range_for_the_top_speed_is_a_warning(snapshot):
+    fill_scans(snapshot, range_max=3.5, background=3.0)
+    assert faults(snapshot) == []
+    assert_fault(snapshot, WARN, 'range', 'needs 6.5 m', max_linear_speed=1.0)

@@ -1,4 +1,4 @@
-"""What a real node's bus hands on, with and without rclpy's events executor."""
+"""What `RosBus` delivers, with and without rclpy's events executor."""
 
 import array
 import itertools
@@ -54,7 +54,7 @@ def subscribed(ros):
     return [each.qos_profile.reliability for each in found]
 
 
-def test_each_cloud_is_handed_on_once_as_its_publisher_changes_its_qos(ros, node):
+def test_each_cloud_is_delivered_once_as_its_publisher_changes_its_qos(ros, node):
     stamps, counter = [], itertools.count(1)
     RosBus(node).subscribe(CLOUD, lambda _, header: stamps.append(header.stamp))
     for qos in (TRANSIENT_LOCAL, BEST_EFFORT, RELIABLE, BEST_EFFORT):
@@ -69,7 +69,7 @@ def test_each_cloud_is_handed_on_once_as_its_publisher_changes_its_qos(ros, node
 
         send_until(lambda qos=qos: subscribed(ros) == [qos.reliability], 'the same reliability')
         first = next(counter)
-        send_until(lambda first=first: sum(it > first for it in stamps) >= 5, 'five clouds')
+        send_until(lambda first=first: sum(s > first for s in stamps) >= 5, 'five clouds')
         ros.between_callbacks(ros.node.destroy_publisher, camera)
     assert stamps == sorted(set(stamps))
 
@@ -84,7 +84,7 @@ def test_a_best_effort_camera_is_heard_beside_a_reliable_one(ros, node):
     node.spin_until(lambda: 'second' in frames, 'its clouds')
 
 
-def test_a_camera_that_repeats_a_stamp_is_not_covered_up(ros, node):
+def test_clouds_that_repeat_a_stamp_are_still_delivered(ros, node):
     stamps = []
     RosBus(node).subscribe(CLOUD, lambda _, header: stamps.append(header.stamp))
     ros.stream('cloud', lambda: PointCloud2(header=Header(stamp=Time(sec=7))), 10)
@@ -103,7 +103,7 @@ def test_a_single_cloud_of_640_by_480_points_arrives_whole(ros, node):
 
 
 def test_requests_that_come_faster_than_they_are_handled_build_up_no_queue(ros, node):
-    """Three come while each is handled. Other work must not have to wait for them all."""
+    """Three requests arrive while each one is handled. Other work must not wait for them all."""
     bus, handled, served_after = RosBus(node), [], []
     upstream = node.create_publisher(Twist, 'cmd_vel_in', 10)
 
@@ -120,13 +120,13 @@ def test_requests_that_come_faster_than_they_are_handled_build_up_no_queue(ros, 
     assert served_after[0] <= 52
 
 
-def test_a_timer_that_is_put_off_calls_only_once_that_ceases(ros, node):
+def test_a_timer_does_not_fire_while_it_keeps_being_reset(ros, node):
     bus, calls = RosBus(node), []
-    put_off = bus.at_least_every(3.0, lambda: calls.append('put off'))
+    reset = bus.at_least_every(3.0, lambda: calls.append('resettable'))
     bus.every(4.0, lambda: calls.append('plain'))
-    node.spin_until(lambda: put_off() or calls, 'a call')
+    node.spin_until(lambda: reset() or calls, 'a call')
     assert calls == ['plain']
-    node.spin_until(lambda: 'put off' in calls, 'the call that was put off')
+    node.spin_until(lambda: 'resettable' in calls, 'the timer that is no longer reset')
 
 
 def test_a_busy_node_has_the_latest_pose_after_one_turn(ros, node):
@@ -143,7 +143,7 @@ def test_a_busy_node_has_the_latest_pose_after_one_turn(ros, node):
     assert publisher.wait_for_all_acked(Duration(seconds=60))
     executor = SingleThreadedExecutor()
     executor.add_node(node)
-    for _ in range(5):  # the turn may have other work
+    for _ in range(5):  # the executor may have other work
         executor.spin_once(timeout_sec=0.1)
     assert bus.look_up('odom', 'base_link').stamp == 90
     assert bus.look_up('map', 'odom').stamp == 20

@@ -33,9 +33,8 @@ def test_a_pose_survives_the_wire(yaw):
 
 
 def test_a_quaternion_need_not_be_of_unit_length():
-    assert messages.transform_from_ros(
-        Vector3(), Quaternion(z=3.0, w=3.0)
-    ).pose.yaw == pytest.approx(math.pi / 2)
+    transform = messages.transform_from_ros(Vector3(), Quaternion(z=3.0, w=3.0))
+    assert transform.pose.yaw == pytest.approx(math.pi / 2)
 
 
 @pytest.mark.parametrize(('header', 'kind'), [(None, Twist), (Header(), TwistStamped)])

@@ -1,4 +1,4 @@
-"""Only Jazzy's types are at hand, so the others' are given as records with their fields."""
+"""Only Jazzy's types are installed, so records with the same fields stand in for the others."""
 
 import math
 from types import SimpleNamespace as Record
@@ -23,7 +23,7 @@ COMMON = {'start': A, 'use_start': False, 'planner_id': ''}
         ({'viapoints': [A], 'goal': B}, False),  # Lyrical
     ],
 )
-def test_every_form_of_a_list_of_goals(fields, may_end_early):
+def test_each_distributions_list_of_goals_is_read(fields, may_end_early):
     request = nav2_messages.request_from_ros(Record(**COMMON, **fields))
     assert request.goals == [((1, 0, 0), 'map'), ((2, 0, 0), 'odom')]
     assert (request.start, request.may_end_early) == (None, may_end_early)
@@ -50,13 +50,12 @@ def test_a_result_gets_only_the_fields_that_it_has():
 @pytest.mark.parametrize(
     ('raw', 'published'), [(254, 99), (253, 99), (252, 98), (128, 50), (1, 1)]
 )
-def test_a_checks_cost_is_put_on_the_published_scale(raw, published):
-    assert (
-        nav2_messages.check_from_ros(Record(path=Path(), max_cost=raw)).failing_cost == published
-    )
+def test_is_path_valids_max_cost_is_converted_to_the_occupancy_scale(raw, published):
+    check = nav2_messages.check_from_ros(Record(path=Path(), max_cost=raw))
+    assert check.failing_cost == published
 
 
-def test_a_check_on_jazzy_and_on_lyrical():
+def test_is_path_valid_is_read_and_answered_on_jazzy_and_on_lyrical():
     jazzy = Record(path=Path())
     lyrical = Record(
         path=Path(),

@@ -1,4 +1,4 @@
-"""Real action servers, of a type that is at hand: cancelling is the same for every action."""
+"""Cancelling Nav2's goals. One action type stands in for all, as cancelling is the same."""
 
 import pytest
 from shared_data import skip_or_fail
@@ -60,7 +60,7 @@ class Rig:
         """Return once every request that the call leads to has been answered."""
         self.ros.between_callbacks(call, *arguments)
         for _ in ('the tasks', 'the steps'):
-            self.ros.wait_until(lambda: not any(it._pending_requests for it in self._cancellers))
+            self.ros.wait_until(lambda: not any(c._pending_requests for c in self._cancellers))
             for _ in ("this round of the executor, with the replies' callbacks", 'the next'):
                 self.ros.between_callbacks(lambda: None)
 

@@ -1,4 +1,4 @@
-"""Each of these fails on an rclpy whose private parts are not what we take them for."""
+"""Each of these tests fails if rclpy changes a private interface that we rely on."""
 
 import re
 import time
@@ -24,7 +24,7 @@ from grid_astar_planner.ros.rclpy_private import (
     StopTopic,
     parameter_overrides,
     take_waiting,
-    taking_serialized_results,
+    with_serialized_results,
 )
 
 
@@ -41,7 +41,7 @@ def test_a_serialised_result_is_sent_as_its_objects_would_be(action, count, fram
     )
     real = action.Impl.GetResultService.Response
     for given in (cdr, result):
-        response = taking_serialized_results(action).Impl.GetResultService.Response()
+        response = with_serialized_results(action).Impl.GetResultService.Response()
         response.status, response.result = 4, given
         sent = rclpy_implementation.rclpy_serialize(response, real)
         sent = deserialize_message(sent, real)
@@ -90,12 +90,11 @@ def test_waiting_messages_are_taken_in_order_and_once(ros):
     node.destroy_node()
 
 
-def test_no_other_file_reaches_into_rclpy():
+def test_no_other_file_uses_rclpys_private_interface():
     private = re.compile(r'(?<!self)\._[a-z]|rclpy\.impl|ctypes|\.handle\b')
     files = [
         *ROOT.glob('grid_astar_planner/ros/*.py'),
         *ROOT.glob('grid_astar_planner/nodes/*.py'),
     ]
-    assert [file.name for file in files if private.search(file.read_text())] == [
-        'rclpy_private.py'
-    ]
+    offenders = [file.name for file in files if private.search(file.read_text())]
+    assert offenders == ['rclpy_private.py']

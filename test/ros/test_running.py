@@ -1,4 +1,4 @@
-"""What the planner server spins on, with and without rclpy's events executor."""
+"""Asynchronous services, with and without rclpy's events executor."""
 
 import sys
 import threading
@@ -16,11 +16,8 @@ def test_a_service_is_answered_later_from_another_thread(ros, monkeypatch, has_e
     if not has_events_executor:
         monkeypatch.setitem(sys.modules, 'rclpy.experimental', None)
     rclpy.init(args=[])
-    node, executor, asked = (
-        rclpy.create_node('n', namespace=ros.namespace),
-        quickest_executor(),
-        [],
-    )
+    node = rclpy.create_node('n', namespace=ros.namespace)
+    executor, asked = quickest_executor(), []
     try:
         serve_later(node, Trigger, 'ask', lambda *_: asked.append(Future()) or asked[-1])
         executor.add_node(node)

@@ -34,13 +34,19 @@ def test_wakes_during_a_run_build_no_backlog():
         worker.wake()
     go_on.set()
     began.acquire()
+    assert not worker.woken.is_set()
     worker.close()
     assert len(runs) == 2
 
 
 def test_an_exception_on_the_thread_is_not_lost():
     began = threading.Event()
-    worker = Worker(lambda: began.set() or 1 / 0).start()
+
+    def fail():
+        began.set()
+        raise ZeroDivisionError
+
+    worker = Worker(fail).start()
     worker.wake()
     began.wait()
     worker.close()
@@ -48,7 +54,7 @@ def test_an_exception_on_the_thread_is_not_lost():
         worker.wake()
 
 
-def test_a_job_sees_the_inputs_that_came_while_it_waited_and_its_exception_is_its_own():
+def test_a_job_sees_the_latest_inputs_and_its_exception_goes_to_its_future():
     seen = []
     worker = Worker(lambda: seen.append('step'))
     failing = worker.submit(lambda: worker.post(seen.append, 'newer map') or 1 / 0)

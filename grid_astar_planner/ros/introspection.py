@@ -10,19 +10,19 @@ from rclpy.parameter import parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from rclpy.task import Future
 
-from grid_astar_planner.doctor.survey import PARAMETERS, Endpoint, Topic, VelocityPorts
+from grid_astar_planner.doctor.snapshot import PARAMETERS, Endpoint, Topic, VelocityTopics
 from grid_astar_planner.model.node_names import UNNAMED
 from grid_astar_planner.ros.graph import node_name
 
-_VELOCITIES = {
+_VELOCITY_TYPES = {
     'geometry_msgs/msg/Twist',
     'geometry_msgs/msg/TwistStamped',
     'ackermann_msgs/msg/AckermannDriveStamped',
 }
 
 
-def survey_topic(node: Node, name: str) -> Topic:
-    """Return who is on a topic, apart from `node`."""
+def inspect_topic(node: Node, name: str) -> Topic:
+    """Return a topic's publishers and subscribers, apart from those of `node`."""
 
     def describe(infos: list[Any]) -> tuple[Endpoint, ...]:
         return tuple(
@@ -43,22 +43,22 @@ def survey_topic(node: Node, name: str) -> Topic:
     )
 
 
-def survey_ports(node: Node, other: str, known: Iterable[str]) -> VelocityPorts:
-    """Return the velocity topics of the node with the full name `other`, if it is still there."""
+def inspect_velocity_topics(node: Node, other: str, known: Iterable[str]) -> VelocityTopics:
+    """Return the velocity topics, besides `known`, of the node with the full name `other`."""
     namespace, _, name = other.rpartition('/')
     ours = {node.resolve_topic_name(topic) for topic in known}
 
     def velocities(listing: Callable[[str, str], Any]) -> tuple[str, ...]:
         topics = listing(name, namespace or '/')
-        return tuple(t for t, types in topics if t not in ours and _VELOCITIES.intersection(types))
+        return tuple(t for t, types in topics if t not in ours and _VELOCITY_TYPES & set(types))
 
     try:
-        return VelocityPorts(
+        return VelocityTopics(
             velocities(node.get_subscriber_names_and_types_by_node),
             velocities(node.get_publisher_names_and_types_by_node),
         )
-    except RuntimeError:
-        return VelocityPorts()
+    except RuntimeError:  # the node has gone
+        return VelocityTopics()
 
 
 class ParameterPoll:

@@ -1,6 +1,7 @@
-"""What the doctor has seen, and what it concludes."""
+"""The input of the doctor's checks, which is a `Snapshot`, and their output, a `Finding`."""
 
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -27,7 +28,7 @@ TOPICS = (
 #: The parameters that are compared between the nodes on those topics.
 PARAMETERS = ('robot_radius', 'footprint', 'use_sim_time')
 
-_SCANS_KEPT = 20
+_MESSAGES_KEPT = 20
 
 
 class Endpoint(NamedTuple):
@@ -40,20 +41,20 @@ class Endpoint(NamedTuple):
 
 
 class Topic(NamedTuple):
-    """Who is on a topic, apart from the doctor."""
+    """A topic's endpoints, apart from the doctor's own."""
 
     publishers: tuple[Endpoint, ...] = ()
     subscribers: tuple[Endpoint, ...] = ()
 
 
-class VelocityPorts(NamedTuple):
-    """A node's velocity topics, apart from the watchdog's."""
+class VelocityTopics(NamedTuple):
+    """The velocity topics that a node subscribes to and publishes, apart from the watchdog's."""
 
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
 
 
-class Sample(NamedTuple):
+class ScanSample(NamedTuple):
     """A scan as it arrived, with its mounting or the reason why that is unknown."""
 
     scan: Scan
@@ -62,16 +63,16 @@ class Sample(NamedTuple):
 
 
 @dataclass
-class Survey:
-    """All that the doctor knows. Times are ROS time."""
+class Snapshot:
+    """The robot's ROS graph, its nodes' parameters and its latest sensor data, in ROS time."""
 
     now: float = 0.0
     base_topic: str = 'cmd_vel'
     topics: dict[str, Topic] = field(default_factory=dict)
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)  # by node
-    samples: dict[str, deque[Sample]] = field(default_factory=dict)  # by topic
+    scans: dict[str, deque[ScanSample]] = field(default_factory=dict)  # by topic
     clouds: dict[str, deque[Observation | SensorFault]] = field(default_factory=dict)
-    ports: dict[str, VelocityPorts] = field(default_factory=dict)  # of base_topic's subscribers
+    bases: dict[str, VelocityTopics] = field(default_factory=dict)  # base_topic's subscribers
     map_frame: str | None = None
     pose_problem: str | None = None
     has_odometry: bool = False
@@ -79,20 +80,20 @@ class Survey:
     def topic(self, name: str) -> Topic:
         return self.topics.get(name, Topic())
 
-    def add_sample(self, topic: str, sample: Sample) -> None:
-        self.samples.setdefault(topic, deque(maxlen=_SCANS_KEPT)).append(sample)
+    def add_scan(self, topic: str, sample: ScanSample) -> None:
+        self.scans.setdefault(topic, deque(maxlen=_MESSAGES_KEPT)).append(sample)
 
-    def add_cloud(self, seen: Observation | SensorFault) -> None:
-        self.clouds.setdefault(seen.source, deque(maxlen=_SCANS_KEPT)).append(seen)
+    def add_cloud(self, reading: Observation | SensorFault) -> None:
+        self.clouds.setdefault(reading.source, deque(maxlen=_MESSAGES_KEPT)).append(reading)
 
     def nodes(self) -> set[str]:
-        """Return the nodes on the robot's own topics. Every robot's are on /clock."""
+        """Return the nodes on this robot's topics. /clock is left out, as all robots share it."""
         own = (topic for name, topic in self.topics.items() if name != '/clock')
         return {end.node for topic in own for end in topic.publishers + topic.subscribers}
 
 
 class Change(NamedTuple):
-    """A setting's better value, or with a `topic` more sectors for that lidar's mask."""
+    """A suggested value for a setting. With a `topic`, it is added to that lidar's mask."""
 
     setting: str
     value: Any
@@ -100,7 +101,7 @@ class Change(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """ERROR must be put right before driving; WARN is worth knowing."""
+    """One line of the report. An ERROR must be put right before driving; a WARN need not."""
 
     level: Level
     subject: str
@@ -108,5 +109,5 @@ class Finding(NamedTuple):
     change: Change | None = None
 
 
-def names(endpoints: tuple[Endpoint, ...] | list[Endpoint]) -> str:
+def node_names(endpoints: Iterable[Endpoint]) -> str:
     return ', '.join(sorted({end.node for end in endpoints}))
