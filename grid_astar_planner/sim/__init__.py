@@ -1,1 +1,1 @@
-"""A light robot and lidar, and Gazebo worlds."""
+"""A light simulator that needs no ROS, and the generator of Gazebo worlds."""

@@ -14,13 +14,14 @@ from grid_astar_planner.sim.people import ranges_to_people
 
 DEFAULT_MOUNT = Transform.of_angles((0.0, 0.0, 0.3), 0.0, 0.0, 0.0)
 
-_VIEW, _PIXELS = (math.radians(87), math.radians(58)), (128, 24)
-_NEAREST, _FARTHEST = 0.2, 6.0  # m
+_FIELD_OF_VIEW = math.radians(87), math.radians(58)  # horizontal, vertical
+_PIXELS = 128, 24
+_MIN_DEPTH, _MAX_DEPTH = 0.2, 6.0  # m
 _OPTICAL = np.array([(0, -1, 0), (0, 0, -1), (1, 0, 0)])  # from x forward to z forward
 
 
 class SimulatedCamera:
-    """It looks along its frame's x axis, or in an optical frame along z."""
+    """A camera that looks along its frame's x axis, or in an optical frame along z."""
 
     def __init__(
         self, camera: Camera, noise: float, rng: np.random.Generator, base_height: float
@@ -28,28 +29,29 @@ class SimulatedCamera:
         self.camera, self.mount = camera, camera.mount or DEFAULT_MOUNT
         self._noise, self._rng, self._base_height = noise, rng, base_height
         spans = (
-            np.linspace(-1, 1, n) * math.tan(a / 2) for a, n in zip(_VIEW, _PIXELS, strict=True)
+            np.linspace(-1, 1, pixels) * math.tan(angle / 2)
+            for angle, pixels in zip(_FIELD_OF_VIEW, _PIXELS, strict=True)
         )
-        lefts, ups = (each.ravel() for each in np.meshgrid(*spans))
-        rays, turn = np.column_stack([np.ones(len(ups)), lefts, ups]), self.mount.matrix
-        is_optical = abs(turn[2, 0]) < 0.1 and turn[2, 1] < -0.1  # x is level, and y points down
+        lefts, ups = (span.ravel() for span in np.meshgrid(*spans))
+        rays = np.column_stack([np.ones(len(ups)), lefts, ups])  # each has a depth of 1
+        rotation = self.mount.matrix
+        is_optical = abs(rotation[2, 0]) < 0.1 and rotation[2, 1] < -0.1  # x level, and y down
         self._rays = rays @ _OPTICAL.T if is_optical else rays
-        self._on_robot = self._rays @ turn.T
+        self._rays_in_base = self._rays @ rotation.T
 
     def cloud(self, world: Grid, robot: Pose, now: float, people: Sequence[complex]) -> Cloud:
         *place, height = self.mount.translation
         height += self._base_height
-        origin, rises = robot.to_parent(place), self._on_robot[:, 2]
-        level = as_points(Pose(yaw=robot.yaw).to_parent(self._on_robot[:, :2]))
-        runs = np.maximum(np.abs(level), 1e-9)
-        ends, (x, y) = (
-            world.to_grid(origin + _FARTHEST * as_xy(level / runs)),
-            world.to_grid(origin),
-        )
+        origin = robot.to_parent(place)
+        horizontal = as_points(Pose(yaw=robot.yaw).to_parent(self._rays_in_base[:, :2]))
+        # For each metre of depth, a ray goes `runs` along the floor and `rises` upwards.
+        runs, rises = np.maximum(np.abs(horizontal), 1e-9), self._rays_in_base[:, 2]
+        ends = world.to_grid(origin + _MAX_DEPTH * as_xy(horizontal / runs))
+        x, y = world.to_grid(origin)
         to_walls = cast_rays(world.data.view(np.uint8), x, y, ends) * world.resolution
-        to_people = ranges_to_people(people, complex(*origin), level / runs)
+        to_people = ranges_to_people(people, complex(*origin), horizontal / runs)
         to_floor = np.where(rises < 0, height / np.maximum(-rises, 1e-9), np.inf)
         depths = np.minimum(np.minimum(to_walls, to_people) / runs, to_floor)
         depths += self._rng.normal(0, self._noise, len(depths))
-        depths[(depths < _NEAREST) | (depths > _FARTHEST)] = np.nan
+        depths[(depths < _MIN_DEPTH) | (depths > _MAX_DEPTH)] = np.nan
         return Cloud.of(self._rays * depths[:, None], 'xyz', now)

@@ -29,14 +29,14 @@ _COLOUR = '0.55 0.57 0.6 1'
 def write_world(
     file: Path, grid: Grid, threshold: int, robot: Pose | None = None, car: Robot | None = None
 ) -> list[Box]:
-    """Write the world, with our round robot or `car` if it is given a pose, and return its walls.
+    """Write the world and return its walls. `robot` is the pose of our round robot, or of `car`.
 
     The walls are one mesh, in `mesh_file(file)`: as thousands of shapes they would load slowly.
     """
     walls = wall_boxes(grid, threshold)
     document = ElementTree.parse(_FOLDER / 'world.sdf').getroot()
     [world] = document
-    # The physics makes a plane about 2 km wide, so it must lie under the map.
+    # Gazebo's ground plane is only about 2 km wide, so it is centred on the map.
     [floor] = world.iter('model')
     _placed(floor, Pose(*grid.to_world(np.divide(grid.data.shape[::-1], 2))))
     if robot is not None:
@@ -44,11 +44,10 @@ def write_world(
         [model] = ElementTree.parse(_FOLDER / 'robot.sdf').getroot()
         world.append(_placed(_car_model(car, model) if car else model, robot))
     if walls:
-        world.append(
-            _placed(_static_model('walls', 'mesh/uri', mesh_file(file).name), grid.origin)
-        )
+        world.append(_placed(_walls_model(mesh_file(file).name), grid.origin))
+    ElementTree.indent(document)
     with errors_prefixed(file):
-        file.write_text(_text(document), encoding='utf-8')
+        file.write_text(ElementTree.tostring(document, 'unicode') + '\n', encoding='utf-8')
     with errors_prefixed(mesh_file(file)):
         mesh_file(file).write_bytes(mesh_stl(walls))
     return walls
@@ -73,12 +72,8 @@ def _check_start(robot: Pose, walls: Sequence[Box], grid: Grid, car: Robot | Non
     if not grid.contains(grid.cells_at(robot[:2])):
         raise ValueError(f'the start {place} is outside the map')
     if car:
-        if (
-            distance_to(
-                walls, grid.origin.from_parent(robot.to_parent(as_xy(car.body.outline)))
-            ).min()
-            <= 0
-        ):
+        outline = grid.origin.from_parent(robot.to_parent(as_xy(car.body.outline)))
+        if distance_to(walls, outline).min() <= 0:
             raise ValueError(f'at the start {place}, the car is in a wall')
     elif distance_to(walls, grid.origin.from_parent(robot[:2])) <= ROBOT_RADIUS:
         raise ValueError(f'at the start {place}, the robot (radius {ROBOT_RADIUS} m) is in a wall')
@@ -89,11 +84,8 @@ def _car_model(car: Robot, round_robot: Element) -> Element:
     xs, ys = (sorted({corner[axis] for corner in car.corners}) for axis in (0, 1))
     if not (len(xs) == len(ys) == 2 and len(car.corners) == 4 and car.wheelbase):
         raise ValueError("Gazebo's car needs a wheelbase and a rectangular footprint")
-    wheelbase, radius, half_track = (
-        car.wheelbase,
-        car.minimum_turning_radius,
-        0.4 * (ys[1] - ys[0]),
-    )
+    wheelbase, radius = car.wheelbase, car.minimum_turning_radius
+    half_track = 0.4 * (ys[1] - ys[0])
     text = Template((_FOLDER / 'car.sdf').read_text(encoding='utf-8')).substitute(
         middle=f'{sum(xs) / 2} {sum(ys) / 2}',
         size=f'{xs[1] - xs[0]} {ys[1] - ys[0]}',
@@ -131,13 +123,13 @@ def _wheel(
     return link, axle
 
 
-def _static_model(name: str, shape: str, value: str) -> Element:
-    model = Element('model', name=name)
+def _walls_model(mesh: str) -> Element:
+    model = Element('model', name='walls')
     _add(model, 'static', 'true')
     link = SubElement(model, 'link', name='link')
-    _add(SubElement(link, 'collision', name='collision'), f'geometry/{shape}', value)
+    _add(SubElement(link, 'collision', name='collision'), 'geometry/mesh/uri', mesh)
     visual = SubElement(link, 'visual', name='visual')
-    _add(visual, f'geometry/{shape}', value)
+    _add(visual, 'geometry/mesh/uri', mesh)
     _add(visual, 'material/diffuse', _COLOUR)
     return model
 
@@ -151,8 +143,3 @@ def _add(parent: Element, path: str, text: str) -> None:
     for tag in path.split('/'):
         parent = SubElement(parent, tag)
     parent.text = text
-
-
-def _text(document: Element) -> str:
-    ElementTree.indent(document)
-    return ElementTree.tostring(document, encoding='unicode') + '\n'

@@ -1,4 +1,4 @@
-"""A lidar with the habits of real ones, in a world of square cells."""
+"""A lidar with a real one's noise, dropouts and motion distortion, in an occupancy grid."""
 
 import math
 from collections.abc import Sequence
@@ -14,22 +14,24 @@ from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.people import ranges_to_people
 
 _NO_RETURN = {'inf': math.inf, 'zero': 0.0, 'nan': math.nan, 'negative': -1.0}
-_PATCH = 0.2  # m; the side of a square of the world whose surfaces are all dark, or none
-_PATCHES = 61  # along a side of the pattern, which then repeats
+# Dark surfaces are chosen by square patches of the world, in a pattern that repeats.
+_PATCH = 0.2  # m along a patch's side
+_PATCHES = 61  # along the pattern's side
 _DARK_RETURNS = 0.3  # the share of scans on which a dark patch gives a return
 
 
 class SimulatedLidar:
-    """Its masked sectors show the robot's own parts, which are too near to measure."""
+    """In masked sectors it gives no return, as if the robot's own parts were in the way."""
 
     def __init__(self, lidar: Lidar, config: SimulatorConfig, rng: np.random.Generator) -> None:
         self.lidar, self.mount = lidar, config.mount_of(lidar)
         self.sweep_time = 0.0 if config.sim_stamp == 'instant' else 1 / config.sim_scan_rate
         self._config, self._rng = config, rng
         view = math.tau if config.is_full_turn else config.sim_field_of_view
-        self._first, self._step = -view / 2, view / (config.sim_beams - (not config.is_full_turn))
+        steps = config.sim_beams if config.is_full_turn else config.sim_beams - 1
+        self._angle_min, self._increment = -view / 2, view / steps
         directions, self._masked = beam_layout(
-            self._first, self._step, config.sim_beams, self.mount, lidar.masks
+            self._angle_min, self._increment, config.sim_beams, self.mount, lidar.masks
         )
         self._directions = as_xy(directions)
         self._dark = rng.random((_PATCHES, _PATCHES)) < config.sim_dark_share
@@ -42,16 +44,16 @@ class SimulatedLidar:
         Like most real lidars it turns clockwise, so the scan's last beam is the oldest.
         """
         config = self._config
-        shares = np.array_split(self._directions, len(poses))
-        parts = zip(reversed(poses), shares, strict=True)
+        sectors = np.array_split(self._directions, len(poses))
+        parts = zip(reversed(poses), sectors, strict=True)
         blacked_out = self._dark & (self._rng.random(self._dark.shape) >= _DARK_RETURNS)
         ranges = np.concatenate([self._cast(world, people, *part, blacked_out) for part in parts])
         ranges += self._rng.normal(0, config.sim_range_noise, len(ranges))
         in_range = (ranges >= config.sim_range_min) & (ranges < config.sim_range_max)
         ranges[self._masked | ~in_range] = _NO_RETURN[config.sim_no_return]
         stamp = now - self.sweep_time if config.sim_stamp == 'start' else now
-        limits = config.sim_range_min, config.sim_range_max
-        return Scan(ranges, self._first, self._step, *limits, stamp, scan_time=self.sweep_time)
+        layout = self._angle_min, self._increment, config.sim_range_min, config.sim_range_max
+        return Scan(ranges, *layout, stamp, scan_time=self.sweep_time)
 
     def _cast(
         self,
@@ -66,9 +68,8 @@ class SimulatedLidar:
         x, y = world.to_grid(origin)
         ranges: Floats = cast_rays(world.data.view(np.uint8), x, y, ends) * world.resolution
         if people:
-            ranges = np.minimum(
-                ranges, ranges_to_people(people, complex(*origin), as_points(rays))
-            )
+            to_people = ranges_to_people(people, complex(*origin), as_points(rays))
+            ranges = np.minimum(ranges, to_people)
         hit = np.flatnonzero(np.isfinite(ranges))
         cols, rows = ((origin + rays[hit] * ranges[hit, None]) // _PATCH).astype(int).T % _PATCHES
         ranges[hit[blacked_out[rows, cols]]] = math.inf

@@ -17,11 +17,11 @@ PERSON_RADIUS = 0.25  # m
 
 _COLUMNS = ('t', 'id', 'x', 'y')
 _MAX_BYTES = 20_000_000
-_FARTHEST = 1e9  # s and m
+_MAX_VALUE = 1e9  # s and m
 
 
 class Crowd:
-    """Discs that move straight between the rows (t, x, y) of their walks, and exist only then."""
+    """People as discs. Each moves straight between its rows (t, x, y), and is absent outside."""
 
     def __init__(self, walks: Mapping[str, ArrayLike]) -> None:
         tables = {name: np.array(rows, dtype=np.float64) for name, rows in walks.items()}
@@ -40,7 +40,7 @@ def _place(walk: Floats, time: float) -> complex:
 
 
 def ranges_to_people(centres: Sequence[complex], origin: complex, directions: Points) -> Floats:
-    """Return how far each ray goes before it meets a person. It passes out of one unhindered."""
+    """Return each ray's range to the first person, ignoring anyone whom it starts inside."""
     local = (np.array(centres, np.complex128)[:, None] - origin) * directions.conj()
     half_chords = np.sqrt(np.maximum(PERSON_RADIUS**2 - local.imag**2, 0))
     meets = (half_chords > 0) & (local.real > half_chords)
@@ -74,8 +74,8 @@ def load_people(path: str | os.PathLike[str]) -> Crowd:
 
 def _read_step(values: Mapping[str, str]) -> tuple[str, list[float]]:
     step = [parse_number(name, values[name]) for name in ('t', 'x', 'y')]
-    if not all(abs(value) < _FARTHEST for value in step):
-        raise ValueError(f't, x and y must be finite and below {_FARTHEST:g}')
+    if not all(abs(value) < _MAX_VALUE for value in step):
+        raise ValueError(f't, x and y must be finite and below {_MAX_VALUE:g}')
     if not (name := values['id'].strip()):
         raise ValueError('the id is empty')
     return name, step

@@ -1,4 +1,4 @@
-"""A base with its sensors, in a world of square cells."""
+"""A simulated base with its sensors, in an occupancy grid."""
 
 import cmath
 import math
@@ -21,34 +21,34 @@ from grid_astar_planner.sim.camera import SimulatedCamera
 from grid_astar_planner.sim.lidar import SimulatedLidar
 from grid_astar_planner.sim.people import PERSON_RADIUS
 
-_SLICE = 0.0125  # s; the beams of so much of a sweep are cast from one pose
-_FADING_TIME = 2.0  # s
-_JUMP_PERIOD = 10.0  # s, on average
+_SWEEP_SLICE = 0.0125  # s of a lidar's sweep whose beams are cast from one pose
+_CORRELATION_TIME = 2.0  # s, of the pose error
+_JUMP_PERIOD = 10.0  # s between jumps of the pose error, on average
 
 
 class SimulatedRobot:
     """The base speeds up, brakes and steers at the worst rates that its settings allow."""
 
     def __init__(
-        self, world: Grid, pose: Pose, config: SimulatorConfig, walls_from: int = 65, seed: int = 0
+        self, world: Grid, pose: Pose, config: SimulatorConfig, threshold: int = 65, seed: int = 0
     ) -> None:
         self.pose, self.velocity = pose, REST
-        self.world = world.with_data(np.where(world.data >= walls_from, OBSTACLE, FREE))
+        self.world = world.with_data(np.where(world.data >= threshold, OBSTACLE, FREE))
         self.people: dict[str, complex] = {}  # their centres
         self._config, self._body = config, config.robot.body
         self._steering = Steering(config.robot) if config.robot.is_car else None
         rng = np.random.default_rng(seed)
         self._lidars = [SimulatedLidar(lidar, config, rng) for lidar in config.robot.lidars]
         self.cameras = [
-            SimulatedCamera(it, config.sim_range_noise, rng, config.sim_base_height)
-            for it in config.robot.cameras
+            SimulatedCamera(camera, config.sim_range_noise, rng, config.sim_base_height)
+            for camera in config.robot.cameras
         ]
         self._pose_error = PoseError(config, rng)
         self._track = DeadReckoning(1 / config.sim_scan_rate)
         self._next_scan_in = 0.0
 
     def odometry(self) -> Odometry:
-        """Return where its localisation believes it to be, and its velocity."""
+        """Return the estimated pose, which includes the `PoseError`, and the true velocity."""
         return Odometry(self._pose_error.applied_to(self.pose), self.velocity)
 
     def drop_box(self, centre: Sequence[float], size: float) -> None:
@@ -81,22 +81,22 @@ class SimulatedRobot:
     def scans(self, now: float) -> list[tuple[Lidar, Mount, Scan]]:
         """Return the sweep that each lidar has just made."""
         people = list(self.people.values())
-        return [
-            (
-                each.lidar,
-                each.mount,
-                each.scan(self.world, self._poses_over(each.sweep_time), now, people),
-            )
-            for each in self._lidars
-        ]
+        scans = []
+        for sensor in self._lidars:
+            scan = sensor.scan(self.world, self._poses_over(sensor.sweep_time), now, people)
+            scans.append((sensor.lidar, sensor.mount, scan))
+        return scans
 
     def clouds(self, now: float) -> list[tuple[Camera, Cloud]]:
         people = list(self.people.values())
-        return [(it.camera, it.cloud(self.world, self.pose, now, people)) for it in self.cameras]
+        return [
+            (sensor.camera, sensor.cloud(self.world, self.pose, now, people))
+            for sensor in self.cameras
+        ]
 
     def _poses_over(self, duration: float) -> list[Pose]:
-        """Return where it has been in the last `duration` seconds, oldest first."""
-        count = max(round(duration / _SLICE), 1)
+        """Return the robot's poses in the last `duration` seconds, oldest first."""
+        count = max(round(duration / _SWEEP_SLICE), 1)
         ages = duration * (np.arange(count, 0, -1) - 0.5) / count
         moves = map(self._track.moved, ages.tolist())
         return [self.pose.compose(Pose().relative_to(moved)) for moved in moves]
@@ -113,24 +113,23 @@ class SimulatedRobot:
         points = self.pose.from_parent(world.to_world(np.concatenate([nearest, cells + 0.5])))
         if (self._body.clearance(as_points(points)) < 0).any():
             return True
-        rim = world.cells_at(self.pose.to_parent(as_xy(self._body.outline)))
-        cols, rows = rim[world.contains(rim)].T
+        outline = world.cells_at(self.pose.to_parent(as_xy(self._body.outline)))
+        cols, rows = outline[world.contains(outline)].T
         return bool((world.data[rows, cols] == OBSTACLE).any())
 
     def people_touched(self) -> dict[str, float]:
-        """Return who overlaps the body, and how fast its nearest part moves towards each."""
+        """Return each person who overlaps the body, with the body's speed towards them there."""
         if not self.people:
             return {}
         centres = as_points(self.pose.from_parent(as_xy(np.array(list(self.people.values())))))
-        rim, (x, y, rate) = self._body.outline, self.velocity
+        gaps, outline = self._body.clearance(centres), self._body.outline
+        x, y, yaw_rate = self.velocity
         touched = {}
-        for name, centre, gap in zip(
-            self.people, centres, self._body.clearance(centres), strict=True
-        ):
+        for name, centre, gap in zip(self.people, centres, gaps, strict=True):
             if gap < PERSON_RADIUS:
-                part = rim[np.abs(rim - centre).argmin()]
-                towards = cmath.rect(1, -cmath.phase((centre - part) * np.sign(gap)))
-                touched[name] = float(((complex(x, y) + 1j * rate * part) * towards).real)
+                nearest = outline[np.abs(outline - centre).argmin()]
+                towards = cmath.rect(1, -cmath.phase((centre - nearest) * np.sign(gap)))
+                touched[name] = float(((complex(x, y) + 1j * yaw_rate * nearest) * towards).real)
         return touched
 
     def _cells_near(self, point: Sequence[float], reach: float) -> Window:
@@ -140,19 +139,19 @@ class SimulatedRobot:
         return Window(slice(top, bottom), slice(left, right))
 
 
-def _approach(value: float, target: float, most: float) -> float:
-    return value + max(-most, min(most, target - value))
+def _approach(value: float, target: float, max_step: float) -> float:
+    return value + max(-max_step, min(max_step, target - value))
 
 
 class PoseError:
-    """The error of a localisation such as AMCL's: it wanders, and now and then it jumps."""
+    """The error of a localiser such as AMCL: Gauss-Markov noise, with occasional jumps."""
 
     def __init__(self, config: SimulatorConfig, rng: np.random.Generator) -> None:
         self._noise, self._jump, self._rng = config.sim_pose_noise, config.sim_pose_jump, rng
         self._error = rng.normal(0, self._noise, 3)
 
     def advance(self, seconds: float) -> None:
-        kept = math.exp(-seconds / _FADING_TIME)
+        kept = math.exp(-seconds / _CORRELATION_TIME)
         fresh = self._rng.normal(0, self._noise * math.sqrt(1 - kept**2), 3)
         self._error = kept * self._error + fresh
         if self._rng.random() < seconds / _JUMP_PERIOD:

@@ -67,17 +67,17 @@ class Run:
 
     reached: bool = False
     collided: bool = False
-    status: str = ''  # the planner's last word
+    status: str = ''  # the planner's last status message
     goal_offset: float = 0.0  # m, if it arrived short of the goal
     trajectory: Floats = field(default_factory=lambda: np.empty((0, 4)))  # t, x, y, yaw
-    paths: list[tuple[float, Floats]] = field(default_factory=list)  # when, poses; may be empty
-    stops: list[tuple[float, str]] = field(default_factory=list)  # when the watchdog began one
-    drops: list[Drop] = field(default_factory=list)  # those that fell
+    paths: list[tuple[float, Floats]] = field(default_factory=list)  # time, poses (may be empty)
+    stops: list[tuple[float, str]] = field(default_factory=list)  # the watchdog's: time, reason
+    drops: list[Drop] = field(default_factory=list)  # those whose time came
     touches: list[Touch] = field(default_factory=list)
 
 
 def empty_floor(world: Grid) -> Grid:
-    """Return a map that covers `world` and shows nothing."""
+    """Return a map of free cells that covers `world`."""
     rows, cols = (math.ceil(n * world.resolution / _FLOOR_RESOLUTION) for n in world.data.shape)
     return Grid(np.broadcast_to(np.int8(0), (rows, cols)), _FLOOR_RESOLUTION, world.origin)
 
@@ -118,17 +118,18 @@ class Simulation:
         self, world: Grid, start: Sequence[float], settings: Mapping[str, Any], seed: int = 0
     ) -> None:
         check_names(settings)
-        # A map may well show nothing in range of the start, and this lidar is never covered.
+        # An empty scan here means that nothing is in range, and never that the lidar is covered.
         settings = {'allow_empty_world': True, **with_description(settings)}
         settings['pose_source'] = 'odometry'
         config, sensors = NavigatorConfig.pick(settings), SimulatorConfig.pick(settings)
-        walls_from = config.planner.occupied_threshold
-        self.robot = SimulatedRobot(world, checked_pose('start', start), sensors, walls_from, seed)
+        pose, threshold = checked_pose('start', start), config.planner.occupied_threshold
+        self.robot = SimulatedRobot(world, pose, sensors, threshold, seed)
         mounts = {lidar.topic: sensors.mount_of(lidar).transform for lidar in sensors.robot.lidars}
-        mounts |= {each.camera.topic: each.mount for each in self.robot.cameras}
+        mounts |= {sensor.camera.topic: sensor.mount for sensor in self.robot.cameras}
         self.bus = bus = SimulatedBus(_EPOCH, PERIOD, mounts)
         self._run, self._map_timeout = Run(), config.map_timeout
-        self._decision, self._command = Decision(Level.OK, Cause.IDLE, ''), REST
+        self._decision = Decision(Level.OK, Cause.IDLE, '')
+        self._command = REST
         self._map: Grid | None = None
         self.people: Crowd | None = None
         self._touching: dict[str, float] = {}
@@ -139,15 +140,15 @@ class Simulation:
         WatchdogWiring(bus, WatchdogConfig.pick(settings), on_decision=self._on_decision)
 
     def show(self, grid: Grid) -> None:
-        """Give the planner a map, which is kept fresh from then on."""
+        """Publish a map. `step` then sends patches, so that it never exceeds `map_timeout`."""
         self._map = grid
         self.bus.publisher(MAP).publish(grid, _FRAME)
 
     def start(self, goals: Sequence[Sequence[float]]) -> list[Status]:
-        """Begin a trip, and return a list that will get its ending."""
+        """Begin a trip, and return a list to which its final status will be added."""
         endings: list[Status] = []
         poses = [FramedPose(checked_pose('goal', goal), _FRAME) for goal in goals]
-        self._planner.start(TripRequest(poses, len(goals[-1]) == 2, on_end=endings.append))
+        self._planner.start(TripRequest(poses, any_yaw=len(goals[-1]) == 2, on_end=endings.append))
         return endings
 
     def run(
@@ -157,13 +158,13 @@ class Simulation:
         time_limit: float = 1800.0,
         on_step: Callable[[float, Pose], None] = lambda time, pose: None,
     ) -> Run:
-        run, robot, falling = self._run, self.robot, sorted(drops)
+        run, robot, pending = self._run, self.robot, sorted(drops)
         endings = self.start(goals)
         rows = []
         while (time := self.bus.steady()) <= time_limit:
-            while falling and falling[0].time <= time:
-                run.drops.append(falling.pop(0))
-                robot.drop_box(run.drops[-1][1:3], run.drops[-1].size)
+            while pending and pending[0].time <= time:
+                run.drops.append(drop := pending.pop(0))
+                robot.drop_box((drop.x, drop.y), drop.size)
             rows.append((time, *robot.pose))
             on_step(time, robot.pose)
             run.collided = robot.touches()
@@ -182,17 +183,15 @@ class Simulation:
     def step(self) -> None:
         robot, bus = self.robot, self.bus
         self._move_people()
-        if (
-            self._map
-            and self._map_timeout
-            and bus.ticks % max(int(self._map_timeout / 2 / PERIOD), 1) == 0
-        ):
+        patch_ticks = max(int(self._map_timeout / 2 / PERIOD), 1)
+        if self._map and self._map_timeout and bus.ticks % patch_ticks == 0:
             bus.publisher(MAP_UPDATES).publish(Patch(0, 0, self._map.data[:1, :1]), _FRAME)
         bus.publisher(ODOM).publish(robot.odometry(), _FRAME)
         for lidar, _, scan in robot.due_scans(bus.now()):
             bus.publisher(scan_topic(lidar)).publish(scan, lidar.topic)
-        for camera, cloud in robot.clouds(bus.now()) if bus.ticks % _CLOUD_TICKS == 0 else []:
-            bus.publisher(cloud_topic(camera)).publish(cloud, camera.topic)
+        if bus.ticks % _CLOUD_TICKS == 0:
+            for camera, cloud in robot.clouds(bus.now()):
+                bus.publisher(cloud_topic(camera)).publish(cloud, camera.topic)
         bus.spin()
         robot.drive(self._command, PERIOD)
         self._command = self._decision.velocity
@@ -202,11 +201,9 @@ class Simulation:
         if self.people:
             self.robot.people = self.people.at(time)
         before, self._touching = self._touching, self.robot.people_touched()
-        self._run.touches += [
-            Touch(time, name, speed)
-            for name, speed in self._touching.items()
-            if name not in before
-        ]
+        for name, speed in self._touching.items():
+            if name not in before:
+                self._run.touches.append(Touch(time, name, speed))
 
     def _on_status(self, status: Status, _: Header) -> None:
         self._run.status = status.message

@@ -1,4 +1,4 @@
-"""A map's obstacles as few upright boxes, and those as a mesh."""
+"""Covering a map's obstacles with few upright boxes, and writing the boxes as a mesh."""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ class Box(NamedTuple):
 def wall_boxes(grid: Grid, threshold: int) -> list[Box]:
     """Return boxes that cover exactly the cells from `threshold` up, in the origin's frame.
 
-    They may overlap: a long wall with a ragged side is one box and its bumps.
+    Boxes may overlap: a long wall with a ragged side is one long box, and one for each bump.
     """
     return [
         Box(
