@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from grid_astar_planner.cli import options
 from grid_astar_planner.cli.options import Position
-from grid_astar_planner.cli.query import answer
+from grid_astar_planner.cli.query import timed_plan
 from grid_astar_planner.cli.report import Report, format_facts, format_milliseconds
 from grid_astar_planner.maps.loading import load_map
 from grid_astar_planner.maps.scenarios import load_scenarios
@@ -96,12 +96,12 @@ def run(args: argparse.Namespace) -> Report:
 def _run_tasks(
     planner: Planner, tasks: Sequence[_Task], *, check_lengths: bool
 ) -> tuple[list[float], int, list[str]]:
-    """Return the time of each solved task, the expansions in all, and a line for each fault."""
+    """Return the time of each solved task, the total expansions, and a line for each fault."""
     seconds, expansions, faults = [], 0, []
     for start, goal, length in tqdm(tasks, unit='query', delay=1, leave=False, disable=None):
         ends = f'({start[0]:g}, {start[1]:g}) to ({goal[0]:g}, {goal[1]:g})'
         try:
-            found = answer(planner, start, goal)
+            found = timed_plan(planner, start, goal)
         except PlanningError as error:
             faults.append(f'{ends}: {error}')
             continue
@@ -126,14 +126,15 @@ def _published_tasks(
             size = ' x '.join(map(str, scenario.map_size))
             raise ValueError(f'{path}: it is for a map of {size} cells, not {cols} x {rows}')
     chosen = [scenarios[index] for index in sorted(rng.permutation(len(scenarios))[:count])]
-    return [_Task(each.start, each.goal, each.length) for each in chosen]
+    return [_Task(scenario.start, scenario.goal, scenario.length) for scenario in chosen]
 
 
 def _random_tasks(
     name: str, planner: Planner, count: int, rng: np.random.Generator
 ) -> list[_Task]:
     """Draw both ends from the largest region, so that every query has a path."""
-    config = planner.config  # a footprint's ends are where it can turn
+    config = planner.config
+    # With a footprint, choose places where the robot has room to turn on the spot.
     disc = config.changed(
         footprint='',
         robot_radius=config.body.radius + 2 * planner.grid.resolution + config.footprint_padding,

@@ -33,7 +33,7 @@ _EXIT_CODES = """exit status:
 
 
 class Parser(argparse.ArgumentParser):
-    """Refuses bad arguments as any other bad input is refused: in one line."""
+    """Raises ValueError for a bad argument, so that it gets one line like any other bad input."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, **options)
@@ -66,13 +66,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(words: list[str]) -> Report:
     parser, subparsers = _build_parsers()
-    args, strangers = parser.parse_known_args(words)
-    if strangers:
+    args, unknown = parser.parse_known_args(words)
+    if unknown:
         subparser = subparsers[args.command]
         flags = [word.strip('[],') for word in subparser.format_help().split()]
-        guesses = get_close_matches(strangers[0], [f for f in flags if f.startswith('--')], n=1)
+        guesses = get_close_matches(unknown[0], [f for f in flags if f.startswith('--')], n=1)
         hint = f'; did you mean {guesses[0]}?' if guesses else ''
-        subparser.error(f'unknown argument {strangers[0]}{hint}')
+        subparser.error(f'unknown argument {unknown[0]}{hint}')
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: print(f'warning: {message}', file=sys.stderr)
         report: Report = COMMANDS[args.command].run(args)

@@ -9,7 +9,6 @@ from typing import Any
 
 from grid_astar_planner.files import errors_prefixed, parse_number, read_yaml
 from grid_astar_planner.maps.loading import example_maps
-from grid_astar_planner.maps.map_file import MapFile
 from grid_astar_planner.model.declare import Declaration, Settings, SettingsT
 from grid_astar_planner.nav2.parameters import Nav2File
 from grid_astar_planner.settings.catalog import declarations
@@ -31,7 +30,7 @@ def add_map(parser: argparse.ArgumentParser, metavar: str = 'MAP') -> None:
     )
 
 
-def add_ends(parser: argparse.ArgumentParser) -> None:
+def add_start_and_goal(parser: argparse.ArgumentParser) -> None:
     for name in ('start', 'goal'):
         parser.add_argument(
             f'--{name}',
@@ -50,12 +49,8 @@ def add_masks(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_ends(args: argparse.Namespace, file: MapFile) -> tuple[Position, Position]:
-    """Return the start and the goal, from the flags or else from the map's marks."""
-    return read_end('--start', args.start, file.start), read_end('--goal', args.goal, file.goal)
-
-
-def read_end(flag: str, words: list[str] | None, mark: Position | None) -> Position:
+def read_position(flag: str, words: list[str] | None, mark: Position | None) -> Position:
+    """Return the position that a flag gives, or else the text map's `mark`."""
     if words is None and mark is not None:
         return mark
     if words is None or len(words) not in (2, 3):
@@ -95,7 +90,7 @@ def add_seed(parser: argparse.ArgumentParser, purpose: str) -> None:
 
 
 def add_settings(parser: argparse.ArgumentParser, *groups: type[Settings]) -> None:
-    """Add a flag for each setting. One that is not given leaves no trace in the arguments."""
+    """Add a flag for each setting. A flag that is not given is absent from the namespace."""
     section = parser.add_argument_group('settings')
     for name, declaration in declarations((RobotChoice, *groups)).items():
         section.add_argument(
@@ -107,7 +102,7 @@ def add_settings(parser: argparse.ArgumentParser, *groups: type[Settings]) -> No
 
 
 def given_settings(args: argparse.Namespace, node: str) -> dict[str, Any]:
-    """Return what --params-file gives `node`, with the flags on top and --robot below."""
+    """Return `node`'s settings. Flags override --params-file, which overrides --robot."""
     flags = {
         name: value if isinstance(value, bool) else parse_setting(name, value)
         for name, value in vars(args).items()
@@ -116,31 +111,25 @@ def given_settings(args: argparse.Namespace, node: str) -> dict[str, Any]:
     if args.params_file is None:
         return with_description(flags)
     with errors_prefixed(args.params_file):
-        file = Nav2File(read_yaml(args.params_file, last_key_wins=True))  # as under the launch
+        file = Nav2File(read_yaml(args.params_file, last_key_wins=True))  # as launch reads it
         if not file.is_nav2s:
-            return with_description(
-                ParamsFile(read_yaml(args.params_file)).our_settings(node) | flags
-            )
+            settings = ParamsFile(read_yaml(args.params_file)).our_settings(node)
+            return with_description(settings | flags)
         # A command is given a map file, and no mask that it would have to wait for.
         settings = file.settings(robot=str(flags.pop('robot', '')), map_kind='occupancy')
         settings['require_keepout_mask'] = False
-    if beyond := file.beyond_our_costmap():
-        warnings.warn(
-            f"{args.params_file}: only Nav2's costmap has {', '.join(beyond)}", stacklevel=1
-        )
-    return _with_lidars_of(flags, settings) | flags
-
-
-def _with_lidars_of(flags: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
-    """Leave out mountings and masks that are for other lidars than the flags name."""
-    others = ('scan_mounts', 'scan_masks') if 'scan_topics' in flags else ()
-    return {name: value for name, value in settings.items() if name not in others}
+    if layers := ', '.join(file.beyond_our_costmap()):
+        warnings.warn(f"{args.params_file}: only Nav2's costmap has {layers}", stacklevel=1)
+    if 'scan_topics' in flags:  # the file's mountings and masks are for other lidars
+        settings.pop('scan_mounts', None)
+        settings.pop('scan_masks', None)
+    return settings | flags
 
 
 def read_settings(
     args: argparse.Namespace, group: type[SettingsT], node: str = 'planner'
 ) -> SettingsT:
-    """Return a group as `node` would have it."""
+    """Return a group of settings with the values that `node` would get."""
     given = given_settings(args, node)
     with errors_prefixed(args.params_file) if args.params_file else contextlib.nullcontext():
         return group.pick(given)
@@ -149,11 +138,9 @@ def read_settings(
 def read_planner_config(args: argparse.Namespace) -> PlannerConfig:
     """Return the planner's settings. A radius on the command line replaces a file's footprint."""
     config = read_settings(args, PlannerConfig)
-    return (
-        config.changed(footprint='')
-        if 'robot_radius' in args and 'footprint' not in args
-        else config
-    )
+    if 'robot_radius' in args and 'footprint' not in args:
+        return config.changed(footprint='')
+    return config
 
 
 def _flag_shape(declaration: Declaration) -> dict[str, Any]:

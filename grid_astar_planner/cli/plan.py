@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from grid_astar_planner.cli import options
-from grid_astar_planner.cli.query import Answer, Query, answer
+from grid_astar_planner.cli.query import Query, TimedPlan, timed_plan
 from grid_astar_planner.cli.report import Report, format_facts, format_milliseconds
 from grid_astar_planner.costmap.static_layer import StaticLayer
 from grid_astar_planner.navigation.recovery import leave_zone
@@ -30,7 +30,7 @@ _DIAGNOSABLE = (Reason.START_OCCUPIED, Reason.GOAL_OCCUPIED, Reason.NO_VALID_PAT
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = '%(prog)s MAP [--start X Y [YAW]] [--goal X Y [YAW]] [options]'
     options.add_map(parser)
-    options.add_ends(parser)
+    options.add_start_and_goal(parser)
     options.add_masks(parser)
     options.add_image(parser, 'the costs, the search and the path, or why there is none')
     options.add_settings(parser, PlannerConfig)
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> Report:
     query = Query.from_arguments(args)
     planner = query.planner(config)
     try:
-        found = _answer(query, planner)
+        found = _plan(query, planner)
     except PlanningError as error:
         return report_failure(query, planner, error, args.image)
     if args.image:
@@ -60,21 +60,18 @@ def run(args: argparse.Namespace) -> Report:
         x, y, _ = plan.poses[-1]
         facts['goal moved'] = f'{plan.goal_offset:.2f} m, to ({x:.2f}, {y:.2f})'
     data = found.as_data()
-    if args.params_file or 'robot' in args:  # so it is a robot that the nodes will drive
+    if args.params_file or 'robot' in args:  # a real robot, which the nodes will drive
         data['nodes_problem'] = problem = _problem_for_the_nodes(args, query, config)
-        facts |= (
-            {'but': f'the nodes and simulate keep more room, and there {problem}'}
-            if problem
-            else {}
-        )
+        if problem:
+            facts['but'] = f'the nodes and simulate keep more room, and there {problem}'
     return Report(format_facts(facts), data)
 
 
-def _answer(query: Query, planner: Planner) -> Answer:
-    """From inside a keepout zone, the path leads out of it first, as the nodes' does."""
+def _plan(query: Query, planner: Planner) -> TimedPlan:
+    """Plan a path. From inside a keepout zone it leads out first, as it would on the robot."""
     began = time.perf_counter()
     try:
-        return answer(planner, query.start, query.goal)
+        return timed_plan(planner, query.start, query.goal)
     except PlanningError as error:
         if error.reason != Reason.START_OCCUPIED or not query.keepout_mask:
             raise
@@ -84,13 +81,13 @@ def _answer(query: Query, planner: Planner) -> Answer:
     costs = planner.segment_costs(route.poses)
     cost = np.where(np.isfinite(costs), costs, unzoned.segment_costs(route.poses))
     cells = query.file.grid.cells_at(route.poses[:, :2])
-    plan = Plan(
-        route.poses, cells, cost[np.isfinite(cost)].sum(), route.length, 0, route.goal_offset
-    )
-    return Answer(planner, plan, time.perf_counter() - began)
+    total = cost[np.isfinite(cost)].sum()
+    plan = Plan(route.poses, cells, total, route.length, 0, route.goal_offset)
+    return TimedPlan(planner, plan, time.perf_counter() - began)
 
 
 def _problem_for_the_nodes(args: argparse.Namespace, query: Query, config: PlannerConfig) -> str:
+    """Plan again with the nodes' extra clearance, and return why that fails, or ''."""
     settings = replace(options.read_settings(args, CostmapConfig), planner=config)
     cells = StaticLayer(query.file.grid, 'map', 0.0, 0.0).whole()
     try:
@@ -115,6 +112,5 @@ def report_failure(
         from grid_astar_planner.cli.pictures.plans import failure_sheet
 
         failure_sheet(query, planner, error, diagnosis).save(image)
-    return Report(
-        '\n'.join([f'Failed ({error.reason}): {error}.', *data['advice']]), data, succeeded=False
-    )
+    lines = [f'Failed ({error.reason}): {error}.', *data['advice']]
+    return Report('\n'.join(lines), data, succeeded=False)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from grid_astar_planner.cli.options import Position, read_ends
+from grid_astar_planner.cli.options import Position, read_position
 from grid_astar_planner.costmap.keepout import Keepout
 from grid_astar_planner.maps.loading import load_map, read_map_file
 from grid_astar_planner.maps.map_file import MapFile
@@ -19,7 +19,7 @@ from grid_astar_planner.settings.planner import PlannerConfig
 
 @dataclasses.dataclass(frozen=True)
 class Query:
-    """What the user asked for."""
+    """A map with its masks, a start and a goal."""
 
     name: str  # of the map, for a picture's title
     file: MapFile
@@ -31,22 +31,23 @@ class Query:
     @classmethod
     def from_arguments(cls, args: argparse.Namespace) -> 'Query':
         file = read_map_file(args.map)
-        masks = (load_map(it) if it else None for it in (args.keepout_mask, args.speed_mask))
-        return cls(Path(args.map).name, file, *read_ends(args, file), *masks)
+        start = read_position('--start', args.start, file.start)
+        goal = read_position('--goal', args.goal, file.goal)
+        masks = (load_map(path) if path else None for path in (args.keepout_mask, args.speed_mask))
+        return cls(Path(args.map).name, file, start, goal, *masks)
 
     def planner(self, config: PlannerConfig, grid: Grid | None = None) -> Planner:
-        """Return a planner with the zones, on the map or on `grid` in its place."""
+        """Return a planner with the masks applied, on `grid` or by default on the map."""
         grid = grid or self.file.grid
         if self.keepout_mask:
-            grid = grid.with_data(
-                Keepout(self.keepout_mask, grid, config.inscribed).over(grid.data)
-            )
+            keepout = Keepout(self.keepout_mask, grid, config.inscribed)
+            grid = grid.with_data(keepout.over(grid.data))
         return Planner(grid, config, speed_mask=self.speed_mask)
 
 
 @dataclasses.dataclass(frozen=True)
-class Answer:
-    """A plan, who made it and how long that took."""
+class TimedPlan:
+    """A plan, with its planner and the planning time."""
 
     planner: Planner
     plan: Plan
@@ -57,7 +58,7 @@ class Answer:
         return fields | {'seconds': self.seconds}
 
 
-def answer(planner: Planner, start: Position, goal: Position) -> Answer:
+def timed_plan(planner: Planner, start: Position, goal: Position) -> TimedPlan:
     began = time.perf_counter()
     plan = planner.plan(start, goal)
-    return Answer(planner, plan, time.perf_counter() - began)
+    return TimedPlan(planner, plan, time.perf_counter() - began)

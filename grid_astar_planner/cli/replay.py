@@ -12,8 +12,8 @@ from tqdm import tqdm
 from grid_astar_planner.cli import options
 from grid_astar_planner.cli.report import Report, format_facts, format_table
 from grid_astar_planner.files import errors_prefixed
+from grid_astar_planner.replay.bag_info import BagInfo
 from grid_astar_planner.replay.playback import Playback, Stop, play
-from grid_astar_planner.replay.survey import Survey
 from grid_astar_planner.replay.topics import TWIST, TWIST_STAMPED, Message, choose_topics
 from grid_astar_planner.replay.trials import Trial, try_settings
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -45,44 +45,45 @@ def run(args: argparse.Namespace) -> Report:
 
     config = options.read_settings(args, WatchdogConfig, 'watchdog')
     with errors_prefixed(args.bag), open_bag(args.bag) as bag:
-        survey = _survey(bag, config, args)
-        inputs = survey.topics.inputs
-        playback = Playback(survey, survey.config, keep_hits=bool(args.image))
-        play(_read(bag, inputs, 'replaying'), [playback])
-        trials = try_settings(_read(bag, inputs, 'trying settings'), survey, playback.stops)
-    for warning in survey.warnings:
+        info = _read_info(bag, config, args)
+        inputs = info.topics.inputs
+        playback = Playback(info, info.config, keep_hits=bool(args.image))
+        play(_with_progress(bag, inputs, 'replaying'), [playback])
+        trials = try_settings(_with_progress(bag, inputs, 'trying settings'), info, playback.stops)
+    for warning in info.warnings:
         warnings.warn(warning, stacklevel=1)
     if args.image:
         from grid_astar_planner.cli.pictures.replays import replay_sheet
 
         name = args.bag.resolve().name
-        replay_sheet(name, f'stopped {_stopped(playback)}', survey, playback).save(args.image)
-    return _report(survey, playback, trials)
+        replay_sheet(name, f'stopped {_stopped(playback)}', info, playback).save(args.image)
+    return _report(info, playback, trials)
 
 
-def _survey(bag: 'Bag', config: WatchdogConfig, args: argparse.Namespace) -> Survey:
+def _read_info(bag: 'Bag', config: WatchdogConfig, args: argparse.Namespace) -> BagInfo:
     robot = config.robot
-    scans, clouds = [it.topic for it in robot.lidars], [it.topic for it in robot.cameras]
+    scans = [lidar.topic for lidar in robot.lidars]
+    clouds = [camera.topic for camera in robot.cameras]
     topics = choose_topics(bag.topics_by_type, scans, args.cmd_vel_topic, args.odom_topic, clouds)
     recorded = dict(zip(robot.sensor_topics, topics.sensors, strict=True))
     config = config.changed(
         scan_topics=tuple(recorded.get(t, t) for t in robot.scan_topics),
         cloud_topics=tuple(recorded.get(t, t) for t in robot.cloud_topics),
     )
-    messages = _read(bag, topics.inputs + topics.transforms, 'reading')
-    survey = Survey(messages, topics, config, bag.start_time)
+    messages = _with_progress(bag, topics.inputs + topics.transforms, 'reading')
+    info = BagInfo(messages, topics, config, bag.start_time)
     stamped = config.robot.enable_stamped_cmd_vel
     subscribed = bag.topics_by_type.get(TWIST_STAMPED if stamped else TWIST, ())
     if topics.command not in subscribed and not bag.is_ros1:
-        survey.warnings.append(
+        info.warnings.append(
             f'{topics.command} is {"Twist" if stamped else "TwistStamped"}, which the node takes '
             f'only with enable_stamped_cmd_vel {str(not stamped).lower()}'
         )
-    return survey
+    return info
 
 
-def _read(bag: 'Bag', topics: Collection[str], purpose: str) -> Iterator[Message]:
-    """Yield messages while a progress bar follows them."""
+def _with_progress(bag: 'Bag', topics: Collection[str], purpose: str) -> Iterator[Message]:
+    """Yield the messages, and show a progress bar."""
     bar_format = '{desc} {bar} {n:.0f} of {total:.0f} s'
     total = max(bag.duration, 1)
     with tqdm(
@@ -93,8 +94,8 @@ def _read(bag: 'Bag', topics: Collection[str], purpose: str) -> Iterator[Message
             yield message
 
 
-def _report(survey: Survey, playback: Playback, trials: Sequence[Trial]) -> Report:
-    topics, stops = survey.topics, playback.stops
+def _report(info: BagInfo, playback: Playback, trials: Sequence[Trial]) -> Report:
+    topics, stops = info.topics, playback.stops
     facts = {
         'topics': ', '.join(topics.inputs) + ('' if topics.odometry else '; no odometry'),
         'stopped': _stopped(playback),
@@ -118,7 +119,7 @@ def _report(survey: Survey, playback: Playback, trials: Sequence[Trial]) -> Repo
             'cmd_vel': topics.command,
             'odom': topics.odometry,
         },
-        'warnings': survey.warnings,
+        'warnings': info.warnings,
     }
     return Report('\n\n'.join(sections), data)
 

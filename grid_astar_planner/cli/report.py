@@ -1,4 +1,4 @@
-"""What a command has to say, for people and for programs."""
+"""A command's output, as text and as JSON."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -44,13 +44,13 @@ _LINE_PERIOD = 10.0  # s between lines of progress
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = '%(prog)s WORLD [--start X Y [YAW]] [--goal X Y [YAW]] [options]'
     options.add_map(parser, 'WORLD')
-    options.add_ends(parser)
+    options.add_start_and_goal(parser)
     options.add_masks(parser)
-    belief = parser.add_mutually_exclusive_group()
-    belief.add_argument(
-        '--map', dest='believed', metavar='MAP', help='what the planner believes (default: WORLD)'
+    maps = parser.add_mutually_exclusive_group()
+    maps.add_argument(
+        '--map', dest='map_file', metavar='MAP', help='what the planner believes (default: WORLD)'
     )
-    belief.add_argument('--no-map', action='store_true', help='let it believe an empty floor')
+    maps.add_argument('--no-map', action='store_true', help='let it believe an empty floor')
     parser.add_argument(
         '--drop',
         action='append',
@@ -82,17 +82,17 @@ def run(args: argparse.Namespace) -> Report:
     world = query.file.grid
     drops = [_read_drop(words, world) for words in args.drop]
     people = load_people(args.people) if args.people else None
-    believed = load_map(args.believed) if args.believed else None
+    planner_map = load_map(args.map_file) if args.map_file else None
     if args.no_map:
         with errors_prefixed(f'{args.map}, as an empty floor'):
-            believed = empty_floor(world)
+            planner_map = empty_floor(world)
 
     with _progress(query) as show_progress:
         result = simulate(
             world,
             query.start,
             query.goal,
-            believed=believed,
+            believed=planner_map,
             settings=settings,
             drops=drops,
             people=people,
@@ -106,15 +106,14 @@ def run(args: argparse.Namespace) -> Report:
         from grid_astar_planner.cli.pictures.trips import TripPicture
 
         config = NavigatorConfig.pick(settings)
-        TripPicture(query, result, config, None if args.no_map else believed, people).save(
-            args.image
-        )
+        picture = TripPicture(query, result, config, None if args.no_map else planner_map, people)
+        picture.save(args.image)
     return _report(result, bool(people))
 
 
 @contextlib.contextmanager
 def _progress(query: Query) -> Iterator[Callable[[float, Pose], None]]:
-    """Show a bar on a terminal, and anywhere else a line now and then."""
+    """Show a progress bar on a terminal, and otherwise a line each `_LINE_PERIOD`."""
     distance, last_line = math.dist(query.start[:2], query.goal[:2]), time.monotonic()
     bar_format = '{desc} {bar} {n:.1f} of {total:.1f} m closer'
     with tqdm(
@@ -136,8 +135,9 @@ def _progress(query: Query) -> Iterator[Callable[[float, Pose], None]]:
 
 def _read_settings(args: argparse.Namespace) -> dict[str, Any]:
     """Merge what each node is given, since the simulator takes one value for each setting."""
-    given = {node: options.given_settings(args, node) for node in _NODES}
-    settings = {name: value for each in given.values() for name, value in each.items()}
+    settings: dict[str, Any] = {}
+    for node in _NODES:
+        settings |= options.given_settings(args, node)
     for node, group in _NODES.items():
         own = options.read_settings(args, group, node)
         shared = group.pick(settings).values()
@@ -168,8 +168,9 @@ def _report(result: Run, has_people: bool) -> Report:
     seconds = float(result.trajectory[-1, 0])
     driven = float(step_lengths(result.trajectory[:, 1:3]).sum())
     paths = sum(len(poses) > 0 for _, poses in result.paths)
+    arrival = result.status if result.goal_offset else 'arrived'
     facts = {
-        'result': _arrival(result) if result.reached else f'did not arrive ({result.status})',
+        'result': arrival if result.reached else f'did not arrive ({result.status})',
         'driven': f'{driven:,.2f} m in {seconds:,.1f} s',
         'paths': f'{paths:,} published',
         'stops': f'{len(result.stops):,} by the watchdog',
@@ -189,10 +190,6 @@ def _report(result: Run, has_people: bool) -> Report:
         'trajectory': result.trajectory.tolist(),
     }
     return Report(format_facts(facts), data, succeeded=result.reached)
-
-
-def _arrival(result: Run) -> str:
-    return result.status if result.goal_offset else 'arrived'
 
 
 def _touches(result: Run) -> str:

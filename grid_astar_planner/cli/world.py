@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> Report:
     file = read_map_file(args.map)
     robot = None
     if args.start or file.start:
-        robot = Pose(*options.read_end('--start', args.start, file.start))
+        robot = Pose(*options.read_position('--start', args.start, file.start))
     walls = write_world(args.output, file.grid, threshold, robot)
 
     world, mesh = str(args.output), str(mesh_file(args.output))

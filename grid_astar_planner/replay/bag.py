@@ -1,4 +1,4 @@
-"""Reading ROS 1, SQLite and MCAP recordings, so that every fault is a one-line ValueError."""
+"""Reading ROS 1, SQLite and MCAP recordings. Every fault becomes a one-line ValueError."""
 
 import heapq
 import re
@@ -55,9 +55,8 @@ class Bag:
                 if abs(time - latest) > _LONGEST_SILENCE:
                     raise ValueError(f'its time jumps by {time - latest:,.0f} s at {latest:.1f} s')
                 latest = max(latest, time)
-                yield Message(
-                    connection.topic, latest, self._deserialize(data, connection.msgtype)
-                )
+                content = self._deserialize(data, connection.msgtype)
+                yield Message(connection.topic, latest, content)
 
 
 @contextmanager
@@ -65,7 +64,7 @@ def open_bag(path: Path) -> Iterator[Bag]:
     """Open a bag's folder, with or without its metadata, or a single file."""
     sources = [path] if (path / 'metadata.yaml').exists() else _storage_files(path)
     suffixes = [file.suffix for file in (path, *sorted(path.glob('*'))) if file.is_file()]
-    tool = next(filter(None, map(_REPAIR_TOOLS.get, suffixes)), 'ros2 bag reindex')
+    tool = next((_REPAIR_TOOLS[s] for s in suffixes if s in _REPAIR_TOOLS), 'ros2 bag reindex')
     with ExitStack() as stack:
         with _reporting_damage(tool):
             readers = [_reader(source) for source in sources]

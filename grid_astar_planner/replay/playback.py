@@ -8,7 +8,7 @@ from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.messages import pose_from_ros, seconds_from_ros, velocity_from_ros
 from grid_astar_planner.model.status import Cause
 from grid_astar_planner.model.velocity import REST
-from grid_astar_planner.replay.survey import Survey
+from grid_astar_planner.replay.bag_info import BagInfo
 from grid_astar_planner.replay.topics import Message
 from grid_astar_planner.replay.trajectory import Trajectory
 from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
@@ -17,7 +17,7 @@ from grid_astar_planner.sensing.messages import cloud_from_ros, scan_from_ros
 from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-_ABSURD_SPEED = 100.0  # m/s and rad/s; no base obeyed such a command
+_MAX_PLAUSIBLE_SPEED = 100.0  # m/s and rad/s; no base can have obeyed a faster command
 _FARTHEST_HIT = 8.0  # m; farther ones lie outside the picture
 
 
@@ -36,20 +36,20 @@ class Stop:
 class Playback:
     """One watchdog's run over a recording, in which each command holds until the next.
 
-    The robot moved whatever the watchdog says now. So the watchdog is told that the base was sent
-    the recorded command, within the speed limits, or it would take a stopped robot to be at rest.
+    The recorded robot went on moving, even where this watchdog stops it. So the watchdog is told
+    that the base got the recorded command, within the speed limits, and not its own output.
     """
 
-    def __init__(self, survey: Survey, config: WatchdogConfig, *, keep_hits: bool = False) -> None:
+    def __init__(self, info: BagInfo, config: WatchdogConfig, *, keep_hits: bool = False) -> None:
         self.stops: list[Stop] = []
         self.requested_seconds = 0.0
         self.slowed_seconds = 0.0  # in which a request passed, but not in full
         self.requested_distance = self.passed_distance = 0.0  # m, within the speed limits
-        self.track = Trajectory(survey.first_pose)
-        self._survey, self._keep_hits = survey, keep_hits
+        self.trajectory = Trajectory(info.first_pose)
+        self._info, self._keep_hits = info, keep_hits
         self._lidars = {lidar.topic: lidar for lidar in config.robot.lidars}
         self._readers = {
-            it.topic: CloudReader(it.topic, config.robot) for it in config.robot.cameras
+            topic: CloudReader(topic, config.robot) for topic, _ in config.robot.cameras
         }
         self._watchdog = Watchdog(config)
         self._top_speeds = config.robot.max_linear_speed, config.robot.max_angular_speed
@@ -69,31 +69,31 @@ class Playback:
             self._advance(tick)
             self._decide()
         self._advance(time)
-        if topic == self._survey.topics.odometry:
+        if topic == self._info.topics.odometry:
             self._watchdog.on_odometry(velocity_from_ros(content.twist.twist), time)
-            self.track.move_to(pose_from_ros(content.pose.pose), time)
+            self.trajectory.move_to(pose_from_ros(content.pose.pose), time)
             return
-        if topic == self._survey.topics.command:
+        if topic == self._info.topics.command:
             self._request = velocity_from_ros(content)
-            is_sound = all(abs(part) < _ABSURD_SPEED for part in self._request)
-            self._sent = self._request.limited(*self._top_speeds) if is_sound else REST
+            is_plausible = all(abs(part) < _MAX_PLAUSIBLE_SPEED for part in self._request)
+            self._sent = self._request.limited(*self._top_speeds) if is_plausible else REST
         else:
             self._on_sensor(topic, content)
         self._decide()
 
     def _on_sensor(self, topic: str, content: Any) -> None:
-        survey, now = self._survey, self._now
-        stamp = seconds_from_ros(content.header.stamp) - survey.start_time
-        stamp = now if topic in survey.restamped else stamp
+        info, now = self._info, self._now
+        stamp = seconds_from_ros(content.header.stamp) - info.start_time
+        stamp = now if topic in info.restamped else stamp
         if reader := self._readers.get(topic):
             cloud = replace(cloud_from_ros(content), stamp=stamp)
-            seen = reader.read(cloud, survey.cloud_mounts[topic], now)
+            reading = reader.read(cloud, info.cloud_mounts[topic], now)
         else:
             scan = replace(scan_from_ros(content), stamp=stamp)
-            seen = scan.read(self._lidars[topic], survey.mounts[topic], now)
-        self._watchdog.on_observation(seen)
-        if self._keep_hits and isinstance(seen, Observation):
-            self.track.add_hits(seen.points(_FARTHEST_HIT))
+            reading = scan.read(self._lidars[topic], info.mounts[topic], now)
+        self._watchdog.on_observation(reading)
+        if self._keep_hits and isinstance(reading, Observation):
+            self.trajectory.add_hits(reading.points(_FARTHEST_HIT))
 
     def _decide(self) -> None:
         self._watchdog.on_request(self._request, self._now)
@@ -103,7 +103,7 @@ class Playback:
             self._stop = None
 
     def _advance(self, time: float) -> None:
-        """Let the latest request and verdict stand until `time`."""
+        """Add up the time and distance for which the latest request and decision hold."""
         elapsed, decision = time - self._now, self._decision
         if elapsed and self._request != REST:
             self.requested_seconds += elapsed
@@ -113,17 +113,18 @@ class Playback:
                 self.slowed_seconds += elapsed if decision.velocity != self._request else 0.0
             elif decision.cause != Cause.NO_SCAN:  # the recording has only just begun
                 if self._stop is None:
-                    self._stop = Stop(self._now, self.track.pose, decision.cause, decision.reason)
+                    pose = self.trajectory.pose
+                    self._stop = Stop(self._now, pose, decision.cause, decision.reason)
                     self.stops.append(self._stop)
                 self._stop.end = time
                 self._stop.seconds += elapsed
-            if self._survey.topics.odometry is None:
-                self.track.drive(self._sent, self._now, time)
+            if self._info.topics.odometry is None:
+                self.trajectory.drive(self._sent, self._now, time)
         self._now = time
 
 
 def play(messages: Iterable[Message], playbacks: Sequence[Playback]) -> None:
-    """Run several watchdogs over one reading of the recording."""
+    """Run several watchdogs in one pass over the recording."""
     for message in messages:
         for playback in playbacks:
             playback.take(message)

@@ -22,13 +22,13 @@ class Message(NamedTuple):
 
 @dataclass(frozen=True)
 class Topics:
-    """Topics by their recorded names."""
+    """The topics that feed the watchdog, by their recorded names."""
 
     scans: tuple[str, ...]  # one for each lidar, in the order of scan_topics
     command: str
     odometry: str | None
     transforms: tuple[str, ...]
-    clouds: tuple[str, ...] = ()  # likewise, of cloud_topics
+    clouds: tuple[str, ...] = ()  # one for each camera, in the order of cloud_topics
 
     @property
     def sensors(self) -> tuple[str, ...]:
@@ -36,8 +36,9 @@ class Topics:
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        """Those that the watchdog takes message by message."""
-        return (*self.sensors, self.command, *filter(None, [self.odometry]))
+        """The topics that are replayed: all but tf, which is read beforehand."""
+        odometry = (self.odometry,) if self.odometry else ()
+        return (*self.sensors, self.command, *odometry)
 
 
 def choose_topics(
@@ -67,6 +68,7 @@ def choose_topics(
 def _choose_each(
     topics: Collection[str], names: Sequence[str], kind: str, flag: str
 ) -> tuple[str, ...]:
+    """If one topic is wanted and one is recorded, take it whatever its name."""
     wanted = [None] if len(names) == len(topics) == 1 else names
     return tuple(_choose(topics, name, kind, flag) for name in wanted)
 
@@ -90,6 +92,6 @@ def _named(topics: Collection[str], name: str) -> list[str]:
 
 
 def _transform_topics(topics: Collection[str], scan: str) -> tuple[str, ...]:
-    """Return those in a namespace that holds `scan`, or else all: robots may share frame names."""
+    """Prefer the tf topics in `scan`'s namespaces, since two robots may share frame names."""
     own = [topic for topic in topics if scan.startswith(topic.rpartition('/')[0] + '/')]
     return tuple(sorted(own or topics))

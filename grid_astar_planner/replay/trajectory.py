@@ -8,14 +8,14 @@ from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.model.velocity import Arc, Velocity
 
 _CELL = 0.03  # m; detail finer than this is not kept, so memory grows with the ground covered
-_ABSURD_POSITION = 1e8  # m; beyond any UTM coordinate
+_MAX_POSITION = 1e8  # m; beyond any UTM coordinate
 
 
 class Trajectory:
     """The robot's poses in the frame of its odometry, or else in that of its start."""
 
     def __init__(self, start: Pose | None = None) -> None:
-        self.pose = start if start and _is_sound(start) else Pose()
+        self.pose = start if start and _is_plausible(start) else Pose()
         self._poses, self._times = [self.pose], [0.0]
         self._cells: set[complex] = set()
 
@@ -36,7 +36,7 @@ class Trajectory:
         return _CELL * np.column_stack((cells.real, cells.imag))
 
     def move_to(self, pose: Pose, time: float) -> None:
-        if _is_sound(pose):
+        if _is_plausible(pose):
             self.pose = pose
             if pose.distance_to(self._poses[-1]) >= _CELL:
                 self._poses.append(pose)
@@ -46,10 +46,10 @@ class Trajectory:
         self.move_to(self.pose.compose(Arc.of(velocity, end - start).end()), end)
 
     def add_hits(self, points: Floats) -> None:
-        """Take [n, 2] in the robot's frame."""
+        """Add points [n, 2] that are given in the robot's frame."""
         cells = np.rint(self.pose.to_parent(points) / _CELL)
         self._cells.update((cells[:, 0] + 1j * cells[:, 1]).tolist())
 
 
-def _is_sound(pose: Pose) -> bool:
-    return all(abs(part) < _ABSURD_POSITION for part in pose)
+def _is_plausible(pose: Pose) -> bool:
+    return all(abs(part) < _MAX_POSITION for part in pose)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from grid_astar_planner.model.status import Cause
+from grid_astar_planner.replay.bag_info import BagInfo
 from grid_astar_planner.replay.playback import Playback, Stop, play
-from grid_astar_planner.replay.survey import Survey
 from grid_astar_planner.replay.topics import Message
 
 
@@ -17,22 +17,20 @@ class Trial(NamedTuple):
     stopped_seconds: float
 
 
-def try_settings(
-    messages: Iterable[Message], survey: Survey, stops: Sequence[Stop]
-) -> list[Trial]:
+def try_settings(messages: Iterable[Message], info: BagInfo, stops: Sequence[Stop]) -> list[Trial]:
     """Replay with each change that the causes of `stops` call for. The best comes first.
 
     The body, the margin and the braking are facts about the robot, and are never tried.
     """
-    config = survey.config
+    config = info.config
     changes: dict[str, Any] = {
         name: value
-        for name, value in _candidates(survey, {stop.cause for stop in stops})
+        for name, value in _candidates(info, {stop.cause for stop in stops})
         if value > config.values()[name]
     }
     if not changes:
         return []
-    playbacks = [Playback(survey, config.changed(**{name: changes[name]})) for name in changes]
+    playbacks = [Playback(info, config.changed(**{name: changes[name]})) for name in changes]
     play(messages, playbacks)
     trials = [
         Trial(name, value, playback.stopped_seconds)
@@ -41,23 +39,21 @@ def try_settings(
     return sorted(trials, key=lambda trial: round(trial.stopped_seconds, 3))
 
 
-def _candidates(survey: Survey, causes: set[Cause]) -> Iterator[tuple[str, bool | float]]:
-    """Yield settings with values, which count only where they exceed the present ones."""
-    config = survey.config
-    own_clock = [survey.timings[t] for t in survey.topics.sensors if t not in survey.restamped]
+def _candidates(info: BagInfo, causes: set[Cause]) -> Iterator[tuple[str, bool | float]]:
+    """Yield settings with new values. The caller drops any not above the present value."""
+    config = info.config
+    own_clock = [info.timings[t] for t in info.topics.sensors if t not in info.restamped]
     if Cause.BLIND in causes:
-        yield 'zero_range_is_clear', survey.has_zeros
-        yield 'nan_range_is_clear', survey.has_nans
-        yield 'allow_empty_world', survey.has_empty_scans
+        yield 'zero_range_is_clear', info.has_zeros
+        yield 'nan_range_is_clear', info.has_nans
+        yield 'allow_empty_world', info.has_empty_scans
         yield 'allow_blind_turns', bool(config.robot.corners)
-        if survey.has_zeros or survey.has_nans or any(config.robot.scan_masks):
-            yield (
-                'max_blind_angle',
-                min(2 * config.max_blind_angle, config.upper_limit('max_blind_angle')),
-            )
+        if info.has_zeros or info.has_nans or any(config.robot.scan_masks):
+            doubled = 2 * config.max_blind_angle
+            yield 'max_blind_angle', min(doubled, config.upper_limit('max_blind_angle'))
     if Cause.STALE_SCAN in causes:
         ages = [timing.greatest_age for timing in own_clock]
-        gaps = [survey.timings[topic].longest_gap for topic in survey.restamped]
+        gaps = [info.timings[topic].longest_gap for topic in info.restamped]
         yield 'scan_timeout', config.just_above(max(ages + gaps), 'scan_timeout')
     if Cause.BAD_STAMP in causes and own_clock:
         lead = max(timing.greatest_lead for timing in own_clock)

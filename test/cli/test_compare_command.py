@@ -1,7 +1,7 @@
 from command_line import run
 
 
-def test_the_textbook_comparison():
+def test_compare_gives_the_known_counts_on_the_textbook_map():
     searches = run('compare textbook --connectivity 4 --json').data['searches']
     assert [(each['name'], each['expansions'], each['cost']) for each in searches] == [
         ('Dijkstra', 94, 18),
@@ -18,7 +18,7 @@ def test_the_weight_applies_to_the_third_search_alone():
     assert heavy[2]['expansions'] < usual[2]['expansions']
 
 
-def test_a_start_that_is_the_goal():
+def test_a_start_that_is_the_goal_costs_nothing():
     assert run('compare empty --start 1 1 --goal 1 1').out.count(' 0.00 ') >= 3
 
 

@@ -74,7 +74,7 @@ def test_a_car_without_its_radius_is_refused():
 
 
 @pytest.mark.slow
-def test_a_cars_nav2_file_turns_it_round_as_a_car_and_at_its_speed(floor):
+def test_a_cars_nav2_file_sets_its_turning_radius_and_speed(floor):
     file = nav2_file(floor.parent, CAR)
     outcome = run('simulate', floor, '--start 0 0 0 --goal -3 0 3.14 --json --params-file', file)
     rows = np.array(outcome.data['trajectory'])
@@ -85,19 +85,18 @@ def test_a_cars_nav2_file_turns_it_round_as_a_car_and_at_its_speed(floor):
 
 
 @pytest.mark.parametrize(
-    ('controller', 'goal', 'skew'),
+    ('controller', 'goal', 'travel_angle'),
     [
         ({'min_vel_x': 0.0}, '-0.3 0 0', 0),
         ({'min_vel_x': -0.2}, '-0.3 0 0', math.pi),
         ({'min_vel_x': -0.2, 'max_vel_y': 0.2}, '0 0.5 0', math.pi / 2),
     ],
 )
-def test_a_path_reverses_or_slides_only_if_nav2s_controller_can(floor, controller, goal, skew):
+def test_a_path_reverses_or_strafes_only_if_nav2_can(floor, controller, goal, travel_angle):
     file = nav2_file(floor.parent, DWB | controller)
     plan = run('plan', floor, f'--start 0 0 0 --goal {goal} --json --params-file', file).data
-    assert np.nanmax(np.abs(Route(np.array(plan['poses'])).travel_angles)) == pytest.approx(
-        skew, abs=0.05
-    )
+    angles = Route(np.array(plan['poses'])).travel_angles
+    assert np.nanmax(np.abs(angles)) == pytest.approx(travel_angle, abs=0.05)
 
 
 def test_a_makers_nav2_file_gives_its_top_speed_and_no_warning():

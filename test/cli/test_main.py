@@ -23,9 +23,8 @@ def test_no_arguments_give_help():
 
 def test_every_planner_setting_is_a_flag():
     words = run('plan --help').out.replace(',', ' ').split()
-    assert [
-        n for n in PlannerConfig.declarations() if f'--{n.replace("_", "-")}' not in words
-    ] == []
+    flags = {f'--{name.replace("_", "-")}' for name in PlannerConfig.declarations()}
+    assert flags <= set(words)
 
 
 @pytest.mark.parametrize(
@@ -61,7 +60,7 @@ def test_bad_input_is_json_too(command):
     assert outcome.data['message'] in outcome.err
 
 
-def test_as_a_module_it_loads_neither_ros_nor_matplotlib():
+def test_the_command_line_loads_neither_ros_nor_matplotlib():
     command = [sys.executable, '-X', 'importtime', '-m', 'grid_astar_planner']
     done = subprocess.run(
         [*command, 'plan', 'textbook', '--goal', '99', '9', '--json'],

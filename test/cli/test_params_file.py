@@ -48,7 +48,7 @@ SAVED_AS = {
 
 
 @pytest.mark.parametrize('text', SAVED_AS.values(), ids=SAVED_AS)
-def test_files_as_people_save_them(write, text):
+def test_each_way_of_writing_a_file_gives_the_same_settings(write, text):
     settings = read_params_file(write(text), 'planner')
     assert settings == {'robot_radius': 1.0, 'smooth': False, 'connectivity': 4}
     assert type(settings['robot_radius']) is float
@@ -104,7 +104,7 @@ def test_bad_files_get_one_line(write, text, cause):
     assert_bad_input(run('plan textbook --params-file', path), f'{path}: {cause}')
 
 
-def test_damaged_files(write):
+def test_a_damaged_file_is_read_or_refused_cleanly(write):
     path = write('')
 
     def read():
@@ -131,7 +131,7 @@ def test_plan_says_when_the_nodes_would_find_no_path(write, radius, they_agree):
         'watchdog: {ros__parameters: {max_linear_speed: 0.5}}',
     ],
 )
-def test_the_size_in_a_nav2_file_counts(tmp_path, more):
+def test_the_robot_radius_in_a_nav2_file_is_used(tmp_path, more):
     file = tmp_path / 'nav2.yaml'
     file.write_text(
         f'global_costmap: {{global_costmap: {{ros__parameters: {{robot_radius: 0.7}}}}}}\n{more}'
@@ -144,7 +144,7 @@ def test_the_size_in_a_nav2_file_counts(tmp_path, more):
 @pytest.mark.parametrize(
     'maker', ['turtlebot3_burger', 'turtlebot3_waffle_pi', 'turtlebot4', 'jackal', 'linorobot2']
 )
-def test_the_makers_nav2_files_serve_the_commands(maker):
+def test_plan_and_simulate_accept_the_makers_nav2_files(maker):
     file = shared_file(f'robots/{maker}_nav2.yaml')
     for command in ('plan', 'simulate'):
         assert run(command, 'rooms --start 3 2 --goal 4 2 --params-file', file).status == 0

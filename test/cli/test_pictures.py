@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pytest
 from command_line import assert_bad_input, run
@@ -18,7 +20,8 @@ def pixels_of(picture, colour):
 
 
 def colour_at(sheet, point):
-    picture = sheet.render()
+    sheet.save(file := io.BytesIO())
+    picture = Image.open(file).convert('RGB')
     x, y = sheet.panels[0].axes.transData.transform(point)
     return np.array(picture.getpixel((int(x), int(picture.height - y)))) / 255
 
@@ -56,9 +59,9 @@ def test_a_plan_shows_its_path(tmp_path):
         assert len(pixels_of(picture, colours.ALARM)) == 0
 
 
-def test_a_failure_shows_where_the_way_is_shut(tmp_path):
-    (tmp_path / 'shut.txt').write_text('S.#.G\n')
-    assert run('plan', tmp_path / 'shut.txt', '--image', tmp_path / 'plan.png').status == 1
+def test_a_failure_shows_where_the_path_is_blocked(tmp_path):
+    (tmp_path / 'blocked.txt').write_text('S.#.G\n')
+    assert run('plan', tmp_path / 'blocked.txt', '--image', tmp_path / 'plan.png').status == 1
     with Image.open(tmp_path / 'plan.png') as picture:
         wall, cross = pixels_of(picture, colours.OBSTACLE), pixels_of(picture, colours.ALARM)
     assert np.hypot(*(cross - np.median(wall, axis=0)).T).min() < 5
@@ -72,7 +75,7 @@ def test_a_failure_shows_where_the_way_is_shut(tmp_path):
         ('plan --goal 9 1e9', 1, 'goal outside map'),
     ],
 )
-def test_a_file_name_stays_text(tmp_path, command, status, text):
+def test_a_file_name_in_a_title_is_not_read_as_markup(tmp_path, command, status, text):
     path = tmp_path / r'$\nonsense^$ <b>.txt'
     path.write_text('S..\n..G\n')
     name, _, flags = command.partition(' ')
@@ -97,6 +100,6 @@ def test_a_gif_keeps_common_colours_exactly(tmp_path, count):
         assert gif.info['duration'] == 2000
 
 
-def test_a_picture_that_cannot_be_written(tmp_path):
+def test_a_picture_that_cannot_be_written_is_bad_input(tmp_path):
     (tmp_path / 'plan.png').mkdir()
     assert_bad_input(run('plan textbook --image', tmp_path / 'plan.png'), 'plan.png: Is a dir')

@@ -6,25 +6,21 @@ from command_line import assert_bad_input, run
 from map_files import write_map
 
 
-def test_the_textbook_plan_as_json():
+def test_the_json_has_the_known_plan_on_the_textbook_map():
     outcome = run('plan textbook --connectivity 4 --no-smooth --json')
     plan = outcome.data
     assert outcome.status == 0
-    assert (plan['cost'], plan['length'], plan['expansions'], plan['goal_offset']) == (
-        18,
-        18,
-        19,
-        0,
-    )
+    assert (plan['cost'], plan['length']) == (18, 18)
+    assert (plan['expansions'], plan['goal_offset']) == (19, 0)
     assert (plan['cells'][0], plan['cells'][-1], len(plan['poses'])) == ([0, 0], [9, 9], 19)
 
 
-def test_flags_override_the_marks():
+def test_flags_override_a_text_maps_start_and_goal():
     poses = run('plan empty --start -25e-2 2 --goal 3 6 -1.5 --json').data['poses']
     assert (poses[0][:2], poses[-1]) == ([-0.25, 2], [3, 6, -1.5])
 
 
-def test_a_map_without_marks_needs_the_flags(tmp_path):
+def test_a_map_without_a_start_and_goal_needs_the_flags(tmp_path):
     assert_bad_input(run('plan', write_map(tmp_path), '--start 0 0'), 'give --goal X Y')
 
 
@@ -48,12 +44,8 @@ def test_a_failure_says_what_would_help(tmp_path):
 
 
 def test_a_warning_stays_out_of_the_json(tmp_path):
-    path = write_map(
-        tmp_path,
-        np.pad(np.full((20, 20), 205), [(1, 0), (0, 1)]),
-        origin=[0, 0, 0],
-        free_thresh=0.25,
-    )
+    shades = np.pad(np.full((20, 20), 205), [(1, 0), (0, 1)])
+    path = write_map(tmp_path, shades, origin=[0, 0, 0], free_thresh=0.25)
     outcome = run('plan', path, '--start 0 0 --goal 0.1 0 --json')
     assert outcome.data['length'] == pytest.approx(0.1)
     assert outcome.err.startswith(f'warning: {path}: ')

@@ -17,7 +17,7 @@ def test_the_report_lists_each_stop(tmp_path):
     assert 'No setting is worth trying' in outcome.out
 
 
-def test_the_report_gives_what_each_change_leaves(tmp_path):
+def test_the_report_gives_the_stopped_time_with_each_suggested_setting(tmp_path):
     outcome = run('replay', clear_drive(delay=0.55).write(tmp_path))
     assert outcome.out.splitlines()[-1].split() == ['scan_timeout:', '0.7', '0.0', 's']
 
@@ -55,7 +55,7 @@ def two_robots():
         ('--scan-topics a/scan --cmd-vel-topic a/cmd_vel', '--odom-topic one of /a/odom, /b/odom'),
     ],
 )
-def test_several_candidates_get_one_line(tmp_path, flags, cause):
+def test_ambiguous_topics_get_one_line(tmp_path, flags, cause):
     assert_bad_input(run('replay', two_robots().write(tmp_path), flags), cause)
 
 
@@ -73,7 +73,7 @@ def test_flags_choose_among_topics(tmp_path):
 @pytest.mark.parametrize(
     'recorded', [['/lidar'], ['/robot/scan', '/robot/scan_raw'], ['/scan', '/rear/scan']]
 )
-def test_the_scan_that_is_chosen_by_default(tmp_path, recorded):
+def test_the_default_scan_topic_is_the_only_one_or_the_one_named_scan(tmp_path, recorded):
     recording = Recording().commands([0])
     for topic in recorded:
         recording.scans([0], topic=topic)

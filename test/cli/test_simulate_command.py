@@ -26,7 +26,7 @@ def has_colour(picture, colour):
     return tuple(bytes.fromhex(colour[1:])) in {rgb for _, rgb in found}
 
 
-def test_a_trip_as_json(tmp_path):
+def test_the_json_describes_the_trip(tmp_path):
     outcome = run('simulate', room(tmp_path), ACROSS, '--goal 3.4 1.5 1.0 --json')
     trip = outcome.data
     assert (outcome.status, trip['reached'], trip['collided']) == (0, True, False)
@@ -46,12 +46,12 @@ def test_a_dropped_box_is_avoided_and_drawn(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_first_path_follows_what_is_believed(tmp_path):
+def test_the_first_path_follows_the_planners_map_and_not_the_world(tmp_path):
     world, bare = room(tmp_path / 'world', pillar=True), room(tmp_path / 'bare')
     short_sighted = ACROSS, '--obstacle-range 1.0 --json'
     paths = [
-        run('simulate', world, *short_sighted, *belief).data['paths']
-        for belief in ([], ['--no-map'], ['--map', bare])
+        run('simulate', world, *short_sighted, *map_flags).data['paths']
+        for map_flags in ([], ['--no-map'], ['--map', bare])
     ]
     assert paths[0] == 1 < min(paths[1:])
     assert detour(run('simulate', bare, *short_sighted, '--map', world)) > 0.2 + 0.22
@@ -117,9 +117,8 @@ def test_masks_reach_the_trip_and_its_picture(tmp_path):
     assert outcome.data['reached']
     assert detour(outcome) > 0.2 + 0.22
     assert outcome.data['driven'] < 0.25 * outcome.data['seconds']
-    plain, zoned = (
-        run('plan', world, '--start 0.6 1.5 --goal 3.4 1.5 --json', *it) for it in ((), masks)
-    )
+    plan = 'plan', world, '--start 0.6 1.5 --goal 3.4 1.5 --json'
+    plain, zoned = run(*plan), run(*plan, *masks)
     assert zoned.data['cost'] > 2 * plain.data['cost']
 
 

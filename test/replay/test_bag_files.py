@@ -11,7 +11,7 @@ def requested_seconds(path):
 
 
 @pytest.mark.parametrize('kind', ['db3', 'mcap'])
-def test_a_bare_file_and_a_folder_without_metadata(tmp_path, kind):
+def test_a_bare_file_and_a_folder_without_metadata_replay_alike(tmp_path, kind):
     folder = clear_drive(kind).write(tmp_path)
     expected = run('replay', folder)
     assert expected.status == 0
@@ -20,7 +20,7 @@ def test_a_bare_file_and_a_folder_without_metadata(tmp_path, kind):
     assert run('replay', folder) == expected
 
 
-def test_the_parts_of_a_split_recording_without_metadata(tmp_path):
+def test_the_parts_of_a_split_recording_are_joined_without_metadata(tmp_path):
     folder = tmp_path / 'split'
     folder.mkdir()
     for number, when in ((9, times(0, 1.9)), (10, times(2, 4))):
@@ -30,15 +30,15 @@ def test_the_parts_of_a_split_recording_without_metadata(tmp_path):
 
 
 @pytest.mark.parametrize('mode', ['FILE', 'MESSAGE'])
-def test_a_compressed_recording(tmp_path, mode):
+def test_a_compressed_recording_is_read(tmp_path, mode):
     assert requested_seconds(clear_drive().write(tmp_path, compression=mode)) == pytest.approx(4)
 
 
-def test_a_folder_that_is_named_like_a_ros1_bag(tmp_path):
+def test_a_folder_that_is_named_like_a_ros1_bag_is_read(tmp_path):
     assert requested_seconds(clear_drive().write(tmp_path, 'drive.bag')) == pytest.approx(4)
 
 
-def test_what_is_not_one_recording(tmp_path):
+def test_a_path_with_no_recording_or_several_is_refused(tmp_path):
     assert_bad_input(run('replay', tmp_path / 'gone.bag'), 'gone.bag: No such file')
     assert_bad_input(run('replay', tmp_path), 'not a recording')
     (tmp_path / 'notes.txt').touch()
@@ -59,7 +59,7 @@ def test_a_recording_that_is_cut_short_names_its_repair(tmp_path, kind, tool, sh
     assert_bad_input(run('replay', path), tool)
 
 
-def test_a_leap_of_the_recorders_clock_is_refused(tmp_path):
+def test_a_jump_of_the_recorders_clock_is_refused(tmp_path):
     path = clear_drive().commands([1e8]).write(tmp_path)
     assert_bad_input(run('replay', path), 'time jumps by 99,999,996 s at 4.0 s')
 

@@ -55,7 +55,7 @@ def test_a_stop_has_its_time_and_place(replay, kind):
 
 
 @pytest.mark.parametrize('kind', FORMATS)
-def test_places_are_those_of_the_odometry(replay, kind):
+def test_a_stops_pose_comes_from_the_odometry(replay, kind):
     data = replay(wall_drive(kind).odometry(times(0, 4, 0.05), start=(10, 5)))
     assert_stops_at_the_wall(data, start=(10, 5))
 
@@ -96,7 +96,7 @@ def test_a_command_that_is_not_finite_is_a_stop(replay, speed):
 
 @pytest.mark.parametrize('kind', FORMATS)
 @pytest.mark.parametrize('topic', ['/tf', '/tf_static', '/other/tf'])
-def test_a_mounting_from_a_chain_that_is_recorded_late(replay, kind, topic):
+def test_a_mounting_is_found_from_transforms_that_are_recorded_late(replay, kind, topic):
     recording = wall_drive(kind, yaw=math.pi, lead=0.1, frame='/laser')
     recording.transform('chassis', 'base_link', y=0.1, rpy=(0, 0, math.pi / 2), topic=topic)
     recording.transform('/chassis', 'mast', x=0.3, rpy=(0, 0, math.pi), topic=topic)
@@ -131,7 +131,7 @@ def test_a_tilted_lidar_is_refused_as_by_the_node(replay):
 
 
 @pytest.mark.parametrize(('delay', 'side'), [(EPOCH - 50, 'behind'), (-3, 'ahead of')])
-def test_stamps_on_another_clock(replay, delay, side):
+def test_stamps_on_another_clock_are_replaced_with_a_warning(replay, delay, side):
     data = replay(wall_drive(delay=delay))
     assert_stops_at_the_wall(data)
     assert f"{side} the recorder's clock" in only_warning(data)
@@ -145,14 +145,17 @@ def test_stamps_on_another_clock(replay, delay, side):
         ('', 0, 'only with enable_stamped_cmd_vel true'),
     ],
 )
-def test_stamped_commands(replay, flag, delay, warning):
+def test_stamped_commands_are_replayed_and_their_problems_reported(replay, flag, delay, warning):
     recording = Recording().scans(times(0, 4)).commands(times(0, 4), stamped=True, delay=delay)
     data = replay(recording, flag)
     assert data['requested_seconds'] == pytest.approx(4)
-    assert warning in only_warning(data) if warning else data['warnings'] == []
+    if warning:
+        assert warning in only_warning(data)
+    else:
+        assert data['warnings'] == []
 
 
-def test_each_of_two_lidars_can_stop_it(replay):
+def test_the_second_of_two_lidars_can_stop_the_robot(replay):
     recording = wall_drive(topic='/r/front').scans(times(0, 4), topic='/r/rear')
     data = replay(recording, '--scan-topics rear front')
     assert_stops_at_the_wall(data)

@@ -1,5 +1,7 @@
 """How much of nine real drives the watchdog refuses. No constant may be fitted to one of them."""
 
+from functools import cache
+
 import pytest
 import recordings  # noqa: F401 (skips without rosbags)
 from command_line import run
@@ -8,6 +10,7 @@ from shared_data import shared_file
 from grid_astar_planner.safety.watchdog import Watchdog
 
 
+@cache
 def replay(name, flags=''):
     folder = shared_file(f'drives/{name}')
     return run('replay', folder, '--params-file', folder / 'robot.yaml', flags, '--json').data
@@ -15,7 +18,7 @@ def replay(name, flags=''):
 
 @pytest.mark.slow(keep=1)
 @pytest.mark.parametrize(
-    ('name', 'flags', 'most'),
+    ('name', 'flags', 'max_share'),
     [
         ('tb4_hall', '', 0.01),
         ('tb3_wall', '', 0.01),
@@ -26,16 +29,16 @@ def replay(name, flags=''):
         ('neato_slalom', '', 0.07),
     ],
 )
-def test_the_share_of_the_time_that_is_stopped(name, flags, most):
+def test_the_stopped_share_of_each_drive_is_within_its_limit(name, flags, max_share):
     data = replay(name, flags)
-    assert data['stopped_seconds'] <= most * data['requested_seconds']
+    assert data['stopped_seconds'] <= max_share * data['requested_seconds']
 
 
 @pytest.mark.slow
 def test_freiburg_is_stopped_mostly_for_reversing_blind():
     data = replay('freiburg_079')
-    others = [it for it in data['stops'] if 'shows nothing' not in it['reason']]
-    assert sum(it['seconds'] for it in others) <= 0.05 * data['requested_seconds']
+    others = [stop for stop in data['stops'] if 'shows nothing' not in stop['reason']]
+    assert sum(stop['seconds'] for stop in others) <= 0.05 * data['requested_seconds']
 
 
 @pytest.mark.slow
@@ -51,11 +54,15 @@ def test_a_wall_that_once_seemed_to_move_is_not_given_way_to_for_long():
 
 
 @pytest.mark.slow
-def test_real_walkers_are_found_and_hardly_stop_it(monkeypatch):
+def test_real_walkers_are_detected_and_hardly_stop_the_robot(monkeypatch):
     causes, decide = [], Watchdog.decide
-    monkeypatch.setattr(
-        Watchdog, 'decide', lambda *it: causes.append((v := decide(*it)).cause) or v
-    )
+
+    def record(*arguments):
+        decision = decide(*arguments)
+        causes.append(decision.cause)
+        return decision
+
+    monkeypatch.setattr(Watchdog, 'decide', record)
     data = replay('walkers')
     assert data['stopped_seconds'] <= 0.01 * data['requested_seconds']
     assert causes.count('giving way') > 0.05 * len(causes)

@@ -43,8 +43,5 @@ def test_the_empty_simulation_drives_once_that_is_allowed():
 def test_the_empty_simulation_is_told_which_setting_it_lacks():
     data = replay('neato_empty_simulation')
     assert 'allow_empty_world' in data['stops'][0]['reason']
-    assert data['trials'][0] == {
-        'setting': 'allow_empty_world',
-        'value': True,
-        'stopped_seconds': 0,
-    }
+    best = {'setting': 'allow_empty_world', 'value': True, 'stopped_seconds': 0}
+    assert data['trials'][0] == best

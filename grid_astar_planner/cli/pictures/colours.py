@@ -1,4 +1,4 @@
-"""One palette for every picture. What must be told apart also differs in shape or lightness."""
+"""One palette for every picture. Items to be told apart also differ in shape or lightness."""
 
 PAPER = '#ffffff'
 INK = '#1f2937'

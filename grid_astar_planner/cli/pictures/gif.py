@@ -11,10 +11,11 @@ from scipy.spatial import KDTree
 from grid_astar_planner.files import errors_prefixed
 
 _PALETTE_SIZE = 256
+_LAST_FRAME_MS = 2000
 
 
-def save_gif(frames: Iterable[Image.Image], path: Path, *, rate: float, hold: float = 2.0) -> None:
-    """Save a looping animation of `rate` frames a second, whose last lasts `hold` seconds.
+def save_gif(frames: Iterable[Image.Image], path: Path, *, rate: float) -> None:
+    """Save a looping animation of `rate` frames a second, which pauses on its last frame.
 
     All frames share a palette of their commonest colours, so nothing flickers. Pillow's own
     mapping to a palette is approximate, and would tint the white page.
@@ -40,7 +41,7 @@ def save_gif(frames: Iterable[Image.Image], path: Path, *, rate: float, hold: fl
             yield picture
 
     rest = pictures()
-    durations = [round(1000 / rate)] * (len(changes) - 1) + [round(1000 * hold)]
+    durations = [round(1000 / rate)] * (len(changes) - 1) + [_LAST_FRAME_MS]
     timing = durations if len(changes) > 1 else durations[0]
     with errors_prefixed(path):
         next(rest).save(

@@ -28,7 +28,8 @@ from grid_astar_planner.model.windows import Mask
 _MAX_PIXELS = 2000  # along a side; a larger map is drawn from blocks of cells
 _MAX_RULED_CELLS = 64  # along a side; a smaller map shows the edges of its cells
 _KNOWN_MARGIN = 0.03  # of the known area's size
-_BACKWARDS = 0.75 * math.pi  # rad between a step and the yaw, beyond which it is no slide
+_HALO = [withStroke(linewidth=3, foreground=colours.PAPER)]
+_BACKWARDS = 0.75 * math.pi  # rad between a step and the yaw, beyond which it is reversing
 
 
 @dataclass(frozen=True)
@@ -115,18 +116,15 @@ class Panel:
     def zones(self, keepout_mask: Grid | None, speed_mask: Grid | None) -> None:
         """Tint the zones of either mask. A slower zone is darker."""
         if keepout_mask:
-            self.cells(
-                keepout_mask, keepout_mask.data == OBSTACLE, colours.KEEPOUT, 'keepout', 0.4
-            )
+            is_keepout = keepout_mask.data == OBSTACLE
+            self.cells(keepout_mask, is_keepout, colours.KEEPOUT, 'keepout', alpha=0.4)
         if speed_mask:
             shares = speed_shares(speed_mask.data)
-            palette = np.array(
-                [to_rgba(colours.SLOW, alpha) for alpha in np.linspace(0.15, 0.6, 100)]
-            )
-            palette[0, 3] = 0.0
-            self._raster(
-                speed_mask, np.rint(100 - 100 * shares).astype(np.int8), palette, zorder=1
-            )
+            alphas = np.linspace(0.15, 0.6, 100)
+            alphas[0] = 0.0
+            palette = np.array([to_rgba(colours.SLOW, alpha) for alpha in alphas])
+            percent_slower = np.rint(100 - 100 * shares).astype(np.int8)
+            self._raster(speed_mask, percent_slower, palette, zorder=1)
             slowest = f'slow zone, down to {shares.min():.0%}'
             self.legend_keys[slowest] = Patch(facecolor=colours.SLOW, alpha=0.4)
 
@@ -149,13 +147,13 @@ class Panel:
         self._plot(poses, label, color=colour, **style)
 
     def reversing(self, poses: Floats) -> None:
-        """Mark where a body with these yaws goes backwards, and where it changes direction."""
-        skews = Route(poses).travel_angles
-        (steps,) = np.isfinite(skews).nonzero()
-        is_back = np.abs(skews[steps]) > _BACKWARDS
+        """Mark the parts of a path that are driven in reverse, and its cusps."""
+        angles = Route(poses).travel_angles
+        (steps,) = np.isfinite(angles).nonzero()
+        is_back = np.abs(angles[steps]) > _BACKWARDS
         cusps = steps[np.flatnonzero(np.diff(is_back)) + 1]
         for first, last in pairwise([*steps[:1], *cusps, len(poses)]):
-            if abs(skews[first]) > _BACKWARDS:
+            if abs(angles[first]) > _BACKWARDS:
                 part = poses[first : last + 1]
                 self.path(part, colours.REVERSE, 'in reverse', linewidth=2.8, zorder=4.5)
         self.marks(poses[cusps], colours.REVERSE, 'cusp', marker='s', markersize=7)
@@ -171,18 +169,15 @@ class Panel:
 
     def cross(self, points: ArrayLike, label: str) -> None:
         """Mark where something went wrong."""
-        halo = [withStroke(linewidth=3, foreground=colours.PAPER)]
-        self.marks(
-            points, colours.ALARM, label, marker='X', markersize=11, path_effects=halo, mew=0
-        )
+        style = {'marker': 'X', 'markersize': 11, 'path_effects': _HALO, 'mew': 0}
+        self.marks(points, colours.ALARM, label, **style)
 
     def note(self, point: Sequence[float], text: str, colour: str) -> None:
         """Write a few letters beside a mark."""
-        halo = [withStroke(linewidth=3, foreground=colours.PAPER)]
         style: dict[str, Any] = {'color': colour, 'size': 9, 'weight': 'bold', 'zorder': 7}
-        place = point[0], point[1]
+        x, y = point[:2]
         self.axes.annotate(
-            text, place, (6, 6), 'data', 'offset points', path_effects=halo, **style
+            text, (x, y), (6, 6), 'data', 'offset points', path_effects=_HALO, **style
         )
 
     def outlines(self, poses: Floats, corners: Corners, colour: str = colours.PATH) -> None:
@@ -193,13 +188,9 @@ class Panel:
         moved = step_lengths(poses) + radius * np.abs(wrap_angles(np.diff(poses[:, 2])))
         chosen = np.unique(np.append(0, moved.cumsum()) // (0.8 * radius), return_index=True)[1]
         shapes = [Pose(*pose).to_parent(corners) for pose in poses[[*chosen, -1]]]
-        style: dict[str, Any] = {
-            'facecolor': to_rgba(colour, 0.06),
-            'edgecolor': to_rgba(colour, 0.55),
-        }
-        self.axes.add_collection(
-            PolyCollection(shapes, linewidth=0.8, zorder=2.5, **style), autolim=False
-        )
+        fill, edge = to_rgba(colour, 0.06), to_rgba(colour, 0.55)
+        bodies = PolyCollection(shapes, linewidth=0.8, zorder=2.5, facecolor=fill, edgecolor=edge)
+        self.axes.add_collection(bodies, autolim=False)
 
     def robot(
         self,
@@ -218,10 +209,10 @@ class Panel:
         front = max((x for x, _ in corners), default=radius)
         self.path(frame.to_parent([(0, 0), (front, 0)]), colour, linewidth=1.5, zorder=6)
 
-    def take_back(
+    def draw_temporarily(
         self, draw: Callable[[], None], use: Callable[[Artist], None] = lambda _: None
     ) -> None:
-        """Call `draw`, pass each thing that it adds to `use`, lowest first, and remove it."""
+        """Call `draw`, then pass each new artist to `use` in z-order and remove it again."""
         before = set(self.axes.get_children())
         draw()
         added = [artist for artist in self.axes.get_children() if artist not in before]

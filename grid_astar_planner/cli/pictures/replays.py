@@ -8,17 +8,17 @@ from grid_astar_planner.cli.pictures import colours
 from grid_astar_planner.cli.pictures.panel import View
 from grid_astar_planner.cli.pictures.sheet import Sheet
 from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.replay.bag_info import BagInfo
 from grid_astar_planner.replay.playback import Playback
-from grid_astar_planner.replay.survey import Survey
 
 _SURROUNDINGS = 2.0  # m round the track in which hits are shown
 _MARGIN = 0.3  # m
 _MIN_ASPECT = 0.4  # of the shorter side to the longer
-_CROWDED = 0.06  # of the picture's size; stops nearer each other than this share a label
+_LABEL_SPACING = 0.06  # of the picture's size; stops nearer each other than this share a label
 
 
-def replay_sheet(name: str, summary: str, survey: Survey, playback: Playback) -> Sheet:
-    config, poses, hits = survey.config, playback.track.poses, playback.track.hits
+def replay_sheet(name: str, summary: str, info: BagInfo, playback: Playback) -> Sheet:
+    config, poses, hits = info.config, playback.trajectory.poses, playback.trajectory.hits
     view = _view(poses[:, :2], hits, config.robot.body.radius)
     sheet = Sheet(view, name, summary)
     panel = sheet.panels[0]
@@ -26,17 +26,17 @@ def replay_sheet(name: str, summary: str, survey: Survey, playback: Playback) ->
     style = {'markersize': 2, 'markeredgewidth': 0, 'alpha': 0.5, 'zorder': 1, 'rasterized': True}
     shown = ((hits > (view.left, view.low)) & (hits < (view.right, view.high))).all(axis=1)
     panel.marks(hits[shown], colours.OBSTACLE, 'lidar hit', **style)
-    source = 'odometry' if survey.topics.odometry else 'dead reckoning'
+    source = 'odometry' if info.topics.odometry else 'dead reckoning'
     panel.path(poses, colours.DRIVEN, source)
     panel.marks(poses[0], colours.START, 'start', markersize=10, markeredgewidth=1.5)
     panel.robot(poses[-1], config.robot.robot_radius, config.robot.corners)
     for stop in playback.stops:
-        refused = np.vstack([stop.pose, playback.track.between(stop.time, stop.end)])
+        refused = np.vstack([stop.pose, playback.trajectory.between(stop.time, stop.end)])
         panel.path(refused, colours.ALARM, 'refused', linewidth=3.2, zorder=4)
     places = [stop.pose for stop in playback.stops]
     panel.cross(places, 'watchdog stop')
     size = max(view.right - view.left, view.high - view.low)
-    for place, label in _labels(places, _CROWDED * size):
+    for place, label in _labels(places, _LABEL_SPACING * size):
         panel.note(place, label, colours.ALARM)
     sheet.add_legend()
     return sheet
@@ -51,9 +51,9 @@ def _labels(places: Sequence[Pose], spacing: float) -> Iterator[tuple[Pose, str]
             first = end
 
 
-def _view(track: Floats, hits: Floats, radius: float) -> View:
+def _view(trajectory: Floats, hits: Floats, radius: float) -> View:
     """Frame the robot all along its track, and the hits near that."""
-    least, most = track.min(axis=0) - radius, track.max(axis=0) + radius
+    least, most = trajectory.min(axis=0) - radius, trajectory.max(axis=0) + radius
     near = ((hits > least - _SURROUNDINGS) & (hits < most + _SURROUNDINGS)).all(axis=1)
     points = np.vstack([least, most, hits[near]])
     centre = (points.min(axis=0) + points.max(axis=0)) / 2

@@ -23,7 +23,7 @@ _LEFT, _RIGHT, _BETWEEN = 0.75, 0.3, 0.25
 _TITLE, _TEXT_LINE, _CAPTION, _X_AXIS, _LEGEND = 0.62, 0.21, 0.5, 0.55, 0.55
 _MAX_PANEL_HEIGHT, _MIN_WIDTH = 7.0, 7.0
 _LETTERS_PER_INCH = 13.5  # of the subtitle
-_TITLE_POINTS_PER_INCH = 110  # over the number of letters, the largest size that fits
+_TITLE_POINTS_PER_INCH = 110  # divided by the title's length, the largest font size that fits
 
 
 class Sheet:
@@ -52,35 +52,18 @@ class Sheet:
         self._figure = Figure(figsize=(width, height), dpi=dpi, facecolor=colours.PAPER)
         self._canvas: Any = FigureCanvasAgg(self._figure)
         title_size = min(15, _TITLE_POINTS_PER_INCH * (width - _LEFT - _RIGHT) / len(title or ' '))
-        self._figure.text(
-            _LEFT / width,
-            1 - 0.45 / height,
-            _literal(title),
-            size=title_size,
-            weight='bold',
-            c=colours.INK,
-        )
-        self._subtitle = self._figure.text(
-            _LEFT / width,
-            1 - 0.58 / height,
-            '',
-            size=10,
-            va='top',
-            linespacing=1.5,
-            c=colours.NOTE,
-        )
+        x, write = _LEFT / width, self._figure.text
+        write(x, 1 - 0.45 / height, _literal(title), size=title_size, weight='bold', c=colours.INK)
+        self._subtitle = write(x, 1 - 0.58 / height, '', size=10, va='top', linespacing=1.5)
         self.set_subtitle(subtitle)
 
         left = _LEFT + (width - margins - panels * panel_width) / 2
+        bottom = _X_AXIS + _LEGEND
         self.panels = []
         for index in range(panels):
+            panel_left = left + index * (panel_width + _BETWEEN)
             axes = self._figure.add_axes(
-                (
-                    (left + index * (panel_width + _BETWEEN)) / width,
-                    (_X_AXIS + _LEGEND) / height,
-                    panel_width / width,
-                    panel_height / height,
-                )
+                (panel_left / width, bottom / height, panel_width / width, panel_height / height)
             )
             self.panels.append(Panel(axes, view, y_axis=index == 0))
 
@@ -106,21 +89,18 @@ class Sheet:
             columnspacing=1.4,
         )
 
-    def render(self) -> Image.Image:
-        self._canvas.draw()
-        return Image.fromarray(np.array(self._canvas.buffer_rgba())).convert('RGB')
-
     def animate(self, draw: Callable[[T], None], moments: Sequence[T]) -> Iterator[Image.Image]:
         """Yield a frame for each moment. What is on the sheet already is rendered only once."""
-        canvas, figure, (panel,) = self._canvas, self._figure, self.panels
-        panel.take_back(partial(draw, moments[-1]))
+        canvas, figure = self._canvas, self._figure
+        [panel] = self.panels
+        panel.draw_temporarily(partial(draw, moments[-1]))  # to collect the legend's entries
         self.add_legend()
         self.set_subtitle('')
         canvas.draw()
         background = canvas.copy_from_bbox(figure.bbox)
         for moment in tqdm(moments, unit='frame', delay=1, leave=False, disable=None):
             canvas.restore_region(background)
-            panel.take_back(partial(draw, moment), figure.draw_artist)
+            panel.draw_temporarily(partial(draw, moment), figure.draw_artist)
             figure.draw_artist(self._subtitle)
             yield Image.fromarray(np.array(canvas.buffer_rgba()))
 

@@ -23,30 +23,30 @@ _UNIT_SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
 class TripPicture:
-    """Draws the world, how it differs from what the planner `believed`, and what happened."""
+    """Draws the world, how the planner's map differs from it, and what happened."""
 
     def __init__(
         self,
         query: Query,
         run: Run,
         config: NavigatorConfig,
-        believed: Grid | None = None,
+        planner_map: Grid | None = None,
         people: Crowd | None = None,
     ) -> None:
-        self._query, self._run, self._config, self._believed = query, run, config, believed
-        self._people = people
+        self._query, self._run, self._config = query, run, config
+        self._planner_map, self._people = planner_map, people
         self._end = len(run.trajectory) - 1
 
     def save(self, path: Path) -> None:
         if path.suffix.lower() == '.gif':
             sheet = self._background(dpi=90)
             steps = np.unique(np.linspace(0, self._end, _MAX_FRAMES).round().astype(int)).tolist()
-            save_gif(
-                sheet.animate(partial(self._draw_moment, sheet), steps), path, rate=_FRAME_RATE
-            )
+            frames = sheet.animate(partial(self._draw_moment, sheet), steps)
+            save_gif(frames, path, rate=_FRAME_RATE)
         else:
             sheet = self._background(dpi=130)
-            self._draw_walks(sheet.panels[0])
+            if self._people:
+                self._draw_walks(sheet.panels[0], self._people)
             self._draw_moment(sheet, self._end)
             sheet.add_legend()
             sheet.save(path)
@@ -58,18 +58,18 @@ class TripPicture:
         sheet = Sheet(view, query.name, self._caption(self._end), dpi=dpi)
         panel = sheet.panels[0]
         panel.map(world)
-        if believed := self._believed:
-            phantoms = self._walls_only_in(believed, world)
-            panel.cells(believed, phantoms, colours.TOO_CLOSE, 'only on the map')
-            unmapped = self._walls_only_in(world, believed)
+        if planner_map := self._planner_map:
+            mapped_only = self._walls_only_in(planner_map, world)
+            panel.cells(planner_map, mapped_only, colours.TOO_CLOSE, 'only on the map')
+            unmapped = self._walls_only_in(world, planner_map)
             panel.cells(world, unmapped, colours.UNMAPPED, 'not on the map', alpha=1.0)
         panel.zones(query.keepout_mask, query.speed_mask)
         return sheet
 
-    def _draw_walks(self, panel: Panel) -> None:
+    def _draw_walks(self, panel: Panel, people: Crowd) -> None:
         """Draw where each person went during the trip."""
         end = self._run.trajectory[-1, 0]
-        for walk in self._people.walks.values() if self._people else ():
+        for walk in people.walks.values():
             if walk[0, 0] <= end and walk[-1, 0] >= 0:
                 times = walk[:, 0].clip(0, end)
                 places = np.column_stack([np.interp(times, walk[:, 0], xy) for xy in walk.T[1:]])
@@ -84,9 +84,8 @@ class TripPicture:
         for drop in run.drops:
             if drop.time <= now:
                 box = Pose(drop.x, drop.y, self._query.file.grid.origin.yaw)
-                panel.area(
-                    box.to_parent(drop.size * _UNIT_SQUARE), colours.UNMAPPED, 'not on the map'
-                )
+                corners = box.to_parent(drop.size * _UNIT_SQUARE)
+                panel.area(corners, colours.UNMAPPED, 'not on the map')
         paths = [path for time, path in run.paths if time <= now]
         if run.reached and step == self._end:
             paths.pop()  # the empty one that ends the trip
@@ -101,10 +100,8 @@ class TripPicture:
         panel.cross(poses[np.searchsorted(times, stops)], 'watchdog stop')
         if self._people:
             panel.discs(self._people.at(now).values(), PERSON_RADIUS, colours.PERSON, 'person')
-            touches = [touch.time for touch in run.touches if touch.time <= now]
-            panel.marks(
-                poses[np.searchsorted(times, touches)], colours.PERSON, 'touch', marker='D'
-            )
+            touches = np.searchsorted(times, [t.time for t in run.touches if t.time <= now])
+            panel.marks(poses[touches], colours.PERSON, 'touch', marker='D')
 
         failed = step == self._end and not run.reached
         colour = colours.ALARM if failed else colours.DRIVEN
@@ -113,12 +110,10 @@ class TripPicture:
 
     def _caption(self, step: int) -> str:
         clock = f'{self._run.trajectory[step, 0]:.1f} s'
-        if step < self._end:
-            return clock
-        return f'{clock}  ·  {self._run.status}'
+        return clock if step < self._end else f'{clock}  ·  {self._run.status}'
 
     def _walls_only_in(self, grid: Grid, other: Grid) -> Mask:
-        """Return the obstacles of `grid` whose centres are on none of `other`."""
+        """Return the obstacle cells of `grid` whose centres are not obstacles in `other`."""
         threshold = self._config.planner.occupied_threshold
         walls = grid.data >= threshold
         cells = other.cells_at(grid.centres(np.argwhere(walls)[:, ::-1]))

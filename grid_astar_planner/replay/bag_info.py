@@ -1,4 +1,4 @@
-"""A first pass over a recording: mountings, clocks, and where the node would behave otherwise."""
+"""A first pass over a recording: mountings, clocks, and how a live node would differ from it."""
 
 import math
 import statistics
@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from grid_astar_planner.model.geometry import Pose, Transform
-from grid_astar_planner.model.lidar import Lidar, Mount
+from grid_astar_planner.model.lidar import Lidar
 from grid_astar_planner.model.messages import (
     frame_of,
     pose_from_ros,
@@ -26,7 +26,7 @@ from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _DELAYS_KEPT = 1000
-_SLOW_START = 2.0  # s; a recorder finds its topics sooner than this
+_DISCOVERY_TIME = 2.0  # s; a recorder finds its topics sooner than this
 
 
 class Timing:
@@ -36,7 +36,7 @@ class Timing:
         self.first_arrival = math.inf
         self.longest_gap = 0.0  # between two arrivals
         self.greatest_age = 0.0  # of a message when the next one arrived
-        self.greatest_lead = 0.0
+        self.greatest_lead = 0.0  # of a stamp over its arrival
         self._delays: deque[float] = deque(maxlen=_DELAYS_KEPT)
         self._arrival = self._stamp = math.inf
 
@@ -56,14 +56,11 @@ class Timing:
     @property
     def is_on_other_clock(self) -> bool:
         """Whether the stamps are further off than any setting could allow."""
-        return (
-            not -WatchdogConfig.upper_limit('max_stamp_lead')
-            <= self.delay
-            <= WatchdogConfig.upper_limit('scan_timeout')
-        )
+        limit = WatchdogConfig.upper_limit
+        return not -limit('max_stamp_lead') <= self.delay <= limit('scan_timeout')
 
 
-class Survey:
+class BagInfo:
     """What must be known of a whole recording before its first message is replayed.
 
     `config` names the topics as they were recorded. `start_time` is on the recorder's clock.
@@ -83,20 +80,26 @@ class Survey:
         self.warnings: list[str] = []
         self._tree = TransformTree()
         self._frames: dict[str, str] = {}
-        self._moving_since = math.inf  # arrival of the latest command, unless that was to rest
-        self._longest_hold = 0.0
+        self._moving_since = math.inf  # arrival of the latest command, unless that was zero
+        self._longest_hold = 0.0  # s for which a non-zero command was not repeated
         for message in messages:
             self._take(message)
         if silent := [topic for topic in topics.inputs if topic not in self.timings]:
             raise ValueError(f'the recording is damaged: {silent[0]} is listed but has no message')
 
-        self.mounts = {lidar.topic: self._mount(lidar) for lidar in config.robot.lidars}
-        base = config.robot.robot_base_frame
+        base, frames = config.robot.robot_base_frame, self._frames
+        self.mounts = {
+            lidar.topic: lidar.find_mount(
+                base, frames[lidar.topic], partial(self._look_up_or_centre, lidar)
+            )
+            for lidar in config.robot.lidars
+        }
         self.cloud_mounts = {
-            camera.topic: camera.find_mount(base, self._frames[camera.topic], self._look_up)
+            camera.topic: camera.find_mount(base, frames[camera.topic], self._tree.look_up)
             for camera in config.robot.cameras
         }
-        self.restamped = {each for each in topics.sensors if self.timings[each].is_on_other_clock}
+        # These sensors' stamps are replaced by the arrival times.
+        self.restamped = {name for name in topics.sensors if self.timings[name].is_on_other_clock}
         self._warn_of_timing()
 
     def _take(self, message: Message) -> None:
@@ -108,7 +111,7 @@ class Survey:
         self._longest_hold = max(self._longest_hold, time - self._moving_since)
         if topic == self.topics.command:
             self._moving_since = math.inf if velocity_from_ros(content) == REST else time
-            stamp = stamp or self.start_time + time  # as the watchdog takes one without a stamp
+            stamp = stamp or self.start_time + time  # the watchdog, too, uses the arrival
         elif topic == self.topics.odometry:
             self.first_pose = self.first_pose or pose_from_ros(content.pose.pose)
         else:
@@ -123,23 +126,15 @@ class Survey:
         returns = np.count_nonzero((scan.ranges > 0) & (scan.ranges < scan.range_max))
         self.has_empty_scans |= bool(returns * abs(scan.angle_increment) < FEWEST_RETURNS)
 
-    def _mount(self, lidar: Lidar) -> Mount | str:
-        base, frame = self.config.robot.robot_base_frame, self._frames[lidar.topic]
-        return lidar.find_mount(base, frame, partial(self._look_up_or_centre, lidar))
-
-    def _look_up(self, base: str, frame: str) -> Transform:
-        if transform := self._tree.look_up(base, frame):
-            return transform
-        raise LookupError(f'there is no transform from {frame!r} to {base!r}')
-
     def _look_up_or_centre(self, lidar: Lidar, base: str, frame: str) -> Transform:
-        if transform := self._tree.look_up(base, frame):
-            return transform
-        self.warnings.append(
-            f'there is no transform from {frame!r} to {base!r}, so the lidar of {lidar.topic} is '
-            "assumed to face forward at the robot's centre; set scan_mounts or robot_base_frame"
-        )
-        return Transform((0, 0, 0), (0, 0, 0, 1))
+        try:
+            return self._tree.look_up(base, frame)
+        except LookupError as error:
+            self.warnings.append(
+                f'{error}, so the lidar of {lidar.topic} is assumed to face forward at the '
+                "robot's centre; set scan_mounts or robot_base_frame"
+            )
+            return Transform((0, 0, 0), (0, 0, 0, 1))
 
     def _warn_of_timing(self) -> None:
         command, timeout = self.topics.command, self.config.command_timeout
@@ -157,7 +152,7 @@ class Survey:
                 'are used; the node would stop unless its clock agrees with them (use_sim_time)'
             )
         for topic in self.topics.sensors:
-            if (wait := self.timings[topic].first_arrival) > _SLOW_START:
+            if (wait := self.timings[topic].first_arrival) > _DISCOVERY_TIME:
                 self.warnings.append(
                     f'{topic} starts after {wait:.1f} s; the node would not move until then'
                 )
