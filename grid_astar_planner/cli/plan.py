@@ -14,7 +14,7 @@ from grid_astar_planner.cli.report import Report, format_facts, format_milliseco
 from grid_astar_planner.costmap.static_layer import StaticLayer
 from grid_astar_planner.navigation.recovery import leave_zone
 from grid_astar_planner.planning.diagnosis import diagnose
-from grid_astar_planner.planning.errors import PlanningError, Reason
+from grid_astar_planner.planning.errors import BLOCKED_REASONS, PlanningError, Reason
 from grid_astar_planner.planning.planner import Plan, Planner
 from grid_astar_planner.settings.navigation import CostmapConfig
 from grid_astar_planner.settings.planner import PlannerConfig
@@ -23,8 +23,6 @@ EXAMPLES = (
     'plan pocket --image plan.png',
     'plan textbook --start 0 0 --goal 9 9 --connectivity 4 --no-smooth --json',
 )
-
-_DIAGNOSABLE = (Reason.START_OCCUPIED, Reason.GOAL_OCCUPIED, Reason.NO_VALID_PATH)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -103,7 +101,7 @@ def report_failure(
     """Say why there is no path and what would help, and draw it if `image` is given."""
     data: dict[str, Any] = {'reason': error.reason.value, 'message': str(error), 'advice': []}
     diagnosis = None
-    if error.reason in _DIAGNOSABLE:
+    if error.reason in BLOCKED_REASONS:
         diagnosis = diagnose(planner, query.start, query.goal)
         data['advice'] = diagnosis.advice
         data['shut_at'] = diagnosis.shut_at.tolist()

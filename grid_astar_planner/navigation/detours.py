@@ -24,13 +24,12 @@ from grid_astar_planner.navigation.blockage import (
     surround_goal,
 )
 from grid_astar_planner.navigation.recovery import back_out, leave_zone
-from grid_astar_planner.navigation.route_keeping import choose_route, plan_route
+from grid_astar_planner.navigation.route_keeping import choose_route, try_route
 from grid_astar_planner.navigation.trail import Trail
-from grid_astar_planner.planning.errors import Cancel, PlanningError, Reason
+from grid_astar_planner.planning.errors import BLOCKED_REASONS, Cancel, PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import CostmapConfig
 
-_BLOCKED_REASONS = Reason.START_OCCUPIED, Reason.GOAL_OCCUPIED, Reason.NO_VALID_PATH
 _MINOR_DETOUR = 8.0  # s; a shorter detour is taken at once
 _STANDOFF = 0.5  # m from the obstacle at which the robot waits, so that it can still turn
 _SHORTEST_APPROACH = 0.3  # m
@@ -61,7 +60,7 @@ class LegPlanner:
         try:
             free = self._free_route()
         except PlanningError as error:
-            if error.reason not in _BLOCKED_REASONS:
+            if error.reason not in BLOCKED_REASONS:
                 raise
             if not len(self._marks):
                 raise self._map_error(error) from None
@@ -99,7 +98,7 @@ class LegPlanner:
             try:
                 direct = self._direct_route()
             except PlanningError as error:
-                if error.reason not in _BLOCKED_REASONS:
+                if error.reason not in BLOCKED_REASONS:
                     raise
                 if free:  # the search for a footprint can miss a route that exists
                     return free
@@ -108,7 +107,7 @@ class LegPlanner:
         in_view = self._marks[obstacles.is_in_view(self._marks)]
         if len(in_view) < len(self._marks) and self.trail.may_recheck:
             with self.costmap.only_marks(in_view):
-                recheck = self._try_route(self.goal)
+                recheck = try_route(self.planner, self.start, self.goal, self.cancel)
         detour = free if not recheck or (free and self._is_detour_due(free, recheck)) else recheck
         if detour and self._is_detour_due(detour, direct):
             if detour is recheck:  # an obstacle that is still there will be marked again
@@ -161,7 +160,7 @@ class LegPlanner:
         elif reason == Reason.GOAL_OCCUPIED or (
             stretch is stretches[-1] and surround_goal(self._marks, self.goal)
         ):
-            cause, note = Cause.GOAL_OCCUPIED, 'it stands on the goal'
+            cause, note = Cause.GOAL_OCCUPIED, 'the obstacle is on the goal'
         error = BlockedWayError(cause, f'{blockage}; {note}', blockage)
         if approach.length > _SHORTEST_APPROACH:
             error.approach = replace(approach, goal_offset=0.0, kept=False)
@@ -177,18 +176,10 @@ class LegPlanner:
         for stretch in reversed(stretches[1:]):
             stop = stretch.along - standoff
             onward = direct.between(stop)
-            found = self._try_route(onward.poses[0].tolist())
+            found = try_route(self.planner, self.start, onward.poses[0].tolist(), self.cancel)
             if found and not found.goal_offset and self._delay(found, stop) < 0:
                 return stretch, found, joined([found, onward])
         return stretches[0], direct.between(0.0, stretches[0].along - standoff), direct
-
-    def _try_route(self, goal: Sequence[float]) -> Route | None:
-        try:
-            return plan_route(self.planner, self.start, goal, self.cancel)
-        except PlanningError as error:
-            if error.reason not in _BLOCKED_REASONS:
-                raise
-            return None
 
     def _marks_on(self, stretches: Sequence[Stretch]) -> Marks:
         return self._marks[are_in_the_way(self._marks, stretches, self.planner)]

@@ -1,6 +1,5 @@
 """Routes for a trapped robot: backing out along its trail, and leaving a keepout zone."""
 
-import contextlib
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,9 +12,9 @@ from grid_astar_planner.model.geometry import Pose, as_points
 from grid_astar_planner.model.grid import OBSTACLE, Grid
 from grid_astar_planner.model.route import Route, joined
 from grid_astar_planner.model.windows import Window
-from grid_astar_planner.navigation.route_keeping import plan_route
+from grid_astar_planner.navigation.route_keeping import try_route
 from grid_astar_planner.planning._lines import subdivide
-from grid_astar_planner.planning.errors import Cancel, PlanningError
+from grid_astar_planner.planning.errors import Cancel
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.planning.search_graph import label_regions
 from grid_astar_planner.settings.navigation import CostmapConfig
@@ -41,11 +40,9 @@ def back_out(
     ways = _ways_back(planner, config, robot, trail)
 
     def route_from(way_back: list[Pose]) -> Route | None:
-        with contextlib.suppress(PlanningError):
-            onward = plan_route(planner, way_back[-1], goal, cancel)
-            back = replace(onward, poses=np.array(way_back), note='backing out')
-            return joined([back, onward])
-        return None
+        if (onward := try_route(planner, way_back[-1], goal, cancel)) is None:
+            return None
+        return joined([replace(onward, poses=np.array(way_back), note='backing out'), onward])
 
     # If the longest way back leads nowhere, no shorter one does.
     if not ways or (longest := route_from(ways[-1])) is None:
@@ -90,16 +87,18 @@ def leave_zone(
         needed = planner.config.body.radius + planner.config.footprint_padding + costmap.resolution
         clearances = ndimage.distance_transform_edt(costmap.data != OBSTACLE) * costmap.resolution
         regions[clearances <= needed] = 0
-    with contextlib.suppress(PlanningError):
-        distances = unzoned.cost_to_go(unzoned.plan(robot[:2], robot[:2]).poses[-1].tolist())
-        for _ in range(_EXITS_TRIED):
-            distances[regions == 0] = math.inf
-            row, col = np.unravel_index(distances.argmin(), distances.shape)
-            way_out = plan_route(unzoned, robot, costmap.centres((col, row)).tolist(), cancel)
-            with contextlib.suppress(PlanningError):
-                onward = plan_route(planner, way_out.poses[-1].tolist(), goal, cancel)
-                return joined([replace(way_out, note='leaving a keepout zone'), onward])
-            regions[regions == regions[row, col]] = 0
+    if (here := try_route(unzoned, robot[:2], robot[:2], cancel)) is None:
+        return None
+    distances = unzoned.cost_to_go(here.poses[-1].tolist())
+    for _ in range(_EXITS_TRIED):
+        distances[regions == 0] = math.inf
+        row, col = np.unravel_index(distances.argmin(), distances.shape)
+        if math.isinf(distances[row, col]):
+            break
+        way_out = try_route(unzoned, robot, costmap.centres((col, row)).tolist(), cancel)
+        if way_out and (onward := try_route(planner, way_out.poses[-1].tolist(), goal, cancel)):
+            return joined([replace(way_out, note='leaving a keepout zone'), onward])
+        regions[regions == regions[row, col]] = 0
     return None
 
 

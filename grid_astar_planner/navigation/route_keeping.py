@@ -9,7 +9,7 @@ import numpy as np
 
 from grid_astar_planner.model.geometry import Bools, Pose, as_points, wrap_angles
 from grid_astar_planner.model.route import Route
-from grid_astar_planner.planning.errors import Cancel, PlanningError
+from grid_astar_planner.planning.errors import BLOCKED_REASONS, Cancel, PlanningError
 from grid_astar_planner.planning.planner import Planner
 
 _CLEARLY_CHEAPER = 0.9  # a new route must cost less than this share of the current one
@@ -31,6 +31,18 @@ def plan_route(
         start = *goal[:2], *start[2:]
     plan = planner.plan(start, goal, cancel=cancel)
     return Route(plan.poses, plan.goal_offset, is_oriented=config.needs_yaws)
+
+
+def try_route(
+    planner: Planner, start: Sequence[float], goal: Sequence[float], cancel: Cancel | None
+) -> Route | None:
+    """Return None if obstacles leave no route. A timeout or a cancellation still raises."""
+    try:
+        return plan_route(planner, start, goal, cancel)
+    except PlanningError as error:
+        if error.reason not in BLOCKED_REASONS:
+            raise
+        return None
 
 
 def choose_route(

@@ -21,6 +21,9 @@ class Reason(str, Enum):
         return self.value
 
 
+BLOCKED_REASONS = Reason.START_OCCUPIED, Reason.GOAL_OCCUPIED, Reason.NO_VALID_PATH
+
+
 class PlanningError(Exception):
     """No path was found. The message tells a person what to do; `reason` is for programs."""
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from body_oracle import CART, gap_world, least_gap, obstacle_squares
 
-from grid_astar_planner import Grid, Planner, PlannerConfig, load_map
+from grid_astar_planner import Grid, Planner, PlannerConfig, PlanningError, Reason, load_map
 from grid_astar_planner.model.geometry import FramedPose, Pose, step_lengths
 from grid_astar_planner.model.grid import Patch
 from grid_astar_planner.model.lidar import Lidar, Mount
@@ -343,6 +343,19 @@ def test_a_robot_in_a_keepout_zone_gets_a_path_out_of_it():
     rig.server.costmap.on_keepout(Grid(np.full((20, 20), 100), 0.1, (0, 2, 0)), 'map')
     answer = rig.ask(GOAL)
     assert (answer.error, answer.message) == (None, 'leaving a keepout zone')
+
+
+def test_a_timeout_on_the_way_out_of_a_keepout_zone_is_reported_as_a_timeout(monkeypatch):
+    rig, plan = Rig(), Planner.plan
+
+    def time_out_beyond_the_zone(planner, start, goal, **options):
+        if tuple(start[:2]) != START[:2]:
+            raise PlanningError(Reason.TIMEOUT, 'too slow')
+        return plan(planner, start, goal, **options)
+
+    monkeypatch.setattr(Planner, 'plan', time_out_beyond_the_zone)
+    rig.server.costmap.on_keepout(Grid(np.full((20, 20), 100), 0.1, (0, 2, 0)), 'map')
+    assert rig.ask(GOAL).error == Cause.TIMEOUT
 
 
 @pytest.mark.parametrize('map_kind', ['occupancy', 'costmap'])
