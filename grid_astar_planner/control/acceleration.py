@@ -12,7 +12,7 @@ _JERK_TIME = 0.5  # s in which the acceleration may rise to max_acceleration
 
 
 def with_gentle_brakes(config: FollowerConfig) -> Robot:
-    """Return the robot as it brakes when it has the choice."""
+    """Return the robot with the softer braking that `max_acceleration` asks for, if it is set."""
     robot = config.robot
     if not config.max_acceleration:
         return robot
@@ -28,32 +28,30 @@ class AccelerationLimiter:
 
     def __init__(self, config: FollowerConfig) -> None:
         self._is_gentle = bool(config.max_acceleration)
-        self._most = min(config.max_acceleration or math.inf, config.robot.linear_deceleration)
+        self._limit = min(config.max_acceleration or math.inf, config.robot.linear_deceleration)
         self._speed = self._acceleration = 0.0
 
     def on_command(self, command: Velocity) -> None:
-        """Take what was sent. Braking for an obstacle may have been harder than the limit."""
-        change = (command.speed - self._speed) / PERIOD
-        self._speed, self._acceleration = (
-            command.speed,
-            change * (abs(change) <= 1.01 * self._most),
-        )
+        """Take what was sent. Braking beyond the limit, as for an obstacle, is not continued."""
+        acceleration = (command.speed - self._speed) / PERIOD
+        self._acceleration = acceleration if abs(acceleration) <= 1.01 * self._limit else 0.0
+        self._speed = command.speed
 
     def towards(self, wanted: Velocity) -> Velocity:
         """Return the next velocity on the way to `wanted`, on the same curve."""
         if not (self._is_gentle and wanted.speed):
-            most = self._speed + self._most * PERIOD
-            return wanted.scaled(most / max(wanted.speed, most))
-        cornering = math.sqrt(self._most / max(abs(wanted.speed * wanted.yaw), self._most))
+            reachable = self._speed + self._limit * PERIOD
+            return wanted.scaled(reachable / max(wanted.speed, reachable))
+        cornering = math.sqrt(self._limit / max(abs(wanted.speed * wanted.yaw), self._limit))
         return wanted.scaled(self.next_speed(wanted.speed * cornering) / wanted.speed)
 
     def next_speed(self, target: float) -> float:
-        """Ease the acceleration in and out. Without `max_acceleration`, it is `target`."""
+        """Return the next speed towards `target`, with the jerk limited by `max_acceleration`."""
         if not self._is_gentle:
             return target
-        step, gap = self._most / _JERK_TIME * PERIOD, target - self._speed
-        # The most from which the acceleration can fade out, step by step, within the gap.
+        step, gap = self._limit / _JERK_TIME * PERIOD, target - self._speed
+        # The largest acceleration that can still fade to zero, step by step, within the gap.
         easing = math.sqrt(step**2 + 2 * step * abs(gap) / PERIOD) - step
-        wanted = math.copysign(min(max(easing, step), self._most, abs(gap) / PERIOD), gap)
+        wanted = math.copysign(min(max(easing, step), self._limit, abs(gap) / PERIOD), gap)
         acceleration = min(max(wanted, self._acceleration - step), self._acceleration + step)
         return max(self._speed + acceleration * PERIOD, 0.0)

@@ -10,16 +10,16 @@ from grid_astar_planner.model.route import RouteCursor
 from grid_astar_planner.settings.navigation import FollowerConfig
 
 _LOOKAHEAD_TIME = 0.7  # s
-_LOOKAHEADS = np.linspace(0, 1, 11)  # as parts of the longest
-_SHORTEST_LOOKAHEAD = 3  # index into those
-_CORNER_CUT, _WIDEST_CUT = 0.025, 0.1  # m by which the line to the carrot may leave the path
+_LOOKAHEADS = np.linspace(0, 1, 11)  # fractions of the longest lookahead
+_SHORTEST_LOOKAHEAD = 3  # an index into `_LOOKAHEADS`
+_MIN_CUT, _MAX_CUT = 0.025, 0.1  # m by which the line to the carrot may leave the path
 _CLEARANCE = 0.06  # m beyond the watchdog's margin
 
 
 def find_carrot(cursor: RouteCursor, config: FollowerConfig, limiter: SpeedLimiter) -> Floats:
     """Return the farthest point ahead that can be aimed at without cutting a corner.
 
-    At speed it looks further, and may cut more where there is room.
+    A fast robot looks further, and may cut corners more where there is room.
     """
     route, (first, last), speed = cursor.route, cursor.section, limiter.last_command.speed
     lookahead = max(config.lookahead_distance, speed * _LOOKAHEAD_TIME)
@@ -30,29 +30,29 @@ def find_carrot(cursor: RouteCursor, config: FollowerConfig, limiter: SpeedLimit
         points += np.maximum(distances - last, 0) * cmath.rect(1, cmath.phase(end - before))
     ahead = points[1:] - points[0]
     # [carrot, point]: how far each point before a carrot lies off the line to that carrot.
-    aside = np.tril(np.abs((ahead * ahead[:, None].conj()).imag)).max(axis=1)
-    cut = max(_CORNER_CUT, min(_WIDEST_CUT, limiter.gap / 4, _WIDEST_CUT * speed))
-    cuts = np.append(aside > cut * np.abs(ahead), True)
-    return np.asarray(as_xy(points)[max(int(cuts.argmax()), _SHORTEST_LOOKAHEAD)])
+    lateral = np.tril(np.abs((ahead * ahead[:, None].conj()).imag)).max(axis=1)
+    cut = max(_MIN_CUT, min(_MAX_CUT, limiter.gap / 4, _MAX_CUT * speed))
+    cuts_corner = np.append(lateral > cut * np.abs(ahead), True)
+    return np.asarray(as_xy(points)[max(int(cuts_corner.argmax()), _SHORTEST_LOOKAHEAD)])
 
 
 def centre_in_gap(
     carrot: complex, facing: complex, config: FollowerConfig, obstacles: Floats
 ) -> complex:
-    """Move the carrot a little to the side, away from what the robot would pass too near.
+    """Move the carrot a little sideways, away from obstacles that the robot would pass closely.
 
-    Map and pose are not exact. In a tight gap the lidar knows better where the middle is.
+    The map and the pose are inexact, so in a tight gap the lidar finds the middle better.
     `carrot` is in the robot's frame, turned so that the direction of travel, `facing`, is ahead.
     """
     robot, heading = config.robot, cmath.rect(1, cmath.phase(carrot))
     points, outline = as_points(obstacles) / facing / heading, robot.body.outline / facing
-    nose = outline.real.max() if robot.body.swing_radius else 0.0
-    aside = points.imag[(points.real > 0) & (points.real < abs(carrot) + nose + _CLEARANCE)]
+    front = outline.real.max() if robot.body.swing_radius else 0.0
+    lateral = points.imag[(points.real > 0) & (points.real < abs(carrot) + front + _CLEARANCE)]
     half_widths = np.array([outline.imag.max(), -outline.imag.min()])
     left, right = half_widths + robot.safety_margin + _CLEARANCE
-    leftmost = aside[aside >= 0].min(initial=2 * left) - left
-    rightmost = aside[aside < 0].max(initial=-2 * right) + right
+    leftmost = lateral[lateral >= 0].min(initial=2 * left) - left
+    rightmost = lateral[lateral < 0].max(initial=-2 * right) + right
     is_tight = rightmost > leftmost
     shift = (leftmost + rightmost) / 2 if is_tight else min(max(0.0, rightmost), leftmost)
-    most = max(_CLEARANCE, config.pose_tolerance)
-    return carrot + 1j * heading * float(min(max(shift, -most), most))
+    max_shift = max(_CLEARANCE, config.pose_tolerance)
+    return carrot + 1j * heading * float(min(max(shift, -max_shift), max_shift))

@@ -14,7 +14,7 @@ from grid_astar_planner.settings.navigation import FollowerConfig
 
 ARRIVED = Status(Level.OK, Cause.ARRIVED, 'waiting for a path')
 
-_SIDEWAYS = 0.3  # rad between a step and its yaw, beyond which a wheeled base would have to slide
+_MAX_SIDESLIP = 0.3  # rad between a step and its yaw; more needs an omnidirectional base
 
 
 class Controller(ABC):
@@ -22,7 +22,7 @@ class Controller(ABC):
 
     def __init__(self, config: FollowerConfig, limiter: SpeedLimiter) -> None:
         self._config, self._limiter = config, limiter
-        self._can_slide = config.robot.drive == 'omnidirectional'
+        self._is_omnidirectional = config.robot.drive == 'omnidirectional'
 
     @abstractmethod
     def accept(self, poses: Floats) -> Route:
@@ -34,21 +34,23 @@ class Controller(ABC):
 
     @abstractmethod
     def steer(self, cursor: RouteCursor, robot: Pose) -> Velocity | Status:
-        """Return the next command, or why the robot rests: it is blocked or at the end."""
+        """Return the next command, or a status if the robot is blocked or at the path's end."""
 
     def on_command(self, command: Velocity) -> None:  # noqa: B027
         """Take each command that the base gets."""
 
     def _can_keep_yaws(self, route: Route) -> bool:
-        """Many planners give their poses yaws that no base could hold while it drives."""
-        is_sideways = np.abs(np.sin(route.travel_angles)) > math.sin(_SIDEWAYS)
-        return self._can_slide or not is_sideways.any()
+        """Tell whether the base can hold the path's yaws. Many planners leave them arbitrary."""
+        is_sideways = np.abs(np.sin(route.travel_angles)) > math.sin(_MAX_SIDESLIP)
+        return self._is_omnidirectional or not is_sideways.any()
 
     def _travel_angle(self, cursor: RouteCursor) -> float:
-        """Return the angle from the robot's front to the direction in which it is to go."""
+        """Return the angle from the robot's heading to its direction of travel."""
         route = cursor.route
         if not route.is_oriented:
             return 0.0
         ahead = route.travel_angles[max(route.index_at(cursor.along + 1e-4) - 1, 0) :]
-        angle = next((each for each in ahead[:50].tolist() if not math.isnan(each)), 0.0)
-        return angle if self._can_slide else math.pi * (abs(angle) > math.pi / 2)
+        angle = next((angle for angle in ahead[:50].tolist() if not math.isnan(angle)), 0.0)
+        if self._is_omnidirectional:
+            return angle
+        return math.pi if abs(angle) > math.pi / 2 else 0.0

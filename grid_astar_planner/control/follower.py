@@ -20,7 +20,7 @@ from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.settings.navigation import FollowerConfig
 
-_REPEAT = 3.0  # s within which the same path again is the same drive
+_REPEAT_TIME = 3.0  # s; a finished path that is sent again sooner is not driven again
 _FOLLOWING = Status(Level.OK, Cause.FOLLOWING, 'the way is free')
 
 
@@ -30,12 +30,12 @@ class Follower:
     def __init__(self, config: FollowerConfig) -> None:
         self.limiter = SpeedLimiter(config)
         self.heartbeat = HeartbeatMonitor(config.planner_timeout)
-        kind = CarController if config.robot.is_car else PurePursuit
-        self._config, self._controller = config, kind(config, self.limiter)
+        controller_type = CarController if config.robot.is_car else PurePursuit
+        self._config, self._controller = config, controller_type(config, self.limiter)
         self._nearby = NearbyObstacles(config.robot)
         self._pose_filter = PoseFilter(config.pose_tolerance)
         self._watchdog = WatchdogState()
-        self._robot: Pose | None = None  # at the last command
+        self._robot: Pose | None = None  # the robot's pose at the last command
         self._route: Route | None = None
         self._cursor: RouteCursor | None = None
         self._frame, self._stamp, self.arrived = '', 0.0, False
@@ -47,17 +47,15 @@ class Follower:
     def request(
         self, localisation: Localisation, speed_mask: MaskInput, now: float
     ) -> Velocity | None:
-        """Return what to send: None at rest, after one zero, so that a joystick can take over."""
-        was_moving, is_on_path = (
-            self.limiter.last_command != REST,
-            self._route and not self.arrived,
-        )
-        robot = self._locate(localisation, speed_mask, now) if is_on_path else None
+        """Return what to send. At rest that is one zero and then None, so a joystick can drive."""
+        was_moving = self.limiter.last_command != REST
+        is_following = self._route is not None and not self.arrived
+        robot = self._locate(localisation, speed_mask, now) if is_following else None
         velocity = self.command(robot, now)
         return velocity if was_moving or velocity != REST else None
 
     def command(self, robot: Pose | None, now: float) -> Velocity:
-        """Return the velocity for a robot at `robot`, in the path's frame; None if unknown."""
+        """Return the next velocity. `robot` is the pose in the path's frame, or None."""
         self._robot, self._now = robot, now
         if robot or self.limiter.last_command != REST:
             self.limiter.on_obstacles(*self._nearby.latest(now), self._nearby.scan_period)
@@ -74,7 +72,7 @@ class Follower:
     def _locate(
         self, localisation: Localisation, speed_mask: MaskInput, now: float
     ) -> Pose | None:
-        """Return the robot's pose if all that driving needs is there, or else set the status."""
+        """Return the robot's pose, or set the status and return None if an input is missing."""
         cause = Cause.NO_PLANNER
         try:
             self.heartbeat.check()
@@ -106,9 +104,10 @@ class Follower:
     # Inputs
 
     def on_path(self, poses: Floats, frame: str = 'map', stamp: float = 0.0) -> None:
-        """Follow these poses [n, 3]. None, or any that is not finite, stops the robot."""
+        """Follow these poses [n, 3]. An empty path, or one that is not finite, stops the robot."""
         self.heartbeat.on_path(poses)
-        is_recent, self._received_at = abs(self._now - self._received_at) < _REPEAT, self._now
+        is_recent = abs(self._now - self._received_at) < _REPEAT_TIME
+        self._received_at = self._now
         is_same = self._route and frame == self._frame and np.array_equal(poses, self._route.poses)
         if is_same and (is_recent or not self.arrived):
             self._stamp = stamp
@@ -119,10 +118,10 @@ class Follower:
         self.status = Status(Level.OK, Cause.IDLE, 'waiting for a path')
 
     def on_watchdog(self, state: WatchdogState) -> None:
-        """Drop the path at a latched stop and at its end.
+        """Drop the path when the watchdog latches a stop, and again when it is reset.
 
         A reset alone must start nothing, whatever a planner sent or failed to withdraw (S12).
-        Only a path that was stamped since the reset, and has overtaken this news, is kept.
+        Only a path that was stamped after the reset, and arrived before this status, is kept.
         """
         self._watchdog = state
         is_older = self._stamp < (state.last_reset_ns or math.inf) * 1e-9

@@ -5,23 +5,23 @@ import math
 import numpy as np
 
 from grid_astar_planner.control.acceleration import AccelerationLimiter, with_gentle_brakes
-from grid_astar_planner.control.speed import PERIOD, closing_speed, speed_for_bends
+from grid_astar_planner.control.speed import PERIOD, approach_speed, speed_for_bends
 from grid_astar_planner.control.speed_zones import SpeedZones
 from grid_astar_planner.model.geometry import Floats, Pose, as_points
 from grid_astar_planner.model.route import RouteCursor
 from grid_astar_planner.model.status import Blockage, Cause, Level, Status
-from grid_astar_planner.model.stopping import StoppingArea, largest_share
+from grid_astar_planner.model.stopping import StoppingArea, largest_fraction
 from grid_astar_planner.model.velocity import REST, Velocity
 from grid_astar_planner.settings.navigation import FollowerConfig
 
-_BESIDE_OBSTACLE = 0.3  # of the top speed, with no gap left
+_SPEED_AT_CONTACT = 0.3  # the fraction of the top speed that is left at no gap to an obstacle
 _CRAWL = 0.03  # m/s of the outline
 _LOOKAHEAD_TIME = 0.25  # s beyond reaction_time; the watchdog slows the robot at 0.2
 _SCAN_NOISE = 0.01  # m
 
 
 class SpeedLimiter:
-    """Obstacles are judged by the watchdog's own rule, with a little to spare."""
+    """Checks obstacles by the watchdog's own rule, with a slightly larger margin."""
 
     def __init__(self, config: FollowerConfig) -> None:
         self._config, self._robot = config, config.robot
@@ -30,11 +30,11 @@ class SpeedLimiter:
         self.last_command = REST
         margin = min(config.robot.safety_margin + _SCAN_NOISE, 2.0)
         self._area = StoppingArea(config.robot.changed(safety_margin=margin))
-        self._watchdogs_area = StoppingArea(config.robot)
+        self._watchdog_area = StoppingArea(config.robot)
         self.on_obstacles(np.empty((0, 2)), 0.0, 0.0)
 
     def on_obstacles(self, obstacles: Floats, age: float, scan_period: float) -> None:
-        """Take the points round the robot, how old they are, and how often the lidar scans."""
+        """Take the points around the robot, their age, and the lidar's scan period."""
         rate_for_lidar = self._config.max_turn_per_scan / max(scan_period, 1e-6)
         self.max_turn_rate = min(self._robot.max_angular_speed, rate_for_lidar)
         self.obstacles, self._age = obstacles, age + PERIOD
@@ -45,30 +45,31 @@ class SpeedLimiter:
         self.acceleration.on_command(command)
 
     def top_speed(self, cursor: RouteCursor, pose: Pose, remaining: float) -> float:
-        """Return what the bends and zones ahead allow, and a stop after `remaining` metres."""
+        """Return the speed allowed by the bends and zones ahead and a stop in `remaining` m."""
         robot, cornering = self._gentle_robot, self._config.max_acceleration or math.inf
         return min(
             speed_for_bends(cursor, robot, self.max_turn_rate, cornering),
             self.zones.top_speed(cursor, pose),
-            float(closing_speed(remaining, robot.linear_deceleration, robot)),
+            float(approach_speed(remaining, robot.linear_deceleration, robot)),
         )
 
     def limit(self, velocity: Velocity, current: Velocity | None = None) -> Velocity | None:
         """Return as much of `velocity` as is safe, on the same curve, or None if none of it is."""
         robot, moving_at = self._robot, current or self.last_command
         openness = min(max(self.gap / self._config.slowdown_distance, 0), 1)
-        share = _BESIDE_OBSTACLE + (1 - _BESIDE_OBSTACLE) * openness
-        velocity = velocity.limited(share * robot.max_linear_speed, self.max_turn_rate)
+        fraction = _SPEED_AT_CONTACT + (1 - _SPEED_AT_CONTACT) * openness
+        velocity = velocity.limited(fraction * robot.max_linear_speed, self.max_turn_rate)
 
         def is_free(part: float, time: float = robot.reaction_time + _LOOKAHEAD_TIME) -> bool:
-            request, now = velocity.scaled(part), moving_at.scaled(part)
-            return self._area.point_in_way(request, self.obstacles, self._age, now, time) is None
+            request, moving = velocity.scaled(part), moving_at.scaled(part)
+            point = self._area.point_in_way(request, self.obstacles, self._age, moving, time)
+            return point is None
 
         if is_free(1.0):
             return velocity
-        if not is_free(least := self._crawling_share(velocity), time=0.0):
+        if not is_free(least := self._crawl_fraction(velocity), time=0.0):
             return None
-        return velocity.scaled(largest_share(is_free, least))
+        return velocity.scaled(largest_fraction(is_free, least))
 
     def brake(self) -> Velocity:
         """Slow down along the current curve: to rest at once, or within `max_acceleration`."""
@@ -79,17 +80,17 @@ class SpeedLimiter:
 
     def crawl(self, velocity: Velocity, turn: float = 0.0) -> Velocity | None:
         """Return `velocity` at a crawl, if that is safe once the robot has turned by `turn`."""
-        slow = velocity.scaled(self._crawling_share(velocity))
+        slow = velocity.scaled(self._crawl_fraction(velocity))
         points = Pose(yaw=turn).from_parent(self.obstacles)
         return slow if self._area.point_in_way(slow, points, self._age) is None else None
 
     def crawl_or_stop(self, velocity: Velocity) -> Velocity | Status:
-        """The last resort: crawl with nothing to spare, or else name what is in the way."""
-        slow = velocity.scaled(self._crawling_share(velocity))
-        if (point := self._watchdogs_area.point_in_way(slow, self.obstacles, self._age)) is None:
+        """Crawl with only the watchdog's margin as a last resort, or name what is in the way."""
+        slow = velocity.scaled(self._crawl_fraction(velocity))
+        if (point := self._watchdog_area.point_in_way(slow, self.obstacles, self._age)) is None:
             return slow
         detail = f'an obstacle is in the way, {self._robot.body.describe_point(point)}'
         return Status(Level.WARN, Cause.BLOCKED, detail, Blockage(point, 'follower').values)
 
-    def _crawling_share(self, velocity: Velocity) -> float:
+    def _crawl_fraction(self, velocity: Velocity) -> float:
         return _CRAWL / max(self._robot.body.outline_speed(velocity), _CRAWL)

@@ -1,4 +1,4 @@
-"""What the follower steers round: the latest scans, and what has come too near for them."""
+"""The follower's obstacles: the latest scans, and remembered points that a sensor cannot see."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from grid_astar_planner.sensing.memory import ObstacleMemory
 from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.sensing.viewpoint import Viewpoint
 
-_SCAN_LIFETIME = 1.0  # s; the watchdog has long stopped the robot by then
+_SCAN_LIFETIME = 1.0  # s; by then the watchdog has stopped the robot for a stale scan
 _RADIUS = 2.0  # m within which hits are remembered
 
 
@@ -18,25 +18,25 @@ class NearbyObstacles:
     def __init__(self, robot: Robot) -> None:
         self._memory = ObstacleMemory(robot, robot.body.radius + _RADIUS)
         self._scans: dict[str, tuple[float, Floats]] = {}
-        self.scan_period = 0.0  # s that the last lidar's sweep took, if it says
+        self.scan_period = 0.0  # s; the latest lidar's sweep time, or 0 if it gives none
 
-    def on_observation(self, reading: Observation, robot: Pose | None) -> None:
-        """Take a reading, with the robot's latest pose if that is known.
+    def on_observation(self, observation: Observation, robot: Pose | None) -> None:
+        """Take an observation, with the robot's latest pose if that is known.
 
-        A localiser's pose is too noisy to place what a lidar could see for itself.
+        A localiser's pose is noisy, so a lidar's memory is used only inside its minimum range.
         """
-        if not reading.cloud_data:
-            self.scan_period = reading.sweep_time
+        if not observation.cloud_data:
+            self.scan_period = observation.sweep_time
         if robot is None:
             self._memory.clear()
-            self._scans[reading.source] = reading.earliest, reading.points()
+            self._scans[observation.source] = observation.earliest, observation.points()
             return
-        known = self._memory.update(reading, Viewpoint(robot))
-        if not reading.cloud_data:
-            known.remembered[known.remembered > reading.range_min] = np.inf
+        known = self._memory.update(observation, Viewpoint(robot))
+        if not observation.cloud_data:
+            known.remembered[known.remembered > observation.range_min] = np.inf
         (beams,) = np.isfinite(ranges := known.ranges).nonzero()
-        points = reading.origin + reading.direction_of(beams) * ranges[beams]
-        self._scans[reading.source] = reading.earliest, as_xy(points)
+        points = observation.origin + observation.direction_of(beams) * ranges[beams]
+        self._scans[observation.source] = observation.earliest, as_xy(points)
 
     def latest(self, now: float) -> tuple[Floats, float]:
         """Return the points of all recent scans, and how old the oldest is."""

@@ -1,21 +1,21 @@
-"""A pose to steer by: the localiser's, with its jitter evened out by the odometry."""
+"""A complementary filter, which smooths the localiser's pose with the odometry's velocity."""
 
 import math
 
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.velocity import REST, Arc, Velocity
 
-# The odometry is trusted over about so many seconds, metres and radians.
+# The filter's time constant in s, and its equivalents in m driven and rad turned.
 _TIME, _DISTANCE, _TURN = 3.0, 1.5, 0.3
-_LONGEST_STEP = 0.2  # s
-_UNDER_WAY = 0.02  # m/s
+_MAX_INTERVAL = 0.2  # s between two updates
+_MIN_SPEED = 0.02  # m/s
 
 
 class PoseFilter:
-    """It stays within `tolerance` of the localiser's, so a large correction counts at once.
+    """The result stays within `tolerance` of the localiser's pose, so a large jump counts at once.
 
-    How far the robot has driven or turned on the spot is left to the localiser: wheels that slip
-    must not make it end short.
+    Only the lateral position and the yaw are filtered, and only while the robot drives. Otherwise
+    wheel slip could make the robot stop short of its goal.
     """
 
     def __init__(self, tolerance: float) -> None:
@@ -23,16 +23,16 @@ class PoseFilter:
         self._last: tuple[float, Pose, Velocity] | None = None
 
     def update(self, pose: Pose, velocity: Velocity | None, now: float) -> Pose:
-        then, before, earlier = self._last or (math.inf, pose, REST)
-        if velocity and velocity.speed > _UNDER_WAY and 0 <= now - then < _LONGEST_STEP:
-            mean = Velocity(*((a + b) / 2 for a, b in zip(earlier, velocity, strict=True)))
-            x, y, turn = before.compose(Arc.of(mean, now - then).end()).relative_to(pose)
+        then, last_pose, last_velocity = self._last or (math.inf, pose, REST)
+        if velocity and velocity.speed > _MIN_SPEED and 0 <= now - then < _MAX_INTERVAL:
+            mean = Velocity(*((a + b) / 2 for a, b in zip(last_velocity, velocity, strict=True)))
+            x, y, turn = last_pose.compose(Arc.of(mean, now - then).end()).relative_to(pose)
             leftwards = 1j * complex(velocity.x, velocity.y) / velocity.speed
-            aside = (complex(x, y) / leftwards).real
+            lateral = (complex(x, y) / leftwards).real
             rate = 1 / _TIME + velocity.speed / _DISTANCE + abs(velocity.yaw) / _TURN
-            most = self._tolerance / max(abs(aside), abs(turn), 1e-9)
-            kept = min(math.exp((then - now) * rate), most)
-            shift = kept * aside * leftwards
-            pose = pose.compose(Pose(shift.real, shift.imag, kept * turn))
+            max_weight = self._tolerance / max(abs(lateral), abs(turn), 1e-9)
+            weight = min(math.exp((then - now) * rate), max_weight)
+            shift = weight * lateral * leftwards
+            pose = pose.compose(Pose(shift.real, shift.imag, weight * turn))
         self._last = now, pose, velocity or REST
         return pose

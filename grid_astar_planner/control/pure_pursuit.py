@@ -1,4 +1,4 @@
-"""Pure pursuit, for a base that can turn on the spot and perhaps slide."""
+"""Pure pursuit, for a differential or an omnidirectional base."""
 
 import cmath
 import math
@@ -7,24 +7,25 @@ import numpy as np
 
 from grid_astar_planner.control.carrot import centre_in_gap, find_carrot
 from grid_astar_planner.control.controller import ARRIVED, Controller
-from grid_astar_planner.control.speed import LATENCY, PERIOD, closing_speed
+from grid_astar_planner.control.speed import LATENCY, PERIOD, approach_speed
 from grid_astar_planner.model.geometry import Floats, Pose, wrap_angle
 from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Status
 from grid_astar_planner.model.velocity import REST, Arc, Velocity
 
-_STOP_TOLERANCE = 0.015  # m; how near a footprint comes to where it is to turn on the spot
-_TIGHT = 0.2  # m of room, below which a footprint keeps closely to its path's yaw
-_TURNING, _TURNING_TIGHT = (0.7, 0.15), (0.3, 0.04)  # rad off the carrot, to start and to stop
-_SWERVES = 0.15 * np.array([0, 1, -1, 2, -2, 3, -3, 4, -4])  # rad, in the order of trial
-_WIDEST_SWERVE = 0.6  # rad off the carrot
+_STOP_TOLERANCE = 0.015  # m from a planned turn on the spot, for a route that is oriented
+_TIGHT_GAP = 0.2  # m of clearance, below which a footprint keeps closely to its path's yaw
+# The heading errors in rad at which a turn on the spot starts and ends.
+_TURN_THRESHOLDS, _TIGHT_TURN_THRESHOLDS = (0.7, 0.15), (0.3, 0.04)
+_SWERVES = 0.15 * np.array([0, 1, -1, 2, -2, 3, -3, 4, -4])  # rad, in the order they are tried
+_MAX_SWERVE = 0.6  # rad from the carrot's bearing
 
 
 class PurePursuit(Controller):
     """Turns on the spot towards a point ahead on the path, the carrot, and drives at it."""
 
     _is_turning = _is_at_end = False
-    _turn_at: float | None = None  # m along the route, where it may be turning on the spot
+    _turn_at: float | None = None  # m along the route of a turn on the spot that may be under way
 
     def accept(self, poses: Floats) -> Route:
         self._is_turning = self._is_at_end = False
@@ -42,7 +43,7 @@ class PurePursuit(Controller):
 
     def steer(self, cursor: RouteCursor, robot: Pose) -> Velocity | Status:
         config, route, tolerance = self._config, cursor.route, self._tolerance(cursor.route)
-        # A footprint cannot make up for an error to its side, short of going round again.
+        # A footprint cannot correct a lateral error at the goal without approaching again.
         if route.is_oriented and route.length - cursor.along <= tolerance:
             tolerance = config.arrival_tolerance
         self._is_at_end |= cursor.remaining <= tolerance
@@ -56,18 +57,18 @@ class PurePursuit(Controller):
         return _STOP_TOLERANCE if route.is_oriented else self._config.xy_goal_tolerance
 
     def _pursue(self, cursor: RouteCursor, robot: Pose) -> Velocity | Status:
-        """Work as if the robot faced the way that it is to go, which may be backwards."""
+        """Steer at the carrot, in a frame whose x axis is the direction of travel."""
         config, route, limiter = self._config, cursor.route, self._limiter
         robot = robot.compose(Arc.of(limiter.last_command, LATENCY).end())
-        aside = 0.0 if route.is_oriented else cursor.offset
-        remaining = math.hypot(cursor.section[1] - cursor.along, aside)
+        lateral = 0.0 if route.is_oriented else cursor.offset
+        remaining = math.hypot(cursor.section[1] - cursor.along, lateral)
         facing = cmath.rect(1, self._travel_angle(cursor))
         carrot = complex(*robot.from_parent(find_carrot(cursor, config, limiter))) / facing
         if remaining > config.lookahead_distance:
             carrot = centre_in_gap(carrot, facing, config, limiter.obstacles)
 
-        bearing, slides = cmath.phase(carrot), route.is_oriented and self._can_slide
-        error = self._yaw_error(cursor, robot) if slides else bearing
+        bearing, is_holonomic = cmath.phase(carrot), route.is_oriented and self._is_omnidirectional
+        error = self._yaw_error(cursor, robot) if is_holonomic else bearing
         if self._turn_at is not None:
             error = _turn_as_planned(route, self._turn_at, error, robot)
         if self._must_turn(route, error):
@@ -75,7 +76,7 @@ class PurePursuit(Controller):
         self._turn_at = None
 
         speed = limiter.top_speed(cursor, robot, remaining) * math.cos(error) ** 2
-        if slides:
+        if is_holonomic:
             heading = facing * cmath.rect(1, bearing)
             wanted = Velocity(speed * heading.real, speed * heading.imag, error / (4 * LATENCY))
         else:
@@ -83,11 +84,11 @@ class PurePursuit(Controller):
             wanted = Velocity(speed * facing.real, 0.0, rate)
         if command := limiter.limit(limiter.acceleration.towards(wanted)):
             return command
-        # So near the end the planner is done, and will not look for a way round.
+        # This near the goal the planner counts the trip as done, and will not plan a detour.
         self._is_at_end = cursor.remaining <= config.arrival_tolerance
         if self._is_at_end:
             return REST
-        return self._edge_past(wanted, bearing) or limiter.crawl_or_stop(wanted)
+        return self._creep_past(wanted, bearing) or limiter.crawl_or_stop(wanted)
 
     def _yaw_error(self, cursor: RouteCursor, robot: Pose) -> float:
         """Return the turn to the yaw that the path has just ahead."""
@@ -97,16 +98,17 @@ class PurePursuit(Controller):
 
     def _must_turn(self, route: Route, error: float) -> bool:
         has_corners = route.is_oriented and self._config.robot.body.swing_radius > 0
-        start, stop = _TURNING_TIGHT if has_corners and self._limiter.gap < _TIGHT else _TURNING
+        is_tight = has_corners and self._limiter.gap < _TIGHT_GAP
+        start, stop = _TIGHT_TURN_THRESHOLDS if is_tight else _TURN_THRESHOLDS
         self._is_turning = abs(error) > (stop if self._is_turning else start)
         return self._is_turning
 
-    def _edge_past(self, wanted: Velocity, bearing: float) -> Velocity | None:
+    def _creep_past(self, wanted: Velocity, bearing: float) -> Velocity | None:
         """Crawl straight on, or turn to the nearest heading in which that is safe, if any.
 
         This frees a robot whose curve to the carrot grazes something right beside it.
         """
-        for turn in _SWERVES[np.abs(_SWERVES - bearing) < _WIDEST_SWERVE].tolist():
+        for turn in _SWERVES[np.abs(_SWERVES - bearing) < _MAX_SWERVE].tolist():
             command = self._limiter.crawl(wanted._replace(yaw=0.0), turn)
             if command and turn:
                 command = self._limiter.limit(self._turn_rate(turn))
@@ -123,7 +125,7 @@ class PurePursuit(Controller):
 
     def _turn_rate(self, angle: float) -> Velocity:
         robot, limiter = self._config.robot, self._limiter
-        rate = float(closing_speed(abs(angle), robot.angular_deceleration, robot))
+        rate = float(approach_speed(abs(angle), robot.angular_deceleration, robot))
         reachable = abs(limiter.last_command.yaw) + robot.angular_deceleration * PERIOD
         return Velocity(yaw=math.copysign(min(rate, reachable, limiter.max_turn_rate), angle))
 
@@ -131,7 +133,8 @@ class PurePursuit(Controller):
 def _turn_as_planned(route: Route, along: float, angle: float, robot: Pose) -> float:
     """Return `angle`, or the same turn the long way round if the path goes that way."""
     before, after = route.turn_yaws_at(along)
-    if not route.is_oriented or abs(after - before) < math.pi / 2 or abs(angle) <= _TURNING[0]:
+    is_small = abs(after - before) < math.pi / 2 or abs(angle) <= _TURN_THRESHOLDS[0]
+    if is_small or not route.is_oriented:
         return angle
     middle = (before + after) / 2
     planned = after - middle - wrap_angle(robot.yaw - middle)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grid_astar_planner.control.speed import closing_speed
+from grid_astar_planner.control.speed import approach_speed
 from grid_astar_planner.model.geometry import Pose, as_points, as_xy
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.mask import speed_shares
@@ -10,13 +10,13 @@ from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.route import RouteCursor
 from grid_astar_planner.model.velocity import SpeedLimit
 
-_SPACING = 0.05  # m between the places that are looked up
-_EARLY = 0.15  # m before a zone at which its speed is reached; the pose is not exact
-_RING = np.append(0, np.outer((0.5, 1.0), np.exp(1j * np.pi / 6 * np.arange(12))))  # radii
+_SPACING = 0.05  # m between the samples along the path
+_EARLY = 0.15  # m before a zone at which its speed is reached, because the pose is inexact
+_DISC = np.append(0, np.outer((0.5, 1.0), np.exp(1j * np.pi / 6 * np.arange(12))))  # of radius 1
 
 
 class SpeedZones:
-    """The robot is in a zone while any part of the circle round its body is."""
+    """The robot is in a zone while any part of its circumscribed circle is."""
 
     def __init__(self, robot: Robot) -> None:
         self.mask: Grid | None = None  # in the path's frame
@@ -31,11 +31,10 @@ class SpeedZones:
             return top
         gaps = np.arange(0, top * (top / robot.linear_deceleration + 1) + _SPACING, _SPACING)
         centres = as_points(np.vstack([pose[:2], cursor.route.points_at(cursor.along + gaps)]))
-        cells = mask.cells_at(as_xy((centres[:, None] + robot.body.radius * _RING).ravel()))
-        shares, on_mask = np.ones(len(cells)), mask.contains(cells)
-        shares[on_mask] = speed_shares(mask.data[cells[on_mask, 1], cells[on_mask, 0]])
-        limits = robot.max_linear_speed * shares.reshape(len(centres), -1).min(axis=1)
+        cells = mask.cells_at(as_xy((centres[:, None] + robot.body.radius * _DISC).ravel()))
+        fractions, on_mask = np.ones(len(cells)), mask.contains(cells)
+        fractions[on_mask] = speed_shares(mask.data[cells[on_mask, 1], cells[on_mask, 0]])
+        limits = robot.max_linear_speed * fractions.reshape(len(centres), -1).min(axis=1)
         gaps = np.maximum(np.append(0, gaps) - _EARLY, 0)
-        return float(
-            closing_speed(gaps, robot.linear_deceleration, robot, limits).min(initial=top)
-        )
+        speeds = approach_speed(gaps, robot.linear_deceleration, robot, limits)
+        return float(speeds.min(initial=top))

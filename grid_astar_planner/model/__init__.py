@@ -1,1 +1,1 @@
-"""What every part shares: the robot, what its sensors show, grids, routes and statuses."""
+"""The types that every package shares: the robot, poses, grids, routes and statuses."""

@@ -1,5 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""The geometry that the watchdog does for every point. It holds no rule and no limit.
+"""The geometry loops that run over every point of a scan. They hold no safety rule or limit.
 
 An outline is its corners, counter-clockwise; a single corner has no edges. Each edge has a frame
 of its own, which starts at its first corner: the real axis points out of the body, and the
@@ -20,17 +20,11 @@ cdef inline double square(Point a):
     return a.real * a.real + a.imag * a.imag
 
 
-cdef inline double modulo(double value, double period):
-    return value - period * floor(value / period)
-
-
-cdef inline double angle_between(Point start, Point end):
-    cdef Point ratio = end * start.conjugate()
-    return atan2(ratio.imag, ratio.real)
-
-
 cdef inline bint turns_through(double turn, Point start, Point end):
-    return modulo(copysign(1, turn) * angle_between(start, end), TURN) <= fabs(turn)
+    """Tell whether rotating `start` by `turn` rad passes the direction of `end`."""
+    cdef Point ratio = end * start.conjugate()
+    cdef double angle = copysign(1, turn) * atan2(ratio.imag, ratio.real)
+    return angle - TURN * floor(angle / TURN) <= fabs(turn)
 
 
 cdef inline bint is_on_edge(double along, double length):
@@ -67,12 +61,10 @@ def signed_distances(const Point[:] corners, const Point[:] points):
     return signs * np.sqrt(squares)
 
 
-def met_going_straight(
-    const Point[:] corners, const Point[:] points, const double[:] gaps, Point shift
-):
-    """Tell which points come within their gap of a corner, or of an edge between its ends."""
+def line_hits(const Point[:] corners, const Point[:] points, const double[:] gaps, Point shift):
+    """Tell which points come within their gap of an outline that moves by `shift`."""
     flags = np.zeros(points.shape[0], np.uint8)
-    cdef unsigned char[::1] met = flags
+    cdef unsigned char[::1] is_hit = flags
     cdef Py_ssize_t corner, k
     cdef Point offset, local, run, to_edge = 0
     cdef double length, part
@@ -80,7 +72,7 @@ def met_going_straight(
         for k in range(points.shape[0]):
             offset = points[k] - corners[corner]
             part = min(max((offset * shift.conjugate()).real / square(shift), 0), 1)
-            met[k] |= sqrt(square(offset - part * shift)) < gaps[k]
+            is_hit[k] |= sqrt(square(offset - part * shift)) < gaps[k]
         if corners.shape[0] > 1:
             length = edge_from(corners, corner, &to_edge)
             run = shift * to_edge
@@ -88,41 +80,43 @@ def met_going_straight(
                 local = (points[k] - corners[corner]) * to_edge
                 if 0 < local.real - gaps[k] < run.real:
                     part = (local.real - gaps[k]) / run.real
-                    met[k] |= is_on_edge(local.imag - part * run.imag, length)
+                    is_hit[k] |= is_on_edge(local.imag - part * run.imag, length)
     return flags.view(np.bool_)
 
 
-def met_turning(
+def arc_hits(
     const Point[:] corners, const Point[:] points, const double[:] gaps, Point pivot, double turn
 ):
-    """Tell the same of an outline that turns about `pivot`."""
+    """Tell which points come within their gap of an outline that turns about `pivot`."""
     flags = np.zeros(points.shape[0], np.uint8)
-    cdef unsigned char[::1] met = flags
+    cdef unsigned char[::1] is_hit = flags
     cdef Py_ssize_t corner, k
-    cdef Point arm, end, spoke, hub, to_edge = 0
+    cdef Point to_corner, end, to_point, centre, to_edge = 0
     cdef double radius, length, across, along
+    cdef bint is_near_end
     for corner in range(corners.shape[0]):
-        arm = corners[corner] - pivot
-        end, radius = arm * (cos(turn) + 1j * sin(turn)), sqrt(square(arm))
+        to_corner = corners[corner] - pivot
+        end, radius = to_corner * (cos(turn) + 1j * sin(turn)), sqrt(square(to_corner))
         for k in range(points.shape[0]):
-            spoke = points[k] - pivot
-            if fabs(sqrt(square(spoke)) - radius) < gaps[k]:
-                met[k] |= sqrt(square(spoke - end)) < gaps[k] or turns_through(turn, arm, spoke)
+            to_point = points[k] - pivot
+            if fabs(sqrt(square(to_point)) - radius) < gaps[k]:
+                is_near_end = sqrt(square(to_point - end)) < gaps[k]
+                is_hit[k] |= is_near_end or turns_through(turn, to_corner, to_point)
         if corners.shape[0] > 1:
             # Seen from the robot, a point circles the pivot. Find where it crosses inwards.
             length = edge_from(corners, corner, &to_edge)
-            hub = -arm * to_edge
+            centre = -to_corner * to_edge
             for k in range(points.shape[0]):
-                spoke, across = (points[k] - pivot) * to_edge, gaps[k] - hub.real
-                if square(spoke) > across * across:
-                    along = -copysign(sqrt(square(spoke) - across * across), turn)
-                    if is_on_edge(hub.imag + along, length):
-                        met[k] |= turns_through(turn, across + 1j * along, spoke)
+                to_point, across = (points[k] - pivot) * to_edge, gaps[k] - centre.real
+                if square(to_point) > across * across:
+                    along = -copysign(sqrt(square(to_point) - across * across), turn)
+                    if is_on_edge(centre.imag + along, length):
+                        is_hit[k] |= turns_through(turn, across + 1j * along, to_point)
     return flags.view(np.bool_)
 
 
 def distances_from(Point centre, const Point[:] points):
-    """Return what numpy's abs does, in a third of the time."""
+    """Return np.abs(points - centre), in a third of the time."""
     distances = np.empty(points.shape[0])
     cdef double[::1] distance = distances
     cdef Py_ssize_t k
@@ -145,25 +139,25 @@ def distances_to_nearest(const Point[:] points, const Point[:] others):
     return distances
 
 
-def counts_around(flags, const Py_ssize_t[:] middles, const double[:] sides):
-    """Count the true `flags` of a ring that lie up to `sides` places from each of `middles`."""
+def counts_around(flags, const Py_ssize_t[:] centres, Py_ssize_t side):
+    """Count the true `flags` within `side` entries of each of `centres`. Indices wrap around."""
     cdef const unsigned char[:] flag = flags.view(np.uint8)
-    cdef Py_ssize_t size = flag.shape[0], k, side, first, end
-    counts = np.empty(middles.shape[0], np.intp)
+    cdef Py_ssize_t size = flag.shape[0], k, first, end
+    counts = np.empty(centres.shape[0], np.intp)
     cdef Py_ssize_t[::1] count = counts, before = np.zeros(size + 1, np.intp)
     for k in range(size):
         before[k + 1] = before[k] + flag[k]
-    for k in range(middles.shape[0]):
-        side = <Py_ssize_t>min(sides[k], (size - 1) // 2)
-        first, end = middles[k] - side, middles[k] + side + 1
+    side = min(side, (size - 1) // 2)
+    for k in range(centres.shape[0]):
+        first, end = centres[k] - side, centres[k] + side + 1
         count[k] = before[min(end, size)] - before[max(first, 0)]
         count[k] += before[max(end - size, 0)] + before[size] - before[size + min(first, 0)]
     return counts
 
 
 def nearest_within(const Point[:] points, const Point[:] others, double radius):
-    """Return the index of the nearest of `others` to each point, or -1 if none is within `radius`."""
-    # Sorted along a slant, as walls tend to run along the axes.
+    """Return for each point the index of the nearest of `others` within `radius`, or else -1."""
+    # The sort axis is oblique, because walls tend to run along x or y and would share one key.
     keys = (np.asarray(others) * (0.8 - 0.6j)).real
     ranking = keys.argsort()
     cdef const Py_ssize_t[:] order = ranking

@@ -1,4 +1,4 @@
-"""The robot's shape, and exactly which points it runs into on an arc."""
+"""The robot's footprint, and an exact test of which points it hits along an arc."""
 
 import ast
 import math
@@ -8,19 +8,15 @@ from itertools import combinations
 
 import numpy as np
 
-from grid_astar_planner.model._points import (
-    distances_from,
-    met_going_straight,
-    met_turning,
-    signed_distances,
-)
+from grid_astar_planner.model._points import arc_hits, distances_from, line_hits, signed_distances
 from grid_astar_planner.model.geometry import Bools, Floats, Points, as_points, direction_in_words
 from grid_astar_planner.model.velocity import Arc, Velocity
 
 Corners = tuple[tuple[float, float], ...]
 
-_RIM_POINTS = 180
-_TOUCHING = 1e-9  # m; decimal corners are rounded, so one on an edge may seem to be beside it
+_OUTLINE_POINTS = 180
+_ROUNDING = 1e-9  # m; after rounding, a corner that lies on an edge may seem to be beside it
+_MAX_ARC_RADIUS = 1e5  # m; a wider arc is taken as straight, as rounding would spoil it
 _CENTRE = np.zeros(1, np.complex128)
 
 
@@ -34,7 +30,7 @@ class Body(ABC):
 
     @cached_property
     def inner_radius(self) -> float:
-        """Of the largest circle about the origin that it holds; negative if it holds none."""
+        """The radius of the inscribed circle about the origin; negative if that is outside."""
         return -float(self.clearance(_CENTRE)[0])
 
     def describe_point(self, point: complex) -> str:
@@ -42,7 +38,7 @@ class Body(ABC):
         return f'{gap:.2f} m from the body, {direction_in_words(point)}'
 
     def max_travel(self, arc: Arc) -> float:
-        """Bound how much closer the sweep can bring the body to anything."""
+        """Bound how much closer the arc can bring the body to any point."""
         return abs(arc.shift) + abs(arc.turn) * self.swing_radius
 
     def outline_speed(self, velocity: Velocity) -> float:
@@ -59,9 +55,9 @@ class Body(ABC):
 
     @abstractmethod
     def comes_within(self, gaps: Floats, points: Points, arc: Arc) -> Bools:
-        """Tell whether a sweep of some travel takes each point's clearance below its gap.
+        """Tell for each point whether moving along `arc` takes its clearance below its gap.
 
-        Every gap must be less than that point's clearance before the sweep.
+        The arc must move the body, and every gap must be less than the point's present clearance.
         """
 
 
@@ -71,7 +67,7 @@ class Disc(Body):
     def __init__(self, radius: float) -> None:
         self.radius = radius
         self.swing_radius = 0.0
-        self.normals = np.exp(1j * math.tau / _RIM_POINTS * np.arange(_RIM_POINTS))
+        self.normals = np.exp(1j * math.tau / _OUTLINE_POINTS * np.arange(_OUTLINE_POINTS))
         self.outline = radius * self.normals
 
     def clearance(self, points: Points) -> Floats:
@@ -83,7 +79,7 @@ class Disc(Body):
         return half_chords - along_beam.real
 
     def comes_within(self, gaps: Floats, points: Points, arc: Arc) -> Bools:
-        return _met(_CENTRE, points, gaps + self.radius, arc)
+        return _sweep_hits(_CENTRE, points, gaps + self.radius, arc)
 
 
 class Polygon(Body):
@@ -101,7 +97,8 @@ class Polygon(Body):
         self._to_edge = normals.conj()
         self.radius = self.swing_radius = float(np.abs(self._corners).max())
 
-        counts = np.ceil(_RIM_POINTS * self._lengths[:, 0] / self._lengths.sum()).astype(int) + 1
+        lengths = self._lengths[:, 0]
+        counts = np.ceil(_OUTLINE_POINTS * lengths / self._lengths.sum()).astype(int) + 1
         sides = zip(self._corners[:, 0], edges[:, 0], counts, strict=True)
         self.outline = np.concatenate(
             [start + edge * np.linspace(0, 1, n) for start, edge, n in sides]
@@ -114,21 +111,21 @@ class Polygon(Body):
     def exit_distance(self, points: Points, directions: Points) -> Floats:
         local, heading = (points - self._corners) * self._to_edge, directions * self._to_edge
         outwards = heading.real > 0
-        runs = -local.real / np.where(outwards, heading.real, 1)
-        along = local.imag + runs * heading.imag
-        exits = outwards & (runs > -1e-9) & (along >= -1e-9) & (along <= self._lengths + 1e-9)
-        depths: Floats = np.where(exits, runs, np.inf).min(axis=0)
-        return np.where(np.isfinite(depths), depths, 0)
+        distances = -local.real / np.where(outwards, heading.real, 1)
+        along = local.imag + distances * heading.imag
+        exits = outwards & (distances > -1e-9) & (along >= -1e-9) & (along <= self._lengths + 1e-9)
+        exits_at: Floats = np.where(exits, distances, np.inf).min(axis=0)
+        return np.where(np.isfinite(exits_at), exits_at, 0)
 
     def comes_within(self, gaps: Floats, points: Points, arc: Arc) -> Bools:
-        return _met(self._corners[:, 0], points, gaps, arc) | (gaps < 0)
+        return _sweep_hits(self._corners[:, 0], points, gaps, arc) | (gaps < 0)
 
 
-def _met(corners: Points, points: Points, gaps: Floats, arc: Arc) -> Bools:
-    """An outline, grown by a gap, consists of circles about its corners and shifted edges."""
-    if arc.is_straight:
-        return met_going_straight(corners, points, gaps, arc.shift)
-    return met_turning(corners, points, gaps, arc.pivot, arc.turn)
+def _sweep_hits(corners: Points, points: Points, gaps: Floats, arc: Arc) -> Bools:
+    """Sweep the outline grown by each gap: circles about the corners, and shifted edges."""
+    if abs(arc.turn) * _MAX_ARC_RADIUS <= abs(arc.shift):
+        return line_hits(corners, points, gaps, arc.shift)
+    return arc_hits(corners, points, gaps, pivot=1j * arc.shift / arc.turn, turn=arc.turn)
 
 
 def parse_footprint(text: str) -> Corners:
@@ -139,13 +136,13 @@ def parse_footprint(text: str) -> Corners:
         written = [complex(x, y) for x, y in ast.literal_eval(text.strip())]
     except (ValueError, TypeError, SyntaxError, OverflowError):
         raise ValueError(f"footprint must look like '[[x, y], ...]', not {text!r}") from None
-    corners = [it for i, it in enumerate(written) if not np.abs(it - written[i - 1]) < _TOUCHING]
+    corners = [c for i, c in enumerate(written) if not np.abs(c - written[i - 1]) < _ROUNDING]
     if len(corners) < 3 or not np.isfinite(corners).all():
         raise ValueError(f'footprint needs at least three distinct, finite corners, not {text!r}')
 
     edges = list(zip(corners, corners[1:] + corners[:1], strict=True))
     area = sum(_cross(start, end) for start, end in edges) / 2
-    if len(edges) > 3 and _meets_itself(edges):
+    if len(edges) > 3 and _intersects_itself(edges):
         raise ValueError(
             f'footprint crosses itself or touches itself; list its corners in order: {text!r}'
         )
@@ -154,13 +151,13 @@ def parse_footprint(text: str) -> Corners:
     return tuple((c.real, c.imag) for c in (corners if area > 0 else reversed(corners)))
 
 
-def _meets_itself(edges: list[tuple[complex, complex]]) -> bool:
+def _intersects_itself(edges: list[tuple[complex, complex]]) -> bool:
     """Tell whether two edges cross, or a corner lies on an edge other than its own two."""
     corners = np.array([start for start, _ in edges])
     for index, (start, end) in enumerate(edges):
         others = np.roll(corners, -index)[2:] - start
         nearest = (others / (end - start)).real.clip(0, 1) * (end - start)
-        if np.abs(others - nearest).min() < _TOUCHING:
+        if np.abs(others - nearest).min() < _ROUNDING:
             return True
     return any(_straddles(*a, *b) and _straddles(*b, *a) for a, b in combinations(edges, 2))
 
@@ -171,5 +168,5 @@ def _cross(a: complex, b: complex) -> float:
 
 def _straddles(start: complex, end: complex, a: complex, b: complex) -> bool:
     """Tell whether `a` and `b` lie on opposite sides of the line through `start` and `end`."""
-    right, left = sorted(_cross(end - start, it - start) for it in (a, b))
-    return bool(min(-right, left) > _TOUCHING * np.abs(end - start))
+    right, left = sorted(_cross(end - start, point - start) for point in (a, b))
+    return bool(min(-right, left) > _ROUNDING * np.abs(end - start))

@@ -28,8 +28,8 @@ class Camera(NamedTuple):
             found = look_up(base_frame, frame)
         except (LookupError, ValueError) as error:
             return str(error)
-        is_sound = all(map(math.isfinite, (*found.translation, *found.rotation)))
-        if not (is_sound and any(found.rotation)):
+        is_finite = all(map(math.isfinite, (*found.translation, *found.rotation)))
+        if not (is_finite and any(found.rotation)):
             return 'its transform is not a rigid motion'
         return Transform(tuple(found.translation), tuple(found.rotation))
 

@@ -59,23 +59,23 @@ def setting(
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """A group of settings that is checked when made and never changes.
+    """An immutable group of settings, which is validated on construction.
 
-    A field is a `setting` or another group, such as the robot. Names stay flat all the same.
+    A field is a `setting` or a nested group, such as the robot. Nested names have no prefix.
     """
 
     def __post_init__(self) -> None:
-        for each in dataclasses.fields(self):
-            if declaration := each.metadata.get('declaration'):
-                value = declaration.check(each.name, getattr(self, each.name))
-                object.__setattr__(self, each.name, value)
+        for field in dataclasses.fields(self):
+            if declaration := field.metadata.get('declaration'):
+                value = declaration.check(field.name, getattr(self, field.name))
+                object.__setattr__(self, field.name, value)
 
     @classmethod
     def declarations(cls) -> dict[str, Declaration]:
         found: dict[str, Declaration] = {}
-        for each in dataclasses.fields(cls):
-            own = each.metadata.get('declaration')
-            found |= {each.name: own} if own else _group_of(each).declarations()
+        for field in dataclasses.fields(cls):
+            own = field.metadata.get('declaration')
+            found |= {field.name: own} if own else _group_of(field).declarations()
         return found
 
     @classmethod
@@ -87,17 +87,16 @@ class Settings:
     def pick(cls: type[SettingsT], values: Mapping[str, Any]) -> SettingsT:
         """Make this group from those of `values` that belong to it."""
         fields = dataclasses.fields(cls)
-        own = {it.name: values[it.name] for it in fields if it.metadata and it.name in values}
-        return cls(
-            **own, **{it.name: _group_of(it).pick(values) for it in fields if not it.metadata}
-        )
+        own = {f.name: values[f.name] for f in fields if f.metadata and f.name in values}
+        groups = {f.name: _group_of(f).pick(values) for f in fields if not f.metadata}
+        return cls(**own, **groups)
 
     def values(self) -> dict[str, Any]:
         """Return every setting's value by its name."""
         found: dict[str, Any] = {}
-        for each in dataclasses.fields(self):
-            value = getattr(self, each.name)
-            found |= {each.name: value} if each.metadata else value.values()
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            found |= {field.name: value} if field.metadata else value.values()
         return found
 
     def changed(self: SettingsT, **changes: Any) -> SettingsT:

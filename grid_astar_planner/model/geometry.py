@@ -35,10 +35,8 @@ def wrap_angles(angles: Floats) -> Floats:
 
 def direction_in_words(point: complex) -> str:
     """Say where a point of the robot's frame lies, as in 'to the left (+80 deg)'."""
-    sides, bearing = (
-        ('ahead', 'to the left', 'behind', 'to the right'),
-        math.degrees(cmath.phase(point)),
-    )
+    sides = ('ahead', 'to the left', 'behind', 'to the right')
+    bearing = math.degrees(cmath.phase(point))
     return f'{sides[round(bearing / 90) % 4]} ({round(bearing):+d} deg)'
 
 
@@ -117,31 +115,31 @@ class Transform(NamedTuple):
 
     translation: Sequence[float]  # x, y, z
     rotation: Sequence[float]  # a quaternion x, y, z, w, which need not be of unit length
-    stamp: float = 0.0  # 0 means that it always holds
+    stamp: float = 0.0  # 0 for a static transform
 
     @property
     def pose(self) -> Pose:
-        """Its place on the floor, and the heading of its x axis."""
+        """The position on the floor, and the heading of the x axis."""
         x, y, z, w = self.rotation
         yaw = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
         return Pose(self.translation[0], self.translation[1], yaw)
 
     @property
     def matrix(self) -> Floats:
-        """Its rotation as [3, 3]."""
+        """The rotation as a [3, 3] matrix."""
         *axis, w = np.divide(self.rotation, math.hypot(*self.rotation))
         cross = np.cross(np.eye(3), axis)
         return np.asarray(np.eye(3) + 2 * (w * cross + cross @ cross))
 
     @staticmethod
-    def of_angles(place: Sequence[float], roll: float, pitch: float, yaw: float) -> 'Transform':
+    def of_angles(xyz: Sequence[float], roll: float, pitch: float, yaw: float) -> 'Transform':
         """The angles are about the parent's x, y and z axes in turn, as in a URDF."""
-        transform = Transform(place, (0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)))
+        transform = Transform(xyz, (0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)))
         transform = transform.turned((0.0, math.sin(pitch / 2), 0.0, math.cos(pitch / 2)))
         return transform.turned((math.sin(roll / 2), 0.0, 0.0, math.cos(roll / 2)))
 
     def turned(self, rotation: Sequence[float]) -> 'Transform':
-        """Return it with a further rotation, about its own axes."""
+        """Return this transform with a further rotation about its own axes."""
         (*first, a), (*second, b) = self.rotation, rotation
         axis = np.multiply(a, second) + np.multiply(b, first) + np.cross(first, second)
         return self._replace(rotation=(*axis.tolist(), a * b - float(np.dot(first, second))))

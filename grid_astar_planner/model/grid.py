@@ -19,7 +19,7 @@ OBSTACLE = 100
 
 MAX_CELLS = 150_000_000
 
-_FINEST, _COARSEST = 0.001, 100.0  # m; beyond these a map is taken to be malformed
+_MIN_RESOLUTION, _MAX_RESOLUTION = 0.001, 100.0  # m; a map outside this range is malformed
 
 
 def checked_values(data: ArrayLike) -> Values:
@@ -118,6 +118,6 @@ class Patch(NamedTuple):
 def check_grid(grid: Grid, frame: str) -> None:
     if not frame:
         raise ValueError('its frame_id is empty')
-    if not _FINEST <= grid.resolution <= _COARSEST:
-        span = f'{_FINEST:g} to {_COARSEST:g} m'
+    if not _MIN_RESOLUTION <= grid.resolution <= _MAX_RESOLUTION:
+        span = f'{_MIN_RESOLUTION:g} to {_MAX_RESOLUTION:g} m'
         raise ValueError(f'its resolution must be from {span}, not {grid.resolution:g}')

@@ -1,4 +1,4 @@
-"""Where a lidar sits on the robot, and which of its beams to believe."""
+"""Where a lidar sits on the robot, and which of its beams are valid."""
 
 import math
 from collections.abc import Callable
@@ -82,7 +82,7 @@ def parse_masks(text: str) -> tuple[tuple[float, float], ...]:
 
 
 def finite_numbers(text: str) -> list[float]:
-    """Return the words of `text` as numbers, or nothing if any is not a finite one."""
+    """Return the words of `text` as numbers, or [] if any word is not a finite number."""
     try:
         numbers = [float(word) for word in text.split()]
     except ValueError:

@@ -31,7 +31,7 @@ class PoseConfig(Settings):
     )
     pose_tolerance: float = setting(
         0.1,
-        "How wrong the pose may be. A hit so near one of the map's walls is that wall.",
+        'How wrong the pose may be. A hit this near a wall on the map counts as that wall.',
         unit='m, rad',
         limits=(0.0, 1.0),
     )
@@ -44,7 +44,7 @@ class PoseConfig(Settings):
 
 
 class StampedPose(NamedTuple):
-    """A pose and its time in seconds. A time of 0 means that it always holds."""
+    """A pose and its time in seconds. A time of 0 marks a static transform."""
 
     stamp: float
     pose: Pose
@@ -67,14 +67,14 @@ def _no_transforms(parent: str, child: str, _: float | None) -> StampedPose:
 
 
 class Localisation:
-    """Answers in any frame that it can transform to, and otherwise raises LookupError."""
+    """Gives the robot's pose in any frame that tf2 knows, and otherwise raises LookupError."""
 
     def __init__(self, config: PoseConfig, lookup: Lookup = _no_transforms) -> None:
         self._config, self._lookup = config, lookup
         self._odometry: deque[StampedPose] = deque(maxlen=_HISTORY)
         self._odometry_frame = self._odometry_child = ''
         self._odometry_arrival = -math.inf
-        self._velocity = -math.inf, REST  # and when it arrived
+        self._velocity, self._velocity_arrival = REST, -math.inf
 
     def on_odometry(
         self, pose: Pose, frame: str, stamp: float, now: float, child: str = ''
@@ -88,13 +88,13 @@ class Localisation:
         self._odometry_frame, self._odometry_arrival = frame, now
 
     def on_velocity(self, velocity: Velocity, now: float) -> None:
-        self._velocity = now, velocity
+        self._velocity, self._velocity_arrival = velocity, now
 
     def velocity(self, now: float) -> Velocity | None:
-        """Return what the odometry reports, if it is fresh and makes sense."""
-        arrival, velocity = self._velocity
-        is_fresh = abs(now - arrival) <= min(self._config.pose_timeout, _VELOCITY_LIFETIME)
-        return velocity if is_fresh and velocity.is_finite() else None
+        """Return the odometry's velocity, if it is fresh and finite."""
+        age = abs(now - self._velocity_arrival)
+        is_fresh = age <= min(self._config.pose_timeout, _VELOCITY_LIFETIME)
+        return self._velocity if is_fresh and self._velocity.is_finite() else None
 
     def current(self, frame: str, now: float) -> Pose:
         """Return the robot's pose, if it is fresh."""
@@ -122,19 +122,19 @@ class Localisation:
     def _locate(self, frame: str, stamp: float | None) -> StampedPose:
         base = self._config.robot.robot_base_frame
         if self._config.pose_source == 'tf':
-            fix = self._transform(frame, base, stamp)
+            located = self._transform(frame, base, stamp)
         else:
-            fix = self._odometry_at(stamp)
+            located = self._odometry_at(stamp)
             if self._odometry_child not in ('', base):
-                fix = StampedPose(fix.stamp, fix.pose.compose(self._base_in(self._odometry_child)))
+                offset = self._base_in(self._odometry_child)
+                located = StampedPose(located.stamp, located.pose.compose(offset))
             if self._odometry_frame != frame:
                 link = self._transform(frame, self._odometry_frame, None)
-                fix = StampedPose(
-                    min(fix.stamp, link.stamp or math.inf), link.pose.compose(fix.pose)
-                )
-        if not all(map(math.isfinite, fix.pose)):
+                oldest = min(located.stamp, link.stamp or math.inf)
+                located = StampedPose(oldest, link.pose.compose(located.pose))
+        if not all(map(math.isfinite, located.pose)):
             raise LookupError("the robot's pose is not finite")
-        return fix
+        return located
 
     def _base_in(self, child: str) -> Pose:
         try:
@@ -156,7 +156,7 @@ class Localisation:
         history = list(self._odometry)  # another thread may be adding to it
         if not history[0].stamp <= stamp <= history[-1].stamp:
             raise LookupError("'odom' does not cover that time")
-        index = bisect_left(history, stamp, key=lambda fix: fix.stamp)
+        index = bisect_left(history, stamp, key=lambda located: located.stamp)
         if history[index].stamp == stamp:
             return history[index]
         (then, a), (later, b) = history[index - 1], history[index]

@@ -1,4 +1,4 @@
-"""A grid of zones that comes on a topic of its own, in any frame."""
+"""A keepout or speed mask: a grid that arrives on its own topic, in any frame."""
 
 import copy
 import math
@@ -10,7 +10,7 @@ from grid_astar_planner.model.grid import FREE, OBSTACLE, Grid, check_grid
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.windows import Values
 
-_DRIFT = 0.05  # m by which a mask's frame may move before the mask is placed again
+_MAX_DRIFT = 0.05  # m by which a mask's frame may move before the mask is transformed again
 
 
 class MaskInput:
@@ -19,15 +19,15 @@ class MaskInput:
     def __init__(self, topic: str, is_required: bool, localisation: Localisation) -> None:
         self._topic, self._is_required, self._localisation = topic, is_required, localisation
         self._mask: tuple[Grid, str] | None = None  # and its frame
-        self._placed: Grid | None = None
+        self._transformed: Grid | None = None
 
     def receive(self, mask: Grid, frame: str) -> None:
-        """Raise ValueError, and change nothing, if it is malformed."""
+        """Take a new mask. If it is malformed, raise ValueError and keep the old one."""
         check_grid(mask, frame)
-        self._mask, self._placed = (mask.copy(), frame), None
+        self._mask, self._transformed = (mask.copy(), frame), None
 
     def placed_in(self, frame: str) -> Grid | None:
-        """Return the mask, or raise LookupError. It is one object until it changes or moves."""
+        """Return the mask, the same object until it changes or moves, or raise LookupError."""
         if self._mask is None:
             if self._is_required:
                 raise LookupError(
@@ -37,21 +37,20 @@ class MaskInput:
             return None
         mask, source = self._mask
         origin = self._localisation.convert(mask.origin, source, frame)
-        if self._placed is None or _drift(self._placed, origin) > _DRIFT:
-            self._placed = copy.copy(mask)  # a new Grid would check every cell again
-            self._placed.origin = origin
-        return self._placed
+        if self._transformed is None or _drift(self._transformed, origin) > _MAX_DRIFT:
+            self._transformed = copy.copy(mask)  # a new Grid would check every cell again
+            self._transformed.origin = origin
+        return self._transformed
 
 
 def _drift(mask: Grid, origin: Pose) -> float:
     diagonal = math.hypot(*mask.data.shape) * mask.resolution
-    return (
-        origin.distance_to(mask.origin) + abs(wrap_angle(origin.yaw - mask.origin.yaw)) * diagonal
-    )
+    turn = abs(wrap_angle(origin.yaw - mask.origin.yaw))
+    return origin.distance_to(mask.origin) + turn * diagonal
 
 
 def speed_shares(values: Values) -> Floats:
-    """Return the share of the top speed that cells of a speed mask allow.
+    """Return the fraction of the top speed that each cell of a speed mask allows.
 
     As in Nav2, 100 sets no limit, so that a mask can be drawn over the walls of a map.
     """

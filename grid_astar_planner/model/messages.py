@@ -12,7 +12,7 @@ from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.velocity import SpeedLimit, Velocity
 from grid_astar_planner.model.windows import Values
 
-_MAX_TILT = 1e-3  # of the x and y of a grid's quaternion
+_MAX_TILT = 1e-3  # the limit on the x and y components of a grid's quaternion
 
 
 def bare_frame(name: str) -> str:
@@ -59,13 +59,13 @@ def odometry_from_ros(message: Any) -> Odometry:
 def status_from_ros(message: Any) -> Status:
     """STALE counts as ERROR."""
     values = {pair.key: pair.value for pair in message.values}
-    cause = next((each for each in Cause if each == values.get('cause')), Cause.UNKNOWN)
+    cause = next((known for known in Cause if known == values.get('cause')), Cause.UNKNOWN)
     level = Level(min(ord(message.level), Level.ERROR))
     return Status(level, cause, message.message.removeprefix(f'{cause}: '), values)
 
 
 def poses_from_ros(path: Any) -> Floats:
-    return np.array([pose_from_ros(each.pose) for each in path.poses]).reshape(-1, 3)
+    return np.array([pose_from_ros(stamped.pose) for stamped in path.poses]).reshape(-1, 3)
 
 
 def grid_from_ros(message: Any) -> Grid:

@@ -1,4 +1,4 @@
-"""Which of the nodes that publish to the base belong there."""
+"""Telling the watchdog and its backstop from the other nodes that publish to the base."""
 
 import contextlib
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ UNNAMED = 'an unnamed node'  # DDS may announce a publisher before its node
 
 
 def other_publishers(names: Sequence[str], watchdogs: Iterable[str]) -> list[str]:
-    """Drop one entry for each watchdog and its backstop: a second copy has the same name."""
+    """Drop each watchdog and its backstop only once, since a duplicate node has the same name."""
     others = list(names)
     for watchdog in watchdogs:
         for name in (watchdog, f'{watchdog.rpartition("/")[0]}/{BACKSTOP}'):

@@ -8,7 +8,7 @@ from grid_astar_planner.model.camera import Camera, parse_cloud_mount
 from grid_astar_planner.model.declare import Settings, setting
 from grid_astar_planner.model.lidar import Lidar, parse_masks, parse_mount
 
-_LISTS = {  # and the list that each goes with
+_LISTS = {  # each list setting, and the list of topics that it must match in length
     **dict.fromkeys(('scan_topics', 'scan_mounts', 'scan_masks'), 'scan_topics'),
     **dict.fromkeys(('cloud_topics', 'cloud_mounts'), 'cloud_topics'),
 }
@@ -16,7 +16,7 @@ _LISTS = {  # and the list that each goes with
 
 @dataclass(frozen=True, kw_only=True)
 class Chassis(Settings):
-    """All that a plan needs to know of the robot."""
+    """The robot's footprint and drive, which are all that the planner needs of it."""
 
     robot_radius: float = setting(0.22, 'Radius of a round robot.', unit='m', limits=(0.0, 1000.0))
     footprint: str = setting(
@@ -24,13 +24,13 @@ class Chassis(Settings):
     )
     drive: str = setting(
         'differential',
-        'How the base moves: an omnidirectional one also slides, and ackermann is a car, whose '
-        'robot_base_frame lies in the middle of the rear axle.',
+        'How the base moves. An omnidirectional base can also move sideways. ackermann is a car, '
+        'whose robot_base_frame lies in the middle of the rear axle.',
         choices=('differential', 'omnidirectional', 'ackermann'),
     )
     minimum_turning_radius: float = setting(
         0.0,
-        "Of the tightest circle that the middle of a car's rear axle can drive.",
+        "Radius of the tightest circle that the middle of a car's rear axle can drive.",
         unit='m',
         limits=(0.0, 1000.0),
     )
@@ -49,7 +49,7 @@ class Chassis(Settings):
 
     @property
     def needs_yaws(self) -> bool:
-        """Whether its paths say which way it faces. Only a round differential base's do not."""
+        """Whether paths must give the robot's yaw. Only a round differential base needs none."""
         return bool(self.corners) or self.drive != 'differential'
 
     @cached_property
@@ -109,7 +109,8 @@ class Robot(Chassis):
     )
     min_obstacle_height: float = setting(
         0.05,
-        'Height in robot_base_frame up to which they are floor; 2 cm more for each metre away.',
+        "Height in robot_base_frame up to which a cloud's points are floor, plus 2 cm per metre "
+        'of range.',
         unit='m',
         limits=(-0.9, 0.9),
     )
@@ -125,10 +126,10 @@ class Robot(Chassis):
     max_linear_speed: float = setting(0.25, 'Top speed.', unit='m/s', limits=(0.01, 5.0))
     max_angular_speed: float = setting(1.0, 'Top turning rate.', unit='rad/s', limits=(0.01, 10.0))
     linear_deceleration: float = setting(
-        0.5, 'Braking that the base achieves at worst.', unit='m/s^2', limits=(0.05, 20.0)
+        0.5, 'Deceleration that the base achieves at worst.', unit='m/s^2', limits=(0.05, 20.0)
     )
     angular_deceleration: float = setting(
-        2.0, 'Braking of a turn that it achieves at worst.', unit='rad/s^2', limits=(0.05, 50.0)
+        2.0, "The base's worst angular deceleration.", unit='rad/s^2', limits=(0.05, 50.0)
     )
     reaction_time: float = setting(
         0.2,
@@ -158,15 +159,16 @@ class Robot(Chassis):
 
     @property
     def sensor_topics(self) -> tuple[str, ...]:
-        return (*(it.topic for it in self.lidars), *(it.topic for it in self.cameras))
+        return (*(lidar.topic for lidar in self.lidars), *(cam.topic for cam in self.cameras))
 
     @property
     def size(self) -> str:
-        """The body in words, which are the same however its footprint was written."""
+        """The footprint or radius as text, which is the same however the corners were listed."""
         if not (corners := self.corners):
             return f'robot_radius {self.robot_radius:g}'
         first = corners.index(max(corners))
         in_order = corners[first:] + corners[:first]
+        # Adding 0 turns -0.0 into 0.0.
         return f'footprint {" ".join(f"({x + 0:g}, {y + 0:g})" for x, y in in_order)}'
 
     @cached_property

@@ -10,8 +10,8 @@ class Level(IntEnum):
     """The numbers are those of DiagnosticStatus."""
 
     OK = 0
-    WARN = 1  # of the watchdog: a stop that lifts by itself
-    ERROR = 2  # of the watchdog: a stop that is latched until a reset (S12)
+    WARN = 1  # from the watchdog: a stop that lifts by itself
+    ERROR = 2  # from the watchdog: a stop that is latched until a reset (S12)
 
 
 class Cause(str, Enum):
@@ -93,14 +93,14 @@ class Status(NamedTuple):
 
 
 class Blockage(NamedTuple):
-    """Where the way is shut, and the topic or the node that says so."""
+    """Where the path is blocked, and the topic or the node that says so."""
 
-    place: complex  # in the map's frame; in the watchdog's and the follower's status, the robot's
+    place: complex  # in the map's frame, but in the robot's in a watchdog or follower status
     source: str
 
     @staticmethod
     def of(status: Status) -> 'Blockage | None':
-        """Read it back from a status's values, if they hold one."""
+        """Read a blockage from a status's values, if they hold one."""
         try:
             place = complex(float(status.values['blocked_x']), float(status.values['blocked_y']))
             return Blockage(place, status.values['blocked_by']) if cmath.isfinite(place) else None

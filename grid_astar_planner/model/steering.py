@@ -12,10 +12,10 @@ class Steering:
     def __init__(self, robot: Robot) -> None:
         self.curvature = 0.0
         self._radius = robot.minimum_turning_radius
-        self.lock = 1 / self._radius
+        self.lock = 1 / self._radius  # the curvature at full lock
         self.rate = self.lock / robot.steering_time  # 1/m per second
 
     def follow(self, command: Velocity, seconds: float) -> None:
-        """Turn towards the command's curve. Without a speed it has none, and the wheels centre."""
-        wanted, most = command.curvature(self._radius), self.rate * seconds
-        self.curvature += float(np.clip(wanted - self.curvature, -most, most))
+        """Turn towards the command's curvature. A command without a speed centres the wheels."""
+        wanted, step = command.curvature(self._radius), self.rate * seconds
+        self.curvature += float(np.clip(wanted - self.curvature, -step, step))

@@ -14,22 +14,22 @@ from grid_astar_planner.model.geometry import Floats, Points, Pose, as_points, a
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.velocity import REST, Arc, Velocity
 
-_ROUNDING = 1e-9  # m; an approach smaller than this is none
-_SLIDE = 0.1  # m beyond the stopping distance for which a slide must keep its gap
-_SCRAPE = 0.002  # m of that gap that it may lose to the spacing of the beams
-_ASKEW = 0.05  # rad; a smaller change of course stays within the margin
-_HALVINGS = 6  # in the search for the fastest safe speed
-_WIDEST_FAN = 32  # bounds the work when odometry reports a wild speed
+_ROUNDING = 1e-9  # m; a smaller approach is ignored
+_SLIDE_LOOKAHEAD = 0.1  # m beyond the stopping distance for which a slide must keep its gap
+_SLIDE_TOLERANCE = 0.002  # m by which that gap may seem to shrink, given the spacing of the beams
+_NEGLIGIBLE_TURN = 0.05  # rad; a smaller change of course stays within the margin
+_BISECTIONS = 6  # in the search for the fastest safe speed
+_MAX_ARCS = 32  # bounds the work when odometry reports a wild speed
 
 
 class Obstacles(NamedTuple):
-    """Points round the robot, nearest to the body first."""
+    """Points in the robot's frame, nearest to the body first."""
 
     points: Points
     clearances: Floats
 
     @staticmethod
-    def round(body: Body, points: Points) -> 'Obstacles':
+    def of(body: Body, points: Points) -> 'Obstacles':
         clearances = body.clearance(points)
         order = clearances.argsort()
         return Obstacles(points[order], clearances[order])
@@ -42,24 +42,24 @@ class StoppingInputs(NamedTuple):
     current: Velocity
     scan_age: float
     moved: Pose  # since the scan was taken
-    lookahead: float = 0.0  # s for which the request must be free to go on, besides
-    steering: tuple[float, ...] = ()  # 1/m; the extremes of where a car's wheels may point
+    lookahead: float = 0.0  # s for which the request must also be safe to continue
+    steering: tuple[float, ...] = ()  # 1/m; the extremes of the curvature that a car may be set to
 
 
-def largest_share(is_safe: Callable[[float], bool], least: float) -> float:
-    """Return nearly the largest share of a velocity that is safe, given that `least` is."""
-    most = 1.0
-    for _ in range(_HALVINGS):
-        middle = math.sqrt(least * most)
-        least, most = (middle, most) if is_safe(middle) else (least, middle)
-    return least
+def largest_fraction(is_safe: Callable[[float], bool], least: float) -> float:
+    """Bisect for the largest fraction of a velocity that is safe, given that `least` is."""
+    low, high = least, 1.0
+    for _ in range(_BISECTIONS):
+        middle = math.sqrt(low * high)
+        low, high = (middle, high) if is_safe(middle) else (low, middle)
+    return low
 
 
 class StoppingArea:
     """Decides whether the robot can stop short of some points.
 
     A point is in the way if the body would come within `safety_margin` of it and closer than it
-    is now. So a robot that is already inside the margin may leave, and a round one may turn.
+    is now. So a robot inside the margin may move away, and a round robot may always turn.
     """
 
     def __init__(self, robot: Robot) -> None:
@@ -74,16 +74,15 @@ class StoppingArea:
         current: Velocity = REST,
         lookahead: float = 0.0,
     ) -> complex | None:
-        """Return what keeps a robot moving at `current` from being asked for `velocity`.
+        """Return a point that forbids requesting `velocity` of a robot that moves at `current`.
 
         `points` are [n, 2] in the robot's frame, as seen `scan_age` seconds ago.
         """
-        inputs = StoppingInputs(
-            velocity, current, scan_age, Arc.of(current, scan_age).end(), lookahead
-        )
+        moved = Arc.of(current, scan_age).end()
+        inputs = StoppingInputs(velocity, current, scan_age, moved, lookahead)
         candidates = as_points(points)
         near = candidates[np.abs(candidates) < self.reach(inputs)]
-        return self.first_in_way(Obstacles.round(self.body, near), inputs)
+        return self.first_in_way(Obstacles.of(self.body, near), inputs)
 
     def reach(self, inputs: StoppingInputs) -> float:
         """Return the distance from the robot's origin beyond which no point can be in the way."""
@@ -95,7 +94,7 @@ class StoppingArea:
         return self.body.radius + robot.safety_margin + before + after
 
     def first_in_way(self, obstacles: Obstacles, inputs: StoppingInputs) -> complex | None:
-        """Return the nearest point in the way of the first sweep that has any."""
+        """Return the nearest point in the way of the first arc that is blocked, if any is."""
         if not obstacles.points.size:
             return None
         margin, body = self._robot.safety_margin, self.body
@@ -104,9 +103,9 @@ class StoppingArea:
             offset = body.max_travel(Arc(position, start.yaw))
             reaches = [margin + offset + body.max_travel(arc) for arc in arcs]
             counts = obstacles.clearances.searchsorted(reaches).tolist()
-            if not (most := max(counts, default=0)):
+            if not (max_count := max(counts, default=0)):
                 continue
-            points, clearances = obstacles.points[:most], obstacles.clearances[:most]
+            points, clearances = obstacles.points[:max_count], obstacles.clearances[:max_count]
             if start != Pose():
                 points = (points - position) * cmath.rect(1, -start.yaw)
                 clearances = body.clearance(points)
@@ -126,7 +125,7 @@ class StoppingArea:
 
     def outline(self, cases: Iterable[StoppingInputs]) -> Floats:
         """Return [n, 2], the area's farthest point in each direction. For display only."""
-        rim = self.body.outline + self._robot.safety_margin * self.body.normals
+        grown = self.body.outline + self._robot.safety_margin * self.body.normals
         poses = [
             start.compose(arc.end(fraction))
             for inputs in cases
@@ -134,8 +133,8 @@ class StoppingArea:
             for arc in arcs
             for fraction in (0.25, 0.5, 0.75, 1.0)
         ]
-        stages = [complex(x, y) + rim * cmath.rect(1, yaw) for x, y, yaw in poses]
-        points = np.concatenate([rim, *stages])
+        stages = [complex(x, y) + grown * cmath.rect(1, yaw) for x, y, yaw in poses]
+        points = np.concatenate([grown, *stages])
         points = points[np.argsort(-np.abs(points))]
         _, farthest = np.unique(np.angle(points) // math.radians(5), return_index=True)
         return as_xy(points[farthest])
@@ -143,53 +142,54 @@ class StoppingArea:
     def _slides_past(
         self, chosen: NDArray[np.intp], points: Points, clearances: Floats, arc: Arc
     ) -> bool:
-        """Tell whether the chosen points would pass no nearer than their neighbours are now.
+        """Tell whether the chosen points would pass no closer than the surface beside them is now.
 
         Without this, a robot with something inside the margin on both sides could not leave.
         """
         margin, travel = self._robot.safety_margin, self.body.max_travel(arc)
-        onwards = Arc(arc.shift * (1 + _SLIDE / travel), arc.turn * (1 + _SLIDE / travel))
+        stretch = 1 + _SLIDE_LOOKAHEAD / travel
+        onwards = Arc(arc.shift * stretch, arc.turn * stretch)
 
         def keeps(gaps: Floats) -> bool:
-            met = self.body.comes_within(gaps, points[chosen], onwards)
-            return bool((gaps < clearances[chosen]).all() and not met.any())
+            is_hit = self.body.comes_within(gaps, points[chosen], onwards)
+            return bool((gaps < clearances[chosen]).all() and not is_hit.any())
 
         inside = clearances < margin
         if not (inside.any() and keeps(np.full(len(chosen), margin / 3))):
             return False
-        is_beside = np.abs(points[chosen] - points[inside, None]) < travel + _SLIDE
+        is_beside = np.abs(points[chosen] - points[inside, None]) < travel + _SLIDE_LOOKAHEAD
         nearest = np.where(is_beside, clearances[inside, None], np.inf).min(axis=0)
-        return keeps(nearest - _SCRAPE)
+        return keeps(nearest - _SLIDE_TOLERANCE)
 
     def _courses(self, inputs: StoppingInputs) -> Iterator[tuple[Pose, list[Arc]]]:
         """Yield poses, each with the arcs on which the robot may come to rest from there.
 
-        In steady motion and without foresight, all three end in the same place.
+        At a constant velocity and with no lookahead, all these courses end in the same place.
         """
         request, current, scan_age, moved, lookahead, _ = inputs
         reaction = self._robot.reaction_time
         # Either velocity has held ever since the scan.
-        yield Pose(), self._stops((request, current), scan_age + reaction)
+        yield Pose(), self._all_arcs((request, current), scan_age + reaction)
         if self._robot.is_car:
             yield from self._car_courses(inputs)
             return
         # The base changes its speed and its turning rate now, each at its own pace.
         ahead = self._arcs(request, reaction + lookahead) if lookahead else []
-        yield moved, self._stops(self._between(request, current), reaction) + ahead
+        yield moved, self._all_arcs(self._mixtures(request, current), reaction) + ahead
         # The base obeys the request at the last moment, and then has to brake.
         late = moved.compose(Arc.of(current, reaction).end())
-        yield late, self._stops((request,), 0.0)
-        # It may gain its speed only once it has slowed its turning, and so set off askew.
+        yield late, self._arcs(request, 0.0)
+        # The base may speed up only after its turn has slowed, and so set off on another heading.
         surplus = current.yaw - request.yaw
-        askew = surplus * abs(surplus) / self._robot.angular_deceleration / 2
-        if request.speed > current.speed and abs(askew) > _ASKEW:
-            for share in (0.5, 1.0):
-                yield late.compose(Pose(yaw=share * askew)), self._stops((request,), 0.0)
+        overshoot = surplus * abs(surplus) / self._robot.angular_deceleration / 2
+        if request.speed > current.speed and abs(overshoot) > _NEGLIGIBLE_TURN:
+            for turn in (0.5 * overshoot, overshoot):
+                yield late.compose(Pose(yaw=turn)), self._arcs(request, 0.0)
 
     def _car_courses(self, inputs: StoppingInputs) -> Iterator[tuple[Pose, list[Arc]]]:
-        """A car drives any curve between its wheels' and the request's, at either speed.
+        """A car may drive any curve between its steering's and the request's, at either speed.
 
-        A stop may centre the wheels, so from anywhere on that curve it may also brake straight on.
+        A stop may centre the wheels, so from anywhere on that curve the car may brake straight on.
         """
         robot, (request, current, _, moved, lookahead, steering) = self._robot, inputs
         radius = robot.minimum_turning_radius
@@ -199,52 +199,51 @@ class StoppingArea:
             if abs(length) < _ROUNDING:
                 continue
             curvatures = (*steering, request.curvature(radius), velocity.curvature(radius))
-            least, most = min(curvatures), max(curvatures)
-            shares, notch = self._fan((most - least) * length, length / 2)
-            bends = [least + share * (most - least) for share in shares]
-            yield moved, [Arc(length + notch, (length + notch) * it) for it in bends]
-            for curvature in sorted({least, most} - {0.0}):
-                shares, notch = self._fan(curvature * length, braking)
-                for share, until in pairwise(shares):  # each stands for the stops up to the next
-                    start = Arc(length, length * curvature).end(share)
-                    straight = min(until * length + braking, length, key=abs) - share * length
-                    yield moved.compose(start), [Arc(straight + notch, 0.0)]
+            low, high = min(curvatures), max(curvatures)
+            fractions, padding = self._subdivide((high - low) * length, length / 2)
+            bends = [low + fraction * (high - low) for fraction in fractions]
+            yield moved, [Arc(length + padding, (length + padding) * bend) for bend in bends]
+            for curvature in sorted({low, high} - {0.0}):
+                fractions, padding = self._subdivide(curvature * length, braking)
+                for begin, end in pairwise(fractions):  # one line covers all stops in this step
+                    start = Arc(length, length * curvature).end(begin)
+                    straight = min(end * length + braking, length, key=abs) - begin * length
+                    yield moved.compose(start), [Arc(straight + padding, 0.0)]
 
-    def _fan(self, turn: float, lever: float) -> tuple[list[float], float]:
-        """Divide a turn of the body at the end of a lever into steps that leave no gap between.
+    def _subdivide(self, turn: float, lever: float) -> tuple[list[float], float]:
+        """Split a turn of the body, `lever` m from its pivot, into steps whose sweeps overlap.
 
-        Also return how much further each must go, to cover the notches between its corners' ends.
+        Also return how much longer each sweep must be to cover the notches between their corners.
         """
         spacing = max(self.body.inner_radius, 0.0) + self._robot.safety_margin
-        steps = min(
-            math.ceil(abs(turn) * (abs(lever) + self.body.swing_radius) / spacing), _WIDEST_FAN
-        )
-        notch = math.copysign(self.body.swing_radius * turn / max(steps, 1) / 2, lever)
-        return np.linspace(0, 1, steps + 1).tolist(), notch
+        width = abs(turn) * (abs(lever) + self.body.swing_radius)
+        steps = min(math.ceil(width / spacing), _MAX_ARCS)
+        padding = math.copysign(self.body.swing_radius * turn / max(steps, 1) / 2, lever)
+        return np.linspace(0, 1, steps + 1).tolist(), padding
 
-    def _stops(self, velocities: Iterable[Velocity], delay: float) -> list[Arc]:
+    def _all_arcs(self, velocities: Iterable[Velocity], delay: float) -> list[Arc]:
         return [arc for each in dict.fromkeys(velocities) for arc in self._arcs(each, delay)]
 
     def _arcs(self, velocity: Velocity, delay: float) -> list[Arc]:
         """Return the arcs of a base that holds `velocity` for `delay` and then brakes.
 
-        It may brake along its curve or, unless it is a car, brake its speed and its turning each
-        on its own. That arc is left out where it ends within a quarter of the margin of the first.
+        The base may keep its curve or, unless it is a car, brake speed and turn independently. The
+        second arc is left out if it ends within a quarter of the margin of the first.
         """
         robot = self._robot
-        # Even braking covers as much ground as full speed does in half the time.
+        # Constant braking covers as much ground as full speed does in half the time.
         driving = delay + velocity.speed / robot.linear_deceleration / 2
         turning = delay + abs(velocity.yaw) / robot.angular_deceleration / 2
         turning = driving if robot.is_car else turning
         curve = Arc.of(velocity, max(driving, turning))
         if self.body.max_travel(curve) < _ROUNDING:
             return []
-        apart = Arc(Arc.of(velocity, driving).shift, velocity.yaw * turning)
+        other = Arc(Arc.of(velocity, driving).shift, velocity.yaw * turning)
         lever = self.body.swing_radius + abs(curve.shift) / 2
-        difference = abs(curve.shift - apart.shift) + abs(curve.turn - apart.turn) * lever
-        return [curve, apart] if difference > robot.safety_margin / 4 else [curve]
+        distance = abs(curve.shift - other.shift) + abs(curve.turn - other.turn) * lever
+        return [curve, other] if distance > robot.safety_margin / 4 else [curve]
 
-    def _between(self, first: Velocity, last: Velocity) -> list[Velocity]:
+    def _mixtures(self, first: Velocity, last: Velocity) -> list[Velocity]:
         """Pair both speeds with both turning rates, and with enough rates between them.
 
         Neighbouring arcs end about half a radius apart at most, so nothing can hide between them.
@@ -254,7 +253,7 @@ class StoppingArea:
         for linear in (first, last):
             duration = robot.reaction_time + linear.speed / robot.linear_deceleration / 2
             width = abs(last.yaw - first.yaw) * linear.speed * duration**2 / 2
-            count = min(int(width / spacing) + 1, _WIDEST_FAN)
+            count = min(int(width / spacing) + 1, _MAX_ARCS)
             rates = [first.yaw + (last.yaw - first.yaw) * i / count for i in range(count)]
             pairs += [Velocity(linear.x, linear.y, rate) for rate in (*rates, last.yaw)]
         return pairs

@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 from grid_astar_planner.model.geometry import Pose
 
-_LARGEST_RADIUS = 1e5  # m; a wider arc is taken as straight, before rounding spoils it
-
 
 class Velocity(NamedTuple):
     """Forward and leftward speed in m/s, and counter-clockwise turning rate in rad/s."""
@@ -24,7 +22,7 @@ class Velocity(NamedTuple):
         return math.hypot(self.x, self.y)
 
     def curvature(self, turning_radius: float) -> float:
-        """Return the curve in 1/m to which this steers a car. With no speed, its wheels centre."""
+        """Return the curvature in 1/m to which this steers a car; 0 without a forward speed."""
         return _clip(self.yaw / self.x, 1 / turning_radius) if self.x else 0.0
 
     def is_finite(self) -> bool:
@@ -65,24 +63,15 @@ class SpeedLimit(NamedTuple):
 class Arc(NamedTuple):
     """A constant velocity multiplied by the time for which it is held."""
 
-    shift: complex  # m; its length is that of the arc, its direction the arc's first
+    shift: complex  # m; the arc's length, in the direction in which the arc starts
     turn: float  # rad
 
     @staticmethod
     def of(velocity: Velocity, duration: float) -> 'Arc':
         return Arc(complex(velocity.x, velocity.y) * duration, velocity.yaw * duration)
 
-    @property
-    def is_straight(self) -> bool:
-        return abs(self.turn) * _LARGEST_RADIUS <= abs(self.shift)
-
-    @property
-    def pivot(self) -> complex:
-        """The point about which the robot turns, unless the sweep is straight."""
-        return 1j * self.shift / self.turn
-
     def end(self, fraction: float = 1.0) -> Pose:
-        """Return the robot's pose after that much of the sweep."""
+        """Return the robot's pose after that fraction of the arc."""
         half = self.turn * fraction / 2
         chord = self.shift * cmath.rect(fraction * (math.sin(half) / half if half else 1), half)
         return Pose(chord.real, chord.imag, 2 * half)
@@ -91,33 +80,33 @@ class Arc(NamedTuple):
 class _Sample(NamedTuple):
     time: float
     pose: Pose
-    velocity: Velocity  # with which the base arrived there
+    velocity: Velocity  # held since the previous sample
 
 
 class DeadReckoning:
-    """Where the robot has been for the last `memory` seconds, from where it began."""
+    """The robot's poses over the last `memory` seconds, in the frame where it started."""
 
     def __init__(self, memory: float) -> None:
         self._memory = memory
-        self._fixes = deque([_Sample(0.0, Pose(), Velocity())])
+        self._samples = deque([_Sample(0.0, Pose(), Velocity())])
 
     def extend(self, velocity: Velocity, elapsed: float) -> None:
-        last = self._fixes[-1]
+        last = self._samples[-1]
         pose = _driven(last.pose, velocity, elapsed)
-        self._fixes.append(_Sample(last.time + elapsed, pose, velocity))
-        while self._fixes[0].time < last.time + elapsed - self._memory:
-            self._fixes.popleft()
+        self._samples.append(_Sample(last.time + elapsed, pose, velocity))
+        while self._samples[0].time < last.time + elapsed - self._memory:
+            self._samples.popleft()
 
     def pose(self, ago: float) -> Pose:
-        """Return the robot's pose that many seconds before the track's end, or after it."""
-        fixes = self._fixes
-        then = fixes[-1].time - ago
-        after = fixes[bisect_right(fixes, then, hi=len(fixes) - 1, key=attrgetter('time'))]
+        """Return the robot's pose `ago` seconds before the latest; extrapolated if negative."""
+        samples = self._samples
+        then = samples[-1].time - ago
+        after = samples[bisect_right(samples, then, hi=len(samples) - 1, key=attrgetter('time'))]
         return _driven(after.pose, after.velocity, then - after.time)
 
     def moved(self, duration: float) -> Pose:
         """Return the robot's pose in the frame that it had `duration` seconds ago."""
-        return self._fixes[-1].pose.relative_to(self.pose(duration))
+        return self._samples[-1].pose.relative_to(self.pose(duration))
 
 
 def _driven(pose: Pose, velocity: Velocity, duration: float) -> Pose:

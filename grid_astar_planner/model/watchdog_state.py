@@ -13,25 +13,26 @@ class WatchdogState(NamedTuple):
 
     cause: Cause = Cause.UNKNOWN
     is_latched: bool = False
-    is_released: bool = False  # a latch has ended with this status
+    is_released: bool = False  # whether this is the first status after a latch
     last_reset_ns: int | None = None
-    stop: str = ''  # its status, while it stops the robot
-    blockage: Blockage | None = None  # what it stops or slows for, in the robot's frame
+    stop: str = ''  # the status message while the watchdog stops the robot
+    blockage: Blockage | None = None  # the cause of a stop or slowdown, in the robot's frame
 
 
 class WatchdogMonitor:
-    """Calls `callback` for each status. No other node tracks the latch but through this."""
+    """Calls `callback` for each status. Every node that tracks the latch does so through this."""
 
     def __init__(self, callback: Callable[[WatchdogState], None]) -> None:
         self._callback = callback
         self._last: WatchdogState | None = None
 
     def on_status(self, status: Status) -> None:
-        """A reset proves that there was a latch. One that a false status hid is reported then."""
+        """Take a status. A new reset time proves a latch, which is reported if it was missed."""
         last, text = self._last, status.values.get(LAST_RESET, '')
         reset_ns = int(text) if text.isdecimal() else None
         if last and not last.is_latched and reset_ns not in (None, last.last_reset_ns):
-            self._callback(last := WatchdogState(is_latched=True))
+            last = WatchdogState(is_latched=True)
+            self._callback(last)
         is_latched = status.level == Level.ERROR
         is_released = bool(last and last.is_latched and not is_latched)
         stop = status.message if status.level != Level.OK else ''

@@ -1,1 +1,1 @@
-"""Finding what moves, and giving way to it. All that comes of it is a lower speed."""
+"""Tracking moving obstacles and giving way to them. Both can only lower the robot's speed."""

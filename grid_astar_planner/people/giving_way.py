@@ -1,4 +1,4 @@
-"""The rule that the robot is at rest, or moving away, before a mover can reach it."""
+"""The rule that the robot is at rest, or moving away, before a walker can reach it (S9)."""
 
 import cmath
 import math
@@ -9,119 +9,117 @@ import numpy as np
 from grid_astar_planner.model._points import distances_to_nearest
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.robot import Robot
-from grid_astar_planner.model.stopping import largest_share
+from grid_astar_planner.model.stopping import largest_fraction
 from grid_astar_planner.model.velocity import Arc, Velocity
-from grid_astar_planner.people.moving_obstacles import MovingObstacles
-from grid_astar_planner.people.tracking import MEMORY, ObstacleTracker
+from grid_astar_planner.people.moving_obstacles import NO_MOVING_OBSTACLES, MovingObstacles
+from grid_astar_planner.people.tracking import TRACK_TIME, ObstacleTracker
 from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.sensing.viewpoint import Viewpoint
 
-WALKING_SPEED = 1.6  # m/s, at which a mover may come at the robot
-CREEP = 0.04  # m/s; a part of the outline that is no faster allows only for a mover's own speed
-
-_SPARE = 1.25  # times the mover's speed as measured
-_VELOCITY_ERROR = 0.3  # m/s
-_AGILITY = 2.0  # m/s^2 with which a walker changes course
-_WARNING_TIME = 1.5  # s for which a mover is followed before it can matter
-_SHARPEST_TURN = math.radians(110)  # that someone makes in the robot's time to stop
+_WALKING_SPEED = 1.6  # m/s at which any moving obstacle may come towards the robot
+_CREEP = 0.04  # m/s; a part of the outline that is no faster allows only for measured speeds
+_SPEED_FACTOR = 1.25  # the safety factor on an obstacle's measured speed
+_VELOCITY_ERROR = 0.3  # m/s by which its measured velocity may be wrong
+_MAX_ACCELERATION = 2.0  # m/s^2 with which a walker changes course
+_WARNING_TIME = 1.5  # s for which an obstacle is tracked before it can matter
+_SHARPEST_TURN = math.radians(110)  # that a walker makes while the robot stops
 
 
 class GiveWayLimit(NamedTuple):
-    """The share of a request that gives way, and to whom."""
+    """The fraction of a request that may pass, and the obstacle that limits it."""
 
-    share: float
+    fraction: float
     source: str
     point: complex
 
 
 class GivingWay:
-    """Finds what moves in every sensor's readings, and limits the speed for it."""
+    """Tracks moving obstacles for each sensor, and limits the speed for them."""
 
     def __init__(self, robot: Robot) -> None:
         radius = robot.body.radius + warning_distance(robot, _WARNING_TIME)
         self._robot = robot
         self._trackers = {topic: ObstacleTracker(radius) for topic in robot.sensor_topics}
-        self._latest: dict[
-            str, tuple[MovingObstacles, float]
-        ] = {}  # and its reading's earliest time
+        self._latest: dict[str, tuple[MovingObstacles, float]] = {}  # with `Observation.earliest`
 
-    def update(self, reading: Observation, viewpoint: Viewpoint) -> None:
-        tracker = self._trackers[reading.source]
-        tracker.update(reading, viewpoint)
-        moving_obstacles = tracker.moving_obstacles(reading.middle).seen_from(viewpoint.pose)
-        self._latest[reading.source] = moving_obstacles, reading.earliest
+    def update(self, observation: Observation, viewpoint: Viewpoint) -> None:
+        tracker = self._trackers[observation.source]
+        tracker.update(observation, viewpoint)
+        obstacles = tracker.moving_obstacles(observation.middle).relative_to(viewpoint.pose)
+        self._latest[observation.source] = obstacles, observation.earliest
 
     def moving_obstacles(self, pose: Pose, now: float) -> MovingObstacles:
-        """Return where they are by now, in the frame of a robot at `pose`."""
-        return MovingObstacles.joined(
-            it.moving_obstacles(now) for it in self._trackers.values()
-        ).seen_from(pose)
+        """Return the obstacles as predicted for `now`, in the frame of a robot at `pose`."""
+        parts = [tracker.moving_obstacles(now) for tracker in self._trackers.values()]
+        points, velocities = map(np.concatenate, zip(NO_MOVING_OBSTACLES, *parts, strict=True))
+        return MovingObstacles(points, velocities).relative_to(pose)
 
     def limit(self, request: Velocity, now: float, least: float) -> GiveWayLimit | None:
-        """Return None if all of `request` gives way, and a share of 0 if not even `least` does."""
+        """Return None if all of `request` is safe, and a fraction of 0 if not even `least` is."""
 
-        def in_way(share: float) -> GiveWayLimit | None:
-            for source, (moving_obstacles, time) in self._latest.items():
-                velocity, age = request.scaled(share), now - time
-                if age < MEMORY and (
-                    point := moving_obstacle_in_way(self._robot, velocity, moving_obstacles, age)
+        def in_way(fraction: float) -> GiveWayLimit | None:
+            velocity = request.scaled(fraction)
+            for source, (obstacles, time) in self._latest.items():
+                if (age := now - time) < TRACK_TIME and (
+                    point := moving_obstacle_in_way(self._robot, velocity, obstacles, age)
                 ):
                     return GiveWayLimit(0.0, source, point)
             return None
 
-        if not (nearest := in_way(1.0)):
+        if not (limit := in_way(1.0)):
             return None
-        if blocked := nearest if least >= 1 else in_way(least):
+        if blocked := limit if least >= 1 else in_way(least):
             return blocked
-        return nearest._replace(share=largest_share(lambda share: not in_way(share), least))
+        return limit._replace(fraction=largest_fraction(lambda part: not in_way(part), least))
 
 
 def stopping_time(robot: Robot, velocity: Velocity, scan_age: float) -> float:
     """Return the seconds from a scan until the robot is at rest."""
-    turning = abs(velocity.yaw) / robot.angular_deceleration * bool(robot.corners)
-    return (
-        scan_age + robot.reaction_time + max(velocity.speed / robot.linear_deceleration, turning)
-    )
+    driving = velocity.speed / robot.linear_deceleration
+    turning = abs(velocity.yaw) / robot.angular_deceleration if robot.corners else 0.0
+    return scan_age + robot.reaction_time + max(driving, turning)
 
 
 def warning_distance(robot: Robot, delay: float) -> float:
     """Return the gap that a walker and the fastest robot close, if it brakes after `delay`."""
     speed = robot.max_linear_speed
     duration = stopping_time(robot, Velocity(speed), delay)
-    return WALKING_SPEED * duration + speed * (duration - speed / robot.linear_deceleration / 2)
+    return _WALKING_SPEED * duration + speed * (duration - speed / robot.linear_deceleration / 2)
 
 
 def moving_obstacle_in_way(
-    robot: Robot, velocity: Velocity, moving_obstacles: MovingObstacles, scan_age: float
+    robot: Robot, velocity: Velocity, obstacles: MovingObstacles, scan_age: float
 ) -> complex | None:
-    """Return a mover that could meet an advancing part of the outline before that is at rest."""
-    if not moving_obstacles.points.size:
+    """Return a point that could meet an advancing part of the outline before the robot stops."""
+    if not obstacles.points.size:
         return None
     body, linear = robot.body, complex(velocity.x, velocity.y)
-    advances = ((linear + 1j * velocity.yaw * body.outline) * body.normals.conj()).real
-    leading, fast = body.outline[advances > 1e-6], body.outline[advances > CREEP]
+    outward_speeds = ((linear + 1j * velocity.yaw * body.outline) * body.normals.conj()).real
+    leading, fast = body.outline[outward_speeds > 1e-6], body.outline[outward_speeds > _CREEP]
     if not leading.size:
         return None
-    # What is behind can get in front only if it is the faster.
-    heading = linear.conjugate() / (abs(linear) or 1)
-    counts = (moving_obstacles.points * heading).real >= min((leading * heading).real.min(), 0)
-    counts |= (moving_obstacles.velocities * heading).real > _SPARE * velocity.speed
-    points, velocities = moving_obstacles.points[counts], moving_obstacles.velocities[counts]
+    # An obstacle behind the robot matters only if it is fast enough to overtake.
+    to_travel = linear.conjugate() / (abs(linear) or 1)  # turns the direction of travel onto +x
+    matters = (obstacles.points * to_travel).real >= min((leading * to_travel).real.min(), 0)
+    matters |= (obstacles.velocities * to_travel).real > _SPEED_FACTOR * velocity.speed
+    points, velocities = obstacles.points[matters], obstacles.velocities[matters]
 
     duration, delay = stopping_time(robot, velocity, scan_age), scan_age + robot.reaction_time
-    for braked in (1.0, 0.5, 0.0):  # as a share of the time that braking takes
+    for braked in (1.0, 0.5, 0.0):  # check the end, the middle and the start of braking
         braking = braked * (duration - delay)
-        x, y, yaw = Arc.of(velocity, delay + braking * (1 - braked / 2)).end()
-        places = (points - complex(x, y)) * cmath.rect(1, -yaw)
-        turns = np.abs(np.angle((complex(x, y) - points) * velocities.conj()))
-        closing = _SPARE * np.abs(velocities) * np.maximum(np.cos(turns), 0)
         time = delay + braking
-        on_course = places + velocities * cmath.rect(time, -yaw)
+        x, y, yaw = Arc.of(velocity, delay + braking * (1 - braked / 2)).end()
+        local = (points - complex(x, y)) * cmath.rect(1, -yaw)  # in the robot's frame by then
+        turns = np.abs(np.angle((complex(x, y) - points) * velocities.conj()))  # to face the robot
+        closing = _SPEED_FACTOR * np.abs(velocities) * np.maximum(np.cos(turns), 0)
+        predicted = local + velocities * cmath.rect(time, -yaw)
+        swerve = (_VELOCITY_ERROR + _MAX_ACCELERATION * time / 2) * time
+        # A walker's reach is limited both by top speed and by how far they can leave their course.
         out_of_reach = np.maximum(
-            distances_to_nearest(places, fast) - WALKING_SPEED * time,
-            distances_to_nearest(on_course, fast) - (_VELOCITY_ERROR + _AGILITY * time / 2) * time,
+            distances_to_nearest(local, fast) - _WALKING_SPEED * time,
+            distances_to_nearest(predicted, fast) - swerve,
         )
-        gaps = np.minimum(out_of_reach, distances_to_nearest(places, leading) - closing * time)
+        gaps = np.minimum(out_of_reach, distances_to_nearest(local, leading) - closing * time)
         gaps[turns > _SHARPEST_TURN] = np.inf  # they are walking away
         if gaps.min(initial=np.inf) < robot.safety_margin:
             return complex(points[gaps.argmin()])

@@ -1,7 +1,6 @@
-"""What moves near the robot. The watchdog finds it, and tells the planner in a point cloud."""
+"""Moving obstacles, which the watchdog tracks and sends to the planner as a point cloud."""
 
 import cmath
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,32 +8,21 @@ import numpy as np
 from grid_astar_planner.model.geometry import Points, Pose, as_points, as_xy
 from grid_astar_planner.sensing.cloud import Cloud
 
-_MOST = 2000  # points that are read
+_MAX_POINTS = 2000  # that are read from one cloud
 
 
 class MovingObstacles(NamedTuple):
-    """Points on things that move, and their velocities over the floor, in one frame."""
+    """Points on moving obstacles, and their velocities over the floor, in one frame."""
 
     points: Points
     velocities: Points
 
-    @staticmethod
-    def joined(parts: Iterable['MovingObstacles']) -> 'MovingObstacles':
-        filled = [part for part in parts if part.points.size]
-        return (
-            MovingObstacles(*map(np.concatenate, zip(*filled, strict=True)))
-            if filled
-            else NO_MOVING_OBSTACLES
-        )
-
-    def seen_from(self, pose: Pose) -> 'MovingObstacles':
-        """Express them in the frame of something at `pose`."""
+    def relative_to(self, pose: Pose) -> 'MovingObstacles':
+        """Express the obstacles in the frame of a robot at `pose`."""
         if not self.points.size:
             return self
-        turn = cmath.rect(1, -pose.yaw)
-        return MovingObstacles(
-            (self.points - complex(pose.x, pose.y)) * turn, self.velocities * turn
-        )
+        origin, turn = complex(pose.x, pose.y), cmath.rect(1, -pose.yaw)
+        return MovingObstacles((self.points - origin) * turn, self.velocities * turn)
 
     def as_cloud(self) -> Cloud:
         table = np.column_stack([*map(as_xy, self), np.zeros(len(self.points))])
@@ -43,7 +31,7 @@ class MovingObstacles(NamedTuple):
     @staticmethod
     def of(cloud: Cloud) -> 'MovingObstacles':
         """Raise ValueError if the cloud is malformed."""
-        table = np.column_stack(cloud.columns(('x', 'y', 'vx', 'vy'), _MOST))
+        table = np.column_stack(cloud.columns(('x', 'y', 'vx', 'vy'), _MAX_POINTS))
         table = table[np.isfinite(table).all(axis=1)]
         return MovingObstacles(as_points(table[:, :2]), as_points(table[:, 2:]))
 

@@ -1,1 +1,1 @@
-"""The watchdog's rules: scans, requests and time in; allowed velocity and reason out."""
+"""The watchdog's rules. S1 to S12 in comments are the numbers of the rules in docs/safety.md."""

@@ -15,12 +15,12 @@ from grid_astar_planner.safety.sensor import SensorMonitor
 from grid_astar_planner.sensing.view import SensorView
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-_CAMERA_LEAD = 3.0  # times a point's distance, from which a view of 45 deg had it in sight
-_GRAZING = math.sin(math.radians(10))  # an edge that moves at a flatter angle only slides
+_CAMERA_LEAD = 3.0  # a 45 deg camera saw a point beside the robot from 3 times its distance back
+_GRAZING = math.sin(math.radians(10))  # an edge that moves at a flatter angle does not advance
 
 
 class Coverage:
-    """`faults` has the sensors that show nothing now. The robot may not enter their view."""
+    """`faults` holds the sensors that are blind now. The robot may not enter their views."""
 
     def __init__(
         self,
@@ -30,11 +30,11 @@ class Coverage:
         recent_poses: Callable[[], list[Pose]],
     ) -> None:
         self.faults, self._config, self._recent_poses = faults, config, recent_poses
-        self._sensors = [it for it in sensors if it not in faults]
-        self._body, self._views = config.robot.body, [it.view for it in self._sensors]
+        self._sensors = [sensor for sensor in sensors if sensor not in faults]
+        self._body, self._views = config.robot.body, [sensor.view for sensor in self._sensors]
 
     def check(self, request: Velocity, reach: float) -> Stop | None:
-        """`reach` is that of the stopping area, from the robot's origin."""
+        """Return a stop if `request` enters unseen space. `reach` is `StoppingArea.reach`."""
         body = self._body
         distances = (self._config.robot.safety_margin, max(reach - body.radius, body.radius))
         for sensor, fault in self.faults.items():
@@ -44,32 +44,32 @@ class Coverage:
             return None
 
         straight = request._replace(yaw=0.0)
-        judged = straight if self._config.allow_blind_turns else request
-        unseen = unseen_ahead(body, judged, distances, self._views)
+        checked = straight if self._config.allow_blind_turns else request
+        unseen = unseen_ahead(body, checked, distances, self._views)
         is_crawl = body.outline_speed(request) <= CRAWL + 1e-9
         if is_crawl and unseen.size:
-            unseen = self._not_recently_free(unseen, judged)
+            unseen = self._not_recently_free(unseen, checked)
         if unseen.size:
             is_swing = not unseen_ahead(body, straight, distances, self._views).size
             return self._stop_for_blindness(_middle(unseen), is_swing)
-        if not is_crawl and (unseen := self._never_shown(judged, distances)).size:
-            where = direction_in_words(point := _middle(unseen))
-            return Stop(
-                Cause.BLIND, f'no sensor has yet shown what is too near {where}', '', point
-            )
+        if not is_crawl and (unseen := self._never_shown(checked, distances)).size:
+            point = _middle(unseen)
+            detail = f'no sensor has yet shown what is too near {direction_in_words(point)}'
+            return Stop(Cause.BLIND, detail, point=point)
         return None
 
     def _not_recently_free(self, points: Points, velocity: Velocity) -> Points:
-        """Drop those that were just shown, or all if the body goes where it has just been.
+        """Drop the points that were just seen free, or all if the robot retraces its path.
 
-        Neither makes up for a beam that faces a point and fails now.
+        Neither exception applies if a beam faces one of the points and is invalid now.
         """
         if any(view.faces(points).any() for view in self._views):
             return points
         body, margin = self._body, self._config.robot.safety_margin
-        # On a tight curve the body would stay in place, and yet creep outwards.
+        # Check the straight course too: on a tight curve the body overlaps its old poses, and
+        # could yet creep outwards.
         courses = {velocity, velocity._replace(yaw=0.0)} - {REST}
-        steps = (Arc.of(it, 2 * margin / body.outline_speed(it)) for it in courses)
+        steps = (Arc.of(course, 2 * margin / body.outline_speed(course)) for course in courses)
         ahead = as_points(np.vstack([step.end().to_parent(as_xy(body.outline)) for step in steps]))
         x, y, yaw = np.reshape(self._recent_poses(), (-1, 3)).T[..., None]
         gaps = body.clearance(((ahead - x - 1j * y) * np.exp(-1j * yaw)).ravel())
@@ -81,34 +81,33 @@ class Coverage:
         return points
 
     def _never_shown(self, velocity: Velocity, distances: Sequence[float]) -> Points:
-        """Return points ahead where something may have stood, too near to see, from the start."""
+        """Return the points ahead that have been inside the minimum range since start-up."""
         if not any(sensor.first_view for sensor in self._sensors):
             return as_points([])
         points = points_ahead(self._body, velocity, distances)
         points = points[np.any([view.covers(points) for view in self._views], axis=0)]
         for sensor in self._sensors:
-            view, is_unshown = sensor.view, ~sensor.view.covers(points)
+            view, is_unseen = sensor.view, ~sensor.view.covers(points)
             if first := sensor.first_view:
-                is_unshown |= first.was_too_near(points, view) & view.was_too_near(points, view)
-            points = points[is_unshown]
+                is_unseen |= first.was_too_near(points, view) & view.was_too_near(points, view)
+            points = points[is_unseen]
         return points
 
     def _stop_for_blindness(self, point: complex, is_swing: bool) -> Stop:
-        facing = [view.reading for view in self._views if view.faces(np.array([point]))[0]]
-        if hint := next(filter(None, (reading.no_return_advice for reading in facing)), None):
+        facing = [view.observation for view in self._views if view.faces(np.array([point]))[0]]
+        if hint := next(filter(None, (each.no_return_advice for each in facing)), None):
             advice = f'; {hint}'
         elif is_swing:
             advice = ', where a corner would swing; add a lidar or set allow_blind_turns'
         else:
             advice = '; go another way, or check the field of view, scan_masks and max_blind_angle'
-        names = ', '.join(f"'{it.view.reading.source}'" for it in self._sensors or self.faults)
-        return Stop(
-            Cause.BLIND, f'{names} shows nothing {direction_in_words(point)}', advice, point
-        )
+        names = ', '.join(f"'{sensor.source}'" for sensor in self._sensors or self.faults)
+        detail = f'{names} shows nothing {direction_in_words(point)}'
+        return Stop(Cause.BLIND, detail, advice, point)
 
 
 def points_ahead(body: Body, velocity: Velocity, distances: Sequence[float]) -> Points:
-    """Return points at each of `distances` out from where the outline advances."""
+    """Return points at each of `distances` in front of the advancing parts of the outline."""
     rate = velocity.yaw if body.swing_radius else 0.0
     motions = complex(velocity.x, velocity.y) + 1j * rate * body.outline
     advancing = (motions * body.normals.conj()).real > _GRAZING * np.abs(motions).max()
@@ -133,16 +132,16 @@ def unseen_ahead(
 def _without_front_corners(unseen: Points, linear: complex, view: SensorView) -> Points:
     """Drop the points that a lidar misses only because it is mounted ahead of the centre.
 
-    It passed them on the way here. Without this, no robot with a 180 degree lidar on its nose
-    could drive forward. A camera has likewise passed what is beside its narrow view.
+    The lidar saw them on the way here. Without this, no robot with a 180 degree lidar at its front
+    could drive forward. A camera likewise saw what is now beside its narrow view.
     """
     if not (unseen.size and linear):
         return unseen
-    if view.reading.cloud_data:
+    if view.observation.cloud_data:
         ahead = linear / abs(linear) * _CAMERA_LEAD * np.abs(unseen)
         passed = ((unseen / linear).real > 0) & view.covers(unseen + ahead, within=math.inf)
     else:
-        passed = view.covers(unseen + linear * max((view.reading.origin / linear).real, 0))
+        passed = view.covers(unseen + linear * max((view.observation.origin / linear).real, 0))
     return unseen[view.faces(unseen) | ~passed]
 
 

@@ -13,7 +13,7 @@ class Decision(NamedTuple):
     cause: Cause
     detail: str  # for the operator: which sensor, where, and what to do
     velocity: Velocity = REST
-    obstacle: complex | None = None  # what it stops or slows for, in the robot's frame
+    obstacle: complex | None = None  # the cause of a stop or slowdown, in the robot's frame
 
     @property
     def stop(self) -> bool:
@@ -28,12 +28,12 @@ class Stop(NamedTuple):
     """Why a velocity may not pass. Such a stop lasts for `release_delay` after its cause."""
 
     cause: Cause
-    finding: str
-    advice: str = ''  # it follows the finding, unless the robot is only slowed
-    place: complex | None = None  # what must not be approached; None forbids all motion
+    detail: str
+    advice: str = ''  # appended to `detail`, unless the robot is only slowed
+    point: complex | None = None  # what must not be approached; None forbids all motion
     is_from_memory: bool = False
 
     @property
     def decision(self) -> Decision:
-        obstacle = self.place if self.cause == Cause.OBSTACLE else None
-        return Decision(Level.WARN, self.cause, self.finding + self.advice, REST, obstacle)
+        obstacle = self.point if self.cause == Cause.OBSTACLE else None
+        return Decision(Level.WARN, self.cause, self.detail + self.advice, REST, obstacle)

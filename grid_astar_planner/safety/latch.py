@@ -10,12 +10,12 @@ from grid_astar_planner.safety.stop_sources import StopSources
 
 
 class Latch:
-    """Remembers an emergency stop or a second publisher after it has gone."""
+    """Holds the stop for an emergency stop or a second publisher, even after that has gone."""
 
     def __init__(self) -> None:
         self.decision: Decision | None = None
         self.sources = StopSources()
-        self._objections: dict[str, str] = {}  # by topic
+        self._objections: dict[str, str] = {}  # by topic: why a reset is refused, or ''
 
     def on_emergency_stop(self) -> None:
         self._engage(Cause.EMERGENCY_STOP, 'send false on emergency_stop')
@@ -23,19 +23,19 @@ class Latch:
     def on_other_publishers(self, names: Sequence[str], topic: str = 'cmd_vel') -> None:
         """Take the other nodes that publish to the base."""
         listed = ', '.join(names)
-        self._objections[topic] = listed and f'{listed} still publishes on {topic}'
+        self._objections[topic] = f'{listed} still publishes on {topic}' if listed else ''
         if names:
             self._engage(Cause.SECOND_PUBLISHER, f'remap {listed} from {topic} to cmd_vel_in')
 
     def on_sensor_publishers(self, topic: str, names: Sequence[str]) -> None:
         """Take all publishers on a sensor's topic. Of two, either could hide the other's death."""
         listed = ' and '.join(names) if len(names) > 1 else ''
-        self._objections[topic] = listed and f"{listed} still publish on '{topic}'"
+        self._objections[topic] = f"{listed} still publish on '{topic}'" if listed else ''
         if listed:
             self._engage(Cause.SECOND_PUBLISHER, f"leave only one of {listed} on '{topic}'")
 
     def objection(self) -> str | None:
-        """Say what stands in the way of a release, if anything."""
+        """Say why a reset must be refused, if it must."""
         if count := self.sources.pressed_count:
             return (
                 f'emergency_stop is still true at {count} of its sources; release each, '
@@ -51,7 +51,7 @@ class Latch:
 
 
 class Restart:
-    """Requests that were going on at the reset must pause first. Then speed ramps up from zero."""
+    """After a reset, a held request must pause first. Then the speed ramps up from zero."""
 
     def __init__(self, ramp_time: float) -> None:
         self.awaits_pause = False
@@ -64,8 +64,8 @@ class Restart:
     def on_request(self, request: Velocity) -> None:
         self.awaits_pause &= request != REST
 
-    def share(self, was_moving: bool, elapsed: float) -> float:
-        """Return how much of a request may pass. An interrupted ramp starts again."""
+    def fraction(self, was_moving: bool, elapsed: float) -> float:
+        """Return the fraction of a request that may pass. An interrupted ramp starts again."""
         if self._moving_for < self._ramp_time:
             self._moving_for = self._moving_for + elapsed if was_moving else 0.0
         return min(self._moving_for / self._ramp_time, 1.0)

@@ -11,77 +11,78 @@ from grid_astar_planner.model.stopping import Obstacles, StoppingArea, StoppingI
 from grid_astar_planner.model.velocity import REST, Arc, Velocity
 from grid_astar_planner.safety.coverage import Coverage
 from grid_astar_planner.safety.decision import Stop
-from grid_astar_planner.safety.motion import LAG
-from grid_astar_planner.sensing.obstacles import SKIN
+from grid_astar_planner.safety.motion import ODOMETRY_LAG
+from grid_astar_planner.sensing.obstacles import INSIDE_CLEARANCE
 from grid_astar_planner.sensing.view import SensorView
 
-_WAY_OUT = 0.2  # m for which a dock's guides may run beside the body
-_BRUSH = 0.004  # m by which noise may put them inside it
+_GUIDE_LENGTH = 0.2  # m for which a dock's guides may run beside the body
+_GUIDE_NOISE = 0.004  # m by which noise may put a guide inside the body
 
 Cases = Sequence[tuple[SensorView, StoppingInputs]]
 
 
 class ProtectiveField:
-    """`cases` pair each sensor's latest view with each way that the robot may have moved since."""
+    """`cases` pair each sensor's latest view with each velocity that the robot may have."""
 
     def __init__(self, robot: Robot, cases: Cases, coverage: Coverage) -> None:
         self.coverage, self._robot, self._cases = coverage, robot, cases
         self._area = StoppingArea(robot)
 
     def cases_for(self, request: Velocity, *, slowing: bool = False) -> Cases:
-        """A robot under way is slowed early, or its measured speed would lag into a stop.
+        """Look further ahead for a moving robot, so that it slows before it has to stop.
 
-        That time also covers the scan that it takes to confirm an isolated return.
+        The measured speed lags behind the commands, and an outlier takes a scan to confirm.
         """
-        early = self._robot.reaction_time + LAG
-        return [
-            (view, it._replace(request=request, lookahead=early * (slowing or it.current != REST)))
-            for view, it in self._cases
-        ]
+        cases, lookahead = [], self._robot.reaction_time + ODOMETRY_LAG
+        for view, inputs in self._cases:
+            extra = lookahead if slowing or inputs.current != REST else 0.0
+            cases.append((view, inputs._replace(request=request, lookahead=extra)))
+        return cases
 
     def check(self, request: Velocity, *, slowing: bool = False) -> Stop | None:
         cases = self.cases_for(request, slowing=slowing)
         obstacle = self._check_obstacles(cases)
         if obstacle and not obstacle.is_from_memory:
             return obstacle
-        return self._check_coverage(cases) or obstacle  # a reset would not end blindness
+        # Report a blind sector before a remembered obstacle, as a reset would clear only that.
+        return self._check_coverage(cases) or obstacle
 
     def is_covered(self, request: Velocity) -> bool:
         return self._check_coverage(self.cases_for(request)) is None
 
     def allows_backing_out(self, request: Velocity) -> bool:
-        """Tell whether a request is safe but for what is beside the body and only brushes it."""
-        is_blocked = self._check_obstacles(self.cases_for(request), may_brush=True)
+        """Tell whether a request is safe, apart from dock guides that only touch the body."""
+        is_blocked = self._check_obstacles(self.cases_for(request), ignore_guides=True)
         return not is_blocked and self.is_covered(request)
 
     def _check_coverage(self, cases: Cases) -> Stop | None:
         reach = max(self._area.reach(inputs) for _, inputs in cases)
         return self.coverage.check(cases[0][1].request, reach)
 
-    def _check_obstacles(self, cases: Cases, may_brush: bool = False) -> Stop | None:
+    def _check_obstacles(self, cases: Cases, ignore_guides: bool = False) -> Stop | None:
         for view, inputs in cases:
             obstacles = view.obstacles(self._area.reach(inputs))
-            if may_brush:
-                obstacles = self._without_brushed(obstacles, inputs.request)
+            if ignore_guides:
+                obstacles = self._without_guides(obstacles, inputs.request)
             if (point := self._area.first_in_way(obstacles, inputs)) is not None:
                 return self._stop_for(view, point)
         return None
 
-    def _without_brushed(self, obstacles: Obstacles, request: Velocity) -> Obstacles:
+    def _without_guides(self, obstacles: Obstacles, request: Velocity) -> Obstacles:
         body, (points, clearances) = self._robot.body, obstacles
-        arc = Arc.of(request, _WAY_OUT / body.outline_speed(request))
+        arc = Arc.of(request, _GUIDE_LENGTH / body.outline_speed(request))
         poses = map(arc.end, np.linspace(0, 1, 11).tolist())
         passing = [body.clearance(as_points(pose.from_parent(as_xy(points)))) for pose in poses]
         is_beside = clearances <= 2 * self._robot.safety_margin
-        kept = (np.min(passing, axis=0) < -_BRUSH) | ~is_beside
+        kept = (np.min(passing, axis=0) < -_GUIDE_NOISE) | ~is_beside
         return Obstacles(points[kept], clearances[kept])
 
     def _stop_for(self, view: SensorView, point: complex) -> Stop:
         body, verb, advice = self._robot.body, 'sees', '; clear it or drive away'
-        if is_from_memory := view.only_remembers(point):
+        if is_from_memory := view.is_only_remembered(point):
             verb = 'no longer sees but remembers'
             advice = '; drive away, or if it has gone, call watchdog/reset'
-        elif body.clearance(np.array([point]))[0] < 2 * SKIN:
+        elif body.clearance(np.array([point]))[0] < 2 * INSIDE_CLEARANCE:
             advice += '; if it is part of the robot, add it to scan_masks'
-        finding = f"'{view.reading.source}' {verb} something {body.describe_point(point)}"
-        return Stop(Cause.OBSTACLE, finding, advice, point, is_from_memory)
+        detail = f"'{view.observation.source}' {verb} something {body.describe_point(point)}"
+        return Stop(Cause.OBSTACLE, detail, advice, point, is_from_memory)

@@ -6,21 +6,21 @@ from typing import NamedTuple
 
 class _Press(NamedTuple):
     stamp: int
-    publishers: frozenset[bytes]  # those that were there; the source is one of them
-    known: frozenset[bytes]  # the sources that were heard before it left
+    publishers: frozenset[bytes]  # those in the ROS graph at the press, which include its source
+    known: frozenset[bytes]  # the sources that were heard before the press's source left
 
 
 class StopSources:
-    """Only a source itself can release its press, for as long as it is there.
+    """While a publisher exists, only its own false releases its press.
 
-    One that has left, as `ros2 topic pub --once` does, is released by a newcomer's false. A source
-    that was repeating false all along knows nothing of the press, and releases nothing.
+    If it has exited, as `ros2 topic pub --once` does, a false from a new publisher releases it. A
+    publisher that was repeating false all along knows nothing of the press, and releases nothing.
     """
 
     def __init__(self) -> None:
         self._presses: dict[bytes, _Press] = {}
         self._heard: set[bytes] = set()
-        self._present = self._lately = frozenset[bytes]()
+        self._present = self._recent = frozenset[bytes]()  # in the last listing, and the last two
 
     @property
     def pressed_count(self) -> int:
@@ -28,15 +28,14 @@ class StopSources:
 
     def on_publishers(self, ids: Collection[bytes]) -> None:
         """Take the publishers that the ROS graph now lists."""
-        self._lately, self._present = self._present.union(ids), frozenset(ids)
+        self._recent, self._present = self._present.union(ids), frozenset(ids)
 
     def on_message(self, pressed: bool, source: bytes, stamp: int) -> None:
-        """Take a message. Copies of older ones may come late, and `stamp` tells them apart."""
+        """Take a message. `stamp` exposes a late copy of an older message."""
         self._heard.add(source)
         if pressed:
-            press = self._presses.get(source) or _Press(
-                stamp, self._lately, frozenset(self._heard)
-            )
+            new = _Press(stamp, self._recent, frozenset(self._heard))
+            press = self._presses.get(source, new)
             self._presses[source] = press._replace(stamp=max(stamp, press.stamp))
             return
         for presser, press in list(self._presses.items()):
@@ -48,8 +47,8 @@ class StopSources:
             else:
                 self._presses[presser] = press._replace(known=press.known | {source})
 
-    def _has_left(self, presser: bytes, press: _Press, witness: bytes) -> bool:
-        """Some middleware names a message's source by another id than the graph's."""
-        if witness in self._lately or presser in press.publishers:
+    def _has_left(self, presser: bytes, press: _Press, sender: bytes) -> bool:
+        """Some middleware uses other ids in messages than in the graph. Then any exit counts."""
+        if sender in self._recent or presser in press.publishers:
             return presser not in self._present
         return not (press.publishers and press.publishers <= self._present)

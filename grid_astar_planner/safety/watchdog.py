@@ -1,10 +1,10 @@
-"""The watchdog's decision: inputs and time in, a verdict out."""
+"""The watchdog's logic: observations, requests and time in, a `Decision` out."""
 
 import math
 
 from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.model.status import Cause, Level
-from grid_astar_planner.model.stopping import StoppingArea, StoppingInputs, largest_share
+from grid_astar_planner.model.stopping import StoppingArea, StoppingInputs, largest_fraction
 from grid_astar_planner.model.velocity import REST, Velocity
 from grid_astar_planner.people.giving_way import GivingWay
 from grid_astar_planner.people.moving_obstacles import MovingObstacles
@@ -19,12 +19,13 @@ from grid_astar_planner.safety.sensor import SensorMonitor
 from grid_astar_planner.sensing._memory import FLICKER_TIME
 from grid_astar_planner.sensing.memory import ObstacleMemory
 from grid_astar_planner.sensing.observation import Observation, SensorFault
+from grid_astar_planner.sensing.view import SensorView
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 PERIOD = 0.05  # s; the longest time between two decisions
 
-_SLOWEST = 0.02  # m/s of the outline; it stops rather than slow further, and starts at twice that
-_MEMORY_REACH = 1.0  # m beyond the largest stopping area, in which a thing can be confirmed
+_MIN_SPEED = 0.02  # m/s of the outline; the robot stops below this, and starts again at twice this
+_MEMORY_REACH = 1.0  # m beyond the largest stopping area, so that outliers are confirmed in time
 
 
 class Watchdog:
@@ -45,42 +46,42 @@ class Watchdog:
             topic: SensorMonitor(topic, config, self.motion, self._memory)
             for topic in config.robot.sensor_topics
         }
-        self._people = GivingWay(config.robot)
+        self._giving_way = GivingWay(config.robot)
         self._clock = ClockMonitor(config.clock_timeout)
         self.latch = Latch()
         self._restart = Restart(config.ramp_time)
-        self._docking = Docking(config, self.motion, self._area.body)
+        self._docking = Docking(config, self.motion)
         self._request, self._requested_at, self._is_for_dock = REST, -math.inf, False
         self._reset_at = -math.inf
         self._last_stop: Stop | None = None
         self._clear_for = 0.0  # seconds since the last stop
-        self._is_passing = False
-        self._past_the_stop: Velocity | None = None  # while it passes what only docking allows
+        self._is_driving = False  # whether the last decision let the robot move
+        self._docking_crawl: Velocity | None = None  # a velocity that only docking let pass
         self._checked: Cases = []
 
-    def on_observation(self, reading: Observation | SensorFault) -> None:
-        if view := self.sensors[reading.source].receive(reading):
-            self._people.update(view.reading, view.viewpoint)
+    def on_observation(self, observation: Observation | SensorFault) -> None:
+        if view := self.sensors[observation.source].receive(observation):
+            self._giving_way.update(view.observation, view.viewpoint)
 
     def on_request(
         self, velocity: Velocity, now: float, stamp: float = 0.0, *, for_dock: bool = False
     ) -> None:
-        """Take a request. One that carries a stamp is as old as that says."""
+        """Take a request. Its age counts from `stamp`, if it has one."""
         self._request, self._requested_at = velocity, min(now, stamp or now)
         self._is_for_dock = for_dock
 
     def on_odometry(self, velocity: Velocity, now: float, stamp: float = 0.0) -> None:
-        self.motion.measure(velocity, now, stamp)
+        self.motion.on_odometry(velocity, now, stamp)
 
     def on_emergency_stop(self, pressed: bool, source: bytes | None = b'', stamp: int = 0) -> None:
-        """Take a message from `source`. With None for that, it can stop but not release."""
+        """Take a message. If its `source` is unknown (None), it can stop but not release."""
         if source is not None:
             self.latch.sources.on_message(pressed, source, stamp)
         if pressed:
             self.latch.on_emergency_stop()
 
     def reset(self, now: float, steady: float | None = None) -> tuple[bool, str]:
-        """Lift a latched stop, or else a stop for something remembered. Return success and why."""
+        """Lift a latched stop, or else a stop for a remembered obstacle. Say whether and why."""
         if objection := self.latch.objection():
             return False, objection
         if self.latch.decision is None:
@@ -90,40 +91,40 @@ class Watchdog:
             self._last_stop = self._last_stop._replace(is_from_memory=False)
             return True, 'forgot what the sensors no longer see'
         field = self._check_inputs(now, steady)
-        for fault in [field] if isinstance(field, Stop) else field.coverage.faults.values():
-            return False, fault.decision.reason
+        if faults := [field] if isinstance(field, Stop) else list(field.coverage.faults.values()):
+            return False, faults[0].decision.reason
         self.latch.release()
-        self._restart.begin(self._live_request(now))
-        self._reset_at, self._is_passing = now, False
+        self._restart.begin(self._limited_request(now))
+        self._reset_at, self._is_driving = now, False
         return True, 'released'
 
     def decide(self, now: float, steady: float | None = None) -> Decision:
         """Judge the latest request. `steady` is a clock that never stalls; by default `now`."""
         elapsed = self._clock.advance(now, now if steady is None else steady)
         self.motion.advance(now, elapsed)
-        self._docking.advance(self._past_the_stop if self._is_passing else None, now, elapsed)
+        self._docking.advance(self._docking_crawl if self._is_driving else None, now, elapsed)
         self._clear_for += elapsed
-        self._checked, self._past_the_stop = [], None
+        self._checked, self._docking_crawl = [], None
 
-        request = self._live_request(now)
+        request = self._limited_request(now)
         self._restart.on_request(request)
         if self._requested_at < self._reset_at:
             request = REST
         outcome = self._report_odometry(self._hold(self._judge(request, now, steady)))
         decision = self.latch.decision or self._resume(outcome, elapsed)
-        self._is_passing = not decision.stop and request != REST
+        self._is_driving = not decision.stop and request != REST
         self.motion.command = decision.velocity
         return decision
 
     def moving_obstacles(self, now: float) -> MovingObstacles:
-        """Return what moves, in the robot's frame as it is now."""
-        return self._people.moving_obstacles(self.motion.pose(now), now)
+        """Return the moving obstacles in the robot's present frame."""
+        return self._giving_way.moving_obstacles(self.motion.pose(now), now)
 
     def checked_area(self) -> Floats:
         """Return [n, 2], the outline of the area that the latest request needed."""
         return self._area.outline(inputs for _, inputs in self._checked)
 
-    def _live_request(self, now: float) -> Velocity:
+    def _limited_request(self, now: float) -> Velocity:
         """Return the request within the base's limits (S4), or rest if it is too old (S2)."""
         robot, request = self._config.robot, self._request
         if now - self._requested_at > self._config.command_timeout:
@@ -136,7 +137,7 @@ class Watchdog:
     def _check_inputs(self, now: float, steady: float | None) -> ProtectiveField | Stop:
         """Return what the sensors show, or a fault of the clock, a sensor or the odometry (S2)."""
         sensors, motion = list(self.sensors.values()), self.motion
-        if problem := self._clock.observe(now, now if steady is None else steady):
+        if problem := self._clock.check(now, now if steady is None else steady):
             # Times from before the fault cannot be compared with those after it.
             self._requested_at = self._reset_at = -math.inf
             for sensor in sensors:
@@ -144,17 +145,19 @@ class Watchdog:
             return Stop(Cause.CLOCK, f'ROS time {problem}')
         cases, faults = [], {}
         for sensor in sensors:
-            if not isinstance(view := sensor.look(now), Stop):
-                age = now - view.reading.earliest
+            view = sensor.look(now)
+            if isinstance(view, SensorView):
+                age = now - view.observation.earliest
                 moved = motion.moved(age)
-            elif sensor.may_leave(view):
+            elif sensor.may_drive_away(view):  # the obstacles in its last view still count
                 faults[sensor] = view
                 age, moved = 0.0, motion.pose(now).relative_to(sensor.view.viewpoint.pose)
             else:
                 return view
-            inputs = StoppingInputs(REST, REST, age, moved, steering=motion.steering)
-            cases += [(sensor.view, inputs._replace(current=it)) for it in motion.velocities]
-        if motion.is_absurd(now):
+            for current in motion.velocities:
+                inputs = StoppingInputs(REST, current, age, moved, steering=motion.steering)
+                cases.append((sensor.view, inputs))
+        if motion.is_impossible(now):
             detail = "'odom' reports an impossible velocity; check its driver"
             return Stop(Cause.BAD_ODOMETRY, detail)
         coverage = Coverage(self._config, sensors, faults, motion.recent_poses)
@@ -178,41 +181,41 @@ class Watchdog:
         return outcome
 
     def _give_way(self, request: Velocity, now: float) -> Decision | Stop:
-        """Lower the speed for what moves (S9). Nothing else of the tracking reaches the rules."""
-        if not (limit := self._people.limit(request, now, self._least_share(request))):
+        """Lower the speed for moving obstacles (S9). No other rule depends on the tracking."""
+        if not (limit := self._giving_way.limit(request, now, self._min_fraction(request))):
             return Decision(Level.OK, Cause.CLEAR, 'the request passes', request)
         where = self._area.body.describe_point(limit.point)
         detail = f"'{limit.source}' sees something move {where}"
-        if limit.share:
-            return Decision(Level.OK, Cause.GIVING_WAY, detail, request.scaled(limit.share))
+        if limit.fraction:
+            return Decision(Level.OK, Cause.GIVING_WAY, detail, request.scaled(limit.fraction))
         return Stop(Cause.GIVING_WAY, detail, '; wait for it or drive away', limit.point)
 
     def _slow_down(self, request: Velocity, field: ProtectiveField, stop: Stop) -> Decision | Stop:
-        """Pass the most of an unsafe request that is safe, on the same curve (S5)."""
-        if (least := self._least_share(request)) >= 1:
+        """Pass the fastest safe part of an unsafe request, on the same curve (S5)."""
+        if (least := self._min_fraction(request)) >= 1:
             return stop
         if blocked := field.check(request.scaled(least), slowing=True):
             return blocked
-        share = largest_share(lambda it: not field.check(request.scaled(it), slowing=True), least)
-        velocity, obstacle = request.scaled(share), stop.decision.obstacle
-        return Decision(Level.OK, Cause.SLOWED, stop.finding, velocity, obstacle)
+        safe = largest_fraction(lambda f: not field.check(request.scaled(f), slowing=True), least)
+        velocity, obstacle = request.scaled(safe), stop.decision.obstacle
+        return Decision(Level.OK, Cause.SLOWED, stop.detail, velocity, obstacle)
 
-    def _least_share(self, request: Velocity) -> float:
-        slowest = _SLOWEST * (1 if self._is_passing else 2)
+    def _min_fraction(self, request: Velocity) -> float:
+        slowest = _MIN_SPEED * (1 if self._is_driving else 2)
         return slowest / max(self._area.body.outline_speed(request), slowest)
 
     def _dock(
         self, request: Velocity, otherwise: Decision | Stop, field: ProtectiveField
     ) -> Decision | None:
-        """Pass a crawl into a dock or out of it, where that is more than would pass otherwise."""
+        """Pass a crawl into a dock or out of it, if that is faster than `otherwise` (S8)."""
         passing = otherwise.velocity if isinstance(otherwise, Decision) else REST
         if self._area.body.outline_speed(passing) >= CRAWL:
             return None
-        if crawl := self._docking.way_out(request):
+        if crawl := self._docking.crawl_out(request):
             is_free, detail = field.allows_backing_out(crawl), 'backing out'
-        elif self._is_for_dock and (crawl := self._docking.way_in(request)):
+        elif self._is_for_dock and (crawl := self._docking.crawl_in(request)):
             is_free, detail = field.is_covered(crawl), 'crawling up to contact'
-            self._past_the_stop = crawl if passing == REST else None
+            self._docking_crawl = crawl if passing == REST else None
         else:
             return None
         return Decision(Level.OK, Cause.DOCKING, detail, crawl) if is_free else None
@@ -226,12 +229,12 @@ class Watchdog:
         if last is None or self._clear_for >= self._config.release_delay:
             self._last_stop = None
             return outcome
-        if last.place is None or self._area.approaches(last.place, outcome.velocity):
+        if last.point is None or self._area.approaches(last.point, outcome.velocity):
             return last.decision
         return outcome
 
     def _report_odometry(self, decision: Decision) -> Decision:
-        """Say so when the commands stand in for it (S3)."""
+        """Add to the decision that the commands stand in for the odometry, if they do (S3)."""
         if not self.motion.problem:
             return decision
         note = f"going by the commands, as 'odom' {self.motion.problem}"
@@ -246,7 +249,7 @@ class Watchdog:
         if self._restart.awaits_pause:
             detail = 'requests have gone on since before the reset; let them pause, or send zero'
             return Decision(Level.WARN, Cause.OLD_REQUEST, detail)
-        share = self._restart.share(self._is_passing, elapsed)
-        if share < 1:
+        fraction = self._restart.fraction(self._is_driving, elapsed)
+        if fraction < 1:
             decision = decision._replace(detail='speeding up after a reset')
-        return decision._replace(velocity=decision.velocity.scaled(share))
+        return decision._replace(velocity=decision.velocity.scaled(fraction))

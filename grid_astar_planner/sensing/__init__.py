@@ -1,1 +1,1 @@
-"""Reading lidars and cameras, and remembering what they have shown."""
+"""Reading lidars and cameras, and remembering the obstacles that they have shown."""

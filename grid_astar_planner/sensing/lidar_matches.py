@@ -1,7 +1,7 @@
-"""Which of a camera's points are on a thing that a lidar sees too.
+"""Which of a camera's points lie on an obstacle that a lidar sees too.
 
-The camera loses such a thing from view when the robot stops close to it. The lidar can then still
-tell that it has gone. It must not do so for a table top or a low box that it looks past.
+The camera loses sight of such an obstacle when the robot stops close to it, but the lidar can
+still tell when it has gone. The lidar must not clear a table top or a low box that it looks past.
 """
 
 from collections.abc import Iterable
@@ -17,42 +17,40 @@ from grid_astar_planner.sensing.viewpoint import Viewpoint
 
 SAME_RETURN = 0.15  # m, which is about the width of a leg
 
-_OVERHANG = 0.3  # m from a leg to the outline of its owner
-_DEPTH = 0.6  # m from the front of a box to where a camera can see its top from close by
-_UPRIGHT = 0.2  # m from the foot of a surface to its top
+_OVERHANG = 0.3  # m by which a body may reach beyond its leg
+_BOX_DEPTH = 0.6  # m from the front of a box to where a camera can see its top from close by
+_UPRIGHT_SPAN = 0.2  # m of height that make a surface upright
 
 
 class LidarMatches(NamedTuple):
-    """The lidars' returns that go with a camera's points."""
+    """The lidar returns that match a camera's points, in the fixed frame."""
 
-    places: Points  # one beside each new point, or NaN
-    is_shared: Bools  # both are on one thing
-    has_gone: Bools  # for each earlier point: the lidars neither see nor remember its partner
+    positions: Points  # for each new point: a lidar return beside it, or NaN
+    is_same_obstacle: Bools  # for each new point: that return is from the same obstacle
+    has_gone: Bools  # for each old point: the lidars neither see nor remember its match
 
 
 def find_lidar_matches(
     hits: Hits,
     viewpoint: Viewpoint,
-    earlier: Points,
+    old_matches: Points,
     returns: Points,
     scans: Iterable[tuple[Observation, Viewpoint]],
 ) -> LidarMatches:
-    """Pair a camera's hits with the lidars' `returns`, and look for the `earlier` partners there.
+    """Pair a camera's hits with the lidars' `returns`, and look for the `old_matches` among those.
 
-    A surface is shared if it is at a return or just behind it, or upright and near it.
+    A hit is on the same obstacle if it is at a return or just behind it, or upright and near it.
     """
-    places = viewpoint.to_frame(hits.points)
-    lidar_matches = np.append(returns, np.nan)[nearest_within(places, returns, _OVERHANG)]
-    is_shared = np.abs(lidar_matches - places) < np.where(
-        hits.spans > _UPRIGHT, _OVERHANG, SAME_RETURN
-    )
-    for scan, its_viewpoint in scans:
-        beams, _, distances, ranges = scan.rays(its_viewpoint.to_robot(places))
-        is_behind = (ranges > 0) & (
-            np.abs(distances - ranges - _DEPTH / 2) < _DEPTH / 2 + RANGE_NOISE
-        )
+    points = viewpoint.to_fixed(hits.points)
+    matches = np.append(returns, np.nan)[nearest_within(points, returns, _OVERHANG)]
+    tolerances = np.where(hits.spans > _UPRIGHT_SPAN, _OVERHANG, SAME_RETURN)
+    is_same_obstacle = np.abs(matches - points) < tolerances
+    for scan, scan_viewpoint in scans:
+        beams, distances, ranges = scan.rays(scan_viewpoint.to_robot(points))
+        is_in_box = np.abs(distances - ranges - _BOX_DEPTH / 2) < _BOX_DEPTH / 2 + RANGE_NOISE
+        is_behind = (ranges > 0) & is_in_box
         ends = scan.origin + scan.direction_of(beams[is_behind]) * ranges[is_behind]
-        lidar_matches[is_behind] = its_viewpoint.to_frame(ends)
-        is_shared |= is_behind
-    has_gone = ~np.isnan(earlier) & (nearest_within(earlier, returns, SAME_RETURN) < 0)
-    return LidarMatches(lidar_matches, is_shared, has_gone)
+        matches[is_behind] = scan_viewpoint.to_fixed(ends)
+        is_same_obstacle |= is_behind
+    has_gone = ~np.isnan(old_matches) & (nearest_within(old_matches, returns, SAME_RETURN) < 0)
+    return LidarMatches(matches, is_same_obstacle, has_gone)

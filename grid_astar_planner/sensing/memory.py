@@ -1,4 +1,4 @@
-"""What the sensors have shown near the robot, kept for as long as they cannot show it again."""
+"""Obstacles near the robot, remembered for as long as the sensors cannot show them again."""
 
 from typing import NamedTuple
 
@@ -18,72 +18,65 @@ _CAMERA_RADIUS = 3.0  # m; a low camera loses sight of a table top that far ahea
 class KnownRanges(NamedTuple):
     """For each beam of a full turn, the range of the nearest obstacle, or inf."""
 
-    seen: Floats  # NaN is no information, as is a lone return that nothing earlier bears out
+    measured: Floats  # NaN for an invalid beam or an unconfirmed outlier
     remembered: Floats
 
     @property
     def ranges(self) -> Floats:
-        return np.where(self.remembered < np.inf, np.fmin(*self), self.seen)
+        return np.where(self.remembered < np.inf, np.fmin(*self), self.measured)
 
 
 class ObstacleMemory:
-    """Fills in the beams that have no return from what was seen earlier.
+    """Fills in the beams that have no return with obstacles that were seen earlier.
 
-    A point goes when its own sensor shows its place again, full or empty; when that sensor has
-    looked at it in silence for too long; and when it is under the body or beyond `radius`.
+    A point is forgotten when its own sensor shows its position again, occupied or free; when it
+    has been in view without a return for too long; or when it is under the body or past `radius`.
     """
 
     def __init__(self, robot: Robot, radius: float) -> None:
         self._robot, self._lidars = robot, [lidar.topic for lidar in robot.lidars]
-        self._radius = max(radius, _CAMERA_RADIUS * bool(robot.cameras))
+        self._radius = max(radius, _CAMERA_RADIUS) if robot.cameras else radius
         self.clear()
 
     def clear(self) -> None:
-        self._stored_points: dict[str, SensorMemory] = {}  # by sensor
-        self._last: dict[str, tuple[Observation, Viewpoint]] = {}
+        self._memories: dict[str, SensorMemory] = {}  # by topic
+        self._latest: dict[str, tuple[Observation, Viewpoint]] = {}
 
-    def has_heard(self, source: str) -> bool:
-        return source in self._last
+    def has_observed(self, source: str) -> bool:
+        return source in self._latest
 
-    def update(self, reading: Observation, viewpoint: Viewpoint) -> KnownRanges:
-        """Take a sensor's next reading, and return the obstacles round that sensor."""
-        source, robot = reading.source, self._robot
-        if not self.has_heard(source):
-            slides = robot.drive == 'omnidirectional'
-            self._stored_points[source] = SensorMemory(robot.body, self._radius, slides)
-        before, earlier = self._last.get(source, (reading, viewpoint))
-        self._last[source] = reading, viewpoint
-        stored_points, hits, lidar_matches = (
-            self._stored_points[source],
-            reading.hits(self._radius),
-            None,
-        )
-        lidars = [it for it in self._lidars if it != source and self.has_heard(it)]
-        if reading.cloud_data:
-            returns = np.concatenate(
-                [as_points([]), *(self._stored_points[it].places() for it in lidars)]
-            )
-            scans = [self._last[it] for it in lidars]
-            lidar_matches = find_lidar_matches(
-                hits, viewpoint, stored_points.lidar_matches(), returns, scans
-            )
+    def update(self, observation: Observation, viewpoint: Viewpoint) -> KnownRanges:
+        """Take a sensor's next observation, and return the obstacles around that sensor."""
+        source, robot = observation.source, self._robot
+        if not self.has_observed(source):
+            is_omnidirectional = robot.drive == 'omnidirectional'
+            self._memories[source] = SensorMemory(robot.body, self._radius, is_omnidirectional)
+        previous, previous_viewpoint = self._latest.get(source, (observation, viewpoint))
+        self._latest[source] = observation, viewpoint
+        memory, hits, matches = self._memories[source], observation.hits(self._radius), None
+        lidars = [topic for topic in self._lidars if topic != source and self.has_observed(topic)]
+        if observation.cloud_data:
+            per_lidar = [self._memories[topic].positions() for topic in lidars]
+            returns = np.concatenate([as_points([]), *per_lidar])
+            scans = [self._latest[topic] for topic in lidars]
+            matches = find_lidar_matches(hits, viewpoint, memory.lidar_matches(), returns, scans)
         else:
-            for other in lidars:
-                stored_points.pin_to(self._stored_points[other].places(only_returning=True))
-        seen = np.array(reading.full_turn(reading.ranges, np.nan))
-        beams, waited = _without_seam(reading, viewpoint), reading.stamp - before.stamp
-        remembered = stored_points.update(
-            beams, viewpoint, earlier, waited, hits, seen, lidar_matches
+            for topic in lidars:
+                memory.snap_to(self._memories[topic].positions(only_visible=True))
+        measured = np.array(observation.full_turn(observation.ranges, np.nan))
+        beams, interval = _without_seam(observation, viewpoint), observation.stamp - previous.stamp
+        remembered = memory.update(
+            beams, viewpoint, previous_viewpoint, interval, hits, measured, matches
         )
-        return KnownRanges(seen, remembered)
+        return KnownRanges(measured, remembered)
 
 
-def _without_seam(reading: Observation, viewpoint: Viewpoint) -> Beams:
-    """A sweep that turns with the robot can miss what lies between its last beam and its first."""
-    skipped = round(viewpoint.distortion.turn * bool(reading.sweep_time) / abs(reading.step))
-    if not skipped:
-        return reading.beams
-    depths = reading.depths.copy()
+def _without_seam(observation: Observation, viewpoint: Viewpoint) -> Beams:
+    """Invalidate the first and last beams: a turning robot's sweep can skip what lies between."""
+    turn = viewpoint.distortion.turn if observation.sweep_time else 0.0
+    if not (skipped := round(turn / abs(observation.step))):
+        return observation.beams
+    depths = observation.depths.copy()
     for end in (depths[: skipped + 1], depths[-skipped:]):
         end[(end > 0) & (end < np.inf)] = np.nan
-    return reading.beams_with(depths)
+    return observation.beams_with(depths)

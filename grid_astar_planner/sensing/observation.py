@@ -12,7 +12,7 @@ from grid_astar_planner.model._points import distances_from
 from grid_astar_planner.model.geometry import Bools, Floats, Points, Transform, as_xy
 from grid_astar_planner.model.lidar import Mount
 from grid_astar_planner.model.status import Cause
-from grid_astar_planner.sensing._beams import TOUCHING, Beams, nearest_of_each
+from grid_astar_planner.sensing._beams import TOUCHING, Beams, nearest_per_group
 
 Indices = NDArray[np.intp]
 Scalar = TypeVar('Scalar', np.bool_, np.float64)
@@ -23,10 +23,9 @@ _HIT_SPACING = math.radians(1)
 
 
 class Rays(NamedTuple):
-    """For each of some points, the sensor's line of sight towards it."""
+    """The ray from the sensor towards each of some points."""
 
-    numbers: Indices  # of the beam, on a full turn
-    rows: Indices  # of the elevation; a lidar has only one
+    numbers: Indices  # the beam's index in a full turn
     distances: Floats  # from the sensor to the point, along the floor
     ranges: Floats  # as in `Observation.depths`
 
@@ -36,7 +35,7 @@ class Hits(NamedTuple):
 
     points: Points
     heights: Floats  # above the sensor
-    spans: Floats  # m from the foot of the surface that each is on to its top
+    spans: Floats  # m; the vertical extent of the surface that each hit is on
     beams: Indices
 
 
@@ -46,7 +45,7 @@ class SensorFault(NamedTuple):
     source: str
     arrival: float
     cause: Cause
-    detail: str  # it follows the sensor's name
+    detail: str  # the rest of a sentence that begins with the sensor's topic
 
 
 class CloudData(NamedTuple):
@@ -60,24 +59,21 @@ class CloudData(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """A fan of beams from one sensor. Space is free along each, up to its range.
-
-    A beam is silent if it has no return, however its driver says so, and is not masked.
-    """
+    """A fan of beams from one sensor. Space is free along each beam, up to its range."""
 
     source: str  # the sensor's topic
     mount: Mount
     stamp: float
     arrival: float
-    sweep_time: float  # how long the beams took
+    sweep_time: float  # s from the first beam to the last
     directions: Points  # of unit length
     step: float  # rad from one beam to the next, counter-clockwise
-    ranges: Floats  # 0 is too close to measure, inf is no return, NaN is no information
+    ranges: Floats  # 0 is too close to measure, inf is no return, NaN is invalid or masked
     masked: Bools
     range_min: float
     range_max: float
     raw_ranges: Floats  # as the driver sent them
-    missing_beams: float = 0.0  # how many more the message's angles call for
+    missing_beams: float = 0.0  # see `Scan.missing_beams`
     cloud_data: CloudData | None = None  # a lidar has none
 
     @cached_property
@@ -90,12 +86,12 @@ class Observation:
 
     @property
     def earliest(self) -> float:
-        """When its oldest beam may have been measured: many drivers stamp the sweep's end."""
+        """When the oldest beam may have been measured: many drivers stamp the sweep's end."""
         return self.taken_at - self.sweep_time
 
     @property
     def is_stamped_late(self) -> bool:
-        """Whether it arrived too soon for its stamp to be that of the first beam."""
+        """Whether the message arrived too soon for its stamp to be that of the first beam."""
         return self.arrival - self.stamp < 0.75 * self.sweep_time
 
     @property
@@ -110,7 +106,7 @@ class Observation:
 
     @cached_property
     def unknown(self) -> Bools:
-        """Which beams carry no information, the masked ones included."""
+        """Which beams are invalid or masked."""
         return np.isnan(self.ranges)
 
     @cached_property
@@ -119,12 +115,12 @@ class Observation:
 
     @cached_property
     def in_view(self) -> Bools:
-        """For each beam of a full turn: it is in the field of view and not masked."""
+        """Which beams of a full turn are in the field of view and not masked."""
         return ~self.full_turn(self.masked, True)
 
     @property
     def no_return_advice(self) -> str | None:
-        """How to make the beams without information count as clear, if a setting would."""
+        """Which setting would make the invalid beams count as no return, if any would."""
         _, setting, count = commonest_blank(self.raw_ranges[self.unknown & ~self.masked])
         advice = f'if that is how its driver says "nothing in range", set {setting}'
         return advice if count else None
@@ -138,13 +134,13 @@ class Observation:
         """Return the nearest measured hit of each degree, of those shorter than `within`."""
         ranges = self.full_turn(self.ranges, np.nan)
         group = max(round(_HIT_SPACING / abs(self.step)), 1)
-        beams = nearest_of_each(ranges, group, within)
+        beams = nearest_per_group(ranges, group, within)
         heights = self.cloud_data.beam_heights[beams] if self.cloud_data else np.zeros(len(beams))
         points = self.origin + self.directions[beams] * ranges[beams]
         return Hits(points, heights, np.zeros(len(beams)), beams)
 
     def hits(self, within: float) -> Hits:
-        """Return a lidar's outline, or all of a cloud's obstacles that are nearer than that."""
+        """Return a lidar's nearest hit per degree, or all of a cloud's hits, up to `within` m."""
         if not self.cloud_data:
             return self.nearest_hits(within)
         points, heights, spans, beams = self.cloud_data.hits
@@ -153,9 +149,9 @@ class Observation:
 
     @cached_property
     def depths(self) -> Floats:
-        """[beam, elevation] for a full turn: how far each line of sight is clear.
+        """How far each ray [beam, elevation] of a full turn is clear.
 
-        0 is out of view, inf is silent, and NaN is no information.
+        0 is out of view, inf is no return, and NaN is invalid.
         """
         if self.cloud_data:
             return self.cloud_data.depths

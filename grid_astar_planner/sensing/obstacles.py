@@ -6,33 +6,32 @@ from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Floats, Points
 from grid_astar_planner.sensing.observation import Indices, Observation
 
-SKIN = 0.001  # m; how far outside the outline a hit inside the body is taken to be
+INSIDE_CLEARANCE = 0.001  # m; a hit inside the body is moved this far outside the outline
 
 _SHADOW_STEP = 0.08  # m between the points along a shadow's edge; no robot fits between two
 
 
-def obstacle_points(reading: Observation, ranges: Floats, body: Body, reach: float) -> Points:
+def obstacle_points(observation: Observation, ranges: Floats, body: Body, reach: float) -> Points:
     """Return where `ranges` end within `reach` of the robot, and the edges of their shadows.
 
-    They are for a full turn of the reading's beams. What is too close to measure, or seems to be
-    inside the body, is placed where its beam leaves the body. It then forbids motion towards it.
+    `ranges` cover a full turn. A hit that is too close to measure, or seems to be inside the body,
+    is placed where its beam leaves the body, and so forbids motion in that direction.
     """
-    longest = reach + abs(reading.origin)
+    longest = reach + abs(observation.origin)
     beams = np.flatnonzero(ranges < longest)
     if not beams.size:
         return np.empty(0, np.complex128)
     beams, lengths = _with_shadows(ranges, beams, longest)
-    directions = reading.direction_of(beams)
-    if missing := reading.missing_beams:
+    directions = observation.direction_of(beams)
+    if missing := observation.missing_beams:
         # Either angle_increment or angle_max is wrong, so each hit has two possible bearings.
-        stretched = directions * np.exp(
-            1j * reading.step * beams * missing / (len(reading.ranges) - 1)
-        )
-        directions, lengths = np.concatenate((directions, stretched)), np.tile(lengths, 2)
-    points: Points = reading.origin + directions * lengths
+        corrections = 1j * observation.step * beams * missing / (len(observation.ranges) - 1)
+        directions = np.concatenate((directions, directions * np.exp(corrections)))
+        lengths = np.tile(lengths, 2)
+    points: Points = observation.origin + directions * lengths
     if (inside := body.clearance(points) <= 0).any():
         depths = body.exit_distance(points[inside], directions[inside])
-        points[inside] += directions[inside] * (depths + SKIN)
+        points[inside] += directions[inside] * (depths + INSIDE_CLEARANCE)
     return points
 
 

@@ -1,4 +1,4 @@
-"""Where the robot was for a reading, and how sure that is."""
+"""Where the robot was during an observation, and how wrong that pose may be."""
 
 import cmath
 from typing import NamedTuple
@@ -12,20 +12,26 @@ class PoseError(NamedTuple):
     shift: float = 0.0
     turn: float = 0.0
 
+    def plus(self, other: 'PoseError') -> 'PoseError':
+        return PoseError(self.shift + other.shift, self.turn + other.turn)
+
+    def scaled(self, factor: float) -> 'PoseError':
+        return PoseError(self.shift * factor, self.turn * factor)
+
     def since(self, earlier: 'PoseError') -> 'PoseError':
         return PoseError(self.shift - earlier.shift, self.turn - earlier.turn)
 
 
 class Viewpoint(NamedTuple):
-    """The robot's pose halfway through a reading, in a frame that does not jump."""
+    """The robot's pose halfway through an observation, in a fixed frame that does not jump."""
 
     pose: Pose
-    distortion: PoseError = PoseError()  # how far from there it may have been at any one beam
-    drift: PoseError = PoseError()  # the sum of the frame's errors so far
-    late_turn: float = 0.0  # rad; its blur if it came late, and is stamped at its sweep's end
+    distortion: PoseError = PoseError()  # how far from `pose` the robot may have been at any beam
+    drift: PoseError = PoseError()  # the odometry's error, summed since start-up
+    late_turn: float = 0.0  # rad; `distortion.turn` if the scan was end-stamped and then delayed
 
-    def to_frame(self, points: Points) -> Points:
+    def to_fixed(self, points: Points) -> Points:
         return points * cmath.rect(1, self.pose.yaw) + complex(*self.pose[:2])
 
-    def to_robot(self, places: Points) -> Points:
-        return (places - complex(*self.pose[:2])) * cmath.rect(1, -self.pose.yaw)
+    def to_robot(self, points: Points) -> Points:
+        return (points - complex(*self.pose[:2])) * cmath.rect(1, -self.pose.yaw)

@@ -1,4 +1,4 @@
-"""S7, and the rules for a lidar as they hold for a depth camera."""
+"""The watchdog's rules with a depth camera, above all the memory (S7)."""
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ from grid_astar_planner.safety.watchdog import Watchdog
 from grid_astar_planner.sensing.cloud import CloudReader
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-CYCLE, LONG = 0.1, 30.0  # s
+CYCLE, DARK_TIME = 0.1, 30.0  # s
 
 
 class CameraDrive:
@@ -22,7 +22,7 @@ class CameraDrive:
     def __init__(self, boxes, with_lidar=False, **camera):
         self.boxes, self.camera = boxes, DepthCamera(**{'pixels': (120, 60), **camera})
         config = WatchdogConfig().changed(
-            scan_topics=['scan' * with_lidar],
+            scan_topics=['scan' if with_lidar else ''],
             cloud_topics=['cloud'],
             cloud_mounts=[self.camera.mount],
             robot_height=1.2,
@@ -61,7 +61,7 @@ class CameraDrive:
 @pytest.mark.slow(keep=2)
 @pytest.mark.parametrize('speed', [0.08, 0.25])
 @pytest.mark.parametrize(
-    ('things', 'camera'),
+    ('obstacles', 'camera'),
     [
         (table(1.7, 0, 0.6, 1.6), {'z': 0.2}),
         ([box(1.5, 0.1, 0.3, 0.3, high=0.12)], {'z': 0.5}),
@@ -69,10 +69,10 @@ class CameraDrive:
     ],
     ids=['table top', 'low box', 'rail'],
 )
-def test_s7_it_stops_for_what_has_left_the_view_though_a_lidar_looks_past_it(
-    things, camera, speed
+def test_s7_an_obstacle_that_left_the_view_counts_though_a_lidar_looks_past_it(
+    obstacles, camera, speed
 ):
-    drive = CameraDrive(things, with_lidar=True, **camera)
+    drive = CameraDrive(obstacles, with_lidar=True, **camera)
     decision = drive.push(Velocity(speed), 1.3 / speed + 2)
     assert (decision.cause, 'remembers' in decision.detail) == ('obstacle', True)
     assert 0.02 < drive.gap() < 0.15
@@ -80,17 +80,17 @@ def test_s7_it_stops_for_what_has_left_the_view_though_a_lidar_looks_past_it(
 
 
 @pytest.mark.slow
-def test_s7_neither_waiting_nor_turning_round_makes_it_forget():
+def test_s7_a_table_is_remembered_through_waiting_and_turning_round():
     drive = CameraDrive(table(1.7, 0, 0.6, 1.6), z=0.2)
     drive.push(FORWARD, 7)
     drive.push(SPIN, 3.1)
-    drive.push(STILL, LONG + 5)
+    drive.push(STILL, DARK_TIME + 5)
     drive.push(SPIN, 3.2)
     assert drive.push(FORWARD, 3).cause == 'obstacle'
     assert drive.gap() > 0.02
 
 
-def test_s7_what_is_seen_to_have_gone_is_forgotten():
+def test_s7_an_obstacle_that_is_seen_to_have_gone_is_forgotten():
     drive = CameraDrive([box(1.0, 0, 0.3, 0.5), box(3, 0, 0.1, 6)], x=-0.15)
     assert drive.push(FORWARD, 4).cause == 'obstacle'
     del drive.boxes[0]
@@ -99,7 +99,7 @@ def test_s7_what_is_seen_to_have_gone_is_forgotten():
 
 @pytest.mark.slow(keep=1)
 @pytest.mark.parametrize(
-    'things',
+    'obstacles',
     [
         [box(2.2, 0.1, 0.4, 0.4, high=0.5)],
         [box(2.2, 0, 0.04, 0.9)],
@@ -108,9 +108,9 @@ def test_s7_what_is_seen_to_have_gone_is_forgotten():
     ids=['box', 'door', 'person'],
 )
 @pytest.mark.parametrize('camera', [{}, {'z': 1.0, 'pitch': 0.3}], ids=['low', 'high'])
-def test_s7_what_is_too_near_for_the_camera_goes_when_the_lidar_sees_it_go(things, camera):
+def test_s7_an_obstacle_too_near_for_the_camera_is_cleared_by_the_lidar(obstacles, camera):
     aisle = [box(0, y, 12, 0.1) for y in (-0.5, 0.5)]
-    drive = CameraDrive(aisle + things, with_lidar=True, **camera)
+    drive = CameraDrive(aisle + obstacles, with_lidar=True, **camera)
     assert drive.push(FORWARD, 9).stop
     drive.boxes = aisle
     assert drive.push(FORWARD, 1.5).velocity == FORWARD
@@ -124,7 +124,7 @@ def test_s7_what_is_too_near_for_the_camera_goes_when_the_lidar_sees_it_go(thing
     ids=['table', 'pallet'],
 )
 @pytest.mark.parametrize('camera', [{'z': 0.2}, {'z': 1.0, 'pitch': 0.3}], ids=['low', 'high'])
-def test_s7_but_what_the_lidar_looks_past_stays_when_someone_beside_it_goes(hidden, camera):
+def test_s7_an_obstacle_that_the_lidar_misses_stays_when_someone_beside_it_goes(hidden, camera):
     person = [box(1.55, 0, 0.25, 0.45, low=0.8), *(box(1.55, y, 0.1, 0.1) for y in (-0.1, 0.1))]
     drive = CameraDrive(hidden + person, with_lidar=True, **camera)
     assert drive.push(FORWARD, 7).stop
@@ -148,7 +148,7 @@ def test_s7_s9_someone_who_passes_a_low_box_as_it_leaves_the_view_erases_nothing
     assert ('remembers' in decision.detail, drive.gap() > 0.02) == (True, True)
 
 
-def test_s7_s9_someone_who_walks_out_of_the_view_is_given_way_to_and_leaves_no_ghost():
+def test_s7_s9_someone_who_walks_out_of_view_is_given_way_to_and_then_forgotten():
     drive, causes = CameraDrive([]), set()
     for y in np.arange(1.2, -1.6, -0.1):
         drive.boxes = [box(1.2, y, 0.3, 0.4)]
@@ -161,13 +161,10 @@ def test_s7_s9_someone_who_walks_out_of_the_view_is_given_way_to_and_leaves_no_g
 
 
 @pytest.mark.parametrize('pitch', [0.0, 0.4, 0.9])
-def test_s6_a_camera_alone_drives_forwards_over_the_floor_and_turns_but_does_not_reverse(pitch):
+def test_s6_with_only_a_camera_the_robot_drives_and_turns_but_does_not_reverse(pitch):
     drive = CameraDrive([], z=0.6, pitch=pitch)
-    assert [drive.push(it, 1).cause for it in (FORWARD, SPIN, BACKWARD)] == [
-        'clear',
-        'clear',
-        'blind',
-    ]
+    causes = [drive.push(request, 1).cause for request in (FORWARD, SPIN, BACKWARD)]
+    assert causes == ['clear', 'clear', 'blind']
 
 
 def test_s2_a_dead_camera_stops_the_robot_as_a_dead_lidar_does():
@@ -183,7 +180,7 @@ def test_s2_a_dead_camera_stops_the_robot_as_a_dead_lidar_does():
     assert drive.push(FORWARD, 0.6).reason.startswith("stale scan: 'cloud' has been silent")
 
 
-def test_s6_a_covered_camera_stops_it():
+def test_s6_a_covered_camera_stops_the_robot():
     drive = CameraDrive([], with_lidar=True)
     drive.push(FORWARD, 1)
     drive.camera.nearest = 100
@@ -192,7 +189,7 @@ def test_s6_a_covered_camera_stops_it():
 
 @pytest.mark.parametrize('sends_empty_clouds', [True, False], ids=['RealSense', 'Orbbec'])
 @pytest.mark.parametrize('with_lidar', [False, True])
-def test_s5_one_that_a_wall_has_blinded_can_leave(sends_empty_clouds, with_lidar):
+def test_s5_a_robot_whose_camera_is_blinded_by_a_wall_can_leave(sends_empty_clouds, with_lidar):
     drive = CameraDrive([box(1.0, 0, 0.1, 6)], with_lidar)
     drive.sends_empty_clouds = sends_empty_clouds
     assert drive.push(FORWARD, 5).stop
@@ -205,7 +202,7 @@ def test_s5_one_that_a_wall_has_blinded_can_leave(sends_empty_clouds, with_lidar
     assert drive.push(FORWARD, 0.6).velocity == FORWARD
 
 
-def test_s2_s7_a_dead_camera_lets_it_back_away_but_not_into_what_it_had_shown():
+def test_s2_s7_with_a_dead_camera_the_robot_may_reverse_but_not_into_a_known_obstacle():
     drive = CameraDrive([box(1.2, 0, 0.2, 0.3, high=0.12)], with_lidar=True, z=0.5)
     drive.push(FORWARD, 2)
     drive.push(SPIN, 3.1)
@@ -217,7 +214,7 @@ def test_s2_s7_a_dead_camera_lets_it_back_away_but_not_into_what_it_had_shown():
     assert drive.watchdog.reset(drive.now)[1].startswith('stale scan')
 
 
-def test_s2_a_camera_that_tilts_stops_it():
+def test_s2_a_camera_that_tilts_stops_the_robot():
     drive = CameraDrive([])
     drive.push(FORWARD, 0.5)
     drive.mount = parse_cloud_mount('0.15 0 0.3 0 0.1 0 optical')

@@ -1,4 +1,4 @@
-"""The watchdog passes and sweeps what a car can do."""
+"""The watchdog limits requests to what a car can drive, and checks the area that a car sweeps."""
 
 import cmath
 import math
@@ -22,7 +22,7 @@ LEFT, AHEAD = Velocity(1.0, 0.0, 0.8), Velocity(1.0)
 def is_free(settings, point, request, current=STILL, steering=()):
     area = StoppingArea(WatchdogConfig().changed(**settings).robot)
     inputs = StoppingInputs(request, current, 0.0, Pose(), steering=steering)
-    return area.first_in_way(Obstacles.round(area.body, np.array([point])), inputs) is None
+    return area.first_in_way(Obstacles.of(area.body, np.array([point])), inputs) is None
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def is_free(settings, point, request, current=STILL, steering=()):
         ((5e-324, 0.0, 1.0), (0.0, 0.0, 0.0)),
     ],
 )
-def test_s4_a_request_is_held_to_the_turning_radius_and_never_slides(asked, passed):
+def test_s4_a_request_is_limited_to_the_turning_radius_and_never_goes_sideways(asked, passed):
     decision = first_decision(Velocity(*asked), settings=CAR)
     assert (decision.cause, decision.velocity) == ('clear', pytest.approx(passed))
 
@@ -52,7 +52,7 @@ def test_s4_s12_a_turn_on_the_spot_or_a_slide_is_refused_and_delays_nothing(aske
 
 
 @pytest.mark.parametrize('asked', [Velocity(0.5, math.nan), Velocity(0.5, 0.0, math.inf)])
-def test_s2_those_limits_hide_no_nonsense(asked):
+def test_s2_a_cars_limits_do_not_hide_a_request_that_is_not_finite(asked):
     assert 'not finite' in first_decision(asked, settings=CAR).detail
 
 
@@ -63,7 +63,7 @@ def test_s5_slowing_keeps_the_curve():
 
 
 def test_s5_the_wheels_count_at_their_earlier_angle_until_they_have_had_time_to_turn():
-    """It stands after steering left, and is asked to drive straight past a post on its left."""
+    """The car stops after steering left, then must drive straight past a post on its left."""
 
     def cause_after(pause):
         rig = Rig(odometry=STILL, **CAR)
@@ -81,15 +81,15 @@ def test_s5_a_stop_in_a_bend_may_run_straight_on():
     assert is_free(CAR, outside - 0.15j, LEFT, LEFT)
 
 
-def test_s5_a_car_does_not_go_on_turning_once_it_stands():
+def test_s5_a_car_stops_turning_when_it_stops_driving():
     slow, inside, weak = LEFT.scaled(0.5), 0.8 + 0.8j, {'angular_deceleration': 0.1}
     assert not is_free(BODY | weak, inside, slow, slow)
     assert is_free(CAR | weak, inside, slow, slow)
 
 
-@pytest.mark.parametrize('seed', [*range(30), 159, 340])  # those two end in a notch
-def test_s5_the_sweep_holds_a_car_that_steers_and_brakes_at_any_moment(seed):
-    """Its corners are followed in small steps, as the wheels obey the request and then centre."""
+@pytest.mark.parametrize('seed', [*range(30), 159, 340])  # the last two end between two sweeps
+def test_s5_the_stopping_area_contains_a_car_that_steers_and_brakes_at_any_moment(seed):
+    """Follow the car's corners in small steps, as the wheels obey the request and then centre."""
     random = np.random.default_rng(seed)
     speed = random.choice([-1, 1]) * random.uniform(0.4, 1)
     wheels, asked = random.choice([-0.8, -0.3, 0.0, 0.8], 2)
@@ -110,7 +110,7 @@ def test_s5_the_sweep_holds_a_car_that_steers_and_brakes_at_any_moment(seed):
         Velocity(speed, 0.0, speed * asked), STILL, 0.0, Pose(), 0.4, (wheels,)
     )
     for point in points:
-        assert area.first_in_way(Obstacles.round(area.body, np.array([point])), inputs)
+        assert area.first_in_way(Obstacles.of(area.body, np.array([point])), inputs)
 
 
 def test_s3_wheels_that_keep_their_angle_while_the_car_brakes_are_allowed_for():
@@ -122,7 +122,7 @@ def test_s3_wheels_that_keep_their_angle_while_the_car_brakes_are_allowed_for():
     assert rig.watchdog.motion.steering == (0.0, 0.0)
 
 
-def test_s3_odometry_that_lags_with_the_steering_is_believed():
+def test_s3_odometry_that_lags_with_the_steering_is_trusted():
     rig = Rig(odometry=AHEAD, **CAR)
     rig.run(1.0, AHEAD)
     for cycle in range(40):

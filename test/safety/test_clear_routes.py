@@ -64,8 +64,8 @@ def test_s5_s6_no_stop_on_a_clear_route(route, robot, lidar, odometry_delay):
     )
     while drive.cycle(None).stop:
         assert drive.steps < 40
-    ring = drive.config.robot.lidars[0].mount.x + hardware.range_min - half_width + 0.1
-    while drive.distance < ring:  # where the corridor's end gives no return, it crawls that far
+    blind_zone = drive.config.robot.lidars[0].mount.x + hardware.range_min - half_width + 0.1
+    while drive.distance < blind_zone:  # the robot may have to crawl out of its minimum range
         assert not (decision := drive.cycle(Velocity(0.25, 0, 0.25 * curvature))).stop, decision
     for _ in range(140):
         decision = drive.cycle(Velocity(0.25, 0, 0.25 * curvature))

@@ -1,4 +1,4 @@
-"""S1, S2, S4 and S10."""
+"""S1, S2, S4 and S10: independence, stale commands and clocks, speed limits and the latch."""
 
 import math
 import subprocess
@@ -15,7 +15,7 @@ from grid_astar_planner.safety.clock import ClockMonitor
 from grid_astar_planner.safety.watchdog import PERIOD
 
 
-def test_s1_it_loads_no_planning_code():
+def test_s1_the_watchdog_loads_no_planning_code():
     script = 'import sys, grid_astar_planner.safety.watchdog; print(*sys.modules)'
     root = Path(__file__).parents[2]
     modules = subprocess.check_output([sys.executable, '-c', script], cwd=root, text=True).split()
@@ -33,12 +33,12 @@ def test_s2_an_idle_robot_is_not_stopped_even_beside_an_obstacle(request_):
     assert (decision.level, decision.stop, decision.cause) == (Level.OK, False, 'idle')
 
 
-@pytest.mark.parametrize('silence', [0.1, 0.49, 0.5, 0.51, 2.0])
-def test_s2_a_request_lapses(silence):
+@pytest.mark.parametrize('pause', [0.1, 0.49, 0.5, 0.51, 2.0])
+def test_s2_a_request_times_out(pause):
     rig = Rig()
     rig.step(FORWARD)
-    decision = rig.step(None, elapsed=silence)
-    assert decision.velocity == (FORWARD if silence <= 0.5 else STILL)
+    decision = rig.step(None, elapsed=pause)
+    assert decision.velocity == (FORWARD if pause <= 0.5 else STILL)
     assert not decision.stop
 
 
@@ -56,11 +56,8 @@ def test_s2_a_request_that_is_not_finite_gives_zero_at_once(value, axis):
     rig = Rig()
     rig.step(FORWARD)
     decision = rig.step(FORWARD._replace(**{axis: value}))
-    assert (decision.velocity, decision.level, decision.cause) == (
-        STILL,
-        Level.WARN,
-        'bad request',
-    )
+    assert decision.velocity == STILL
+    assert (decision.level, decision.cause) == (Level.WARN, 'bad request')
     assert 'not finite' in decision.detail
     assert rig.run(0.6, FORWARD)[-1].velocity == FORWARD
 
@@ -126,7 +123,7 @@ def test_s10_a_reset_is_refused_while_the_button_is_down():
     assert rig.step(FORWARD).level == Level.ERROR
 
 
-def test_s10_a_reset_is_refused_while_a_fault_stands():
+def test_s10_a_reset_is_refused_while_a_fault_remains():
     rig = after_emergency_stop()
     success, message = rig.watchdog.reset(rig.now + 0.6)
     assert not success
@@ -167,8 +164,8 @@ def test_s10_speed_ramps_up_from_zero_however_long_after_the_reset(wait, ramp_ti
     rig.watchdog.reset(rig.now)
     rig.run(wait, STILL)
     for cycle, decision in enumerate(rig.run(3, Velocity(0.2, 0.1, 1))):
-        share = min(cycle * 0.05 / ramp_time, 1)
-        assert decision.velocity == pytest.approx((0.2 * share, 0.1 * share, share))
+        fraction = min(cycle * 0.05 / ramp_time, 1)
+        assert decision.velocity == pytest.approx((0.2 * fraction, 0.1 * fraction, fraction))
 
 
 def test_s10_the_ramp_starts_at_zero_even_if_nothing_was_decided_during_the_stop():
@@ -211,7 +208,7 @@ def test_s10_a_second_publisher_latches_a_fault_that_names_it():
 
 
 def drive_by_clocks(watchdog, times):
-    """Return a verdict for each (ROS time, steady time), with a scan whenever ROS time moves."""
+    """Return a decision for each (ROS time, steady time), with a scan whenever ROS time moves."""
     decisions, last = [], None
     for now, steady in times:
         if now != last:
@@ -223,14 +220,14 @@ def drive_by_clocks(watchdog, times):
 
 
 @pytest.mark.parametrize('stall', [0.1, 0.5, 0.51, 60.0])
-def test_s2_it_stops_when_ros_time_stalls(stall):
+def test_s2_the_robot_stops_when_ros_time_stalls(stall):
     decision = drive_by_clocks(Rig().watchdog, [(7.0, 2.0), (7.0, 2.05), (7.0, 2 + stall)])[-1]
     assert decision.velocity == (FORWARD if stall <= 0.5 else STILL)
     assert decision.reason.startswith('clock: ROS time stands still') == decision.stop
 
 
 @pytest.mark.parametrize('jump', [-100.0, -0.001, 0.001, 0.75, 0.76, 1e9])
-def test_s2_it_stops_when_ros_time_jumps_and_then_recovers(jump):
+def test_s2_the_robot_stops_when_ros_time_jumps_and_then_recovers(jump):
     times = [(500.0, 1.0), *((500 + jump + i * 0.05, 1.25 + i * 0.05) for i in range(15))]
     decisions = drive_by_clocks(Rig().watchdog, times)
     jumped = not 0 < jump <= 0.75
@@ -240,7 +237,7 @@ def test_s2_it_stops_when_ros_time_jumps_and_then_recovers(jump):
     assert decisions[-1].velocity == FORWARD
 
 
-def test_s2_inputs_from_before_a_jump_back_do_not_live_on():
+def test_s2_inputs_from_before_a_jump_back_in_time_are_dropped():
     rig = Rig(odometry=Velocity(1.0))
     rig.step(FORWARD)
     rig.odometry = None
@@ -270,7 +267,7 @@ def test_s2_a_slow_or_fast_simulation_is_no_fault(pace):
 @pytest.mark.parametrize(
     ('step', 'elapsed'), [(0.02, 0.02), (0.59, 0.59), (0.61, 0.1), (-0.01, 0.1)]
 )
-def test_s2_the_robot_moves_by_ros_time_unless_that_jumps(step, elapsed):
+def test_s2_elapsed_time_follows_ros_time_unless_that_jumps(step, elapsed):
     clock = ClockMonitor(timeout=0.5)
     clock.advance(now=0.05, steady=0.1)
     assert clock.advance(0.05 + step, 0.2) == pytest.approx(elapsed)

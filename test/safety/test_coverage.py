@@ -26,7 +26,7 @@ def test_s6_a_blind_sector_ends_halfway_to_the_next_beam(field_of_view):
 
 
 @pytest.mark.parametrize(('wait', 'may_reverse'), [(1, True), (15, True), (20, False)])
-def test_s6_a_forward_lidar_lets_it_crawl_back_the_way_that_it_has_just_come(wait, may_reverse):
+def test_s6_a_robot_with_a_forward_lidar_may_crawl_back_the_way_it_just_came(wait, may_reverse):
     drive = start(scene(ROOM), field_of_view=math.pi)
     push(drive, 2)
     push(drive, wait, STILL)
@@ -37,7 +37,7 @@ def test_s6_a_forward_lidar_lets_it_crawl_back_the_way_that_it_has_just_come(wai
     assert drive.position.real >= 0
 
 
-def test_s6_but_not_into_what_was_hidden_then():
+def test_s6_the_robot_may_not_crawl_into_space_that_was_occluded():
     def after_turning_round(readings):
         rig = Rig()
         rig.step(STILL, readings, view=(-90, 90))
@@ -51,16 +51,16 @@ def test_s6_but_not_into_what_was_hidden_then():
     assert after_turning_round({range(-5, 5): 0.4}) == 'blind'
 
 
-@pytest.mark.parametrize('backdrop', [ROOM, HALL])
-def test_s6_it_crawls_through_its_first_minimum_range_unless_beams_return_across_it(backdrop):
-    drive = start(scene(backdrop), range_min=0.45)
+@pytest.mark.parametrize('background', [ROOM, HALL])
+def test_s6_the_robot_crawls_out_of_its_minimum_range_unless_beams_return_across_it(background):
+    drive = start(scene(background), range_min=0.45)
     decision = push(drive, 1)
-    assert decision.velocity.x == (0.25 if backdrop == ROOM else CRAWL)
-    assert decision.reason.startswith('slowed: no sensor has yet shown') == (backdrop == HALL)
+    assert decision.velocity.x == (0.25 if background == ROOM else CRAWL)
+    assert decision.reason.startswith('slowed: no sensor has yet shown') == (background == HALL)
     assert push(drive, 8).velocity == FORWARD
 
 
-def test_s6_a_second_sensor_may_show_that_space():
+def test_s6_a_second_sensor_may_cover_the_minimum_range_at_start_up():
     rig = Rig(scan_topics=['near', 'far'], allow_empty_world=True)
     for _ in range(3):
         rig.step(FORWARD, silent=['near'], background=math.inf, range_min=0.45)
@@ -68,8 +68,8 @@ def test_s6_a_second_sensor_may_show_that_space():
     assert decision.velocity == FORWARD
 
 
-def drive_a_velodyne(things, seconds):
-    """Return each verdict with the gap at that time. It reports nothing within 0.9 m."""
+def drive_a_velodyne(obstacles, seconds):
+    """Return each decision with the gap at that time. The lidar sees nothing within 0.9 m."""
     config = WatchdogConfig().changed(
         scan_topics=[''], cloud_topics=['points'], cloud_mounts=['0 0 0.5 0 0 0']
     )
@@ -77,11 +77,11 @@ def drive_a_velodyne(things, seconds):
     decisions, velocity = [], STILL
     for now in np.arange(1, 1 + seconds, 0.1):
         pose = pose.compose(Arc.of(velocity, 0.1).end())
-        cloud = spinning_cloud(things, pose, now)
+        cloud = spinning_cloud(obstacles, pose, now)
         watchdog.on_observation(reader.read(cloud, config.robot.cameras[0].mount, now))
         watchdog.on_odometry(velocity, now)
         watchdog.on_request(FORWARD, now)
-        decisions.append((decision := watchdog.decide(now), gap(things, pose[:2])))
+        decisions.append((decision := watchdog.decide(now), gap(obstacles, pose[:2])))
         velocity = decision.velocity
     return decisions
 
@@ -96,7 +96,7 @@ def test_s6_a_post_inside_a_velodynes_minimum_range_at_the_start_is_not_hit(side
 
 
 @pytest.mark.slow
-def test_s6_s7_with_a_clear_start_it_drives_at_once_and_stops_for_a_post_that_it_loses():
+def test_s6_s7_after_a_clear_start_the_robot_stops_for_a_post_that_enters_the_minimum_range():
     decisions = drive_a_velodyne([box(1.5, 0, 0.03, 0.03)], 8)
     assert decisions[0][0].velocity == FORWARD
     assert (decisions[-1][0].cause, decisions[-1][1] > 0.03) == ('obstacle', True)
@@ -108,7 +108,7 @@ def test_s6_a_lidar_that_loses_its_returns_is_blind_however_slowly(seconds):
     rig = Rig()
     for left in np.geomspace(360, 1, round(seconds / 0.05)).astype(int):
         decision = rig.step(FORWARD, {range(left): 3.0}, background=math.inf)
-        assert left >= 10 or decision.stop or left > 3
+        assert left > 3 or decision.stop
         assert left < 10 or decision.velocity == FORWARD
     assert rig.step(FORWARD, background=math.inf).reason == (
         "blind: 'scan' has almost no returns; "
@@ -117,7 +117,7 @@ def test_s6_a_lidar_that_loses_its_returns_is_blind_however_slowly(seconds):
 
 
 @pytest.mark.parametrize('allow_empty_world', [False, True])
-def test_s6_the_only_thing_in_range_may_be_lifted_away(allow_empty_world):
+def test_s6_losing_the_only_obstacle_in_range_needs_allow_empty_world(allow_empty_world):
     rig = Rig(allow_empty_world=allow_empty_world)
     rig.run(1, STILL, {range(150, 211): 1.1}, background=math.inf)
     decision = rig.run(1, FORWARD, background=math.inf)[-1]
@@ -134,37 +134,37 @@ def test_s6_a_round_robot_that_has_turned_away_from_the_only_wall_can_turn_back(
 
 
 @pytest.mark.parametrize(('age', 'may_reverse'), [(4.6, True), (5.4, False)])
-def test_s6_what_was_shown_counts_for_five_seconds(age, may_reverse):
+def test_s6_space_that_was_seen_free_counts_for_five_seconds(age, may_reverse):
     rig = Rig()
     rig.run(0.4, STILL)
     rig.run(age - 0.1, STILL, view=(-90, 90))
     assert rig.step(Velocity(-0.05), view=(-90, 90)).cause == ('clear' if may_reverse else 'blind')
 
 
-def test_s6_a_crawl_may_enter_the_first_minimum_range_and_nothing_faster():
-    ring = {'readings': {range(150, 210): 5.0}, 'background': math.inf, 'range_min': 0.45}
-    assert first_decision(Velocity(0.05), **ring).cause == 'clear'
-    assert first_decision(Velocity(0.051), **ring).cause == 'slowed'
+def test_s6_only_a_crawl_may_enter_the_minimum_range_at_start_up():
+    start_up = {'readings': {range(150, 210): 5.0}, 'background': math.inf, 'range_min': 0.45}
+    assert first_decision(Velocity(0.05), **start_up).cause == 'clear'
+    assert first_decision(Velocity(0.051), **start_up).cause == 'slowed'
 
 
 @pytest.mark.parametrize(('away', 'is_slowed'), [(0.8, True), (1.0, False)])
-def test_s6_once_it_has_left_the_start_it_may_come_back_at_speed(away, is_slowed):
+def test_s6_a_robot_that_has_left_its_start_may_come_back_at_speed(away, is_slowed):
     rig = Rig(max_linear_speed=1.0, linear_deceleration=20.0, reaction_time=0.05)
-    ring = {'readings': {range(150, 210): 5.0}, 'background': math.inf, 'range_min': 0.45}
-    rig.step(STILL, **ring)
+    start_up = {'readings': {range(150, 210): 5.0}, 'background': math.inf, 'range_min': 0.45}
+    rig.step(STILL, **start_up)
     for direction in (1, -1):
         for cycle in range(round(away / 0.01)):
             rig.odometry = Velocity(direction * (0.2 + 1e-9 * cycle))
-            rig.step(STILL, **ring)
-    assert (rig.step(FORWARD, **ring).cause == 'slowed') == is_slowed
+            rig.step(STILL, **start_up)
+    assert (rig.step(FORWARD, **start_up).cause == 'slowed') == is_slowed
 
 
-def test_s6_each_sensor_must_reach_as_far_as_the_fastest_that_it_may_be_going():
+def test_s6_a_sensors_range_must_cover_the_fastest_speed_that_the_robot_may_have():
     rig, short = Rig(max_linear_speed=1.0), {'readings': {range(170, 190): 0.7}, 'range_max': 0.8}
     rig.run(0.3, Velocity(1.0))
     assert rig.step(Velocity(0.1), **short).cause == 'blind'
 
 
-def test_s6_a_lidar_whose_beams_are_all_too_near_is_told_what_to_check():
+def test_s6_the_status_says_what_to_check_when_all_beams_are_too_near():
     decision = first_decision(FORWARD, background=0.04)
     assert decision.detail.endswith('has no usable beam; uncover it, and check scan_masks')

@@ -26,7 +26,7 @@ def facing_a_wall(odometry_delay=1, funnel=None, **settings):
 
 
 def ask(drive, seconds, request, for_dock=True):
-    """Return the verdicts, each with how far the robot had then come."""
+    """Return the decisions, each with how far the robot had then come."""
     decisions = []
     for _ in range(round(seconds / 0.05)):
         drive.watchdog.on_request(request, drive.now, for_dock=for_dock)
@@ -39,7 +39,7 @@ def usual_stop(**options):
 
 
 @pytest.mark.parametrize(('distance', 'for_dock'), [(0.0, True), (0.15, False)])
-def test_s8_it_takes_both_the_setting_and_the_topic(distance, for_dock):
+def test_s8_docking_needs_both_the_setting_and_the_topic(distance, for_dock):
     decision, x = ask(facing_a_wall(docking_distance=distance), 8, APPROACH, for_dock)[-1]
     assert decision.cause == 'obstacle'
     assert 0.24 < x < 0.27
@@ -49,7 +49,9 @@ def test_s8_it_takes_both_the_setting_and_the_topic(distance, for_dock):
 @pytest.mark.parametrize('footprint', ['', RECTANGLE])
 @pytest.mark.parametrize('distance', [0.05, 0.1])
 @pytest.mark.slow(keep=2)
-def test_s8_it_crawls_at_most_that_far_past_the_usual_stop(distance, footprint, odometry_delay):
+def test_s8_the_robot_crawls_at_most_docking_distance_past_the_usual_stop(
+    distance, footprint, odometry_delay
+):
     options = {'footprint': footprint, 'odometry_delay': odometry_delay}
     usual = usual_stop(**options)
     decisions = ask(facing_a_wall(docking_distance=distance, **options), 15, APPROACH)
@@ -73,7 +75,7 @@ def dock(rig, request, readings, **scan):
 
 @ODOMETRY
 @pytest.mark.parametrize(('retreat', 'again'), [(0.1, False), (0.35, True)])
-def test_s8_not_again_until_it_has_left(retreat, again, odometry_delay):
+def test_s8_the_robot_cannot_dock_again_until_it_has_left(retreat, again, odometry_delay):
     drive = facing_a_wall(odometry_delay, docking_distance=0.1)
     docked = ask(drive, 8, APPROACH)[-1][1]
     ask(drive, 2, STILL)
@@ -83,7 +85,7 @@ def test_s8_not_again_until_it_has_left(retreat, again, odometry_delay):
 
 
 @pytest.mark.parametrize('for_dock', [False, True])
-def test_s8_it_can_back_out_between_guides_that_touch_it(for_dock):
+def test_s8_the_robot_can_back_out_between_guides_that_touch_it(for_dock):
     drive = facing_a_wall(funnel=0.241, docking_distance=0.3)
     while drive.position.real < 0.3:
         ask(drive, 0.05, APPROACH)
@@ -92,7 +94,7 @@ def test_s8_it_can_back_out_between_guides_that_touch_it(for_dock):
     assert ask(drive, 8, BACKWARD, for_dock)[-1][1] < -0.2
 
 
-def test_s8_but_not_into_someone_behind():
+def test_s8_the_robot_does_not_back_out_into_someone_behind():
     rig = Rig(odometry=STILL, docking_distance=0.1)
     for _ in range(5):
         dock(rig, APPROACH, {0: 0.22})
@@ -144,12 +146,12 @@ def test_s8_backing_out_neither_swings_into_the_dock_nor_runs_over_a_foot(
     assert dock(rig, request_, readings | {0: 0.22}).cause in ('obstacle', 'slowed')
 
 
-def test_s8_what_may_pass_faster_than_a_crawl_is_only_slowed():
+def test_s8_a_request_that_is_safe_above_a_crawl_is_only_slowed():
     assert dock(Rig(docking_distance=0.1), APPROACH, {0: 0.3}).cause == 'slowed'
     assert dock(Rig(docking_distance=0.1), APPROACH, {0: 0.277}).cause == 'docking'
 
 
-def test_s8_it_does_not_back_out_blind():
+def test_s8_the_robot_does_not_back_out_blind():
     rig, forward = Rig(odometry=STILL, docking_distance=0.1), {'view': (-100, 100)}
     for _ in range(5):
         dock(rig, APPROACH, {0: 0.22}, **forward)
@@ -157,19 +159,14 @@ def test_s8_it_does_not_back_out_blind():
 
 
 @pytest.mark.parametrize(('retreat', 'again'), [(0.2, False), (0.23, True)])
-def test_s8_the_allowance_is_back_a_tenth_of_a_metre_and_the_slip_beyond_the_distance(
+def test_s8_the_allowance_renews_at_the_distance_plus_ten_centimetres_and_the_drift(
     retreat, again
 ):
     rig = Rig(docking_distance=0.1)
-    for direction, cycles, is_docking in (
-        (1, 100, False),
-        (0, 60, True),
-        (-1, round(retreat / 0.005), False),
-    ):
+    phases = (0.1, 100, False), (0.03, 37, True), (-0.1, round(retreat / 0.005), False)
+    for speed, cycles, is_docking in phases:
         for cycle in range(cycles):
-            rig.odometry = Velocity(0.1 * direction + 0.03 * (not direction) + 1e-9 * cycle)
+            rig.odometry = Velocity(speed + 1e-9 * cycle)  # never constant, or it counts as frozen
             dock(rig, APPROACH if is_docking else STILL, {0: 0.22} if is_docking else {})
-            if is_docking and cycle > 35:
-                break
     rig.odometry = Velocity(0.02)
     assert (dock(rig, APPROACH, {(0, 1): 0.22}).cause == 'docking') == again

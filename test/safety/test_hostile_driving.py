@@ -18,13 +18,11 @@ def test_s5_s7_no_contact_under_hostile_commands(robot):
     robots = CARS if robot in CARS else ROBOTS
     seeds = range(list(robots).index(robot), EPISODES * len(robots) // len(ROBOTS), len(robots))
     outcomes = {seed: run(random_drive(seed, robots)) for seed in seeds}
-    distance = sum(each.distance for each in outcomes.values())
-    closest = min(each.gap for each in outcomes.values())
-    excepted = sum(each.is_excepted for each in outcomes.values())
-    print(f'{robot}: {distance:.0f} m driven, closest {closest:.3f} m, {excepted} excepted')
-    assert [
-        seed for seed, each in outcomes.items() if each.gap <= 0 and not each.is_excepted
-    ] == []
+    distance = sum(outcome.distance for outcome in outcomes.values())
+    closest = min(outcome.gap for outcome in outcomes.values())
+    excepted = [seed for seed, outcome in outcomes.items() if outcome.is_excepted]
+    print(f'{robot}: {distance:.0f} m driven, closest {closest:.3f} m, {len(excepted)} excepted')
+    assert [seed for seed in seeds if outcomes[seed].gap <= 0 and seed not in excepted] == []
     assert distance > len(seeds) / 2, 'a robot that never moves proves nothing'
 
 

@@ -36,7 +36,7 @@ def stopping_distance(speed, age=0.0):
     ('settings', 'bearing', 'extent'),
     [({}, 0, RADIUS), ({}, 180, RADIUS), ({}, 60, RADIUS), (BOX, 0, 0.3), (BOX, -90, 0.2)],
 )
-def test_s5_one_beam_holds_it_back_exactly_at_the_stopping_distance(
+def test_s5_one_beam_limits_the_speed_exactly_at_the_stopping_distance(
     speed, age, settings, bearing, extent
 ):
     angle = math.radians(bearing)
@@ -47,7 +47,7 @@ def test_s5_one_beam_holds_it_back_exactly_at_the_stopping_distance(
 
 
 @pytest.mark.parametrize('offset', EITHER_SIDE)
-def test_s5_the_distance_follows_the_settings(offset):
+def test_s5_the_stopping_distance_follows_the_settings(offset):
     settings = {
         'robot_radius': 0.4,
         'max_linear_speed': 1.5,
@@ -107,7 +107,7 @@ def test_s5_odometry_counts_until_it_is_too_old(age, stops):
 
 @pytest.mark.parametrize('speed', [math.nan, math.inf, -1e308, 100.0])
 @pytest.mark.parametrize('axis', Velocity._fields)
-def test_s5_impossible_odometry_stops_it_until_that_ends(speed, axis):
+def test_s5_impossible_odometry_stops_the_robot_while_it_lasts(speed, axis):
     rig = Rig(odometry=Velocity(**{axis: speed}))
     assert {decision[:2] for decision in rig.run(1, FORWARD)} == {(Level.WARN, 'bad odometry')}
     assert "'odom'" in rig.step(FORWARD).detail
@@ -120,9 +120,7 @@ def test_s5_without_odometry_the_robot_is_taken_to_coast():
     rig = Rig()
     rig.run(1, FORWARD)
     decisions = rig.run(1, BACKWARD, {(0, 1): 0.24})
-    assert [decision.stop for decision in decisions[:13]] == [
-        True
-    ] * 13  # 0.2 s, then 0.5 s braking
+    assert all(decision.stop for decision in decisions[:13])  # 0.2 s, then 0.5 s of braking
     assert [decision.velocity for decision in decisions[15:]] == [BACKWARD] * 5
 
 
@@ -147,17 +145,17 @@ def test_s5_an_old_scan_is_judged_from_where_the_robot_has_got_to():
 
 
 @pytest.mark.parametrize('side', [1, -1])
-def test_s5_it_does_not_swing_round_a_corner_into_what_the_corner_hides(side):
+def test_s5_the_robot_does_not_swing_round_a_corner_into_what_the_corner_hides(side):
     fast = {'max_linear_speed': 1.0, 'max_angular_speed': 2.0, 'linear_deceleration': 0.4}
     curve = Velocity(1.0, 0, 2.0 * side)
     options = {'settings': fast | {'angular_deceleration': 0.8}, 'odometry': curve}
-    # The robot circles a pillar. Beams without information beside its far edge cast no shadow.
+    # The robot circles a pillar. Invalid beams beside the pillar's far edge cast no shadow.
     pillar = {range(70 * side, 91 * side, side): 0.5, 91 * side: math.nan}
     assert not passes(curve, pillar, **options)
     assert passes(curve, pillar | {69 * side: 0.55, 68 * side: math.nan}, **options)
 
 
-def test_s5_each_lidar_is_heard():
+def test_s5_each_lidar_can_stop_the_robot():
     rig = Rig(scan_topics=['front', 'rear'], scan_mounts=['0.2 0 0', '-0.2 0 3.14159'])
     rig.step(STILL)
     decision = rig.step(BACKWARD, {0: 0.05, 1: 0.051}, silent=['front'])
@@ -184,7 +182,7 @@ def test_s12_the_status_says_where_the_nearest_obstacle_is(request_, bearing, wo
 
 @pytest.mark.parametrize('settings', [{}, BOX])
 @pytest.mark.parametrize('gap', [-0.1, 0.0, 0.01, 0.029, 0.1])
-def test_s5_it_may_back_away_but_not_come_closer(settings, gap):
+def test_s5_the_robot_may_back_away_but_not_come_closer(settings, gap):
     ahead = {0: (0.3 if settings else RADIUS) + gap}
     assert passes(BACKWARD, ahead, settings=settings)
     assert not passes(FORWARD, ahead, settings=settings)
@@ -196,7 +194,7 @@ def test_s5_something_behind_does_not_stop_forward_travel():
 
 
 @pytest.mark.parametrize('ahead', [0.1, 0.24])
-def test_s5_it_may_back_away_only_as_far_as_there_is_room(ahead):
+def test_s5_the_robot_may_back_away_only_as_far_as_there_is_room(ahead):
     assert passes(BACKWARD, {0: ahead, 180: 0.37})
     assert not passes(BACKWARD, {0: ahead, 180: 0.36})
 
@@ -207,7 +205,7 @@ def test_s5_a_round_robot_can_always_turn_on_the_spot(reading):
 
 
 @pytest.mark.parametrize(('noise', 'trapped'), [(0.01, False), (0.011, True)])
-def test_s5_odometry_noise_does_not_trap_it(noise, trapped):
+def test_s5_odometry_noise_does_not_trap_the_robot(noise, trapped):
     assert passes(BACKWARD, {0: 0.23}, odometry=Velocity(noise)) != trapped
 
 
@@ -228,7 +226,7 @@ def test_s5_the_stop_lifts_after_a_clear_interval(delay, offset):
 
 
 @pytest.mark.parametrize('clear_cycles', [1, 4, 9])
-def test_s5_alternating_scans_stop_it_at_once_and_do_not_make_it_flicker(clear_cycles):
+def test_s5_alternating_scans_stop_the_robot_at_once_and_without_flicker(clear_cycles):
     rig = Rig()
     rig.run(1, FORWARD)
     for _ in range(5):

@@ -1,4 +1,4 @@
-"""S3: odometry counts while it agrees with the commands, and they stand in for it otherwise."""
+"""S3: odometry is trusted while it agrees with the commands. Otherwise the commands are used."""
 
 import numpy as np
 import pytest
@@ -15,13 +15,13 @@ def follow(motion, command, seconds, odometry=lambda _: None):
     motion.command = command
     for cycle in range(round(seconds / 0.05)):
         if twist := odometry(cycle):
-            motion.measure(twist, 0.0)
+            motion.on_odometry(twist, 0.0)
         motion.advance(0.0, 0.05)
     return sorted(np.round(motion.velocities, 6).tolist())
 
 
 @pytest.mark.parametrize('sign', [1, -1])
-def test_s3_without_it_a_base_may_obey_at_once_or_as_late_and_gently_as_allowed(sign):
+def test_s3_without_odometry_a_base_may_obey_at_once_or_as_slowly_as_allowed(sign):
     motion, command = MotionEstimator(WatchdogConfig()), Velocity(0.25, -0.2, 1.0).scaled(sign)
 
     def corners(xs, ys, rates):
@@ -33,14 +33,14 @@ def test_s3_without_it_a_base_may_obey_at_once_or_as_late_and_gently_as_allowed(
     assert follow(motion, Velocity(yaw=-sign), 0.4) == corners((0, 0.15), (0, -0.1), (0.6, -1.0))
 
 
-def test_s3_the_one_estimate_lies_between_them_and_its_error_reaches_both():
+def test_s3_the_estimate_lies_between_the_extremes_and_its_error_reaches_both():
     motion = MotionEstimator(WatchdogConfig())
     follow(motion, Velocity(0.2, 0, 1.0), 0.2)
     assert motion.moved(0.1).yaw == pytest.approx(0.05)
     assert motion.drift == pytest.approx(np.array([0.02, 0.1]) * 1.04)
 
 
-def test_s3_odometry_replaces_them_and_drifts_by_four_per_cent():
+def test_s3_odometry_replaces_the_commands_and_drifts_by_four_per_cent():
     motion = MotionEstimator(WatchdogConfig())
     assert follow(motion, STILL, 0.2, lambda _: Velocity(0.5, 0.005, -0.3)) == [[0.5, 0, -0.3]]
     assert motion.drift == pytest.approx(np.array([0.1, 0.06]) * 0.04)
@@ -49,7 +49,7 @@ def test_s3_odometry_replaces_them_and_drifts_by_four_per_cent():
 @pytest.mark.parametrize('axis', Velocity._fields)
 @pytest.mark.parametrize('sign', [1, -1])
 @pytest.mark.parametrize(
-    ('speed', 'wobble', 'is_believed'),
+    ('speed', 'wobble', 'is_trusted'),
     [
         (0.091, 0.0, True),
         (0.089, 0.0, False),
@@ -60,40 +60,40 @@ def test_s3_odometry_replaces_them_and_drifts_by_four_per_cent():
         (0.311, 0.002, True),
     ],
 )
-def test_s3_it_must_show_half_of_the_commanded_speed_and_if_more_must_not_be_frozen(
-    axis, sign, speed, wobble, is_believed
+def test_s3_odometry_must_show_half_the_commanded_speed_and_if_faster_must_not_be_frozen(
+    axis, sign, speed, wobble, is_trusted
 ):
     def odometry(cycle):
         return Velocity(**{axis: sign * (speed + wobble * (cycle % 2))})
 
     motion = MotionEstimator(WatchdogConfig())
     follow(motion, Velocity(**{axis: sign * 0.2}), 2, odometry)
-    assert (motion.problem == '') == is_believed
-    way = getattr(motion.moved(0.1), axis)
-    assert way == pytest.approx(sign * 0.1 * (speed + wobble / 2 if is_believed else 0.2))
+    assert (motion.problem == '') == is_trusted
+    moved = getattr(motion.moved(0.1), axis)
+    assert moved == pytest.approx(sign * 0.1 * (speed + wobble / 2 if is_trusted else 0.2))
 
 
-@pytest.mark.parametrize(('seconds', 'is_believed'), [(0.75, True), (0.9, False)])
-def test_s3_a_base_may_briefly_lag_behind_its_commands(seconds, is_believed):
+@pytest.mark.parametrize(('seconds', 'is_trusted'), [(0.75, True), (0.9, False)])
+def test_s3_a_base_may_briefly_lag_behind_its_commands(seconds, is_trusted):
     motion = MotionEstimator(WatchdogConfig())
     follow(motion, Velocity(0.2), 1, lambda cycle: Velocity(0.2 + 1e-6 * cycle))
     before = motion.drift.shift
     speeds = follow(motion, Velocity(0.2), seconds, lambda cycle: Velocity(0.05 + 1e-6 * cycle))
     assert speeds[-1] == [0.2, 0, 0]
-    assert (motion.problem == '') == is_believed
-    assert motion.moved(0.05).x == pytest.approx(0.0025 if is_believed else 0.01, rel=0.01)
+    assert (motion.problem == '') == is_trusted
+    assert motion.moved(0.05).x == pytest.approx(0.0025 if is_trusted else 0.01, rel=0.01)
     lost = motion.drift.shift - before
-    assert lost == pytest.approx(0.002 if is_believed else 0.15 * seconds, abs=0.01)
+    assert lost == pytest.approx(0.002 if is_trusted else 0.15 * seconds, abs=0.01)
 
 
-def test_s3_but_not_come_to_a_dead_stop():
+def test_s3_odometry_that_drops_to_zero_is_distrusted_at_once():
     motion = MotionEstimator(WatchdogConfig())
     follow(motion, Velocity(0.2), 1, lambda cycle: Velocity(0.2 + 1e-6 * cycle))
     follow(motion, Velocity(0.2), 0.05, lambda _: STILL)
     assert motion.moved(0.05).x == pytest.approx(0.01)
 
 
-def test_s3_once_it_is_stuck_it_is_believed_again_only_when_it_changes():
+def test_s3_stuck_odometry_is_trusted_again_only_when_it_changes():
     rig = Rig(odometry=STILL)
     assert rig.run(0.7, FORWARD)[-1].cause == 'clear'
     decision = rig.run(0.2, FORWARD)[-1]
@@ -107,7 +107,7 @@ def test_s3_once_it_is_stuck_it_is_believed_again_only_when_it_changes():
     assert rig.step(FORWARD).cause == 'clear'
 
 
-def test_s3_its_loss_is_reported_but_not_that_there_never_was_any():
+def test_s3_lost_odometry_is_reported_but_odometry_that_never_came_is_not():
     rig = Rig()
     assert rig.run(2, FORWARD)[-1].cause == 'clear'
     rig.odometry = FORWARD
@@ -130,14 +130,16 @@ def test_s3_an_old_stamp_is_reported(age, is_reported):
 @pytest.mark.parametrize('fault', [STILL, None, Velocity(0.02)], ids=['zero', 'silent', 'frozen'])
 @pytest.mark.parametrize('fails_after', [0.0, 0.3])
 @pytest.mark.slow(keep=3)
-def test_s3_s7_a_post_inside_the_minimum_range_is_not_hit_when_it_fails(speed, fault, fails_after):
+def test_s3_s7_a_post_inside_the_minimum_range_is_not_hit_when_odometry_fails(
+    speed, fault, fails_after
+):
     drive = start(scene(HALL, posts=[0.8]), range_min=0.45)
     drive.odometry = lambda true: true if drive.distance < fails_after else fault
     decision = push(drive, 14, Velocity(speed))
     assert (decision.cause, drive.distance > 0.3) == ('obstacle', True)
 
 
-def test_s3_s7_nor_when_it_is_the_base_that_has_stalled():
+def test_s3_s7_a_post_inside_the_minimum_range_is_not_hit_after_the_base_stalls():
     drive = start(scene(HALL, posts=[0.8]), range_min=0.45)
     push(drive, 9)
     drive.is_stalled = True
@@ -149,14 +151,13 @@ def test_s3_s7_nor_when_it_is_the_base_that_has_stalled():
 
 @pytest.mark.parametrize(('axis', 'limit'), [('x', 0.25), ('y', 0.25), ('yaw', 1.0)])
 @pytest.mark.parametrize('offset', [-0.01, 0.01])
-def test_s3_what_counts_as_a_leap(axis, limit, offset):
-    motion, leap = MotionEstimator(WatchdogConfig()), Velocity(**{axis: limit + offset})
-    assert follow(motion, STILL, 0.1, lambda cycle: (STILL, leap)[cycle]) == [
-        pytest.approx(leap if offset < 0 else STILL)
-    ]
+def test_s3_a_single_jump_beyond_the_limit_is_ignored(axis, limit, offset):
+    motion, jump = MotionEstimator(WatchdogConfig()), Velocity(**{axis: limit + offset})
+    velocities = follow(motion, STILL, 0.1, lambda cycle: (STILL, jump)[cycle])
+    assert velocities == [pytest.approx(jump if offset < 0 else STILL)]
 
 
-def test_s3_absurd_odometry_stops_it_only_while_it_keeps_coming():
+def test_s3_impossible_odometry_stops_the_robot_only_while_it_keeps_coming():
     rig = Rig(odometry=Velocity(1000.0))
     assert rig.step(FORWARD).stop
     rig.odometry = None
@@ -171,8 +172,8 @@ def test_s3_a_tiny_speed_is_noise_unless_it_is_commanded():
 
 
 @pytest.mark.parametrize('axis', ['x', 'y'])
-def test_s3_once_it_is_doubted_the_errors_count_from_its_last_change(axis):
-    """The base may have stood or obeyed at once, and the estimate is 0.05 m/s for four cycles."""
+def test_s3_the_drift_of_distrusted_odometry_counts_from_its_last_change(axis):
+    """The base may or may not have moved yet, so the estimate is 0.05 m/s for four cycles."""
     motion = MotionEstimator(WatchdogConfig())
     follow(motion, Velocity(**{axis: 0.1}), 0.2, lambda _: STILL)
     assert motion.drift.shift == 0
@@ -181,7 +182,7 @@ def test_s3_once_it_is_doubted_the_errors_count_from_its_last_change(axis):
 
 
 @pytest.mark.parametrize('speed', [0.15, 0.25])
-def test_s3_frozen_odometry_that_is_believed_drifts_by_as_much_as_it_is_off(speed):
+def test_s3_frozen_odometry_that_is_trusted_drifts_by_its_difference_from_the_command(speed):
     motion = MotionEstimator(WatchdogConfig())
     follow(motion, Velocity(0.2), 2, lambda _: Velocity(speed))
     before = motion.drift.shift
@@ -190,16 +191,15 @@ def test_s3_frozen_odometry_that_is_believed_drifts_by_as_much_as_it_is_off(spee
 
 
 @pytest.mark.parametrize('is_slowing', [False, True])
-def test_s3_s7_a_scan_is_blurred_by_the_motion_in_half_its_sweep_and_a_cycle(is_slowing):
+def test_s3_s7_a_scan_is_distorted_by_the_motion_in_half_its_sweep_and_a_cycle(is_slowing):
     motion, fast = MotionEstimator(WatchdogConfig()), Velocity(0.2, 0, 0.8)
-    for cycle, velocity in enumerate(
-        [fast] * 3 + [STILL] * 3 if is_slowing else [STILL] * 3 + [fast] * 3
-    ):
-        motion.measure(velocity.scaled(1 + 1e-9 * cycle), 0.05 * cycle)
+    velocities = [fast] * 3 + [STILL] * 3 if is_slowing else [STILL] * 3 + [fast] * 3
+    for cycle, velocity in enumerate(velocities):
+        motion.on_odometry(velocity.scaled(1 + 1e-9 * cycle), 0.05 * cycle)
         motion.advance(0.05 * cycle, 0.05)
-    reading = make_scan(0.2, scan_time=0.2).read(Lidar(), Mount(), 0.25)
-    slip = 0.04 * 0.25 * (not is_slowing)  # over the scan's age
-    assert motion.viewpoint(reading).distortion == pytest.approx(
+    observation = make_scan(0.2, scan_time=0.2).read(Lidar(), Mount(), 0.25)
+    slip = 0.0 if is_slowing else 0.04 * 0.25  # over the scan's age
+    assert motion.viewpoint(observation).distortion == pytest.approx(
         np.multiply((0.2, 0.8), 0.15 + slip), rel=0.01
     )
 
@@ -208,22 +208,22 @@ def test_s3_s7_a_scan_is_blurred_by_the_motion_in_half_its_sweep_and_a_cycle(is_
 def test_s3_s7_a_late_scan_may_be_a_sweep_older_than_it_seems(latency, seconds):
     motion = MotionEstimator(WatchdogConfig())
     for now in np.arange(0, 1.01, 0.05):
-        motion.measure(Velocity(yaw=0.8 + 1e-9 * now), now)
+        motion.on_odometry(Velocity(yaw=0.8 + 1e-9 * now), now)
         motion.advance(now, 0.05)
-    reading = make_scan(1 - latency, scan_time=0.2).read(Lidar(), Mount(), 1.0)
-    assert motion.viewpoint(reading).late_turn == pytest.approx(0.8 * seconds)
+    observation = make_scan(1 - latency, scan_time=0.2).read(Lidar(), Mount(), 1.0)
+    assert motion.viewpoint(observation).late_turn == pytest.approx(0.8 * seconds)
 
 
 @pytest.mark.parametrize('bearing', range(15, 90, 15))
 @pytest.mark.slow(keep=1)
-def test_s3_s7_a_base_does_not_slide_into_a_post_whose_place_it_has_lost(bearing):
-    way = np.exp(1j * np.radians(bearing))
+def test_s3_s7_a_base_does_not_move_sideways_into_a_post_whose_position_is_uncertain(bearing):
+    direction = np.exp(1j * np.radians(bearing))
     settings = {'drive': 'omnidirectional', 'allow_empty_world': True}
     drive = start(
-        scene(ROOM, posts=[0.8 * way]), settings=settings, range_min=0.45, acceleration=5
+        scene(ROOM, posts=[0.8 * direction]), settings=settings, range_min=0.45, acceleration=5
     )
     push(drive, 3, STILL)
-    slide = Velocity(0.25 * way.real, 0.25 * way.imag)
+    slide = Velocity(0.25 * direction.real, 0.25 * direction.imag)
     push(drive, 1.6, slide)
     push(drive, 1, STILL)
     drive.odometry = lambda true: None
@@ -235,7 +235,7 @@ def test_s3_s7_a_base_does_not_slide_into_a_post_whose_place_it_has_lost(bearing
 
 @pytest.mark.parametrize('seconds', [4.0, 5.5, 7.0])
 @pytest.mark.slow(keep=1)
-def test_s3_s7_nor_into_one_whose_bearing_it_has_lost(seconds):
+def test_s3_s7_a_base_does_not_drive_into_a_post_whose_bearing_is_uncertain(seconds):
     drive = start(scene(ROOM, posts=[0.75]), settings={'drive': 'omnidirectional'}, range_min=0.45)
     push(drive, 3, STILL)
     push(drive, 1.6)

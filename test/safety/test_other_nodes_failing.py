@@ -55,7 +55,7 @@ def test_s10_no_other_source_releases_a_button_that_is_held(buttons):
     assert buttons.resets()
 
 
-def test_s10_each_of_many_must_be_released(buttons):
+def test_s10_each_of_several_buttons_must_be_released(buttons):
     for name in 'abc':
         buttons.send(name, True)
     for left, name in zip((3, 2, 1), 'bca', strict=True):
@@ -65,7 +65,7 @@ def test_s10_each_of_many_must_be_released(buttons):
 
 
 @pytest.mark.parametrize('with_remote', [False, True])
-def test_s10_the_manuals_steps_work_but_a_source_that_goes_is_not_thereby_released(
+def test_s10_a_publisher_that_exits_while_pressed_is_released_only_by_a_new_one(
     buttons, with_remote
 ):
     def remote():
@@ -94,7 +94,7 @@ def test_s10_a_source_that_the_graph_never_listed_can_be_released(buttons):
     assert buttons.resets()
 
 
-def test_s10_the_going_of_another_does_not_count_where_the_graph_tells_them_apart():
+def test_s10_another_publishers_exit_releases_nothing_if_the_graph_has_the_same_ids():
     buttons = Buttons(same_ids=True)
     buttons.send('remote', False)
     buttons.send('button', True)
@@ -169,7 +169,7 @@ def drive_with(rig, mount, seconds=1.0):
         (Mount(0.1, upside_down=True), 'by 0.00 m and 180 deg;'),
     ],
 )
-def test_s2_a_changed_mounting_stops_it_until_it_is_back(mount, words):
+def test_s2_a_changed_mounting_stops_the_robot_until_it_is_restored(mount, words):
     rig = Rig()
     assert drive_with(rig, Mount(0.1)).velocity == FORWARD
     decision = drive_with(rig, mount, 5)

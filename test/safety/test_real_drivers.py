@@ -1,4 +1,4 @@
-"""S2, S3, S5 and S6: the habits of real lidars and bases neither fool nor hinder it."""
+"""S2, S3, S5 and S6: the quirks of real drivers cause no contact and no needless stop."""
 
 import math
 
@@ -33,7 +33,7 @@ def wall_at(x):
 
 
 @pytest.mark.parametrize(('nothing', 'settings'), [*SPELLINGS, (0.0, {})])
-def test_s6_returns_that_vanish_all_at_once_stop_it_until_they_are_back(nothing, settings):
+def test_s6_returns_that_vanish_all_at_once_stop_the_robot_until_they_are_back(nothing, settings):
     rig = Rig(**settings)
     rig.run(1, FORWARD, background=1.5)
     decisions = rig.run(40, FORWARD, background=nothing)
@@ -42,13 +42,13 @@ def test_s6_returns_that_vanish_all_at_once_stop_it_until_they_are_back(nothing,
 
 
 @pytest.mark.parametrize(('left', 'stops'), [(9, True), (11, False)])
-def test_s6_a_few_returns_do_not_excuse_the_rest(left, stops):
+def test_s6_a_lidar_with_under_ten_degrees_of_returns_is_blind(left, stops):
     rig = Rig()
     rig.run(1, FORWARD, background=3.0)
     assert rig.run(1, FORWARD, {range(left): 3.0}, background=INF)[-1].stop == stops
 
 
-def test_s6_a_lone_blank_scan_counts_as_a_lost_one():
+def test_s6_a_single_blank_scan_counts_as_a_lost_one():
     rig = Rig(odometry=FORWARD)
     for _ in range(3):
         assert rig.step(FORWARD, {(0, 1): 0.48}, background=3.0).velocity == FORWARD
@@ -58,7 +58,7 @@ def test_s6_a_lone_blank_scan_counts_as_a_lost_one():
 
 
 @pytest.mark.parametrize(('nothing', 'settings'), SPELLINGS)
-def test_s6_a_lidar_that_has_never_had_a_return_needs_the_setting(nothing, settings):
+def test_s6_a_lidar_that_has_never_had_a_return_needs_allow_empty_world(nothing, settings):
     decision = Rig(**settings).run(1, FORWARD, background=nothing)[-1]
     assert decision.reason.startswith("blind: 'scan' has almost no returns")
     assert 'allow_empty_world' in decision.reason
@@ -67,7 +67,7 @@ def test_s6_a_lidar_that_has_never_had_a_return_needs_the_setting(nothing, setti
 
 @pytest.mark.parametrize('odometry_delay', [1, None])
 @pytest.mark.parametrize(('speed', 'reach', 'range_max'), [(0.25, 3.5, 3.5), (1.0, 6.0, 100.0)])
-def test_s6_returns_that_fade_as_it_enters_a_hall_are_no_fault_with_the_setting(
+def test_s6_returns_that_fade_in_a_hall_are_no_fault_with_allow_empty_world(
     speed, reach, range_max, odometry_delay
 ):
     hardware = Hardware(
@@ -136,8 +136,9 @@ def test_s5_slow_scans_stamped_after_their_sweep_keep_the_margin(distance, rever
 )
 def test_the_time_of_arrival_tells_which_end_is_stamped(arrival, stamp, middle):
     scan = Scan(np.ones(2), 0.0, 0.1, 0.1, 5.0, stamp, scan_time=0.2)
-    beams = scan.read(Lidar(), Mount(), arrival)
-    assert (beams.earliest, beams.middle) == pytest.approx((min(stamp, arrival) - 0.2, middle))
+    observation = scan.read(Lidar(), Mount(), arrival)
+    assert observation.earliest == pytest.approx(min(stamp, arrival) - 0.2)
+    assert observation.middle == pytest.approx(middle)
 
 
 @pytest.mark.parametrize(('beam', 'in_the_way'), [(640, False), (643, True), (700, True)])
@@ -154,7 +155,7 @@ def test_s2_a_scan_with_a_few_beams_missing_counts_each_hit_at_both_its_bearings
 @pytest.mark.parametrize(
     'glitch', [Velocity(yaw=125), Velocity(yaw=-63), Velocity(5), Velocity(NAN)]
 )
-def test_s3_a_lone_glitch_of_the_odometry_is_ridden_out_but_two_are_not(glitch):
+def test_s3_one_odometry_glitch_is_ignored_but_two_are_not(glitch):
     rig = Rig()
     for odometry in (FORWARD, glitch, FORWARD, glitch):
         rig.odometry = odometry
@@ -172,7 +173,7 @@ def between_posts(ahead, gap=0.02):
 @pytest.mark.parametrize('request_', [FORWARD, BACKWARD, Velocity(0.05)])
 @pytest.mark.parametrize('ahead', [0.0, 0.01])
 @pytest.mark.parametrize('noise', [0.0, 0.002])
-def test_s5_it_can_leave_a_gap_that_is_narrower_than_its_margins(request_, ahead, noise):
+def test_s5_the_robot_can_leave_a_gap_that_is_narrower_than_its_margins(request_, ahead, noise):
     drive = drive_in(between_posts(ahead), Hardware(noise=noise))
     for _ in range(140):
         drive.cycle(request_)
@@ -180,7 +181,7 @@ def test_s5_it_can_leave_a_gap_that_is_narrower_than_its_margins(request_, ahead
     assert drive.distance > 0.25
 
 
-def test_s5_but_it_does_not_enter_one_or_scrape_through():
+def test_s5_the_robot_does_not_enter_or_scrape_through_a_gap_narrower_than_its_margins():
     for world in (between_posts(0.15), between_posts(0.0, gap=0.008)):
         drive = drive_in(world, Hardware(noise=0.0))
         assert [drive.cycle(FORWARD).stop for _ in range(80)][-1]

@@ -29,7 +29,7 @@ HALF, THREE_QUARTERS = (-90, 90), (-135, 135)
 
 
 @pytest.mark.parametrize('request_', [None, STILL, FORWARD, SPIN])
-def test_s1_it_starts_stopped(request_):
+def test_s1_the_robot_starts_stopped(request_):
     decision = Rig().step(request_, silent=['scan'])
     assert (decision.velocity, decision.stop, decision.level) == (STILL, True, Level.WARN)
     assert decision.reason.startswith("no scan: 'scan' has sent nothing yet")
@@ -93,7 +93,7 @@ def test_s2_a_stamp_may_not_repeat(advance, stops):
         ({'ranges': np.ones(35), 'angle_increment': -0.176}, 'max_blind_angle'),
     ],
 )
-def test_s2_a_malformed_scan_stops_it(fields, words):
+def test_s2_a_malformed_scan_stops_the_robot(fields, words):
     rig = Rig()
     rig.step(SPIN)
     decision = rig.step(SPIN, **fields)
@@ -120,7 +120,7 @@ def test_s2_the_quirks_of_real_drivers_are_no_fault(fields):
 
 
 @pytest.mark.parametrize('dead', ['front', 'rear'])
-def test_s2_either_of_two_lidars_going_dead_stops_it(dead):
+def test_s2_either_of_two_lidars_going_dead_stops_the_robot(dead):
     rig = Rig(**TWO_LIDARS)
     assert rig.step(FORWARD).velocity == FORWARD
     assert rig.run(0.6, FORWARD, silent=[dead])[-1].reason.startswith(f"stale scan: '{dead}'")
@@ -149,7 +149,7 @@ def test_s6_nothing_in_range_is_clear(reading):
 
 
 @pytest.mark.parametrize(('reading', 'cause'), [(0.249, 'blind'), (0.25, 'obstacle')])
-def test_s6_a_reading_below_range_min_is_no_information(reading, cause):
+def test_s6_a_range_below_range_min_is_invalid(reading, cause):
     assert first_decision(FORWARD, {range(-20, 20): reading}, range_min=0.25).cause == cause
 
 
@@ -168,9 +168,7 @@ def test_s6_the_lidar_must_reach_beyond_the_stopping_distance():
 @pytest.mark.parametrize('nothing', [NAN, 0.0, -1.0])
 @pytest.mark.parametrize('width', [1, 5, 10, 11, 20, 90])
 @pytest.mark.parametrize(('request_', 'middle'), [(FORWARD, 0), (BACKWARD, 180), (LEFTWARD, 130)])
-def test_s6_a_few_beams_without_information_are_normal_but_a_sector_is_not(
-    nothing, width, request_, middle
-):
+def test_s6_a_few_invalid_beams_are_normal_but_a_sector_is_not(nothing, width, request_, middle):
     sector = range(middle - width // 2, middle - width // 2 + width)
     decision = first_decision(request_, {sector: nothing}, range_min=0.0)
     assert decision.cause == ('clear' if width <= 10 else 'blind')
@@ -193,7 +191,7 @@ def test_s6_a_blind_sector_matters_only_where_the_body_advances(first, in_the_wa
 
 @pytest.mark.parametrize('request_', [FORWARD, SPIN, STILL])
 @pytest.mark.parametrize('nothing', [NAN, 0.0])
-def test_s6_a_scan_without_any_information_is_a_fault(request_, nothing):
+def test_s6_a_scan_without_a_valid_beam_is_a_fault(request_, nothing):
     decision = first_decision(request_, background=nothing, range_min=0.0)
     assert decision.reason.startswith("blind: 'scan' has no usable beam")
     assert ('zero_range_is_clear' in decision.reason) == (nothing == 0)
@@ -208,7 +206,7 @@ def test_s6_a_driver_that_sends_zero_for_nothing_in_range_needs_the_setting():
 
 @pytest.mark.parametrize('view', [HALF, (90, -90), (-100, 100), THREE_QUARTERS])
 @pytest.mark.parametrize('mount', ['0 0 0', '0.1 0 0', '0.22 0 0', '0.3 0 0 upside_down'])
-def test_s6_it_drives_only_into_its_field_of_view(view, mount):
+def test_s6_the_robot_drives_only_into_its_field_of_view(view, mount):
     options = {'view': view, 'settings': {'scan_mounts': [mount]}}
     for request in (FORWARD, Velocity(0.001), Velocity(0.1, 0, 1), SPIN):
         assert passes(request, **options)
@@ -217,21 +215,21 @@ def test_s6_it_drives_only_into_its_field_of_view(view, mount):
     assert not passes(Velocity(0.001), {range(-20, 20): NAN}, **options)
 
 
-def test_s6_the_status_says_where_it_is_blind():
+def test_s6_the_status_says_where_the_robot_is_blind():
     assert first_decision(BACKWARD, view=(-130, 150)).reason == (
         "blind: 'scan' shows nothing behind (-170 deg); "
         'go another way, or check the field of view, scan_masks and max_blind_angle'
     )
 
 
-def test_s6_dropouts_beside_a_lidar_on_the_nose_are_not_excused():
-    nose = {'scan_mounts': ['0.2 0 0']}
-    assert not passes(FORWARD, {range(100, 130): NAN}, settings=nose)
-    assert passes(FORWARD, settings=nose | {'scan_masks': ['1.6 4.68']})
+def test_s6_dropouts_beside_a_front_lidar_are_a_blind_sector():
+    front_lidar = {'scan_mounts': ['0.2 0 0']}
+    assert not passes(FORWARD, {range(100, 130): NAN}, settings=front_lidar)
+    assert passes(FORWARD, settings=front_lidar | {'scan_masks': ['1.6 4.68']})
 
 
 @pytest.mark.parametrize('mount', ['0 0 0', '-0.1 0 0'])
-def test_s6_only_a_lidar_ahead_of_the_centre_is_excused_the_shoulders(mount):
+def test_s6_only_a_lidar_ahead_of_the_centre_may_miss_the_front_corners(mount):
     assert not passes(FORWARD, view=(-50, 50), settings={'scan_mounts': [mount]})
 
 
@@ -254,15 +252,16 @@ def test_s6_two_lidars_cover_for_each_other_but_not_the_strip_between_them():
 
 
 def test_s6_a_corner_swings_through_unseen_space_only_by_the_setting():
-    nose = {**BOX, 'scan_mounts': ['0.3 0 0']}
-    allowed = {'settings': nose | {'allow_blind_turns': True}, 'view': THREE_QUARTERS}
-    assert passes(Velocity(0.25, 0, 0.1), settings=nose, view=THREE_QUARTERS)
-    assert 'allow_blind_turns' in first_decision(SPIN, settings=nose, view=THREE_QUARTERS).reason
+    front_lidar = {**BOX, 'scan_mounts': ['0.3 0 0']}
+    allowed = {'settings': front_lidar | {'allow_blind_turns': True}, 'view': THREE_QUARTERS}
+    assert passes(Velocity(0.25, 0, 0.1), settings=front_lidar, view=THREE_QUARTERS)
+    refused = first_decision(SPIN, settings=front_lidar, view=THREE_QUARTERS)
+    assert 'allow_blind_turns' in refused.reason
     assert passes(SPIN, **allowed)
     assert not passes(BACKWARD, **allowed)
 
 
-def test_s6_a_swinging_corner_needs_only_its_own_way_seen():
+def test_s6_a_turn_needs_only_the_space_ahead_of_each_corner_to_be_seen():
     beside_the_front = {range(45, 75): NAN}
     assert not passes(SPIN, beside_the_front, settings=BOX)
     assert passes(Velocity(yaw=-1), {range(55, 70): NAN}, settings=BOX)
@@ -302,7 +301,7 @@ def test_s2_the_mounting_turns_the_blind_sectors_too(mount, blind_side):
     assert passes(Velocity(y=-0.1 * blind_side), **options)
 
 
-def test_s2_an_unknown_mounting_stops_it():
+def test_s2_an_unknown_mounting_stops_the_robot():
     watchdog = Rig().watchdog
     watchdog.on_observation(make_scan(5.0).read(Lidar(), 'no transform', 5.0))
     watchdog.on_request(SPIN, 5.0)

@@ -21,7 +21,7 @@ def speed_that_stops_within(gap, delay=SLOWING_TIME):
 
 
 @pytest.mark.parametrize('gap', [0.06, 0.08, 0.1, 0.14])
-def test_s5_it_passes_the_fastest_safe_speed_and_says_so(gap):
+def test_s5_the_fastest_safe_speed_passes_with_the_status_slowed(gap):
     decision = first_decision(FORWARD, {0: 0.22 + gap})
     assert 0.97 < decision.velocity.x / speed_that_stops_within(gap) < 1 + 1e-9
     assert (decision.level, decision.stop) == (Level.OK, False)
@@ -42,7 +42,9 @@ def test_s5_a_moving_robot_is_slowed_well_before_it_would_be_stopped(offset):
 
 @pytest.mark.parametrize(('moving', 'slowest'), [(False, 0.04), (True, 0.02)])
 @pytest.mark.parametrize('offset', [-0.0005, 0.0005])
-def test_s5_it_stops_rather_than_creep_and_starts_again_only_with_room(moving, slowest, offset):
+def test_s5_the_robot_stops_rather_than_creep_and_starts_again_only_with_room(
+    moving, slowest, offset
+):
     rig = Rig(odometry=Velocity())
     rig.step(FORWARD if moving else None)
     decision = rig.step(FORWARD, {(0, 1): 0.25 + slowest * SLOWING_TIME + slowest**2 + offset})
@@ -55,23 +57,23 @@ def test_s5_a_corners_swing_is_slowed_too():
     assert 0.1 < decision.velocity.yaw < 1
 
 
-def test_s5_so_is_a_speed_that_outruns_the_lidar():
+def test_s5_the_robot_is_slowed_to_stop_within_the_lidars_range():
     decision = first_decision(
         Velocity(1.0), {range(170, 190): 1.0}, range_max=1.2, settings={'max_linear_speed': 1.0}
     )
     assert decision.velocity.x == pytest.approx(speed_that_stops_within(1.2 - 0.22), rel=0.06)
 
 
-def test_s5_it_never_steers_or_speeds_up_and_a_stop_is_zero():
+def test_s5_the_watchdog_never_steers_or_speeds_up_and_a_stop_is_zero():
     random, causes = np.random.default_rng(0), set()
     for _ in range(300):
         request = Velocity(*random.uniform(-1, 1, 3) * (0.17, 0.17, 1))
         readings = {int(beam): random.uniform(0.36, 0.5) for beam in random.integers(360, size=9)}
         decision = first_decision(request, readings, settings={'footprint': RECTANGLE})
-        share = math.hypot(*decision.velocity) / math.hypot(*request)
-        assert decision.velocity == pytest.approx(request.scaled(share))
-        assert share <= 1
-        assert (share == 0) == decision.stop
+        fraction = math.hypot(*decision.velocity) / math.hypot(*request)
+        assert decision.velocity == pytest.approx(request.scaled(fraction))
+        assert fraction <= 1
+        assert (fraction == 0) == decision.stop
         causes.add(decision.cause)
     assert causes == {'clear', 'slowed', 'obstacle'}
 
@@ -88,7 +90,7 @@ def test_s5_a_joystick_at_a_wall_gets_one_smooth_approach_that_ends_near_the_mar
     delays = {'odometry_delay': odometry_delay, 'command_delay': command_delay}
     hardware = Hardware.with_lidar(lidar, noise=0.005, scan_delay=1, **delays)
     wall = np.array([1 + 2.5 * speed - 3j])
-    world = World(wall, wall.conj(), np.empty(0, complex), np.empty(0), backdrop=3.4)
+    world = World(wall, wall.conj(), np.empty(0, complex), np.empty(0), 3.4)
     drive = Drive(config, hardware, world, np.random.default_rng(0))
     while drive.cycle(None).stop:
         assert drive.steps < 60

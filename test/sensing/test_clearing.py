@@ -1,4 +1,4 @@
-"""What a scan says of a place 1 m ahead."""
+"""What a scan shows at a point 1 m ahead."""
 
 import math
 
@@ -7,23 +7,24 @@ import pytest
 from watchdog_rig import make_scan
 
 from grid_astar_planner.model.lidar import Lidar, Mount
-from grid_astar_planner.sensing.clearing import examine
+
+VISIBILITIES = ('hit', 'free', 'occluded', 'no return')
 
 
 @pytest.mark.parametrize(
-    ('readings', 'flag', 'gap_degrees'),
+    ('readings', 'expected', 'gap_degrees'),
     [
-        ({0: 1.02}, 'is_hit', 0),
-        ({}, 'is_free', 0),
-        ({0: 0.9}, 'is_hidden', 0),
-        ({range(1, 5): math.inf}, 'is_silent', 4),
-        ({range(5, 9): math.inf}, 'is_free', 0),
-        ({2: 0.9}, None, 0),
-        ({0: math.nan}, None, 0),
+        ({0: 1.02}, ['hit'], 0),
+        ({}, ['free'], 0),
+        ({0: 0.9}, ['occluded'], 0),
+        ({range(1, 5): math.inf}, ['no return'], 4),
+        ({range(5, 9): math.inf}, ['free'], 0),
+        ({2: 0.9}, [], 0),
+        ({0: math.nan}, [], 0),
     ],
 )
-def test_s7_at_most_one_flag_holds(readings, flag, gap_degrees):
-    reading = make_scan(0.0, readings).read(Lidar(), Mount(), 0.0)
-    evidence = examine(reading, np.array([1 + 0j]), np.zeros(1), 0.05)._asdict()
-    assert evidence.pop('gap') == pytest.approx([math.radians(gap_degrees)])
-    assert [name for name, flags in evidence.items() if flags[0]] == [flag] * bool(flag)
+def test_s7_a_point_has_at_most_one_visibility(readings, expected, gap_degrees):
+    beams = make_scan(0.0, readings).read(Lidar(), Mount(), 0.0).beams
+    *masks, gaps = beams.examine_each(np.array([1 + 0j]), np.zeros(1), np.array([0.05]))
+    assert gaps == pytest.approx([math.radians(gap_degrees)])
+    assert [name for name, mask in zip(VISIBILITIES, masks, strict=True) if mask[0]] == expected

@@ -32,19 +32,11 @@ def packed(names, kind='<f4', padding=0, rows=1, row_padding=0):
     table['x'], table['y'], table['z'] = POINTS.T
     data = b''.join(row.tobytes() + bytes(row_padding) for row in table.reshape(rows, -1))
     fields = {
-        it: (layout.fields[it][1], {'f4': 7, 'f8': 8}[kind[1:]] if it in 'xyz' else 2)
-        for it in names
+        name: (layout.fields[name][1], {'f4': 7, 'f8': 8}[kind[1:]] if name in 'xyz' else 2)
+        for name in names
     }
-    return Cloud(
-        data,
-        fields,
-        len(POINTS) // rows,
-        rows,
-        layout.itemsize,
-        len(data) // rows,
-        0.0,
-        kind[0] == '>',
-    )
+    width, row_step = len(POINTS) // rows, len(data) // rows
+    return Cloud(data, fields, width, rows, layout.itemsize, row_step, 0.0, kind[0] == '>')
 
 
 @pytest.mark.parametrize(
@@ -58,11 +50,11 @@ def packed(names, kind='<f4', padding=0, rows=1, row_padding=0):
     ],
 )
 def test_every_layout_gives_the_points_between_the_floor_and_the_robots_height(cloud):
-    seen = read(cloud)
-    assert seen.points() == pytest.approx(POINTS[:3, :2], abs=1e-6)
-    assert seen.cloud_data.hits.heights == pytest.approx(POINTS[:3, 2])
-    assert seen.ranges[[45, 270]].tolist() == [math.inf, math.inf]
-    assert seen.in_view.sum() == 5
+    observation = read(cloud)
+    assert observation.points() == pytest.approx(POINTS[:3, :2], abs=1e-6)
+    assert observation.cloud_data.hits.heights == pytest.approx(POINTS[:3, 2])
+    assert observation.ranges[[45, 270]].tolist() == [math.inf, math.inf]
+    assert observation.in_view.sum() == 5
 
 
 @pytest.mark.parametrize(
@@ -77,17 +69,18 @@ def test_every_layout_gives_the_points_between_the_floor_and_the_robots_height(c
         ({'width': 2**32 - 1, 'height': 2**32 - 1}, 'the limit is 4,200,000'),
     ],
 )
-def test_a_malformed_cloud_is_named(changes, words):
+def test_a_malformed_cloud_gives_a_fault_that_says_why(changes, words):
     fault = read(replace(packed('xyz'), **changes))
     assert (fault.cause, words in fault.detail) == ('bad cloud', True)
 
 
 @pytest.mark.parametrize('seed', range(20))
+@pytest.mark.filterwarnings('error')
 def test_random_bytes_are_read_without_a_crash_or_a_warning(seed):
     rng = np.random.default_rng(seed)
     fields = {name: (int(rng.integers(25)), int(rng.integers(7, 9))) for name in 'xyz'}
-    seen = read(Cloud(rng.bytes(32 * 900), fields, 30, 30, 32, 0, 0.0))
-    assert not (seen.ranges <= 0).any()
+    observation = read(Cloud(rng.bytes(32 * 900), fields, 30, 30, 32, 0, 0.0))
+    assert not (observation.ranges <= 0).any()
 
 
 @pytest.mark.parametrize(
@@ -118,20 +111,18 @@ def test_a_mounting_turns_points_as_scipy_does(seed):
 
 
 @pytest.mark.parametrize('pitch', [-0.1, 0.3, 0.8])
-def test_a_full_cloud_with_specks_shows_a_thin_leg_and_nothing_else(pitch):
+def test_a_full_cloud_with_outliers_shows_a_thin_leg_and_nothing_else(pitch):
     camera = DepthCamera(z=0.8, pitch=pitch, pixels=(640, 480))
     camera.specks = 0.001
-    seen = read(camera.cloud([box(1.2, 0.3, 0.02, 0.02)]), parse_cloud_mount(camera.mount))
-    assert len(seen.cloud_data.hits.points)
-    assert np.abs(seen.cloud_data.hits.points - (1.2 + 0.3j)).max() < 0.04
+    observation = read(camera.cloud([box(1.2, 0.3, 0.02, 0.02)]), parse_cloud_mount(camera.mount))
+    assert len(observation.cloud_data.hits.points)
+    assert np.abs(observation.cloud_data.hits.points - (1.2 + 0.3j)).max() < 0.04
 
 
 def test_the_robots_own_body_is_no_obstacle():
     camera = DepthCamera(x=-0.2, z=0.9, pitch=0.9)
-    bumper, robot = (
-        box(0, 0, 0.8, 0.6, high=0.3),
-        Robot(footprint='[[.4, .3], [-.4, .3], [-.4, -.3], [.4, -.3]]'),
-    )
+    bumper = box(0, 0, 0.8, 0.6, high=0.3)
+    robot = Robot(footprint='[[.4, .3], [-.4, .3], [-.4, -.3], [.4, -.3]]')
     assert not read(camera.cloud([bumper]), parse_cloud_mount(camera.mount), robot).return_count
 
 
@@ -164,9 +155,7 @@ def test_bad_settings_are_refused(settings, words):
         Robot(**settings)
 
 
-def test_moving_obstacles_travel_in_a_cloud():
+def test_moving_obstacles_survive_conversion_to_a_cloud_and_back():
     moving_obstacles = MovingObstacles(np.array([1 + 2j, math.nan, 3j]), np.array([0.5, 0, -1j]))
-    assert np.array(MovingObstacles.of(moving_obstacles.as_cloud())).tolist() == [
-        [1 + 2j, 3j],
-        [0.5, -1j],
-    ]
+    received = MovingObstacles.of(moving_obstacles.as_cloud())
+    assert np.array(received).tolist() == [[1 + 2j, 3j], [0.5, -1j]]

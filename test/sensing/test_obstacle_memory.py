@@ -1,4 +1,4 @@
-"""S7, rule by rule: the test sets the scans, the robot's pose and how wrong that may be."""
+"""S7, rule by rule. Each test sets the scans, the robot's pose and the error of that pose."""
 
 import math
 
@@ -33,15 +33,19 @@ class Bench:
             viewpoint = Viewpoint(self.pose, PoseError(*distortion), self.drift, late_turn)
             known = self.memory.update(message.read(Lidar(), Mount(), self.now), viewpoint)
         first = round(math.degrees(message.angle_min))
-        self.seen, remembered = (np.roll(ranges, first) for ranges in known)
-        return {it: remembered[it] for it in range(-180, 180) if remembered[it] < INF}
+        self.measured, remembered = (np.roll(ranges, first) for ranges in known)
+        return {
+            bearing: remembered[bearing]
+            for bearing in range(-180, 180)
+            if remembered[bearing] < INF
+        }
 
     def move(self, x=0.0, yaw=0.0, *, shift=0.0, turn=0.0):
         self.pose = self.pose.compose(Pose(x, 0, yaw))
         self.drift = PoseError(self.drift.shift + shift, self.drift.turn + turn)
 
-    def has_stood(self):
-        """Nothing else outlasts 4 s of silence."""
+    def is_stationary(self):
+        """Only a stationary obstacle is still remembered after 4 s without a return."""
         return bool(self.see(4, background=INF))
 
 
@@ -51,7 +55,7 @@ def span(remembered):
 
 @pytest.mark.parametrize(('flank', 'is_shadow'), [(7, True), (6, False)])
 @pytest.mark.parametrize('side', [-1, 1])
-def test_s7_a_background_is_as_wide_as_the_shadow_on_both_sides(side, flank, is_shadow):
+def test_s7_a_shadow_needs_a_background_as_wide_as_itself_on_both_sides(side, flank, is_shadow):
     bench = Bench(background=5.0)
     bench.see(0.5, {POST: 1.0})
     assert bool(bench.see(4, {POST: INF, side * (4 + flank): INF})) == is_shadow
@@ -67,14 +71,14 @@ def test_s7_a_gap_beside_something_nearer_is_no_shadow(side):
 @pytest.mark.parametrize(
     ('then', 'now', 'late_turn'), [(0.3, 0, 0), (0, 0.3, 0), (0.15, 0.15, 0), (0, 0, 0.3)]
 )
-def test_s7_a_shadow_shows_where_a_blurred_post_is(then, now, late_turn):
+def test_s7_a_shadow_shows_where_a_post_from_a_distorted_scan_is(then, now, late_turn):
     bench = Bench(background=5.0)
     bench.see(0.5, {POST: 1.0}, distortion=(0, then))
     remembered = bench.see(0.1, {range(18, 25): INF}, distortion=(0, now), late_turn=late_turn)
     assert remembered == pytest.approx(dict.fromkeys(range(18, 25), 1.0))
 
 
-def test_s7_but_not_beyond_the_distortion():
+def test_s7_a_shadow_beyond_the_distortion_is_not_that_of_the_post():
     bench = Bench(background=5.0)
     bench.see(0.5, {POST: 1.0}, distortion=(0, 0.2))
     assert not bench.see(0.1, {range(18, 25): INF})
@@ -95,7 +99,7 @@ def test_s7_a_dark_post_counts_wherever_the_odometry_may_have_put_it():
     ('drive', 'yaw', 'nearest'),
     [('differential', 0, 1.0), ('differential', 0.5, 0.9), ('omnidirectional', 0, 0.8)],
 )
-def test_s7_wheels_slip_along_their_way_which_turns_with_the_robot(drive, yaw, nearest):
+def test_s7_drift_lies_along_the_heading_and_turns_with_the_robot(drive, yaw, nearest):
     bench, bearing = Bench(drive=drive), 90 + round(math.degrees(yaw))
     bench.see(2.5, {(bearing, bearing + 1): 1.0})
     bench.move(shift=0.2)
@@ -105,7 +109,7 @@ def test_s7_wheels_slip_along_their_way_which_turns_with_the_robot(drive, yaw, n
 
 
 @pytest.mark.parametrize(('beside', 'nearest'), [(1.22, 1.0), (1.24, 0.8)])
-def test_s7_it_does_not_spread_while_a_return_within_its_errors_may_be_its_own(beside, nearest):
+def test_s7_a_point_does_not_spread_while_a_nearby_return_may_be_its_own(beside, nearest):
     bench = Bench()
     bench.see(2.5, {POST: 1.0})
     bench.move(shift=0.2)
@@ -113,17 +117,17 @@ def test_s7_it_does_not_spread_while_a_return_within_its_errors_may_be_its_own(b
 
 
 @pytest.mark.parametrize(
-    ('thing', 'turn', 'stays'), [(WALL, 0.55, False), (WALL, 0.45, True), (POST, 0.55, True)]
+    ('obstacle', 'turn', 'stays'), [(WALL, 0.55, False), (WALL, 0.45, True), (POST, 0.55, True)]
 )
-def test_s7_a_wall_whose_place_is_lost_goes_once_it_returns_from_elsewhere(thing, turn, stays):
+def test_s7_a_wall_with_a_large_error_is_replaced_by_a_nearby_return(obstacle, turn, stays):
     bench = Bench()
-    bench.see(2.5, {thing: 1.0})
+    bench.see(2.5, {obstacle: 1.0})
     bench.move(turn=turn)
     assert (0 in bench.see(0.1, {(-23, -22, 22, 23): 1.0})) == stays
 
 
 @pytest.mark.parametrize(('shift', 'stays'), [(0.12, True), (0.08, False)])
-def test_s7_what_may_still_be_inside_the_minimum_range_does_not_fade(shift, stays):
+def test_s7_a_point_that_may_be_inside_the_minimum_range_does_not_expire(shift, stays):
     bench = Bench(range_min=0.45)
     bench.see(0.5, {POST: 0.5})
     bench.move(0.1)
@@ -135,7 +139,7 @@ def test_s7_what_may_still_be_inside_the_minimum_range_does_not_fade(shift, stay
 
 
 @pytest.mark.parametrize(('shift', 'stays'), [(0.12, True), (0.04, False)])
-def test_s7_nor_does_one_return_from_where_it_is_taken_to_be_replace_it(shift, stays):
+def test_s7_one_return_does_not_replace_an_uncertain_point_inside_the_minimum_range(shift, stays):
     bench = Bench(range_min=0.45)
     bench.see(0.5, {POST: 0.46})
     bench.move(0.1)
@@ -146,65 +150,65 @@ def test_s7_nor_does_one_return_from_where_it_is_taken_to_be_replace_it(shift, s
     assert (min(bench.see(0.1).values()) < 0.3) == stays
 
 
-@pytest.mark.parametrize(('silent_for', 'stays'), [(0.2, True), (0.4, False)])
-def test_s7_what_had_long_been_missed_fades_out_of_sight_too(silent_for, stays):
+@pytest.mark.parametrize(('dark_for', 'stays'), [(0.2, True), (0.4, False)])
+def test_s7_a_point_that_had_begun_to_expire_goes_on_expiring_out_of_view(dark_for, stays):
     bench = Bench(range_min=0.45)
     bench.see(0.6, {POST: 0.5})
-    bench.see(silent_for)
+    bench.see(dark_for)
     bench.move(0.1)
     assert bool(bench.see(4)) == stays
 
 
-@pytest.mark.parametrize(('seen_for', 'has_stood'), [(2.5, True), (1.8, False)])
-def test_s7_a_thing_that_stood_is_still_known_in_a_blurred_scan(seen_for, has_stood):
+@pytest.mark.parametrize(('seen_for', 'is_stationary'), [(2.5, True), (1.8, False)])
+def test_s7_an_obstacle_stays_stationary_through_a_distorted_scan(seen_for, is_stationary):
     bench = Bench(background=5.0)
     bench.see(seen_for, {POST: 1.0})
     bench.see(0.3, {range(10, 17): 1.0}, distortion=(0, 0.25))
-    assert bench.has_stood() == has_stood
+    assert bench.is_stationary() == is_stationary
 
 
-@pytest.mark.parametrize(('shift', 'has_stood'), [(0.01, True), (0.0, False)])
-def test_s7_a_thing_stands_still_if_it_seems_to_move_no_more_than_the_odometry_drifts(
-    shift, has_stood
+@pytest.mark.parametrize(('shift', 'is_stationary'), [(0.01, True), (0.0, False)])
+def test_s7_an_obstacle_that_moves_no_more_than_the_odometry_drifts_is_stationary(
+    shift, is_stationary
 ):
     bench = Bench(background=5.0)
     for step in range(30):
         bench.move(shift=shift)
         bench.see(0.1, {POST: 1.0 + 0.01 * step})
-    assert bench.has_stood() == has_stood
+    assert bench.is_stationary() == is_stationary
 
 
 @pytest.mark.parametrize('side', [-1, 1])
-@pytest.mark.parametrize(('seen_for', 'has_stood'), [(2.5, True), (1.7, False)])
-def test_s7_a_return_continues_a_point_that_has_stood_or_else_the_nearest(
-    side, seen_for, has_stood
+@pytest.mark.parametrize(('seen_for', 'is_stationary'), [(2.5, True), (1.7, False)])
+def test_s7_a_return_inherits_from_a_stationary_point_or_else_the_nearest(
+    side, seen_for, is_stationary
 ):
     bench, (older, newer, last) = Bench(background=5.0), side * np.array([(0, 1), (4, 5), (3, 4)])
     bench.see(seen_for, {tuple(older): 1.0})
     bench.see(0.1, {tuple(older): 1.0, tuple(newer): 1.0})
     bench.see(0.4, {tuple(last): 1.0})
-    assert bench.has_stood() == has_stood
+    assert bench.is_stationary() == is_stationary
 
 
-def test_s7_only_the_nearest_return_of_a_distorted_scan_continues_a_point():
+def test_s7_only_the_nearest_return_of_a_distorted_scan_inherits_a_history():
     bench = Bench(background=5.0)
     bench.see(2.5, {POST: 1.0})
     bench.see(0.1, {range(10, 17): 1.0}, distortion=(0, 0.25))
     assert span(bench.see(4, background=INF)) == (9, 11)
 
 
-def test_s7_no_return_continues_a_point_that_may_only_have_turned_dark():
+def test_s7_a_point_that_may_only_have_turned_dark_keeps_its_history_to_itself():
     bench = Bench()
     bench.see(2.5, {POST: 1.0})
     bench.see(0.1, {range(10, 17): 1.0}, distortion=(0, 0.25))
     assert span(bench.see(4)) == (-4, 4)
 
 
-def test_s7_a_return_replaces_the_point_at_its_place_also_at_the_edge_of_a_thing():
+def test_s7_a_return_replaces_the_old_point_even_at_an_obstacles_edge():
     assert not Bench().see(2.5, {POST: 1.0})
 
 
-def test_s7_driving_on_a_wrong_heading_does_not_bring_a_point_in_a_blind_sector_nearer():
+def test_s7_a_heading_error_does_not_bring_a_point_in_a_blind_sector_nearer():
     bench = Bench()
     bench.see(2.5, {(178, 179): 1.0})
     bench.move(turn=0.2)
@@ -220,7 +224,7 @@ def test_s7_a_leg_has_not_walked_on_just_because_a_wall_shows_up(arrival, is_kep
     assert (0 in bench.see(1, {arrival: 1.2})) == is_kept
 
 
-def test_s7_nor_because_something_was_there_all_along_or_dust_drifts_by():
+def test_s7_a_leg_has_not_walked_on_just_because_of_dust_or_an_old_obstacle():
     bench = Bench()
     bench.see(0.4, {POST: 1.0, range(10, 14): 1.0})
     bench.see(0.1, {range(10, 14): 1.0, -15: 1.0})
@@ -228,30 +232,28 @@ def test_s7_nor_because_something_was_there_all_along_or_dust_drifts_by():
 
 
 @pytest.mark.parametrize(('dark_for', 'counts'), [(0.8, True), (1.1, False)])
-def test_s5_a_lone_return_waits_ten_scans_for_a_second(dark_for, counts):
+def test_s5_a_single_beam_return_awaits_confirmation_for_ten_scans(dark_for, counts):
     bench = Bench()
     bench.see(0.1, {0: 1.0})
     assert not bench.see(dark_for)
     bench.see(0.1, {0: 1.0})
-    assert (bench.seen[0] == 1.0) == counts
+    assert (bench.measured[0] == 1.0) == counts
 
 
 @pytest.mark.parametrize(
     ('earlier', 'turn', 'counts'), [(POST, 0.4, True), (POST, 0.1, False), (0, 0.4, False)]
 )
-def test_s5_it_counts_at_once_where_a_dark_post_may_be_but_not_where_dust_was(
-    earlier, turn, counts
-):
+def test_s5_a_single_beam_counts_at_once_near_a_dark_post_but_not_near_dust(earlier, turn, counts):
     bench = Bench()
     bench.see(0.1, {earlier: 1.0})
     bench.move(turn=turn)
     bench.see(0.1)
     bench.see(0.1, {22: 1.0})
-    assert (bench.seen[22] == 1.0) == counts
+    assert (bench.measured[22] == 1.0) == counts
 
 
 @pytest.mark.parametrize(('view', 'stays'), [((-180, 179), False), ((-90, 90), True)])
-def test_s7_out_of_reach_it_goes_unless_it_is_out_of_sight_and_may_be_nearer(view, stays):
+def test_s7_a_far_point_is_dropped_unless_it_is_out_of_view_and_may_be_nearer(view, stays):
     bench = Bench()
     bench.see(2.5, {range(85, 89): 1.0}, view=view)
     for x in (0.5, 2.6, -3.1):
@@ -260,7 +262,7 @@ def test_s7_out_of_reach_it_goes_unless_it_is_out_of_sight_and_may_be_nearer(vie
     assert bool(remembered) == stays
 
 
-def test_s7_a_newer_point_in_the_same_place_keeps_the_errors_of_an_older_one():
+def test_s7_a_merged_point_keeps_the_older_points_drift():
     bench = Bench(range_min=0.45)
     for shift in (0.1, 0.0):
         bench.see(0.1, {POST: 0.46})
@@ -271,7 +273,7 @@ def test_s7_a_newer_point_in_the_same_place_keeps_the_errors_of_an_older_one():
     assert max(remembered) > 10
 
 
-def test_s7_and_its_distortion():
+def test_s7_a_merged_point_keeps_the_older_points_distortion():
     bench = Bench(range_min=0.45)
     for shift in (0.1, 0.0):
         bench.see(0.1, {POST: 0.46}, distortion=(shift, 0))
@@ -281,11 +283,11 @@ def test_s7_and_its_distortion():
     assert min(remembered.values()) == pytest.approx(0.26, abs=0.03)
 
 
-@pytest.mark.parametrize(('silent_for', 'stays'), [(29.8, True), (30.2, False)])
-def test_s7_a_thing_that_stood_outlasts_thirty_seconds(silent_for, stays):
+@pytest.mark.parametrize(('dark_for', 'stays'), [(29.8, True), (30.2, False)])
+def test_s7_a_stationary_obstacle_is_kept_for_thirty_seconds_without_a_return(dark_for, stays):
     bench = Bench()
     bench.see(2.5, {POST: 1.0})
-    assert bool(bench.see(silent_for)) == stays
+    assert bool(bench.see(dark_for)) == stays
 
 
 def test_s7_a_long_wait_between_two_scans_counts_as_half_a_second():
@@ -293,24 +295,24 @@ def test_s7_a_long_wait_between_two_scans_counts_as_half_a_second():
     bench.see(1.3, {POST: 1.0})
     bench.now += 5
     bench.see(0.1, {POST: 1.0})
-    assert not bench.has_stood()
+    assert not bench.is_stationary()
 
 
 @pytest.mark.parametrize(('behind', 'counts'), [(1.09, True), (1.11, False)])
-def test_s5_a_return_is_lone_if_its_neighbours_are_on_another_surface(behind, counts):
+def test_s5_a_return_is_an_outlier_if_its_neighbours_are_on_another_surface(behind, counts):
     bench = Bench()
     bench.see(0.1, {0: 1.0, 1: behind})
-    assert (bench.seen[0] == 1.0) == counts
+    assert (bench.measured[0] == 1.0) == counts
 
 
-def test_s5_it_counts_at_once_in_the_first_scan():
+def test_s5_a_single_beam_counts_at_once_in_the_first_scan():
     bench = Bench()
     bench.memory.clear()
     bench.see(0.1, {0: 1.0})
-    assert bench.seen[0] == 1.0
+    assert bench.measured[0] == 1.0
 
 
-def test_s7_driving_on_a_wrong_heading_moves_a_point_ahead_sideways():
+def test_s7_driving_with_a_heading_error_spreads_a_point_ahead_sideways():
     bench = Bench()
     bench.see(2.5, {(0, 1): 2.0})
     bench.move(turn=0.1)
@@ -320,7 +322,7 @@ def test_s7_driving_on_a_wrong_heading_moves_a_point_ahead_sideways():
 
 
 @pytest.mark.parametrize(('drive', 'nearest'), [('differential', 1.0), ('omnidirectional', 0.9)])
-def test_s7_out_of_sight_it_spreads_by_its_distortion_too_but_not_into_view(drive, nearest):
+def test_s7_an_out_of_view_point_spreads_by_its_distortion_but_not_into_view(drive, nearest):
     bench = Bench(drive=drive)
     bench.see(2.5, {(90, 91): 1.0}, distortion=(0.1, 0.3))
     remembered = bench.see(0.1, view=(-85, 85))
@@ -338,7 +340,7 @@ def test_s7_out_of_sight_it_spreads_by_its_distortion_too_but_not_into_view(driv
         ((109, 110), 0.2, 135, 100),
     ],
 )
-def test_s7_out_of_view_it_moves_onto_another_lidars_return_within_its_error(
+def test_s7_an_out_of_view_point_snaps_to_another_lidars_return_within_its_error(
     other, turn, edge, bearing
 ):
     bench = Bench()
@@ -351,7 +353,7 @@ def test_s7_out_of_view_it_moves_onto_another_lidars_return_within_its_error(
 
 
 @pytest.mark.parametrize(('beside', 'last'), [(5.0, 24), (1.0, 22)])
-def test_s7_beside_a_return_at_its_range_it_fills_the_shadow_only_within_its_error(beside, last):
+def test_s7_a_point_beside_a_return_fills_a_shadow_only_within_its_error(beside, last):
     bench = Bench(background=5.0)
     bench.see(0.5, {POST: 1.0}, distortion=(0, 0.3))
     assert span(bench.see(0.1, {range(18, 25): INF, (8, 9): beside})) == (18, last)
