@@ -15,7 +15,7 @@ from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot
 
 CARS = ['hunter2', 'limo', 'f1tenth']
-MANOEUVRES = {  # each piece's length in radii, negative in reverse, and its side
+MANOEUVRES = {  # each piece's length in turning radii, negative in reverse, and its steering
     'slalom': [(1, 0), (1, 1), (1.5, -1), (0.5, 1)],
     'three-point turn': [(1.05, 1), (-1.05, -1), (1.05, 1)],
     'shuffle': [(0.13, 1), (-0.24, -1), (0.13, 1)],
@@ -55,25 +55,25 @@ def errors_at_end(path, driven):
 
 @pytest.mark.parametrize('manoeuvre', MANOEUVRES)
 @pytest.mark.parametrize('name', CARS)
-def test_it_keeps_to_the_path_through_its_cusps(name, manoeuvre):
+def test_the_car_keeps_to_the_path_through_its_cusps(name, manoeuvre):
     path, driven, status = drive(name, MANOEUVRES[manoeuvre])
     assert status.cause == 'arrived'
     assert max(errors_at_end(path, driven)) < 0.04
     assert np.linalg.norm(driven[:, None, :2] - path[:, :2], axis=2).min(axis=1).max() < 0.04
 
 
-def test_it_allows_for_slow_steering():
+def test_the_follower_allows_for_slow_steering():
     path, driven, _ = drive('hunter2', MANOEUVRES['parallel parking'], steering_time=2.5)
     assert max(errors_at_end(path, driven)) < 0.04
 
 
-@pytest.mark.parametrize('way', [1, -1])
+@pytest.mark.parametrize('direction', [1, -1])
 @pytest.mark.parametrize('name', CARS)
-def test_it_steers_back_to_the_path_in_either_direction(name, way):
-    path, driven, _ = drive(name, [(4 * way, 0)], start=(0, 0.2, 0.2))
+def test_the_car_steers_back_to_the_path_in_either_direction(name, direction):
+    path, driven, _ = drive(name, [(4 * direction, 0)], start=(0, 0.2, 0.2))
     assert max(errors_at_end(path, driven)) < 0.03
 
 
-def test_it_does_not_say_arrived_beside_the_end_of_the_path():
+def test_a_car_that_ends_beside_the_goal_has_not_arrived():
     *_, status = drive('hunter2', [(0.2, 0)], start=(0, 0.3, 0))
     assert status.message.startswith('stopped: the car ended 0.2')

@@ -30,22 +30,22 @@ def settled(follower, robot):
     return [follower.command(robot, 1) for _ in range(20)][-1]
 
 
-def test_it_speeds_up_no_faster_than_the_base_can_brake():
+def test_the_follower_speeds_up_no_faster_than_the_base_can_brake():
     follower = following()
     speeds = [follower.command(Pose(1, 0, 0), 1).x for _ in range(3)]
     assert speeds == pytest.approx([0.025, 0.05, 0.075])
 
 
-def test_it_drives_along_and_steers_back_to_the_path():
+def test_the_follower_drives_along_and_steers_back_to_the_path():
     assert settled(following(), Pose(1, 0, 0)) == (0.25, 0, 0)
     assert following().command(Pose(1, 0.1, 0), 1).yaw < 0
 
 
-def test_it_turns_in_place_the_short_way():
+def test_the_follower_turns_in_place_the_short_way():
     assert settled(following(), Pose(1, 0, -2.5)) == (0, 0, 1.0)
 
 
-def test_it_slows_near_the_goal_and_then_turns_to_its_yaw():
+def test_the_follower_slows_near_the_goal_and_then_turns_to_its_yaw():
     follower = following()
     assert 0 < settled(follower, Pose(3.9, 0, 0)).x < 0.2
     assert settled(follower, Pose(3.97, 0, 0)) == (0, 0, 1.0)
@@ -53,7 +53,7 @@ def test_it_slows_near_the_goal_and_then_turns_to_its_yaw():
     assert follower.arrived
 
 
-def test_it_slows_near_an_obstacle():
+def test_the_follower_slows_near_an_obstacle():
     speeds = []
     for distance in (1.0, 0.4, 0.28):
         follower = following()
@@ -72,14 +72,14 @@ def command_among(points, robot, follower=None):
     return follower.command(robot, 1)
 
 
-def test_it_turns_away_from_a_corner_that_its_course_would_graze_and_creeps_past():
+def test_the_follower_turns_away_from_a_corner_in_its_way_and_creeps_past():
     corner = [(1.05, 0.25)]
     assert command_among(corner, Pose(1, 0, 0)).x == 0
     assert command_among(corner, Pose(1, 0, 0)).yaw < 0
     assert command_among(corner, Pose(1, 0, -0.3)).x > 0
 
 
-def test_at_a_wall_it_rests_and_says_that_it_is_blocked():
+def test_at_a_wall_the_follower_stops_and_reports_blocked():
     wall, follower = [(1.255, y) for y in np.linspace(-0.5, 0.5, 21)], following()
     assert command_among(wall, Pose(1, 0, 0), follower) == REST
     assert follower.status.cause == 'blocked'
@@ -94,7 +94,7 @@ def test_at_a_wall_it_rests_and_says_that_it_is_blocked():
         (STRAIGHT, Pose(1, 1.1)),
     ],
 )
-def test_it_stops_without_a_usable_path_or_pose(poses, robot):
+def test_the_follower_stops_without_a_usable_path_or_pose(poses, robot):
     follower = following()
     follower.command(Pose(), 1)
     follower.on_path(poses)
@@ -125,9 +125,7 @@ def test_s12_only_a_latched_stop_drops_the_path(level, drives_on):
 
 
 @pytest.mark.parametrize(('stamp', 'drives'), [(0.0, False), (4.9, False), (5.1, True)])
-def test_s12_a_path_that_arrives_during_a_latch_ends_with_it_unless_it_is_newer_than_the_reset(
-    stamp, drives
-):
+def test_s12_a_path_received_while_latched_is_dropped_unless_newer_than_the_reset(stamp, drives):
     follower = following()
     tell = teller(follower.on_watchdog)
     tell(Level.ERROR)
@@ -138,7 +136,7 @@ def test_s12_a_path_that_arrives_during_a_latch_ends_with_it_unless_it_is_newer_
     assert (follower.command(Pose(1, 0, 0), 6) != REST) == drives
 
 
-def test_it_still_slows_for_what_has_come_inside_the_lidars_range_min():
+def test_the_follower_still_slows_for_an_obstacle_inside_the_minimum_range():
     follower = following()
     for now, x, reading in ((1.0, 1.0, 0.5), (1.1, 1.2, math.inf)):
         follower.command(Pose(x, 0, 0), now)
@@ -153,7 +151,7 @@ def test_it_still_slows_for_what_has_come_inside_the_lidars_range_min():
 @pytest.mark.parametrize(
     'corners', [[0, 3, 3 + 1j, 2 + 1j, 2 - 1j], [0, 3, 0], [0, 2, 2 + 1j, 1j, 0]]
 )
-def test_a_path_that_meets_itself_is_followed_to_its_end_even_if_it_is_sent_again(corners, resend):
+def test_a_self_crossing_path_is_followed_to_its_end_even_if_it_is_sent_again(corners, resend):
     path = orient(subdivide(as_xy(np.array(corners, complex)), 0.05), None, None)
     follower, track = following(path), []
     robot = SimulatedRobot(Grid([[0]], 1.0), Pose(*path[0]), SimulatorConfig())

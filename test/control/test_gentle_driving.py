@@ -1,4 +1,4 @@
-"""What the follower spares the load and the localiser."""
+"""The follower limits its acceleration for the load, and its turning rate for the localiser."""
 
 import numpy as np
 import pytest
@@ -36,7 +36,7 @@ def test_max_acceleration_limits_speeding_up_cornering_braking_and_jerk(limit):
     assert np.abs(np.diff(accelerations) / 0.05).max() <= 2.02 * limit
 
 
-def test_a_withdrawn_path_is_braked_for_gently_but_an_obstacle_at_once():
+def test_the_robot_brakes_gently_for_a_withdrawn_path_but_hard_for_an_obstacle():
     gentle = BRISK | {'max_acceleration': 0.4}
     run, speeds, _ = drive(gentle, cancel_at=5)
     assert (speeds[100] > 0.5, speeds[-1]) == (True, 0)
@@ -49,7 +49,7 @@ def test_a_withdrawn_path_is_braked_for_gently_but_an_obstacle_at_once():
 
 
 @pytest.mark.parametrize(('scan_rate', 'fastest'), [(5.0, 1.0), (7.0, 1.4), (40.0, 2.0)])
-def test_it_turns_no_faster_than_its_lidar_bears(scan_rate, fastest):
+def test_the_turning_rate_is_limited_by_the_lidars_scan_rate(scan_rate, fastest):
     settings = BRISK | {'sim_scan_rate': scan_rate, 'sim_stamp': 'end', 'angular_deceleration': 9}
     _, _, rates = drive(settings, cancel_at=2)
     assert np.abs(rates).max() == pytest.approx(fastest)

@@ -53,27 +53,26 @@ def test_clearance_is_the_signed_distance(robot):
     assert robot.body.clearance(points) == pytest.approx(true_clearance(robot, points))
 
 
-def test_depth_reaches_the_outline_for_the_first_time(robot):
+def test_exit_distance_is_that_to_the_first_crossing_of_the_outline(robot):
     points = scatter(400, 0.4)
     points = points[true_clearance(robot, points) < 0]
     directions = np.exp(1j * np.arange(len(points)))
-    depths = robot.body.exit_distance(points, directions)
-    assert true_clearance(robot, points + depths * directions) == pytest.approx(0, abs=1e-9)
-    for share in np.linspace(0, 0.99, 20):
-        assert (true_clearance(robot, points + share * depths * directions) < 0).all()
-    assert (depths > 0).all()
+    distances = robot.body.exit_distance(points, directions)
+    assert true_clearance(robot, points + distances * directions) == pytest.approx(0, abs=1e-9)
+    for fraction in np.linspace(0, 0.99, 20):
+        assert (true_clearance(robot, points + fraction * distances * directions) < 0).all()
+    assert (distances > 0).all()
 
 
-def test_a_point_on_the_outline_has_no_depth_on_its_way_out(robot):
+def test_exit_distance_is_zero_on_the_outline(robot):
     body = robot.body
     for slant in (1, 1 + 1j):
         directions = body.normals * slant / abs(slant)
-        assert np.median(body.exit_distance(body.outline, directions)) == pytest.approx(
-            0, abs=1e-9
-        )
+        distances = body.exit_distance(body.outline, directions)
+        assert np.median(distances) == pytest.approx(0, abs=1e-9)
 
 
-def test_a_beam_leaves_a_polygon_through_a_corner_and_a_point_outside_has_no_depth():
+def test_exit_distance_works_through_a_corner_and_is_zero_outside():
     body = Robot(footprint=SHAPES['rectangle']).body
     corners = np.array([0.3 + 0.2j, -0.3 + 0.2j, -0.3 - 0.2j, 0.3 - 0.2j])
     directions = corners / np.abs(corners)
@@ -81,7 +80,7 @@ def test_a_beam_leaves_a_polygon_through_a_corner_and_a_point_outside_has_no_dep
     assert body.exit_distance(1.001 * corners, directions).tolist() == [0] * 4
 
 
-def test_the_rim_is_dense_and_its_normals_point_outwards(robot):
+def test_the_outline_is_dense_and_its_normals_point_outwards(robot):
     body = robot.body
     assert true_clearance(robot, body.outline) == pytest.approx(0, abs=1e-9)
     assert np.abs(body.outline - np.roll(body.outline, 1)).max() < 0.015
@@ -91,17 +90,17 @@ def test_the_rim_is_dense_and_its_normals_point_outwards(robot):
     assert body.radius == pytest.approx(np.abs(body.outline).max())
 
 
-def test_a_sweep_meets_the_points_that_small_steps_meet(robot):
+def test_a_sweep_hits_the_same_points_as_small_steps(robot):
     body, points = robot.body, scatter(300, 0.7)
     points = points[true_clearance(robot, points) > 0]
     before = true_clearance(robot, points)
     gaps = before * np.random.default_rng(2).uniform(0.05, 0.95, len(points))
     for sweep in filter(body.max_travel, SWEEPS):
         steps = int((abs(sweep.shift) + abs(sweep.turn)) / 0.02) + 1
-        seen = np.array(
+        local = np.array(
             [(points - at) / cmath.rect(1, yaw) for at, yaw in poses_along(sweep, steps)]
         )
-        least = true_clearance(robot, seen.ravel()).reshape(seen.shape).min(axis=0)
+        least = true_clearance(robot, local.ravel()).reshape(local.shape).min(axis=0)
         meets = body.comes_within(gaps, points, sweep)
         assert meets[least < gaps - 1e-4].all(), sweep
         assert not meets[least > gaps + 0.011].any(), sweep

@@ -12,7 +12,7 @@ from grid_astar_planner.model.body import parse_footprint
 
 
 def written(corners):
-    return str([[complex(it).real, complex(it).imag] for it in corners])
+    return str([[complex(corner).real, complex(corner).imag] for corner in corners])
 
 
 def is_accepted(corners):
@@ -33,7 +33,7 @@ def is_accepted(corners):
         pytest.param([0, 1, 1j] * 2, id='twice round'),
     ],
 )
-def test_an_outline_that_meets_itself_is_refused(corners):
+def test_a_self_intersecting_outline_is_refused(corners):
     with pytest.raises(ValueError, match='crosses itself or touches itself'):
         parse_footprint(written(corners))
 
@@ -54,14 +54,14 @@ def test_an_ordinary_outline_is_accepted(corners, count):
 
 
 @pytest.mark.parametrize('seed', range(20))
-def test_it_accepts_what_shapely_calls_valid_however_it_is_placed(seed):
+def test_a_footprint_is_accepted_if_shapely_calls_it_valid(seed):
     """On a small grid corners often meet edges. Shapely gets whole numbers, which are exact."""
     rng, decisions = np.random.default_rng(seed), Counter()
     for _ in range(300):
         corners = rng.integers(0, 4, (rng.integers(3, 9), 2)) @ (1, 1j)
         if rng.random() < 0.5:  # in order round a point, which is more often valid
             corners = corners[np.argsort(np.angle(corners - (1.5 + 1.5j)))]
-        is_valid = shapely.Polygon([(it.real, it.imag) for it in [*corners, corners[0]]]).is_valid
+        is_valid = shapely.Polygon([(c.real, c.imag) for c in [*corners, corners[0]]]).is_valid
         parts = np.linspace(corners, np.roll(corners, -1), rng.integers(1, 5), endpoint=False)
         turn = cmath.rect(rng.uniform(0.05, 1), rng.uniform(0, math.tau))
         for placed in (corners, corners / 10 - 0.15, (parts.T.ravel() - rng.normal()) * turn):

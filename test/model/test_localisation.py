@@ -8,7 +8,7 @@ from grid_astar_planner.model.localisation import Localisation, PoseConfig, Stam
 ODOMETRY = PoseConfig(pose_source='odometry')
 
 
-def test_a_pose_between_two_messages_turns_the_short_way():
+def test_yaw_is_interpolated_the_short_way_round():
     localisation = Localisation(ODOMETRY)
     localisation.on_odometry(Pose(0, 0, 3.0), 'map', 10.0, 10.0)
     localisation.on_odometry(Pose(1, 2, -3.0), 'map', 11.0, 11.0)
@@ -39,10 +39,8 @@ def test_odometry_in_another_frame_is_transformed_or_refused():
 
 
 def test_odometry_of_another_child_is_transformed_or_refused():
-    alone, linked = (
-        Localisation(ODOMETRY),
-        Localisation(ODOMETRY, lambda *_: StampedPose(0, Pose(-0.3))),
-    )
+    alone = Localisation(ODOMETRY)
+    linked = Localisation(ODOMETRY, lambda *_: StampedPose(0, Pose(-0.3)))
     for localisation in (alone, linked):
         localisation.on_odometry(Pose(1, 0, math.pi / 2), 'map', 10.0, 10.0, 'camera')
     assert linked.current('map', 10.0) == pytest.approx((1, -0.3, math.pi / 2))
@@ -56,11 +54,8 @@ def test_a_transform_from_the_future_is_stale():
 
 
 def test_a_static_transform_never_goes_stale():
-    assert Localisation(PoseConfig(), lambda *_: StampedPose(0, Pose(1))).current('map', 99) == (
-        1,
-        0,
-        0,
-    )
+    localisation = Localisation(PoseConfig(), lambda *_: StampedPose(0, Pose(1)))
+    assert localisation.current('map', 99) == (1, 0, 0)
 
 
 def test_a_pose_that_is_not_finite_is_refused():

@@ -1,4 +1,4 @@
-"""S9, on the proving ground: what counts as moving, and how it is given way to."""
+"""S9: which obstacles count as moving, and how the robot gives way to them."""
 
 import math
 
@@ -35,7 +35,7 @@ def start(world, lidar='sllidar', odometry_delay=1, **settings):
 
 
 def walk(drive, velocity, request, seconds):
-    """Yield each verdict while the first post walks."""
+    """Yield each decision while the first post moves at `velocity`."""
     for _ in range(round(seconds / 0.05)):
         drive.world.posts[0] += velocity * 0.05
         yield drive.cycle(request)
@@ -44,36 +44,38 @@ def walk(drive, velocity, request, seconds):
 @pytest.mark.slow(keep=3)
 @pytest.mark.parametrize('odometry_delay', [2, None])
 @pytest.mark.parametrize('lidar', LIDARS)
-def test_s9_walls_posts_noise_and_its_own_turning_are_no_movement(lidar, odometry_delay):
+def test_s9_walls_posts_noise_and_the_robots_own_turning_do_not_count_as_moving(
+    lidar, odometry_delay
+):
     drive = start(
         hall(1 + 0.9j, 2 - 0.9j, 3 + 1j, radius=0.1, half_width=1.4), lidar, odometry_delay
     )
     for request in (SPIN, Velocity(yaw=-1.0), Velocity(0.5), STILL, FAST):
-        assert 'giving way' not in {it.cause for it in walk(drive, 0, request, 2.5)}
+        assert 'giving way' not in {decision.cause for decision in walk(drive, 0, request, 2.5)}
         assert not drive.watchdog.moving_obstacles(drive.now).points.size
 
 
-def test_s9_nor_is_a_room_that_stays_the_same_while_the_wheels_slip():
+def test_s9_a_room_does_not_count_as_moving_while_the_wheels_slip():
     decisions = Rig(odometry=FORWARD).run(4, FORWARD, background=1.5)
     assert {decision.cause for decision in decisions} == {'clear'}
 
 
 @pytest.mark.slow(keep=1)
 @pytest.mark.parametrize('half_width', [0.4, 0.7, 1.2])
-def test_s9_nor_is_the_place_where_a_corridors_walls_fade_out(half_width):
+def test_s9_the_last_visible_part_of_a_corridor_does_not_count_as_moving(half_width):
     drive = start(hall(100, half_width=half_width))
     drive.hardware.range_max, drive.hardware.claimed_range = half_width / math.sin(0.2), 12.0
     assert 'giving way' not in {decision.cause for decision in walk(drive, 0, FAST, 7)}
 
 
-def test_s9_nor_is_a_box_that_is_set_down():
+def test_s9_a_box_that_is_set_down_does_not_count_as_moving():
     drive = start(hall(100))
     drive.world.posts[0] = 1 + 0.8j
     assert {decision.cause for decision in walk(drive, 0, FORWARD, 3)} == {'clear'}
 
 
 @pytest.mark.parametrize('velocity', [-1.2, 0.2, 0.8, -0.4 - 0.4j])
-def test_s9_it_reports_where_a_moving_obstacle_is_and_how_it_goes(velocity):
+def test_s9_a_moving_obstacles_position_and_velocity_are_reported(velocity):
     drive = start(hall(2.5 + 1j - velocity * 0.5))
     list(walk(drive, velocity, Velocity(yaw=0.3), 1.8))
     points, velocities = drive.watchdog.moving_obstacles(drive.now)
@@ -82,7 +84,7 @@ def test_s9_it_reports_where_a_moving_obstacle_is_and_how_it_goes(velocity):
     assert np.abs(velocities * turn - velocity).max() < 0.2
 
 
-def test_s9_someone_who_stands_still_again_is_an_obstacle_like_any_other():
+def test_s9_someone_who_stops_becomes_an_ordinary_obstacle():
     drive = start(hall(3 + 0.8j))
     assert not any(decision.stop for decision in walk(drive, -1, STILL, 2.2))
     assert drive.cycle(FORWARD).cause == 'giving way'
@@ -101,7 +103,7 @@ def test_s9_a_moving_obstacle_that_is_hidden_for_a_moment_is_not_lost():
 
 
 @pytest.mark.parametrize(('pace', 'is_held'), [(1.2, False), (-0.3, True)])
-def test_s9_someone_who_walks_away_does_not_hold_it(pace, is_held):
+def test_s9_someone_who_walks_away_does_not_slow_the_robot(pace, is_held):
     drive = start(hall(1.8))
     walk_on = [decision.cause for decision in walk(drive, pace, STILL, 1.2)]
     assert set(walk_on) == {'idle'}
@@ -113,7 +115,7 @@ def test_s9_someone_who_walks_away_does_not_hold_it(pace, is_held):
 @pytest.mark.parametrize('footprint', ['', RECTANGLE])
 @pytest.mark.parametrize('bearing', [0, 40, -75])
 @pytest.mark.parametrize('lidar', ['rplidar_a1', 'lds_02', 'hokuyo_ust', 'gazebo'])
-def test_s9_it_is_at_rest_or_moving_away_when_someone_walks_straight_into_it(
+def test_s9_the_robot_is_at_rest_or_moving_away_when_someone_walks_into_it(
     lidar, bearing, footprint
 ):
     drive = start(hall(100, half_width=9), lidar, footprint=footprint)
@@ -126,32 +128,27 @@ def test_s9_it_is_at_rest_or_moving_away_when_someone_walks_straight_into_it(
     if chase.real < 0:
         assert abs(drive.linear) < 0.01
         assert (decision.cause, decision.stop) == ('giving way', True)
-    assert (chase.real < 0) == (bearing > -75)  # that one is left behind, and catches up
+    assert (chase.real < 0) == (bearing > -75)  # from -75 deg the walker ends up behind the robot
 
 
 def is_in_way(velocity, point, own_velocity=0j, **robot):
-    moving_obstacles = MovingObstacles(
-        np.array([point], complex), np.array([own_velocity], complex)
-    )
-    return (
-        moving_obstacle_in_way(Robot(**robot), velocity, moving_obstacles, scan_age=0.1)
-        is not None
-    )
+    obstacles = MovingObstacles(np.array([point], complex), np.array([own_velocity], complex))
+    return moving_obstacle_in_way(Robot(**robot), velocity, obstacles, scan_age=0.1) is not None
 
 
 @pytest.mark.parametrize('offset', [-0.005, 0.005])
-def test_s9_the_gap_is_the_stopping_distance_and_a_brisk_walk_until_rest(offset):
+def test_s9_the_gap_is_the_stopping_distance_plus_the_walkers_travel(offset):
     gap = (1.0 * 0.3 + 1.0 + 0.03) + 1.6 * (0.3 + 2.0)
     assert is_in_way(FAST, 0.22 + gap + offset) == (offset < 0)
 
 
-def test_s9_a_creep_allows_only_for_the_moving_obstacles_own_speed():
+def test_s9_a_creeping_robot_allows_only_for_the_obstacles_measured_speed():
     assert not is_in_way(Velocity(0.04), 0.22 + 0.3, -0.2)
     assert is_in_way(Velocity(0.04), 0.22 + 0.3, -1.2)
     assert is_in_way(Velocity(0.05), 0.22 + 0.3, -0.2)
 
 
-def test_s9_it_may_move_away_but_allows_for_being_overtaken():
+def test_s9_the_robot_may_move_away_but_allows_for_being_overtaken():
     assert not is_in_way(FORWARD, -0.3, 0.25)
     assert not is_in_way(Velocity(-0.25), 0.3, 1.0j)
     assert is_in_way(FORWARD, -0.5 + 0.4j, 1.2)
@@ -162,12 +159,12 @@ def test_s9_a_moving_obstacle_may_turn_by_110_degrees_before_the_robot_is_at_res
     assert is_in_way(FAST, 3.0, np.exp(1j * math.radians(heading))) == counts
 
 
-@pytest.mark.parametrize(('aside', 'counts'), [(1.05, True), (1.2, False)])
-def test_s9_a_passer_by_may_swerve_only_as_sharply_as_people_do(aside, counts):
-    """In the 0.8 s until rest that is 0.88 m, where a straight walk at the robot makes 1.28."""
-    assert is_in_way(FORWARD, 0.95 + 1j * aside, -1.0) == counts
+@pytest.mark.parametrize(('lateral', 'counts'), [(1.05, True), (1.2, False)])
+def test_s9_a_passer_by_may_swerve_only_as_sharply_as_people_do(lateral, counts):
+    """In the 0.8 s until the robot stops, a swerve covers 0.88 m and a direct walk 1.28 m."""
+    assert is_in_way(FORWARD, 0.95 + 1j * lateral, -1.0) == counts
 
 
-def test_s9_a_disc_may_turn_on_the_spot_but_a_corner_gives_way():
+def test_s9_a_round_robot_may_turn_on_the_spot_but_a_corner_gives_way():
     assert not is_in_way(SPIN, 0.6, -1.0)
     assert is_in_way(SPIN, 0.6, -1.0, footprint=RECTANGLE)
