@@ -10,7 +10,7 @@ NODES = [Path(file).stem for file in glob(f'{PACKAGE}/nodes/[!_]*.py')]
 
 setup(
     name=PACKAGE,
-    version='0.8.0',
+    version='0.9.0',
     description='An exact, fast A* global planner for ROS 2, behind a watchdog.',
     maintainer='grid_astar_planner maintainers',
     maintainer_email='maintainers@example.com',
@@ -19,7 +19,7 @@ setup(
     packages=find_packages(include=[PACKAGE, f'{PACKAGE}.*']),
     package_data={'': ['py.typed', '*.pyi', '*.sdf', 'examples/*']},
     ext_modules=[
-        Extension(source[:-4].replace('/', '.'), [source], extra_compile_args=['-O3'])
+        Extension(source[:-4].replace('/', '.'), [source], extra_compile_args=['-O3', '-g0'])
         for source in sorted(glob(f'{PACKAGE}/*/*.pyx'))
     ],
     data_files=[

@@ -97,7 +97,7 @@ class Nav2Stack:
 
     def _check_costmap_layers(self) -> None:
         """Refuse a file whose costmap layers or filters would have no effect."""
-        layers = self._file.beyond_our_costmap()
+        layers = self._file.unsupported_features()
         lost = [f'{name} ({kind})' for name, kind in layers.items() if kind != 'KeepoutFilter']
         if lost and self._server.planner.map_kind == 'occupancy':
             advice = 'leave out map_kind' if self._has_costmap else 'use Jazzy or later'

@@ -112,13 +112,13 @@ def given_settings(args: argparse.Namespace, node: str) -> dict[str, Any]:
         return with_description(flags)
     with errors_prefixed(args.params_file):
         file = Nav2File(read_yaml(args.params_file, last_key_wins=True))  # as launch reads it
-        if not file.is_nav2s:
+        if not file.is_nav2_file:
             settings = ParamsFile(read_yaml(args.params_file)).our_settings(node)
             return with_description(settings | flags)
         # A command is given a map file, and no mask that it would have to wait for.
         settings = file.settings(robot=str(flags.pop('robot', '')), map_kind='occupancy')
         settings['require_keepout_mask'] = False
-    if layers := ', '.join(file.beyond_our_costmap()):
+    if layers := ', '.join(file.unsupported_features()):
         warnings.warn(f"{args.params_file}: only Nav2's costmap has {layers}", stacklevel=1)
     if 'scan_topics' in flags:  # the file's mountings and masks are for other lidars
         settings.pop('scan_mounts', None)

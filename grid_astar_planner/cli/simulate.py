@@ -48,9 +48,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_masks(parser)
     maps = parser.add_mutually_exclusive_group()
     maps.add_argument(
-        '--map', dest='map_file', metavar='MAP', help='what the planner believes (default: WORLD)'
+        '--map', dest='map_file', metavar='MAP', help="the planner's map (default: WORLD)"
     )
-    maps.add_argument('--no-map', action='store_true', help='let it believe an empty floor')
+    maps.add_argument('--no-map', action='store_true', help='give the planner an empty map')
     parser.add_argument(
         '--drop',
         action='append',
@@ -92,7 +92,7 @@ def run(args: argparse.Namespace) -> Report:
             world,
             query.start,
             query.goal,
-            believed=planner_map,
+            planner_map=planner_map,
             settings=settings,
             drops=drops,
             people=people,

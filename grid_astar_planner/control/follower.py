@@ -21,7 +21,7 @@ from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.settings.navigation import FollowerConfig
 
 _REPEAT_TIME = 3.0  # s; a finished path that is sent again sooner is not driven again
-_FOLLOWING = Status(Level.OK, Cause.FOLLOWING, 'the way is free')
+_FOLLOWING = Status(Level.OK, Cause.FOLLOWING, 'the path is clear')
 
 
 class Follower:
@@ -120,7 +120,7 @@ class Follower:
     def on_watchdog(self, state: WatchdogState) -> None:
         """Drop the path when the watchdog latches a stop, and again when it is reset.
 
-        A reset alone must start nothing, whatever a planner sent or failed to withdraw (S12).
+        A reset alone must start nothing, whatever a planner sent or failed to withdraw (S10).
         Only a path that was stamped after the reset, and arrived before this status, is kept.
         """
         self._watchdog = state

@@ -22,7 +22,7 @@ class HeartbeatMonitor:
     def check(self) -> None:
         """Raise LookupError while the path's heartbeat is missing."""
         if self._has_heartbeat and self._is_missing:
-            raise LookupError('its heartbeat has ceased; check that it runs, and the link to it')
+            raise LookupError('its heartbeat has stopped; check that it runs, and the link to it')
 
     def on_heartbeat(self, poses: Floats, steady: float) -> None:
         self._heartbeat_end, self._heard_at, self._cycles = poses[-1:], steady, 0

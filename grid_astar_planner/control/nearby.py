@@ -29,14 +29,14 @@ class NearbyObstacles:
             self.scan_period = observation.sweep_time
         if robot is None:
             self._memory.clear()
-            self._scans[observation.source] = observation.earliest, observation.points()
+            self._scans[observation.source] = observation.earliest_time, observation.points()
             return
         known = self._memory.update(observation, Viewpoint(robot))
         if not observation.cloud_data:
             known.remembered[known.remembered > observation.range_min] = np.inf
         (beams,) = np.isfinite(ranges := known.ranges).nonzero()
         points = observation.origin + observation.direction_of(beams) * ranges[beams]
-        self._scans[observation.source] = observation.earliest, as_xy(points)
+        self._scans[observation.source] = observation.earliest_time, as_xy(points)
 
     def latest(self, now: float) -> tuple[Floats, float]:
         """Return the points of all recent scans, and how old the oldest is."""

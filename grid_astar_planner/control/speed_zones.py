@@ -5,7 +5,7 @@ import numpy as np
 from grid_astar_planner.control.speed import approach_speed
 from grid_astar_planner.model.geometry import Pose, as_points, as_xy
 from grid_astar_planner.model.grid import Grid
-from grid_astar_planner.model.mask import speed_shares
+from grid_astar_planner.model.mask import speed_fractions
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.route import RouteCursor
 from grid_astar_planner.model.velocity import SpeedLimit
@@ -33,7 +33,7 @@ class SpeedZones:
         centres = as_points(np.vstack([pose[:2], cursor.route.points_at(cursor.along + gaps)]))
         cells = mask.cells_at(as_xy((centres[:, None] + robot.body.radius * _DISC).ravel()))
         fractions, on_mask = np.ones(len(cells)), mask.contains(cells)
-        fractions[on_mask] = speed_shares(mask.data[cells[on_mask, 1], cells[on_mask, 0]])
+        fractions[on_mask] = speed_fractions(mask.data[cells[on_mask, 1], cells[on_mask, 0]])
         limits = robot.max_linear_speed * fractions.reshape(len(centres), -1).min(axis=1)
         gaps = np.maximum(np.append(0, gaps) - _EARLY, 0)
         speeds = approach_speed(gaps, robot.linear_deceleration, robot, limits)

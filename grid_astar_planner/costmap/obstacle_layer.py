@@ -15,7 +15,7 @@ from grid_astar_planner.model.geometry import Bools, Floats, Points, Pose, as_po
 from grid_astar_planner.model.localisation import Localisation, StampedPose
 from grid_astar_planner.sensing._memory import DARK_TIME, STANDING_TIME
 from grid_astar_planner.sensing.clearing import is_behind, is_gone
-from grid_astar_planner.sensing.lidar_matches import SAME_RETURN
+from grid_astar_planner.sensing.lidar_matches import MATCH_DISTANCE
 from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.settings.navigation import CostmapConfig
 
@@ -46,7 +46,7 @@ class ObstacleLayer:
     """
 
     def __init__(self, config: CostmapConfig, localisation: Localisation) -> None:
-        self.pending = ObservationBuffer(localisation)
+        self.buffer = ObservationBuffer(localisation)
         self.moving_obstacle_layer = MovingObstacleLayer(localisation)
         self.sources: list[str] = []  # the sensors' topics, and the nodes that have reported marks
         self.sees_behind = not config.robot.sensor_topics  # without sensors, the watchdog decides
@@ -60,7 +60,7 @@ class ObstacleLayer:
 
     def on_observation(self, observation: Observation) -> None:
         """Queue an observation until its pose is known. Its field of view counts at once."""
-        self.pending.add(observation)
+        self.buffer.add(observation)
         if not self.sees_behind:
             behind = observation.rays(_BEHIND * (self._config.robot.body.radius + 0.1))
             self.sees_behind = bool(observation.in_view[behind.numbers].mean() > 0.7)
@@ -102,7 +102,7 @@ class ObstacleLayer:
     def update(self, static: StaticLayer, now: float) -> None:
         """Take in the observations that can be placed."""
         self._now = now
-        for placed in self.pending.take(static.frame, now):
+        for placed in self.buffer.take(static.frame, now):
             if self._has_jumped(StampedPose(placed.observation.middle or now, placed.robot)):
                 self.clear()
             self._regroup(placed.robot)
@@ -162,7 +162,7 @@ class ObstacleLayer:
             self._cameras.add(source)
         elif self._cameras and (cleared := gone & (marks['source'] == source)).any():
             # A camera cannot clear marks too near it, so they go with the lidar's at that place.
-            is_shared = nearest_within(places, places[cleared], SAME_RETURN) >= 0
+            is_shared = nearest_within(places, places[cleared], MATCH_DISTANCE) >= 0
             gone |= is_shared & np.isin(marks['source'], list(self._cameras))
         return gone
 

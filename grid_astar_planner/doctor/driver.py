@@ -9,7 +9,7 @@ from grid_astar_planner.doctor.snapshot import Change, Finding, ScanSample
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.status import Level
-from grid_astar_planner.sensing.observation import Observation, commonest_blank
+from grid_astar_planner.sensing.observation import Observation, commonest_invalid_value
 
 
 def check_stamps(scans: Sequence[Observation], is_simulated: bool) -> Finding:
@@ -49,7 +49,7 @@ def check_no_return(lidar: Lidar, samples: Sequence[ScanSample]) -> Iterator[Fin
     if not (scans := [reading for reading in readings if isinstance(reading, Observation)]):
         return
     ranges = np.concatenate([scan.raw_ranges[~scan.masked] for scan in scans])
-    word, setting, count = commonest_blank(ranges)
+    word, setting, count = commonest_invalid_value(ranges)
     topic = f"'{lidar.topic}'"
     if (ranges >= scans[-1].range_max).any():
         yield Finding(Level.OK, 'no return', f'{topic} sends +inf or range_max, which is clear')

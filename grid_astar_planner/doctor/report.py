@@ -59,7 +59,7 @@ class Checkup:
             return None
         self._reported = outline
         lines = [f'{_LABELS[level]:6}{subject:13}{text}' for level, subject, text, _ in findings]
-        summary = f'{failures} to put right before driving.' if failures else 'No fault found.'
+        summary = f'{failures} to fix before driving.' if failures else 'No fault found.'
         file = _suggested_params_file(self._config, findings)
         return '\n'.join(
             [*lines, summary, '', '# The parameter file that the doctor would use', file, '']

@@ -44,7 +44,7 @@ def check_sensors(snapshot: Snapshot, config: WatchdogConfig) -> Iterator[Findin
             publishers = snapshot.topic(topic).publishers
             why = f'{node_names(publishers)} is silent' if publishers else 'nothing publishes it'
             yield Finding(Level.ERROR, subject, f"no {subject} on '{topic}': {why}")
-        elif isinstance(view := sensor.look(snapshot.now), Stop):
+        elif isinstance(view := sensor.view_or_stop(snapshot.now), Stop):
             yield Finding(Level.ERROR, subject, view.decision.reason)
         else:
             views.append(view)
@@ -78,7 +78,7 @@ def _check_rate(subject: str, observations: Sequence[Observation], timeout: floa
     text = f"'{topic}' comes at {rate:.1f} Hz, and gets {oldest:.2f} s old before the next"
     if oldest > timeout:
         text += f', which is over scan_timeout ({timeout:g} s)'
-        longer = WatchdogConfig.just_above(oldest + 0.05, 'scan_timeout')
+        longer = WatchdogConfig.next_tenth_above(oldest + 0.05, 'scan_timeout')
         return Finding(Level.ERROR, subject, text, Change('scan_timeout', longer))
     return Finding(Level.OK, subject, text)
 
@@ -106,7 +106,7 @@ def _check_coverage(views: Sequence[SensorView], body: Body, config: WatchdogCon
     if not refused:
         return Finding(Level.OK, 'coverage', 'the robot sees enough to drive, reverse and turn')
     level = Level.WARN if refused == ['reverse'] else Level.ERROR
-    text = f'the watchdog will refuse to {" or ".join(refused)}, as no sensor covers the way'
+    text = f'the watchdog will refuse to {" or ".join(refused)}, as no sensor covers that side'
     if not any(_MOTIONS[motion].yaw for motion in refused):
         return Finding(level, 'coverage', text)
     change = Change('allow_blind_turns', True) if 'drive forward' not in refused else None

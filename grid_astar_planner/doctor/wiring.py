@@ -52,7 +52,7 @@ def check_velocity_chain(snapshot: Snapshot) -> Iterator[Finding]:
         problems.append(f'{len(watchdogs)} watchdogs are running; start exactly one')
     elif watchdogs[0] not in publishers:
         problems.append(
-            f"the watchdog does not publish on '{topic}'; remap the doctor as you did it"
+            f"the watchdog does not publish on '{topic}'; give the doctor the same remappings"
         )
     if others := other_publishers(publishers, watchdogs):
         problems.append(

@@ -49,7 +49,7 @@ def _drift(mask: Grid, origin: Pose) -> float:
     return origin.distance_to(mask.origin) + turn * diagonal
 
 
-def speed_shares(values: Values) -> Floats:
+def speed_fractions(values: Values) -> Floats:
     """Return the fraction of the top speed that each cell of a speed mask allows.
 
     As in Nav2, 100 sets no limit, so that a mask can be drawn over the walls of a map.

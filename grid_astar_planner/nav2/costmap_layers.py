@@ -36,7 +36,7 @@ class Nav2Sections(ParamsFile):
                 for name in layer.get('observation_sources', '').split():
                     yield name, {'topic': name} | within(layer, name)
 
-    def beyond_our_costmap(self) -> dict[str, str]:
+    def unsupported_features(self) -> dict[str, str]:
         """Return the features of Nav2's global costmap that ours lacks, as {name: kind}."""
         if not self.has('global_costmap'):
             return {}

@@ -1,4 +1,4 @@
-"""Cancelling Nav2's goals at a latched stop, so that a reset alone starts nothing (S12)."""
+"""Cancelling Nav2's goals at a latched stop, so that a reset alone starts nothing (S10)."""
 
 from collections.abc import Callable, Sequence
 

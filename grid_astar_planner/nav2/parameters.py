@@ -41,7 +41,7 @@ class Nav2File(Nav2Sections):
         self.notes: list[str] = []
 
     @property
-    def is_nav2s(self) -> bool:
+    def is_nav2_file(self) -> bool:
         return any(map(self.has, _NAV2_NODES))
 
     def settings(self, namespace: str = '', robot: str = '', map_kind: str = '') -> Section:
@@ -52,7 +52,7 @@ class Nav2File(Nav2Sections):
         """
         own = self._own_settings() | ({'map_kind': map_kind} if map_kind else {})
         implied = self._sensing(namespace)
-        if self.beyond_our_costmap():
+        if self.unsupported_features():
             implied['map_kind'] = 'costmap'
         if own.get('map_kind') == 'occupancy':  # then Nav2's filter does not apply the mask
             implied['require_keepout_mask'] = bool(self.layer('KeepoutFilter'))

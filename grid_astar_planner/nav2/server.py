@@ -119,7 +119,7 @@ class PathServer:
         finally:
             trip.legs[: len(routes)] = routes
         moved = trip.moved_goal_notes(routes)
-        notes = [self.costmap.obstacles.pending.problem, routes[0].note, *moved, *ending]
+        notes = [self.costmap.obstacles.buffer.problem, routes[0].note, *moved, *ending]
         message = '; '.join(filter(None, notes))
         return PathAnswer(None, message, joined(routes).poses, trip.frame, len(routes))
 

@@ -48,7 +48,10 @@ class DriveState(NamedTuple):
             is_local = watchdog.cause in (Cause.OBSTACLE, Cause.BLIND, Cause.GIVING_WAY)
             return f'the watchdog stops the robot ({watchdog.stop})', is_local
         if follower and follower.level != Level.OK:
-            return f'the follower rests ({follower.message})', follower.cause == Cause.BLOCKED
+            return (
+                f'the follower has stopped ({follower.message})',
+                follower.cause == Cause.BLOCKED,
+            )
         if watchdog.cause == Cause.IDLE:
             return 'no motion is requested; check that the follower or a local planner runs', False
         if watchdog.cause == Cause.UNKNOWN:

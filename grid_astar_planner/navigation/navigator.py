@@ -91,7 +91,7 @@ class Navigator:
             if ending := task.supervisor.wait(elapsed):
                 self.end(ending)
             return
-        if scan_problem := self.costmap.obstacles.pending.problem:
+        if scan_problem := self.costmap.obstacles.buffer.problem:
             self.published.refuse(Cause.BAD_SCAN, LookupError(scan_problem))
         drive = self._drive._replace(velocity=self._localisation.velocity(now))
         if ending := task.supervisor.step(robot, drive, now, elapsed):
@@ -148,7 +148,7 @@ class Navigator:
         self._close(ending)
 
     def on_watchdog(self, state: WatchdogState) -> None:
-        """Drop the goal at a latched stop, so that a reset alone starts nothing (S12)."""
+        """Drop the goal at a latched stop, so that a reset alone starts nothing (S10)."""
         self._drive = self._drive._replace(watchdog=state)
         if (state.is_latched or self._drive.is_driven) and not self.published.has_sent_a_path:
             # The robot may be on the path of a planner that died before this one started.

@@ -61,7 +61,7 @@ class Replanner:
         self._robot = robot
         if (attempt := self._attempt) and attempt.is_running and now - attempt.time > _GRACE_TIME:
             if attempt.is_urgent:
-                detail = 'the old path is no good, and the search takes a while'
+                detail = 'the path is no longer valid; searching for a new one'
                 self._withdraw(Status(Level.WARN, Cause.REPLANNING, detail))
             elif self.cursor and self._costmap.has_pending_map:
                 self._attempt = None  # cancel, as the path must first be checked on the new map

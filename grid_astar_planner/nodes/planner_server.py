@@ -24,7 +24,7 @@ from grid_astar_planner.ros.nav2_messages import goal_canceller
 from grid_astar_planner.ros.nav2_parameters import allow_nav2_tuning
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.rclpy_private import with_serialized_results
-from grid_astar_planner.ros.running import quickest_executor, run_node, serve_later
+from grid_astar_planner.ros.running import fastest_executor, run_node, serve_later
 from grid_astar_planner.settings.navigation import ServerConfig
 from grid_astar_planner.settings.planner import TUNABLE
 from grid_astar_planner.wiring.bus import localise, subscribe_to_watchdog
@@ -169,7 +169,7 @@ class PlannerServerNode(ManagedNode):
 
 
 def main() -> None:
-    run_node(PlannerServerNode, quickest_executor)
+    run_node(PlannerServerNode, fastest_executor)
 
 
 if __name__ == '__main__':

@@ -19,7 +19,7 @@ from grid_astar_planner.ros.graph import publishers_if_more_than
 from grid_astar_planner.ros.parameters import declare_settings, freeze_parameters
 from grid_astar_planner.ros.qos import NEWEST, PollingNode
 from grid_astar_planner.ros.rclpy_private import StopTopic
-from grid_astar_planner.ros.running import quickest_executor, run_node
+from grid_astar_planner.ros.running import fastest_executor, run_node
 from grid_astar_planner.safety.decision import Decision
 from grid_astar_planner.safety.watchdog import PERIOD
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -145,7 +145,7 @@ def _output_types(config: WatchdogConfig) -> dict[str, type]:
 
 def main() -> None:
     ask_for_quick_resends(sys.argv)
-    run_node(WatchdogNode, quickest_executor)
+    run_node(WatchdogNode, fastest_executor)
 
 
 if __name__ == '__main__':

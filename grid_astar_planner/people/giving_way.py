@@ -40,13 +40,13 @@ class GivingWay:
         radius = robot.body.radius + warning_distance(robot, _WARNING_TIME)
         self._robot = robot
         self._trackers = {topic: ObstacleTracker(radius) for topic in robot.sensor_topics}
-        self._latest: dict[str, tuple[MovingObstacles, float]] = {}  # with `Observation.earliest`
+        self._latest: dict[str, tuple[MovingObstacles, float]] = {}  # with its time
 
     def update(self, observation: Observation, viewpoint: Viewpoint) -> None:
         tracker = self._trackers[observation.source]
         tracker.update(observation, viewpoint)
         obstacles = tracker.moving_obstacles(observation.middle).relative_to(viewpoint.pose)
-        self._latest[observation.source] = obstacles, observation.earliest
+        self._latest[observation.source] = obstacles, observation.earliest_time
 
     def moving_obstacles(self, pose: Pose, now: float) -> MovingObstacles:
         """Return the obstacles as predicted for `now`, in the frame of a robot at `pose`."""

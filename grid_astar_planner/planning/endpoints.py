@@ -21,7 +21,7 @@ _OUT = (-1, -1)  # a virtual goal that every exit cell leads to
 _TILE = 64  # cells; the side of an area that is processed between two checks of the budget
 
 
-def way_out(
+def escape_path(
     graph: SearchGraph, config: PlannerConfig, start: Cell, dead_ends: list[Mask], budget: Budget
 ) -> list[Cell] | None:
     """Return the shortest path from `start` to a passable cell outside `dead_ends`, or None.

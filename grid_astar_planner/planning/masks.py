@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from grid_astar_planner.model.grid import FREE, MAX_PASSABLE, OBSTACLE, Grid
-from grid_astar_planner.model.mask import speed_shares
+from grid_astar_planner.model.mask import speed_fractions
 from grid_astar_planner.model.windows import Values, Window
 from grid_astar_planner.settings.planner import PlannerConfig
 
@@ -24,7 +24,7 @@ class SpeedCosts:
         values = resample(mask.with_data(np.where(mask.data == OBSTACLE, FREE, mask.data)), grid)
         reach = math.ceil((config.body.radius + _MARGIN) / grid.resolution)
         self._zones = ndimage.maximum_filter(values.clip(min=FREE), 2 * reach + 1)
-        shares = speed_shares(np.arange(self._zones.max() + 1, dtype=np.int8))
+        shares = speed_fractions(np.arange(self._zones.max() + 1, dtype=np.int8))
         lost = 1 / np.maximum(shares, _SLOWEST) - 1
         weight = min(config.cost_weight + float(lost[-1]), config.upper_limit('cost_weight'))
         costs = np.arange(256).astype(np.int8)  # every cell value; -1 is the last entry

@@ -7,7 +7,7 @@ import numpy as np
 from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.model.grid import INSCRIBED, OBSTACLE, UNKNOWN
 from grid_astar_planner.model.windows import Cell, Cells, Mask
-from grid_astar_planner.planning.endpoints import nearest_goal_cell, way_out
+from grid_astar_planner.planning.endpoints import escape_path, nearest_goal_cell
 from grid_astar_planner.planning.errors import Budget, PlanningError, Reason
 from grid_astar_planner.planning.fields import best_table
 from grid_astar_planner.planning.inflated_costmap import InflatedCostmap
@@ -36,7 +36,7 @@ class SearchQuery:
         """Return the cells, and how many of them lead out of a blocked start."""
         graph, start = self.inflated.graph, (int(self.start[0]), int(self.start[1]))
         dead_ends: list[Mask] = []
-        while escape := way_out(graph, self.config, start, dead_ends, self.budget):
+        while escape := escape_path(graph, self.config, start, dead_ends, self.budget):
             cells = self._search(escape[-1])
             if cells is not None:
                 lead_in = escape[:-1]

@@ -23,12 +23,12 @@ def shape(
     points = np.empty((max(len(cells), 2), 2))
     points[1:-1] = cells[1:-1] + 0.5
     points[0], points[-1] = inside_its_cell(start), inside_its_cell(goal)
-    way_out, path = points[:lead_in], _unhook_ends(points[lead_in:], lines)
+    escape_path, path = points[:lead_in], _unhook_ends(points[lead_in:], lines)
     if smooth:
         # String pulling overshoots each bend, so a second pass runs in the other direction.
         backwards = subdivide(lines.pull_taut(path)[::-1].copy(), _FINE_SPACING)
         path = _unhook_ends(lines.pull_taut(backwards)[::-1].copy(), lines)
-    path = _blunt_cusps(np.concatenate([way_out, path]), lines, lead_in)
+    path = _blunt_cusps(np.concatenate([escape_path, path]), lines, lead_in)
     path[0], path[-1] = start, goal
     dense = subdivide(path, 1.0) if smooth else path
     return dense if len(dense) > 1 else points

@@ -19,9 +19,9 @@ from grid_astar_planner.model.messages import (
 from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.replay.topics import Message, Topics
 from grid_astar_planner.replay.transforms import TransformTree
-from grid_astar_planner.safety.sensor import FEWEST_RETURNS
+from grid_astar_planner.safety.sensor import MIN_RETURN_SPAN
 from grid_astar_planner.sensing.messages import scan_from_ros
-from grid_astar_planner.sensing.observation import ERROR_CODES
+from grid_astar_planner.sensing.observation import MAX_ERROR_CODE
 from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
@@ -121,10 +121,10 @@ class BagInfo:
         self.timings[topic].add(time, stamp - self.start_time)
 
     def _note_ranges(self, scan: Scan) -> None:
-        self.has_zeros |= bool((scan.ranges < ERROR_CODES).any())
+        self.has_zeros |= bool((scan.ranges < MAX_ERROR_CODE).any())
         self.has_nans |= bool(np.isnan(scan.ranges).any())
         returns = np.count_nonzero((scan.ranges > 0) & (scan.ranges < scan.range_max))
-        self.has_empty_scans |= bool(returns * abs(scan.angle_increment) < FEWEST_RETURNS)
+        self.has_empty_scans |= bool(returns * abs(scan.angle_increment) < MIN_RETURN_SPAN)
 
     def _look_up_or_centre(self, lidar: Lidar, base: str, frame: str) -> Transform:
         try:

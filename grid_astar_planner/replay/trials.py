@@ -54,9 +54,9 @@ def _candidates(info: BagInfo, causes: set[Cause]) -> Iterator[tuple[str, bool |
     if Cause.STALE_SCAN in causes:
         ages = [timing.greatest_age for timing in own_clock]
         gaps = [info.timings[topic].longest_gap for topic in info.restamped]
-        yield 'scan_timeout', config.just_above(max(ages + gaps), 'scan_timeout')
+        yield 'scan_timeout', config.next_tenth_above(max(ages + gaps), 'scan_timeout')
     if Cause.BAD_STAMP in causes and own_clock:
         lead = max(timing.greatest_lead for timing in own_clock)
-        allowed = config.just_above(lead, 'max_stamp_lead')
+        allowed = config.next_tenth_above(lead, 'max_stamp_lead')
         if lead > config.max_stamp_lead and allowed < config.scan_timeout:
             yield 'max_stamp_lead', allowed

@@ -24,7 +24,7 @@ def common_arguments(params_file: str) -> dict[str, tuple[str, str]]:
         'namespace': ('', "The robot's namespace"),
         'use_sim_time': ('false', 'Whether time comes from /clock'),
         'params_file': (params_file, "The nodes' parameters"),
-        'robot': ('', f'A description that params_file overrides: {", ".join(ROBOTS)}'),
+        'robot': ('', f'A shipped robot, which params_file overrides: {", ".join(ROBOTS)}'),
         'use_respawn': ('false', 'Whether to restart a node that exits; never the watchdog'),
         'log_level': ('info', 'debug, info, warn, error or fatal'),
     }

@@ -55,7 +55,7 @@ def run_node(
     return node
 
 
-def quickest_executor() -> Executor:
+def fastest_executor() -> Executor:
     """Return the executor that costs least for each message, where rclpy has it.
 
     It serves events in their order of arrival, so all callbacks must be brief. In rclpy 7.1 it

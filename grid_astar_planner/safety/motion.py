@@ -113,7 +113,7 @@ class MotionEstimator:
             advice = 'check the encoders, and that the base obeys'
             return f'disagrees with the commands; {advice}' if self._is_distrusted else ''
         if abs(self._now - self._arrival) > self._timeout:
-            return 'has fallen silent; check the driver'
+            return 'has stopped publishing; check the driver'
         return 'has old stamps; check use_sim_time and that the clocks agree'
 
     def moved(self, duration: float) -> Pose:
@@ -133,10 +133,10 @@ class MotionEstimator:
         """Return where the robot was for an observation, and how far it moved during the sweep."""
         middle, spread = observation.middle, observation.sweep_time / 2 + _STAMP_ERROR
         pose = self.pose(middle)
-        times = middle - spread, middle + spread, observation.earliest - _STAMP_ERROR
+        times = middle - spread, middle + spread, observation.earliest_time - _STAMP_ERROR
         start, end, late = (_difference(self.pose(time).relative_to(pose), REST) for time in times)
         swept = PoseError(max(start.shift, end.shift), max(start.turn, end.turn))
-        age = min(observation.arrival - observation.earliest, self._history)
+        age = min(observation.arrival - observation.earliest_time, self._history)
         return Viewpoint(pose, swept.plus(self._drift_rate.scaled(age)), self.drift, late.turn)
 
     def _follow_command(self, elapsed: float) -> list[Velocity]:

@@ -14,7 +14,7 @@ from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.sensing.view import SensorView
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-FEWEST_RETURNS = math.radians(10)  # that a lidar's returns must span; a covered one gives a few
+MIN_RETURN_SPAN = math.radians(10)  # that a lidar's returns must span; a covered one gives a few
 
 _RECENT = 5.0  # s for which space that has left the view may be entered, at a crawl
 _MAX_OVERHANG = 0.3  # m by which a sensor may be mounted outside the footprint
@@ -63,7 +63,7 @@ class SensorMonitor:
             return self._accept(observation)
         return None
 
-    def look(self, now: float) -> SensorView | Stop:
+    def view_or_stop(self, now: float) -> SensorView | Stop:
         """Return what the sensor shows, or the stop that its state calls for."""
         if self._fault:
             return self._fault
@@ -71,7 +71,7 @@ class SensorMonitor:
         if (age := now - view.observation.taken_at) <= timeout:
             return view
         if now - self._arrival > timeout:
-            detail, advice = f'has been silent for {now - self._arrival:.1f} s', 'the driver'
+            detail, advice = f'has sent nothing for {now - self._arrival:.1f} s', 'the driver'
         else:
             detail, advice = f'is stamped {age:.1f} s ago', 'use_sim_time and the clocks'
         advice += ', or raise net.core.rmem_max' if self._is_camera else ''
@@ -143,7 +143,7 @@ class SensorMonitor:
                 advice = 'uncover it or back away, and leave the floor in its cloud'
             what = 'point' if self._is_camera else 'usable beam'
             return self._stop(Cause.BLIND, f'has no {what}; {advice}')
-        has_enough = observation.return_count * abs(observation.step) >= FEWEST_RETURNS
+        has_enough = observation.return_count * abs(observation.step) >= MIN_RETURN_SPAN
         if has_enough or self._is_camera or self._config.allow_empty_world:
             return None
         advice = 'uncover the lidar, or set allow_empty_world if nothing is in range'

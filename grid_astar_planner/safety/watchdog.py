@@ -145,9 +145,9 @@ class Watchdog:
             return Stop(Cause.CLOCK, f'ROS time {problem}')
         cases, faults = [], {}
         for sensor in sensors:
-            view = sensor.look(now)
+            view = sensor.view_or_stop(now)
             if isinstance(view, SensorView):
-                age = now - view.observation.earliest
+                age = now - view.observation.earliest_time
                 moved = motion.moved(age)
             elif sensor.may_drive_away(view):  # the obstacles in its last view still count
                 faults[sensor] = view
@@ -237,7 +237,7 @@ class Watchdog:
         """Add to the decision that the commands stand in for the odometry, if they do (S3)."""
         if not self.motion.problem:
             return decision
-        note = f"going by the commands, as 'odom' {self.motion.problem}"
+        note = f"estimating motion from the commands, as 'odom' {self.motion.problem}"
         if decision.cause == Cause.CLEAR:
             return decision._replace(cause=Cause.BAD_ODOMETRY, detail=note)
         return decision._replace(detail=f'{decision.detail}; {note}')

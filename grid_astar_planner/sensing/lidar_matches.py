@@ -15,7 +15,7 @@ from grid_astar_planner.sensing._beams import RANGE_NOISE
 from grid_astar_planner.sensing.observation import Hits, Observation
 from grid_astar_planner.sensing.viewpoint import Viewpoint
 
-SAME_RETURN = 0.15  # m, which is about the width of a leg
+MATCH_DISTANCE = 0.15  # m, which is about the width of a leg
 
 _OVERHANG = 0.3  # m by which a body may reach beyond its leg
 _BOX_DEPTH = 0.6  # m from the front of a box to where a camera can see its top from close by
@@ -43,7 +43,7 @@ def find_lidar_matches(
     """
     points = viewpoint.to_fixed(hits.points)
     matches = np.append(returns, np.nan)[nearest_within(points, returns, _OVERHANG)]
-    tolerances = np.where(hits.spans > _UPRIGHT_SPAN, _OVERHANG, SAME_RETURN)
+    tolerances = np.where(hits.spans > _UPRIGHT_SPAN, _OVERHANG, MATCH_DISTANCE)
     is_same_obstacle = np.abs(matches - points) < tolerances
     for scan, scan_viewpoint in scans:
         beams, distances, ranges = scan.rays(scan_viewpoint.to_robot(points))
@@ -52,5 +52,5 @@ def find_lidar_matches(
         ends = scan.origin + scan.direction_of(beams[is_behind]) * ranges[is_behind]
         matches[is_behind] = scan_viewpoint.to_fixed(ends)
         is_same_obstacle |= is_behind
-    has_gone = ~np.isnan(old_matches) & (nearest_within(old_matches, returns, SAME_RETURN) < 0)
+    has_gone = ~np.isnan(old_matches) & (nearest_within(old_matches, returns, MATCH_DISTANCE) < 0)
     return LidarMatches(matches, is_same_obstacle, has_gone)

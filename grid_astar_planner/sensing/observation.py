@@ -17,7 +17,7 @@ from grid_astar_planner.sensing._beams import TOUCHING, Beams, nearest_per_group
 Indices = NDArray[np.intp]
 Scalar = TypeVar('Scalar', np.bool_, np.float64)
 
-ERROR_CODES = 0.02  # m; a Hokuyo sends its reasons for no return as ranges below this
+MAX_ERROR_CODE = 0.02  # m; a Hokuyo sends its reasons for no return as ranges below this
 
 _HIT_SPACING = math.radians(1)
 
@@ -85,7 +85,7 @@ class Observation:
         return min(self.stamp, self.arrival)
 
     @property
-    def earliest(self) -> float:
+    def earliest_time(self) -> float:
         """When the oldest beam may have been measured: many drivers stamp the sweep's end."""
         return self.taken_at - self.sweep_time
 
@@ -121,7 +121,7 @@ class Observation:
     @property
     def no_return_advice(self) -> str | None:
         """Which setting would make the invalid beams count as no return, if any would."""
-        _, setting, count = commonest_blank(self.raw_ranges[self.unknown & ~self.masked])
+        _, setting, count = commonest_invalid_value(self.raw_ranges[self.unknown & ~self.masked])
         advice = f'if that is how its driver says "nothing in range", set {setting}'
         return advice if count else None
 
@@ -181,10 +181,10 @@ class Observation:
         return np.concatenate((values, np.full(count - len(values), outside, values.dtype)))
 
 
-def commonest_blank(raw_ranges: Floats) -> tuple[str, str, int]:
+def commonest_invalid_value(raw_ranges: Floats) -> tuple[str, str, int]:
     """Return the commonest value that may mean no return, the setting for it, and its count."""
     negative = np.isfinite(raw_ranges) & (raw_ranges < 0)
-    codes = (raw_ranges > 0) & (raw_ranges < ERROR_CODES)
+    codes = (raw_ranges > 0) & (raw_ranges < MAX_ERROR_CODE)
     blanks = (
         ('0', 'zero_range_is_clear', int(np.count_nonzero(raw_ranges == 0))),
         ('a negative range', 'zero_range_is_clear', int(np.count_nonzero(negative))),

@@ -9,7 +9,7 @@ import numpy as np
 from grid_astar_planner.model.geometry import Bools, Floats, Points
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.status import Cause
-from grid_astar_planner.sensing.observation import ERROR_CODES, Observation, SensorFault
+from grid_astar_planner.sensing.observation import MAX_ERROR_CODE, Observation, SensorFault
 
 MAX_SWEEP_TIME = 1.0  # s; a longer scan_time is taken to be wrong
 ASSUMED_SWEEP_TIME = 0.2  # s, for a spinning lidar that does not give its scan_time
@@ -77,7 +77,7 @@ class Scan:
         ranges = np.where((raw >= self.range_min) & (raw > 0), raw, np.nan)
         ranges[raw >= self.range_max] = np.inf
         if lidar.zero_is_clear:
-            ranges[np.isnan(ranges) & (raw < ERROR_CODES)] = np.inf
+            ranges[np.isnan(ranges) & (raw < MAX_ERROR_CODE)] = np.inf
         if lidar.nan_is_clear:
             ranges[np.isnan(raw)] = np.inf
         ranges[raw == -np.inf] = 0.0

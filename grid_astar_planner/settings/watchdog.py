@@ -70,7 +70,7 @@ class WatchdogConfig(Settings):
             raise ValueError('max_stamp_lead must be less than scan_timeout')
 
     @classmethod
-    def just_above(cls, seconds: float, name: str) -> float:
+    def next_tenth_above(cls, seconds: float, name: str) -> float:
         """Return the next tenth of a second above `seconds`, up to the setting's limit."""
         return min(math.floor(10 * seconds + 1.01) / 10, cls.upper_limit(name))
 

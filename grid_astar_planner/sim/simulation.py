@@ -87,7 +87,7 @@ def simulate(
     start: Sequence[float],
     goal: Sequence[float],
     *,
-    believed: Grid | None = None,
+    planner_map: Grid | None = None,
     settings: Mapping[str, Any] | None = None,
     drops: Iterable[Drop] = (),
     people: Crowd | None = None,
@@ -97,7 +97,7 @@ def simulate(
     seed: int = 0,
     on_step: Callable[[float, Pose], None] = lambda time, pose: None,
 ) -> Run:
-    """Drive from `start` to `goal` through `world`, planning on `believed` (by default `world`).
+    """Drive from `start` to `goal` through `world`. The planner gets `planner_map`, or `world`.
 
     `settings` are those of any node, by name. The run ends when the planner ends the trip, on
     contact with anything but a person, or at `time_limit`.
@@ -107,7 +107,7 @@ def simulate(
     for topic, mask in ((KEEPOUT_MASK, keepout_mask), (SPEED_MASK, speed_mask)):
         if mask:
             simulation.bus.publisher(topic).publish(mask, _FRAME)
-    simulation.show(believed or world)
+    simulation.show(planner_map or world)
     return simulation.run([goal], drops, time_limit, on_step)
 
 

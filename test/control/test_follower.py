@@ -114,7 +114,7 @@ def test_a_path_is_taken_up_after_a_hairpin_that_the_robot_has_already_rounded()
 
 
 @pytest.mark.parametrize(('level', 'drives_on'), [(Level.WARN, True), (Level.ERROR, False)])
-def test_s12_only_a_latched_stop_drops_the_path(level, drives_on):
+def test_s10_only_a_latched_stop_drops_the_path(level, drives_on):
     follower = following()
     tell = teller(follower.on_watchdog)
     tell(level)
@@ -125,7 +125,7 @@ def test_s12_only_a_latched_stop_drops_the_path(level, drives_on):
 
 
 @pytest.mark.parametrize(('stamp', 'drives'), [(0.0, False), (4.9, False), (5.1, True)])
-def test_s12_a_path_received_while_latched_is_dropped_unless_newer_than_the_reset(stamp, drives):
+def test_s10_a_path_received_while_latched_is_dropped_unless_newer_than_the_reset(stamp, drives):
     follower = following()
     tell = teller(follower.on_watchdog)
     tell(Level.ERROR)

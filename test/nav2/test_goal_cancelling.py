@@ -28,7 +28,7 @@ class Nav2:
         return cancelled
 
 
-def test_s12_steps_are_cancelled_during_a_latch_once_no_task_is_left():
+def test_s10_steps_are_cancelled_during_a_latch_once_no_task_is_left():
     nav2 = Nav2(busy=1)
     nav2.tell(Level.WARN)
     assert nav2.tick() == []
@@ -37,21 +37,21 @@ def test_s12_steps_are_cancelled_during_a_latch_once_no_task_is_left():
 
 
 @pytest.mark.parametrize(('reset_ns', 'until_ns'), [(500, 499), (None, 0)])
-def test_s12_a_reset_cancels_up_to_its_own_time_and_then_no_more(reset_ns, until_ns):
+def test_s10_a_reset_cancels_up_to_its_own_time_and_then_no_more(reset_ns, until_ns):
     nav2 = Nav2()
     nav2.tell(Level.ERROR)
     nav2.tell(Level.OK, reset_ns=reset_ns)
     assert nav2.tick(3) == [('tasks', until_ns), ('steps', until_ns)]
 
 
-def test_s12_cancelling_goes_on_for_at_most_five_ticks_after_a_reset_that_found_a_task():
+def test_s10_cancelling_goes_on_for_at_most_five_ticks_after_a_reset_that_found_a_task():
     nav2 = Nav2(busy=100)
     nav2.tell(Level.ERROR)
     nav2.tell(Level.OK, reset_ns=500)
     assert nav2.tick(20) == [('tasks', 499)] + [('tasks', 0)] * 5
 
 
-def test_s12_a_new_reset_stamp_reveals_a_latch_that_no_status_showed():
+def test_s10_a_new_reset_stamp_reveals_a_latch_that_no_status_showed():
     states = []
     tell = teller(states.append)
     for reset_ns in (100, None, 100, 200):

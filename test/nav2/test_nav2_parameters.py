@@ -250,7 +250,7 @@ def test_numbers_with_an_exponent_are_read_as_ros_reads_them():
 )
 def test_nav2s_costmap_is_used_if_it_has_a_feature_that_ours_lacks(costmap, name):
     file = robot(global_costmap=costmap)
-    assert list(file.beyond_our_costmap()) == [name]
+    assert list(file.unsupported_features()) == [name]
     assert (file.settings()['map_kind'], file.settings()['map_timeout']) == ('costmap', 10)
 
 

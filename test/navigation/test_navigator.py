@@ -206,7 +206,7 @@ def test_a_map_in_a_new_frame_drops_the_search_under_way(monkeypatch):
 
 
 @pytest.mark.parametrize('decision', [(Level.OK, 'clear'), (Level.ERROR, 'emergency stop')])
-def test_s12_a_restarted_planner_withdraws_its_predecessors_path(decision):
+def test_s10_a_restarted_planner_withdraws_its_predecessors_path(decision):
     rig = Rig()
     rig.tell(*decision)
     rig.tell(*decision)
@@ -244,7 +244,7 @@ def test_a_bad_goal_is_refused_and_the_trip_goes_on(rig, goal, frame, cause):
 
 
 @pytest.mark.parametrize('pose', [Pose(1.0, 1.0), Pose(4.8, 1.0)])
-def test_s12_a_latched_stop_drops_the_goal_and_a_reset_starts_nothing(rig, pose):
+def test_s10_a_latched_stop_drops_the_goal_and_a_reset_starts_nothing(rig, pose):
     rig.pose = pose
     rig.run()
     rig.tell(Level.ERROR, 'emergency stop')

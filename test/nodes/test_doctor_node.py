@@ -55,6 +55,6 @@ def test_the_doctor_names_each_fault_and_ends_once_all_are_mended(ros):
 def test_the_doctor_reports_once_and_fails_on_an_empty_graph(ros):
     doctor = ros.start('doctor', listen_time=1, use_sim_time=True)
     assert doctor.wait_for_exit() == 1
-    assert doctor.output().count('to put right before driving') == 1
+    assert doctor.output().count('to fix before driving') == 1
     assert '0 watchdogs are running' in doctor.output()
     assert 'nothing publishes /clock' in doctor.output()

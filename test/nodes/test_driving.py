@@ -164,7 +164,7 @@ def test_the_follower_stops_while_the_planner_is_frozen_or_dead_but_obeys_anothe
         requests.wait_for(lambda request: request.linear.x > 0)
 
 
-def test_s12_the_follower_drops_a_path_that_no_planner_withdraws(ros):
+def test_s10_the_follower_drops_a_path_that_no_planner_withdraws(ros):
     follower, requests, _ = start_following(ros)
     requests.wait_for(lambda request: request.twist.linear.x > 0)
     for level in (DiagnosticStatus.ERROR, DiagnosticStatus.OK):

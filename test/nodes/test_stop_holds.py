@@ -110,7 +110,7 @@ def test_s8_only_a_request_on_cmd_vel_dock_crawls_up_to_contact(ros):
     watchdog.output.wait_for(lambda twist: twist.linear.x == 0.05)
 
 
-def test_s12_a_reset_starts_nothing_that_a_false_status_or_a_stray_path_let_in(ros):
+def test_s10_a_reset_starts_nothing_that_a_false_status_or_a_stray_path_let_in(ros):
     watchdog = WiredWatchdog(ros)
     watchdog.scan()
     ros.stream('odom', lambda: odometry_message(ros, START))

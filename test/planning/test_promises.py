@@ -115,9 +115,9 @@ def test_a_blocked_start_is_left_safely_and_a_blocked_goal_moves_to_the_nearest_
         blocked = np.count_nonzero((values < 0) | (values == 99))
         assert (values[blocked:] >= 0).all()
         assert (values[blocked:] < 99).all()
-        way_out = grid.centres(plan.cells[: blocked + 1])
-        assert np.linalg.norm(np.diff(way_out, axis=0), axis=1).sum() <= 2 * 0.22 + 0.05 + 1e-9
-        assert (np.diff(np.minimum(tree.query(way_out)[0], 0.7)) > -1e-9).all()
+        escape_path = grid.centres(plan.cells[: blocked + 1])
+        assert np.linalg.norm(np.diff(escape_path, axis=0), axis=1).sum() <= 2 * 0.22 + 0.05 + 1e-9
+        assert (np.diff(np.minimum(tree.query(escape_path)[0], 0.7)) > -1e-9).all()
 
         assert 0 < plan.goal_offset <= 0.25
         sight = oracle.samples(np.array([goal, plan.poses[-1, :2]]), 0.001)[0]

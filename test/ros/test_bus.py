@@ -19,7 +19,7 @@ from tf2_msgs.msg import TFMessage
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.ros.bus import RosBus
 from grid_astar_planner.ros.qos import PollingNode
-from grid_astar_planner.ros.running import quickest_executor
+from grid_astar_planner.ros.running import fastest_executor
 from grid_astar_planner.wiring.topics import cloud_topic, velocity_topic
 
 CLOUD = cloud_topic(Robot(cloud_topics=('cloud',)).cameras[0])
@@ -30,7 +30,7 @@ def node(ros, monkeypatch, request):
     if request.param == 'as on Humble':
         monkeypatch.setitem(sys.modules, 'rclpy.experimental', None)
     rclpy.init(args=[])
-    node, executor = PollingNode('listener', namespace=ros.namespace), quickest_executor()
+    node, executor = PollingNode('listener', namespace=ros.namespace), fastest_executor()
     node.spin_until = lambda condition, what: spin_until(ros, executor, node, condition, what)
     yield node
     node.destroy_node()

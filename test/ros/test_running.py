@@ -8,7 +8,7 @@ import pytest
 import rclpy
 from std_srvs.srv import Trigger
 
-from grid_astar_planner.ros.running import quickest_executor, serve_later
+from grid_astar_planner.ros.running import fastest_executor, serve_later
 
 
 @pytest.mark.parametrize('has_events_executor', [True, False])
@@ -17,7 +17,7 @@ def test_a_service_is_answered_later_from_another_thread(ros, monkeypatch, has_e
         monkeypatch.setitem(sys.modules, 'rclpy.experimental', None)
     rclpy.init(args=[])
     node = rclpy.create_node('n', namespace=ros.namespace)
-    executor, asked = quickest_executor(), []
+    executor, asked = fastest_executor(), []
     try:
         serve_later(node, Trigger, 'ask', lambda *_: asked.append(Future()) or asked[-1])
         executor.add_node(node)

@@ -99,7 +99,7 @@ def test_s3_stuck_odometry_is_trusted_again_only_when_it_changes():
     decision = rig.run(0.2, FORWARD)[-1]
     assert (decision.velocity, decision.stop) == (FORWARD, False)
     assert decision.reason == (
-        "bad odometry: going by the commands, as 'odom' disagrees with the commands; "
+        "bad odometry: estimating motion from the commands, as 'odom' disagrees with the commands; "
         'check the encoders, and that the base obeys'
     )
     assert rig.run(3, STILL)[-1].reason.startswith('idle: no motion is requested; going by')
@@ -114,7 +114,9 @@ def test_s3_lost_odometry_is_reported_but_odometry_that_never_came_is_not():
     rig.step(FORWARD)
     rig.odometry = None
     assert rig.run(0.95, FORWARD)[-1].cause == 'clear'
-    assert rig.run(0.15, FORWARD)[-1].detail.endswith("'odom' has fallen silent; check the driver")
+    assert rig.run(0.15, FORWARD)[-1].detail.endswith(
+        "'odom' has stopped publishing; check the driver"
+    )
 
 
 @pytest.mark.parametrize(('age', 'is_reported'), [(-9, False), (0.44, False), (0.46, True)])

@@ -137,7 +137,7 @@ def test_s5_slow_scans_stamped_after_their_sweep_keep_the_margin(distance, rever
 def test_the_time_of_arrival_tells_which_end_is_stamped(arrival, stamp, middle):
     scan = Scan(np.ones(2), 0.0, 0.1, 0.1, 5.0, stamp, scan_time=0.2)
     observation = scan.read(Lidar(), Mount(), arrival)
-    assert observation.earliest == pytest.approx(min(stamp, arrival) - 0.2)
+    assert observation.earliest_time == pytest.approx(min(stamp, arrival) - 0.2)
     assert observation.middle == pytest.approx(middle)
 
 

@@ -95,7 +95,9 @@ def test_random_bytes_are_read_without_a_crash_or_a_warning(seed):
 def test_a_lidars_cloud_is_as_old_as_the_start_of_its_sweep(make, sweep, range_min):
     reader = CloudReader('cloud', ROBOT)
     first, second = (reader.read(make(stamp), LEVEL, stamp) for stamp in (5.0, 5.1))
-    assert (first.earliest, second.earliest) == pytest.approx((5 - 2 * sweep, 5.1 - sweep))
+    assert (first.earliest_time, second.earliest_time) == pytest.approx(
+        (5 - 2 * sweep, 5.1 - sweep)
+    )
     assert second.range_min == range_min
 
 

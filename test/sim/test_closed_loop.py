@@ -89,7 +89,7 @@ def test_a_narrow_gap_is_passed_or_avoided_but_never_a_stand_off(width, mapped):
         world,
         (0.7, 0.9),
         (3.3, 1.5),
-        believed=coarse if mapped else empty_floor(world),
+        planner_map=coarse if mapped else empty_floor(world),
         time_limit=70,
     )
     assert (run.reached, run.collided) == (True, False), run.status
@@ -103,7 +103,7 @@ def test_a_coarse_map_does_not_block_an_unmapped_gap_that_fits(resolution, offse
     world.data[:, 193:207] = 100
     world.data[110 + offset : 180 + offset, 193:207] = 0
     floor = Grid(np.zeros((round(3 / resolution), round(4 / resolution)), np.int8), resolution)
-    run = simulate(world, (0.9, 1.2), (3.1, 1.6), believed=floor, time_limit=30)
+    run = simulate(world, (0.9, 1.2), (3.1, 1.6), planner_map=floor, time_limit=30)
     assert (run.reached, run.collided) == (True, False), run.status
 
 

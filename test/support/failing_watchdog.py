@@ -3,7 +3,7 @@
 from std_msgs.msg import Empty
 
 from grid_astar_planner.nodes.watchdog import WatchdogNode
-from grid_astar_planner.ros.running import quickest_executor, run_node
+from grid_astar_planner.ros.running import fastest_executor, run_node
 
 
 def make_node():
@@ -14,4 +14,4 @@ def make_node():
 
 
 if __name__ == '__main__':
-    run_node(make_node, quickest_executor)
+    run_node(make_node, fastest_executor)

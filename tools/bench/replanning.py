@@ -73,7 +73,7 @@ def scans() -> None:
         robot.pose = Pose(*route.points_at(0.25 * now))
         [(lidar, mount, scan)] = robot.scans(now)
         localisation.on_odometry(robot.pose, 'map', now, now)
-        costmap.obstacles.pending.add(scan.read(lidar, mount, now))
+        costmap.obstacles.buffer.add(scan.read(lidar, mount, now))
         times.append(cpu_ms(lambda now=now: costmap.update(now)))
     print(f'warehouse, marking a 360-beam scan among boxes: {spread(np.array(times))} ms')
 

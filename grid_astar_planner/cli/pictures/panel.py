@@ -21,7 +21,7 @@ from grid_astar_planner.cli.pictures import colours
 from grid_astar_planner.model.body import Corners
 from grid_astar_planner.model.geometry import Floats, Pose, step_lengths, wrap_angles
 from grid_astar_planner.model.grid import INSCRIBED, MAX_PASSABLE, OBSTACLE, UNKNOWN, Grid
-from grid_astar_planner.model.mask import speed_shares
+from grid_astar_planner.model.mask import speed_fractions
 from grid_astar_planner.model.route import Route
 from grid_astar_planner.model.windows import Mask
 
@@ -119,7 +119,7 @@ class Panel:
             is_keepout = keepout_mask.data == OBSTACLE
             self.cells(keepout_mask, is_keepout, colours.KEEPOUT, 'keepout', alpha=0.4)
         if speed_mask:
-            shares = speed_shares(speed_mask.data)
+            shares = speed_fractions(speed_mask.data)
             alphas = np.linspace(0.15, 0.6, 100)
             alphas[0] = 0.0
             palette = np.array([to_rgba(colours.SLOW, alpha) for alpha in alphas])
