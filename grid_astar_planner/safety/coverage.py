@@ -54,7 +54,7 @@ class Coverage:
             return self._stop_for_blindness(_middle(unseen), is_swing)
         if not is_crawl and (unseen := self._never_shown(checked, distances)).size:
             point = _middle(unseen)
-            detail = f'no sensor has yet shown the space inside its minimum range {direction_in_words(point)}'
+            detail = f'no sensor has yet shown what is too close {direction_in_words(point)}'
             return Stop(Cause.BLIND, detail, point=point)
         return None
 

@@ -188,7 +188,7 @@ def test_the_pose_and_a_goal_come_through_tf2(ros):
     assert rig.withdraws()
 
 
-def test_the_planner_plans_again_soon_after_the_simulation_time_jumps_back(ros):
+def test_the_planner_plans_soon_after_the_simulation_time_jumps_back(ros):
     pytest.importorskip('tf2_ros')
     from tf2_ros import TransformBroadcaster
 

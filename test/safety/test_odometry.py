@@ -99,8 +99,8 @@ def test_s3_stuck_odometry_is_trusted_again_only_when_it_changes():
     decision = rig.run(0.2, FORWARD)[-1]
     assert (decision.velocity, decision.stop) == (FORWARD, False)
     assert decision.reason == (
-        "bad odometry: estimating motion from the commands, as 'odom' disagrees with the commands; "
-        'check the encoders, and that the base obeys'
+        "bad odometry: estimating motion from the commands, as 'odom' disagrees with the "
+        'commands; check the encoders, and that the base obeys'
     )
     assert rig.run(3, STILL)[-1].reason.startswith('idle: no motion is requested; going by')
     rig.odometry = Velocity(0.02)

@@ -24,7 +24,7 @@ MAY_SKIP = {
     'test_navigate_actions.py::test_nav2s_simple_commander_drives_the_robot': (
         'nav2_simple_commander'
     ),
-    'test_planner_node.py::test_the_planner_plans_again_soon_after_the_simulation_time_jumps_back': (
+    'test_planner_node.py::test_the_planner_plans_soon_after_the_simulation_time_jumps_back': (
         'tf2_ros'
     ),
     'test_planner_node.py::test_the_pose_and_a_goal_come_through_tf2': 'tf2_ros',
