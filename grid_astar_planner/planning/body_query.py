@@ -231,7 +231,7 @@ class BodyQuery:
         place, where = None, ''
         if self._stuck_at:
             place = complex(*costmap.to_world((self._stuck_at.real, self._stuck_at.imag)))
-            where = f', and the search got no further than ({place.real:.2f}, {place.imag:.2f})'
+            where = f', and the search got stuck at ({place.real:.2f}, {place.imag:.2f})'
         error = PlanningError(
             Reason.NO_VALID_PATH,
             'every way from the start to the goal is blocked, narrower than the '

@@ -120,7 +120,7 @@ def test_a_lidar_without_scans_fails(snapshot, publisher, words):
         ({'period': 0.5}, ERROR, 'scan', '2.0 Hz, and gets 0.52 s old'),
         ({'delay': 0.45}, ERROR, 'scan', 'over scan_timeout'),
         ({'count': 1}, ERROR, 'scan', 'too few scans'),
-        ({'end': NOW - 3}, ERROR, 'scan', 'silent for 3.0 s'),
+        ({'end': NOW - 3}, ERROR, 'scan', 'nothing for 3.0 s'),
         ({'delay': 40}, ERROR, 'scan', 'stamped 40.0 s ago'),
         ({'delay': -40}, ERROR, 'scan', 'stamped 40.00 s ahead'),
         ({'angle_increment': 1.0}, ERROR, 'scan', 'malformed'),

@@ -177,7 +177,7 @@ def test_s2_a_dead_camera_stops_the_robot_as_a_dead_lidar_does():
     drive.is_alive = True
     assert drive.push(FORWARD, 1).velocity == FORWARD
     drive.is_alive = False
-    assert drive.push(FORWARD, 0.6).reason.startswith("stale scan: 'cloud' has been silent")
+    assert drive.push(FORWARD, 0.6).reason.startswith("stale scan: 'cloud' has sent nothing")
 
 
 def test_s6_a_covered_camera_stops_the_robot():

@@ -102,7 +102,7 @@ def test_s3_stuck_odometry_is_trusted_again_only_when_it_changes():
         "bad odometry: estimating motion from the commands, as 'odom' disagrees with the "
         'commands; check the encoders, and that the base obeys'
     )
-    assert rig.run(3, STILL)[-1].reason.startswith('idle: no motion is requested; going by')
+    assert rig.run(3, STILL)[-1].reason.startswith('idle: no motion is requested; estimating')
     rig.odometry = Velocity(0.02)
     assert rig.step(FORWARD).cause == 'clear'
 

@@ -41,7 +41,7 @@ def test_s2_a_scan_goes_stale_by_arrival(age):
     rig.step(FORWARD, age=-0.09)
     decision = rig.step(FORWARD, silent=['scan'], elapsed=age)
     assert decision.velocity == (FORWARD if age <= 0.5 else STILL)
-    assert (f'silent for {age:.1f} s (scan_timeout 0.5 s)' in decision.reason) == (age > 0.5)
+    assert (f'nothing for {age:.1f} s (scan_timeout 0.5 s)' in decision.reason) == (age > 0.5)
 
 
 @pytest.mark.parametrize('age', [0.1, 0.49, 0.51, 999.0])

@@ -128,7 +128,7 @@ def test_a_pallet_on_the_goal_is_waited_at_and_named():
     assert math.dist(run.trajectory[-1, 1:3], goal[:2]) < 2.5
 
 
-@pytest.mark.slow(keep=1)
+@pytest.mark.slow
 @pytest.mark.parametrize('gap', [0.06, 0.1, 0.14])
 @pytest.mark.parametrize('field_of_view', [4.71, 3.14])
 def test_a_body_that_is_blind_behind_backs_away_from_a_box_and_goes_round(field_of_view, gap):

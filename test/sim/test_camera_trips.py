@@ -32,7 +32,7 @@ def drive(things, camera, start=(1, 2.5, 0), goal=(7, 2.5), seed=0, **settings):
     return simulation.run([goal], time_limit=120)
 
 
-@pytest.mark.slow(keep=1)
+@pytest.mark.slow
 @pytest.mark.parametrize('scan_topic', ['scan', ''], ids=['beside a lidar', 'alone'])
 @pytest.mark.parametrize('kind', CAMERAS)
 def test_the_robot_goes_round_a_table_whose_legs_it_would_pass_between(kind, scan_topic):

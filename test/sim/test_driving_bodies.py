@@ -22,7 +22,7 @@ def assert_arrives(run, goal):
     assert math.dist(run.trajectory[-1, 1:3], goal[:2]) < 0.15
 
 
-@pytest.mark.slow(keep=1)
+@pytest.mark.slow
 @pytest.mark.parametrize('angle', [0.0, 0.2, 0.45, 0.785])
 @pytest.mark.parametrize(('width', 'length'), [(0.9, 0.1), (1.0, 3.0)])
 def test_a_cart_drives_through_a_door_or_an_aisle(width, length, angle):
@@ -56,7 +56,7 @@ def test_a_tight_door_is_either_driven_through_or_never_planned_through(width, i
     assert any(len(poses) for _, poses in run.paths) == is_passed
 
 
-@pytest.mark.slow(keep=1)
+@pytest.mark.slow
 @pytest.mark.parametrize('seed', range(3))
 def test_a_mir100_backs_into_an_aisle_that_one_of_its_lidars_has_lost_from_sight(seed):
     goal = 9.95, 7, -1.57
@@ -72,7 +72,7 @@ def shelves():
     return Grid(data, 0.05)
 
 
-@pytest.mark.slow(keep=1)
+@pytest.mark.slow
 @pytest.mark.parametrize('parked', [(3.0, 1.4, 0.0), (3.0, 1.56, -math.pi / 2)])
 def test_a_cart_pulls_away_from_a_shelf_or_backs_out_and_parks_there_again(parked):
     for start, goal in ((parked, (1.5, 3.0, 2.0)), ((1.5, 3.0, 2.0), parked)):
@@ -109,7 +109,7 @@ def test_on_open_floor_it_turns_no_more_than_it_is_asked_to(settings, goal):
     assert turns(run.trajectory[:, 1:]).sum() < goal[2] + math.radians(20)
 
 
-@pytest.mark.slow(keep=1)
+@pytest.mark.slow
 @pytest.mark.parametrize('depth', [0.02, 0.05, 0.08, 0.12])
 def test_a_cart_whose_side_is_in_a_keepout_zone_is_led_out(depth):
     mask, goal = open_room(), (2.5, 3, math.pi / 2)

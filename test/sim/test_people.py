@@ -57,7 +57,7 @@ def meet_crossing_walker(seed):
     return run, crowds.closing_speeds(run, crowd)
 
 
-@pytest.mark.slow(keep=1)
+@pytest.mark.slow
 @pytest.mark.parametrize('seed', range(len(LIDARS)))
 def test_the_robot_gives_way_to_a_brisk_walker_from_any_side(seed):
     run, closing = meet_crossing_walker(seed)
@@ -132,7 +132,7 @@ def test_someone_who_passes_through_the_only_door_blocks_no_route_and_leaves_no_
     assert marks[max(time for time in marks if time < 10)] == 0
 
 
-@pytest.mark.slow(keep=1)
+@pytest.mark.slow
 @pytest.mark.parametrize('seed', range(3))
 @pytest.mark.parametrize(('top', 'brakes'), [(0.25, 0.5), (0.8, 1.0)])
 def test_a_passer_by_in_a_wide_corridor_slows_it_but_does_not_stop_it(top, brakes, seed):

@@ -73,7 +73,7 @@ COVERAGE = Suite(
     'Safety coverage',
     without_ros,
     ('safety', 'sensing', 'people', 'model', 'settings'),
-    ('--quick', *FULL_COVERAGE),
+    ('--quick', *FULL_COVERAGE, *EVERY_CORE),
 )
 SPECIAL_SUITES = (
     Suite('Installation tests', native.for_tests, ('installation',), EVERY_CORE),
@@ -101,7 +101,7 @@ def version_suites() -> list[Suite]:
 
 def check(arguments: list[str]) -> int:
     """Run the linters and a thinned run of the tests without ROS, or what `arguments` select."""
-    quick = Suite('Quick tests', without_ros, library_suite().paths)
+    quick = Suite('Quick tests', without_ros, library_suite().paths, EVERY_CORE)
     return _run_all([quick], arguments, '--quick')
 
 
