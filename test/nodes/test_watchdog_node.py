@@ -46,7 +46,7 @@ def test_s1_s2_s11_it_stops_before_scans_begin_when_they_cease_and_on_sigint(ros
     assert watchdog.wait_for_status('clear').level == DiagnosticStatus.OK
 
     scans.cancel()
-    watchdog.wait_for_status("stale scan: 'scan' has been silent")
+    watchdog.wait_for_status("stale scan: 'scan' has sent nothing")
     watchdog.assert_held()
 
     ros.publish('scan', LaserScan())
