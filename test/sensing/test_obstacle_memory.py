@@ -290,6 +290,22 @@ def test_s7_a_stationary_obstacle_is_kept_for_thirty_seconds_without_a_return(da
     assert bool(bench.see(dark_for)) == stays
 
 
+def test_s7_time_spent_hidden_counts_neither_as_dark_nor_as_seen():
+    bench = Bench()
+    bench.see(0.5, {POST: 1.0})
+    bench.see(5, {WALL: 0.2})  # inside the body, and so not remembered itself
+    assert bench.see(0.1)[0] == pytest.approx(1.0)
+    bench.see(0.1, {POST: 1.0})
+    assert not bench.is_stationary()
+
+
+@pytest.mark.parametrize(('width', 'is_gone'), [(range(-7, 8), True), (range(-12, 13), False)])
+def test_s7_a_return_from_beyond_the_centre_clears_a_leg_but_not_a_wall(width, is_gone):
+    bench = Bench()
+    bench.see(2.5, {width: 1.0})
+    assert (not bench.see(0.1, {0: 5.0})) == is_gone
+
+
 def test_s7_a_long_wait_between_two_scans_counts_as_half_a_second():
     bench = Bench()
     bench.see(1.3, {POST: 1.0})
