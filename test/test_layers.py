@@ -1,4 +1,4 @@
-"""Each part of the package imports only the parts below it."""
+"""Each part of the package imports only the parts that it builds on."""
 
 import ast
 import sys

@@ -37,7 +37,7 @@ class Controller(ABC):
         """Return the next command, or a status if the robot is blocked or at the path's end."""
 
     def on_command(self, command: Velocity) -> None:  # noqa: B027
-        """Take each command that the base gets."""
+        """Take the follower's latest command, or rest while the watchdog stops the robot."""
 
     def _can_keep_yaws(self, route: Route) -> bool:
         """Tell whether the base can hold the path's yaws. Many planners leave them arbitrary."""

@@ -25,7 +25,7 @@ _FOLLOWING = Status(Level.OK, Cause.FOLLOWING, 'the path is clear')
 
 
 class Follower:
-    """Asks only for velocities that the watchdog will pass. Call `request` at 20 Hz."""
+    """Follows a path, and brakes before the watchdog has to. Call `next_output` at 20 Hz."""
 
     def __init__(self, config: FollowerConfig) -> None:
         self.limiter = SpeedLimiter(config)
@@ -44,17 +44,17 @@ class Follower:
 
     # The cycle
 
-    def request(
+    def next_output(
         self, localisation: Localisation, speed_mask: MaskInput, now: float
     ) -> Velocity | None:
         """Return what to send. At rest that is one zero and then None, so a joystick can drive."""
         was_moving = self.limiter.last_command != REST
         is_following = self._route is not None and not self.arrived
         robot = self._locate(localisation, speed_mask, now) if is_following else None
-        velocity = self.command(robot, now)
+        velocity = self.compute_velocity(robot, now)
         return velocity if was_moving or velocity != REST else None
 
-    def command(self, robot: Pose | None, now: float) -> Velocity:
+    def compute_velocity(self, robot: Pose | None, now: float) -> Velocity:
         """Return the next velocity. `robot` is the pose in the path's frame, or None."""
         self._robot, self._now = robot, now
         if robot or self.limiter.last_command != REST:
@@ -66,7 +66,7 @@ class Follower:
         else:
             command, self.status = self._follow(self._route, robot)
         self.limiter.on_command(command)
-        self._controller.on_command(REST if self._watchdog.stop else command)
+        self._controller.on_command(REST if self._watchdog.stop_message else command)
         return command
 
     def _locate(
@@ -121,7 +121,7 @@ class Follower:
         """Drop the path when the watchdog latches a stop, and again when it is reset.
 
         A reset alone must start nothing, whatever a planner sent or failed to withdraw (S10).
-        Only a path that was stamped after the reset, and arrived before this status, is kept.
+        A new path can overtake the status of the reset, so one with a later stamp is kept.
         """
         self._watchdog = state
         is_older = self._stamp < (state.last_reset_ns or math.inf) * 1e-9

@@ -7,7 +7,9 @@ from grid_astar_planner.model.geometry import Floats
 
 
 class HeartbeatMonitor:
-    """A heartbeat identifies a path by its last pose. A path that never had one needs none.
+    """A heartbeat identifies a path by its last pose.
+
+    Other planners send no heartbeat, so a path that has never had one does not time out.
 
     The heartbeat must be missing for `timeout` both on the steady clock and in follower cycles. So
     a simulation may run at any pace, and a machine that stalled can first read its queue.

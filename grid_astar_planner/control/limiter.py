@@ -15,7 +15,7 @@ from grid_astar_planner.model.velocity import REST, Velocity
 from grid_astar_planner.settings.navigation import FollowerConfig
 
 _SPEED_AT_CONTACT = 0.3  # the fraction of the top speed that is left at no gap to an obstacle
-_CRAWL = 0.03  # m/s of the outline
+_MIN_SPEED = 0.03  # m/s of the body's fastest point
 _LOOKAHEAD_TIME = 0.25  # s beyond reaction_time; the watchdog slows the robot at 0.2
 _SCAN_NOISE = 0.01  # m
 
@@ -93,4 +93,4 @@ class SpeedLimiter:
         return Status(Level.WARN, Cause.BLOCKED, detail, Blockage(point, 'follower').values)
 
     def _crawl_fraction(self, velocity: Velocity) -> float:
-        return _CRAWL / max(self._robot.body.outline_speed(velocity), _CRAWL)
+        return _MIN_SPEED / max(self._robot.body.outline_speed(velocity), _MIN_SPEED)

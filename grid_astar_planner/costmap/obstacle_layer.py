@@ -63,7 +63,7 @@ class ObstacleLayer:
         self.buffer.add(observation)
         if not self.sees_behind:
             behind = observation.rays(_BEHIND * (self._config.robot.body.radius + 0.1))
-            self.sees_behind = bool(observation.in_view[behind.numbers].mean() > 0.7)
+            self.sees_behind = bool(observation.in_view[behind.beams].mean() > 0.7)
 
     def report(self, points: Floats, source: str, blocked_for: float) -> None:
         """Mark `points` [n, 2] that have blocked the robot for a time. No sensor clears them."""

@@ -15,7 +15,7 @@ class WatchdogState(NamedTuple):
     is_latched: bool = False
     is_released: bool = False  # whether this is the first status after a latch
     last_reset_ns: int | None = None
-    stop: str = ''  # the status message while the watchdog stops the robot
+    stop_message: str = ''  # the status message while the watchdog stops the robot
     blockage: Blockage | None = None  # the cause of a stop or slowdown, in the robot's frame
 
 
@@ -35,8 +35,10 @@ class WatchdogMonitor:
             self._callback(last)
         is_latched = status.level == Level.ERROR
         is_released = bool(last and last.is_latched and not is_latched)
-        stop = status.message if status.level != Level.OK else ''
+        stop_message = status.message if status.level != Level.OK else ''
         blockage = Blockage.of(status)
-        state = WatchdogState(status.cause, is_latched, is_released, reset_ns, stop, blockage)
+        state = WatchdogState(
+            status.cause, is_latched, is_released, reset_ns, stop_message, blockage
+        )
         self._callback(state)
         self._last = state._replace(last_reset_ns=reset_ns or (last and last.last_reset_ns))

@@ -60,7 +60,7 @@ class PathServer:
             self.repeated_goal = None
         if trip := self.trip:
             with contextlib.suppress(LookupError):
-                trip.trail.add_pose(self._localisation.current(trip.frame, now))
+                trip.history.add_pose(self._localisation.current(trip.frame, now))
         return self.costmap.update(now, is_on_trip=trip is not None)
 
     def compute(self, request: PathRequest, now: float) -> PathAnswer:
@@ -162,7 +162,7 @@ class PathServer:
         goals = [self._in_frame('goal', goal) for goal in request.goals]
         history = self._from_elsewhere if request.start else self._from_the_robot
         trip = Trip(goals, self.costmap.frame, self._config, None if request.start else self.trip)
-        if not (request.start or (self.trip and self.trip.trail is trip.trail)):
+        if not (request.start or (self.trip and trip.continues(self.trip))):
             self.costmap.update(now)  # a new trip begins, so let old marks expire
         for _, earlier in history:
             if trip.keep_routes_of(earlier):

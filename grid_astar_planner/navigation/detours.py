@@ -25,7 +25,7 @@ from grid_astar_planner.navigation.blockage import (
 )
 from grid_astar_planner.navigation.recovery import back_out, leave_zone
 from grid_astar_planner.navigation.route_keeping import choose_route, try_route
-from grid_astar_planner.navigation.trail import Trail
+from grid_astar_planner.navigation.trip_history import TripHistory
 from grid_astar_planner.planning.errors import BLOCKED_REASONS, Cancel, PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import CostmapConfig
@@ -42,7 +42,7 @@ class LegPlanner:
     costmap: LayeredCostmap
     planner: Planner
     config: CostmapConfig
-    trail: Trail
+    history: TripHistory
     max_wait: float  # s
     start: Pose
     goal: Sequence[float]
@@ -58,7 +58,7 @@ class LegPlanner:
     def route(self) -> Route:
         """Return the route to drive, or raise `PlanningError` if the robot must wait or fail."""
         try:
-            free = self._free_route()
+            free_route = self._plan_free_route()
         except PlanningError as error:
             if error.reason not in BLOCKED_REASONS:
                 raise
@@ -67,13 +67,13 @@ class LegPlanner:
             return self._detour_or_wait(None, error.reason)
         old = self.old
         shortest = self._rest_of(old).length if old else math.dist(self.start[:2], self.goal[:2])
-        is_escape = bool(free.note)  # an escape is taken at once, as it may close later
+        is_escape = bool(free_route.note)  # an escape is taken at once, as it may close later
         may_wait = self.max_wait > 0 and len(self._marks) > 0 and not is_escape
-        if may_wait and self._delay(free, shortest) >= 0:
-            return self._detour_or_wait(free)
-        return free
+        if may_wait and self._excess_delay(free_route, shortest) >= 0:
+            return self._detour_or_wait(free_route)
+        return free_route
 
-    def _free_route(self) -> Route:
+    def _plan_free_route(self) -> Route:
         """Plan on the current costs. If the robot is trapped, begin with an escape."""
         planner, start, goal, cancel = self.planner, self.start, self.goal, self.cancel
         try:
@@ -86,13 +86,13 @@ class LegPlanner:
                 message = 'the robot is in a keepout zone, and no way out of it leads to the goal'
                 raise PlanningError(error.reason, message) from None
             if error.reason in (Reason.START_OCCUPIED, Reason.NO_VALID_PATH) and (
-                route := back_out(planner, self.config, start, self.trail.poses, goal, cancel)
+                route := back_out(planner, self.config, start, self.history.poses, goal, cancel)
             ):
                 return route
             raise
 
-    def _detour_or_wait(self, free: Route | None, reason: Reason | None = None) -> Route:
-        """Choose between `free`, a `recheck` route through marks out of view, and waiting."""
+    def _detour_or_wait(self, free_route: Route | None, reason: Reason | None = None) -> Route:
+        """Choose between a route round all marks, one through marks out of view, and waiting."""
         obstacles = self.costmap.obstacles
         with self.costmap.only_marks(self._marks[:0]):
             try:
@@ -100,31 +100,37 @@ class LegPlanner:
             except PlanningError as error:
                 if error.reason not in BLOCKED_REASONS:
                     raise
-                if free:  # the search for a footprint can miss a route that exists
-                    return free
+                if free_route:  # the search for a footprint can miss a route that exists
+                    return free_route
                 raise self._map_error(error) from None
-        recheck = None
-        in_view = self._marks[obstacles.is_in_view(self._marks)]
-        if len(in_view) < len(self._marks) and self.trail.may_recheck:
-            with self.costmap.only_marks(in_view):
-                recheck = try_route(self.planner, self.start, self.goal, self.cancel)
-        detour = free if not recheck or (free and self._is_detour_due(free, recheck)) else recheck
+        detour, recheck_route = free_route, self._recheck_route()
+        if recheck_route and not (free_route and self._is_detour_due(free_route, recheck_route)):
+            detour = recheck_route
         if detour and self._is_detour_due(detour, direct):
-            if detour is recheck:  # an obstacle that is still there will be marked again
-                self._forget_marks_on(recheck, lambda marks: ~obstacles.is_in_view(marks))
-                self.trail.note_recheck()
+            if detour is recheck_route:  # an obstacle that is still there will be marked again
+                self._forget_marks_on(detour, lambda marks: ~obstacles.is_in_view(marks))
+                self.history.note_recheck()
             return detour
         blocking = self._marks_on(blocked_stretches(self.planner, direct))
         if not obstacles.is_reported(blocking).all():
             raise self._waiting_error(direct, detour, reason)
-        # No sensor clears a reported mark, so the robot keeps its path and waits on it.
+        # Only a recovery's marks block the route, and no sensor would clear them. Drop them and
+        # keep the route: the robot then waits at the real obstacle.
         self._forget_marks_on(direct, obstacles.is_reported)
         return direct
+
+    def _recheck_route(self) -> Route | None:
+        """Return a route that avoids only the marks in view, as the others may have gone."""
+        in_view = self._marks[self.costmap.obstacles.is_in_view(self._marks)]
+        if len(in_view) == len(self._marks) or not self.history.may_recheck:
+            return None
+        with self.costmap.only_marks(in_view):
+            return try_route(self.planner, self.start, self.goal, self.cancel)
 
     def _direct_route(self) -> Route:
         if self.old and not blocked_stretches(self.planner, rest := self._rest_of(self.old)):
             return replace(rest, kept=True)
-        return self._free_route()
+        return self._plan_free_route()
 
     def _map_error(self, error: PlanningError) -> BlockedWayError:
         key = error.reason, round(self.start.x), round(self.start.y), *self.goal
@@ -137,8 +143,9 @@ class LegPlanner:
         """Whether `direct` has been blocked for as long as the detour would delay the robot."""
         marks = self._marks_on(blocked_stretches(self.planner, direct))
         durations = marks['seen_at'] - marks['first_seen_at']
-        blocked_for = durations.max(initial=self.trail.waited_for)
-        return bool(blocked_for >= min(self._delay(detour, direct.length), self.max_wait))
+        blocked_for = durations.max(initial=self.history.waited_for)
+        worth_waiting = min(self._excess_delay(detour, direct.length), self.max_wait)
+        return bool(blocked_for >= worth_waiting)
 
     def _forget_marks_on(self, route: Route, is_chosen: Callable[[Marks], Bools]) -> None:
         stretches = blocked_stretches(self.planner, route)
@@ -174,10 +181,10 @@ class LegPlanner:
         body = self.config.robot.body
         standoff = _STANDOFF + body.radius - body.outline.real.max()
         for stretch in reversed(stretches[1:]):
-            stop = stretch.along - standoff
-            onward = direct.between(stop)
+            waiting_place = stretch.along - standoff  # m along `direct`
+            onward = direct.between(waiting_place)
             found = try_route(self.planner, self.start, onward.poses[0].tolist(), self.cancel)
-            if found and not found.goal_offset and self._delay(found, stop) < 0:
+            if found and not found.goal_offset and self._excess_delay(found, waiting_place) < 0:
                 return stretch, found, joined([found, onward])
         return stretches[0], direct.between(0.0, stretches[0].along - standoff), direct
 
@@ -187,6 +194,6 @@ class LegPlanner:
     def _rest_of(self, route: Route) -> Route:
         return route.between(route.project(self.start)[0])
 
-    def _delay(self, route: Route, length: float) -> float:
+    def _excess_delay(self, route: Route, length: float) -> float:
         """Return the seconds that `route` adds to a drive of `length`, less `_MINOR_DETOUR`."""
         return (route.length - length) / self.config.robot.max_linear_speed - _MINOR_DETOUR

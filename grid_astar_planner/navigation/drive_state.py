@@ -24,7 +24,7 @@ class DriveState(NamedTuple):
     @property
     def is_driven(self) -> bool:
         """Whether the watchdog is passing a command to the base."""
-        return self.watchdog.cause in _COMMAND_PASSES and not self.watchdog.stop
+        return self.watchdog.cause in _COMMAND_PASSES and not self.watchdog.stop_message
 
     @property
     def is_held(self) -> bool:
@@ -34,7 +34,7 @@ class DriveState(NamedTuple):
     @property
     def is_stopped(self) -> bool:
         """Whether the watchdog or the follower keeps the robot at rest, for any reason."""
-        return self.follower_reports(Cause.BLOCKED) or bool(self.watchdog.stop)
+        return self.follower_reports(Cause.BLOCKED) or bool(self.watchdog.stop_message)
 
     @property
     def blockage(self) -> Blockage | None:
@@ -44,9 +44,9 @@ class DriveState(NamedTuple):
     def explain_stall(self) -> tuple[str, bool]:
         """Return why the robot makes no progress, and whether another route may help."""
         watchdog, follower = self.watchdog, self.follower
-        if watchdog.stop:
+        if watchdog.stop_message:
             is_local = watchdog.cause in (Cause.OBSTACLE, Cause.BLIND, Cause.GIVING_WAY)
-            return f'the watchdog stops the robot ({watchdog.stop})', is_local
+            return f'the watchdog stops the robot ({watchdog.stop_message})', is_local
         if follower and follower.level != Level.OK:
             return (
                 f'the follower has stopped ({follower.message})',

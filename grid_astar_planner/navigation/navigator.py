@@ -12,7 +12,7 @@ from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.navigation.drive_state import DriveState
-from grid_astar_planner.navigation.plan_status import PlanSink, PlanStatus
+from grid_astar_planner.navigation.plan_output import PlanOutput, PlanSink
 from grid_astar_planner.navigation.supervisor import TripSupervisor
 from grid_astar_planner.navigation.trip import Trip
 from grid_astar_planner.settings.navigation import NavigatorConfig
@@ -62,7 +62,7 @@ class Navigator:
         self, config: NavigatorConfig, localisation: Localisation, sink: PlanSink
     ) -> None:
         self.costmap = LayeredCostmap(config, localisation)
-        self.published = PlanStatus(sink)
+        self.output = PlanOutput(sink)
         self._config, self._localisation = config, localisation
         self._task: _Task | None = None
         self._ending: Status | None = None  # how the last trip ended
@@ -79,25 +79,25 @@ class Navigator:
         """Check the map, the pose and the trip's progress, and give feedback. Never search."""
         elapsed = min(max(now - self._now, 0.0), 1.0)  # the clock may jump
         self._now = now
-        self.published.tick(now)
+        self.output.tick(now)
         map_problem = self.costmap.problem(now)
         if (task := self._task) is None:
-            self.published.report(*self._ending or map_problem or _IDLE)
+            self.output.report(*self._ending or map_problem or _IDLE)
             return
         task.elapsed += elapsed
-        robot = map_problem or self._locate(task, now)
-        if isinstance(robot, Status):
-            task.supervisor.replanner.suspend(robot.cause, robot.detail)
+        pose_or_problem = map_problem or self._locate(task, now)
+        if isinstance(pose_or_problem, Status):
+            task.supervisor.replanner.suspend(pose_or_problem.cause, pose_or_problem.detail)
             if ending := task.supervisor.wait(elapsed):
                 self.end(ending)
             return
         if scan_problem := self.costmap.obstacles.buffer.problem:
-            self.published.refuse(Cause.BAD_SCAN, LookupError(scan_problem))
+            self.output.refuse(Cause.BAD_SCAN, LookupError(scan_problem))
         drive = self._drive._replace(velocity=self._localisation.velocity(now))
-        if ending := task.supervisor.step(robot, drive, now, elapsed):
+        if ending := task.supervisor.step(pose_or_problem, drive, now, elapsed):
             self.end(ending)
         else:
-            task.request.on_feedback(self._feedback(task, robot))
+            task.request.on_feedback(self._feedback(task, pose_or_problem))
 
     def replan(self, now: float, take_inputs: Callable[[], None] = lambda: None) -> None:
         """Update the costmap and the route.
@@ -120,7 +120,7 @@ class Navigator:
                 raise ValueError('the watchdog holds a latched stop; reset it first')
             trip = self._trip_through(request.goals, request.any_yaw)
         except (ValueError, LookupError) as error:
-            self.published.refuse(Cause.BAD_GOAL, error)
+            self.output.refuse(Cause.BAD_GOAL, error)
             cause = Cause.STOPPED if is_latched else Cause.BAD_GOAL
             request.on_end(Status(Level.ERROR, cause, str(error)))
             return
@@ -133,8 +133,8 @@ class Navigator:
         supervisor = self._supervisor_for(trip)
         self._close(_REPLACED)
         self._task = _Task(request, supervisor)
-        if not self.published.is_path_published:
-            self.published.report(Level.OK, Cause.REPLANNING, 'searching for a route')
+        if not self.output.is_path_published:
+            self.output.report(Level.OK, Cause.REPLANNING, 'searching for a route')
 
     def cancel(self, request: TripRequest) -> None:
         if self._task and self._task.request is request:
@@ -142,17 +142,17 @@ class Navigator:
 
     def end(self, ending: Status) -> None:
         """Drop the trip, withdraw the path, and keep reporting why."""
-        self.published.withdraw(self.costmap.frame)
+        self.output.withdraw(self.costmap.frame)
         self._ending = ending
-        self.published.report(*ending)
+        self.output.report(*ending)
         self._close(ending)
 
     def on_watchdog(self, state: WatchdogState) -> None:
         """Drop the goal at a latched stop, so that a reset alone starts nothing (S10)."""
         self._drive = self._drive._replace(watchdog=state)
-        if (state.is_latched or self._drive.is_driven) and not self.published.has_sent_a_path:
+        if (state.is_latched or self._drive.is_driven) and not self.output.has_sent_a_path:
             # The robot may be on the path of a planner that died before this one started.
-            self.published.publish(None, self.costmap.frame)
+            self.output.publish(None, self.costmap.frame)
         if state.is_latched:
             detail = f'the watchdog latched ({state.cause}); reset it, then send a goal'
             self.end(Status(Level.WARN, Cause.STOPPED, detail))
@@ -171,7 +171,7 @@ class Navigator:
                 moved = self._trip_through(goals, trip.any_yaw)
                 moved.passed = trip.passed
                 task.supervisor.replanner.close()
-                task.supervisor = TripSupervisor(moved, self.costmap, self.published, self._config)
+                task.supervisor = TripSupervisor(moved, self.costmap, self.output, self._config)
             cause = Cause.NO_POSE
             return self._localisation.current(self.costmap.frame, now)
         except LookupError as error:
@@ -191,8 +191,8 @@ class Navigator:
 
     def _supervisor_for(self, trip: Trip) -> TripSupervisor:
         """If the goal has moved only a little, keep the timers and the obstacle marks."""
-        supervisor = TripSupervisor(trip, self.costmap, self.published, self._config)
-        if self._task and self._task.supervisor.trip.trail is trip.trail:
+        supervisor = TripSupervisor(trip, self.costmap, self.output, self._config)
+        if self._task and trip.continues(self._task.supervisor.trip):
             supervisor.progress = self._task.supervisor.progress
         else:
             self.costmap.obstacles.expire()

@@ -26,18 +26,18 @@ def back_out(
     planner: Planner,
     config: CostmapConfig,
     robot: Pose,
-    trail: list[Pose],
+    history: list[Pose],
     goal: Sequence[float],
     cancel: Cancel,
 ) -> Route | None:
-    """Return a route that goes back along `trail`, newest last, to where there is a plan.
+    """Return a route that goes back along `history`, newest last, to where there is a plan.
 
     The robot fits where it has just been, and the watchdog lets it crawl there even if it is
     blind behind. If its yaw matters, it backs only as far as the trail is straight.
     """
     if planner.config.needs_yaws and planner.may_reverse:
         return None  # the search over poses has already tried reversing
-    ways = _ways_back(planner, config, robot, trail)
+    ways = _ways_back(planner, config, robot, history)
 
     def route_from(way_back: list[Pose]) -> Route | None:
         if (onward := try_route(planner, way_back[-1], goal, cancel)) is None:
@@ -51,13 +51,13 @@ def back_out(
 
 
 def _ways_back(
-    planner: Planner, config: CostmapConfig, robot: Pose, trail: list[Pose]
+    planner: Planner, config: CostmapConfig, robot: Pose, history: list[Pose]
 ) -> list[list[Pose]]:
     """Return a path back to each pose of the trail, nearest first, as far as the body fits."""
-    if len(trail) < 2 or robot.distance_to(trail[-1]) > config.max_deviation:
+    if len(history) < 2 or robot.distance_to(history[-1]) > config.max_deviation:
         return []
     costmap, ways = planner.costmap, [[robot]]
-    for step in reversed(trail[:-1]):
+    for step in reversed(history[:-1]):
         behind = step.relative_to(robot)
         if config.robot.needs_yaws and (behind.x > 0 or abs(behind.y) > config.pose_tolerance):
             break

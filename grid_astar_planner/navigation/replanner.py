@@ -11,7 +11,7 @@ from grid_astar_planner.model.route import Route, RouteCursor, joined
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.navigation.blockage import BlockedWayError
 from grid_astar_planner.navigation.passing import oncoming
-from grid_astar_planner.navigation.plan_status import PlanStatus
+from grid_astar_planner.navigation.plan_output import PlanOutput
 from grid_astar_planner.navigation.route_keeping import blocked_segments
 from grid_astar_planner.navigation.trip import Trip
 from grid_astar_planner.planning.errors import PlanningError, Reason
@@ -28,13 +28,17 @@ _GRACE_TIME = 0.2  # s for which a blocked path stays published during the searc
 
 @dataclass
 class _Attempt:
-    """One search, its inputs and its outcome. It also serves as that search's `Cancel`."""
+    """One search, its inputs and its outcome. It also serves as that search's `Cancel`.
+
+    A search polls `is_set`, as on a `threading.Event`. Here that first handles the queued inputs,
+    such as a new goal, and then says whether they have made the search obsolete.
+    """
 
     robot: Pose
     time: float
     revision: int  # of the costmap
     is_urgent: bool  # the published path is blocked, or the robot has left it
-    is_set: Callable[[], bool]  # handles queued inputs, and says if the search is obsolete
+    is_set: Callable[[], bool]
     is_running: bool = True
     failure: Reason | None = None
 
@@ -43,20 +47,20 @@ class Replanner:
     """Keeps a route for one trip published, or says why there is none."""
 
     def __init__(
-        self, trip: Trip, costmap: LayeredCostmap, published: PlanStatus, config: NavigatorConfig
+        self, trip: Trip, costmap: LayeredCostmap, output: PlanOutput, config: NavigatorConfig
     ) -> None:
         self.trip = trip
         self.cursor: RouteCursor | None = None  # on the published route
         self.failure: Status | None = None  # why no route leads to the goal, if none does
-        self._costmap, self._published, self._config = costmap, published, config
+        self._costmap, self._output, self._config = costmap, output, config
         self._leg_ends: list[float] = []  # m along the route to each waypoint
         self._robot: Pose | None = None  # set while the trip can be planned
         self._attempt: _Attempt | None = None
         self._max_wait = min(config.max_wait_time, _LONGEST_WAIT * config.route_timeout)
-        self._gain = 0.0  # m that new routes have saved since the last `follow`
-        self._is_answered = False  # whether any path, even an empty one, is published for the trip
+        self._gain = 0.0  # m that new routes have saved since the last `update_pose`
+        self._has_published = False  # whether the trip has had a path, even an empty one
 
-    def follow(self, robot: Pose, now: float) -> float:
+    def update_pose(self, robot: Pose, now: float) -> float:
         """Take the robot's pose, and return how much nearer the route's end it is."""
         self._robot = robot
         if (attempt := self._attempt) and attempt.is_running and now - attempt.time > _GRACE_TIME:
@@ -88,7 +92,7 @@ class Replanner:
 
     def publish_next_result(self) -> None:
         """Publish the next search's result, even if it has not changed."""
-        self._is_answered = False
+        self._has_published = False
         if self._attempt and not self._attempt.is_running:
             self._attempt = None
 
@@ -105,7 +109,7 @@ class Replanner:
             take_inputs()
             return attempt is not self._attempt or self.trip.frame != costmap.frame
 
-        is_urgent = self._published.is_path_published and not self._is_route_valid(planner)
+        is_urgent = self._output.is_path_published and not self._is_route_valid(planner)
         self._attempt = attempt = _Attempt(robot, now, costmap.revision, is_urgent, is_obsolete)
         legs, route, failure = self._search(attempt)
         blocked_before = blocked_segments(planner, route) if route else None  # at a tight start
@@ -120,7 +124,9 @@ class Replanner:
             is_stale = bool((blocked_segments(planner, route) & ~blocked_before).any())
         else:
             is_stale = costmap.map_revision > attempt.revision
-        if self._is_route_valid(planner) and (is_stale or not self._is_better(route, failure)):
+        if self._is_route_valid(planner) and (
+            is_stale or not self._should_publish(route, failure)
+        ):
             return None
         if is_stale:
             detail = 'the map changed during the search'
@@ -130,9 +136,9 @@ class Replanner:
         if route:
             self._publish(legs, route)
         elif self.failure:
-            if not self._is_answered:
-                self._published.publish(None, self.trip.frame)
-            self._is_answered = True
+            if not self._has_published:
+                self._output.publish(None, self.trip.frame)
+            self._has_published = True
             self._withdraw(self.failure)
         return route
 
@@ -153,13 +159,13 @@ class Replanner:
         self.trip.pass_waypoint()
         self._attempt = None  # a search under way would lead back to it
 
-    def _is_better(self, route: Route | None, failure: PlanningError | None) -> bool:
-        """Whether a result is better than the published route, which is still free."""
+    def _should_publish(self, route: Route | None, failure: PlanningError | None) -> bool:
+        """Whether a result should replace the published route, which is still free."""
         if not (route and self.cursor):
             return False
         if failure:  # the waiting place may have moved ahead
             return bool(self.failure) and route.length > self.cursor.remaining + _MIN_EXTENSION
-        return bool(self.failure) or not (route.kept and self._is_answered)
+        return bool(self.failure) or not (route.kept and self._has_published)
 
     def _update_costmap(self, now: float) -> Planner | None:
         # The robot itself may have left the map on an earlier trip.
@@ -195,8 +201,8 @@ class Replanner:
         # in turn advances along each route, but gets no nearer to the goal.
         if self.cursor and abs(saved := self.cursor.remaining - route.length) < _SIMILAR_LENGTH:
             self._gain += saved
-        self.cursor, self._is_answered = RouteCursor(route, stops=self._leg_ends), True
-        self._published.publish(route, self.trip.frame)
+        self.cursor, self._has_published = RouteCursor(route, stops=self._leg_ends), True
+        self._output.publish(route, self.trip.frame)
 
     def _explain(self, failure: PlanningError, leg: int) -> Status:
         detail = f'{self.trip.prefix(leg)}{failure}'
@@ -206,5 +212,5 @@ class Replanner:
 
     def _withdraw(self, status: Status) -> None:
         self.cursor, self.trip.legs = None, [None] * len(self.trip.goals)
-        self._published.withdraw(self._costmap.frame)
-        self._published.report(*status)
+        self._output.withdraw(self._costmap.frame)
+        self._output.report(*status)

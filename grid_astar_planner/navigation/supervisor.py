@@ -10,7 +10,7 @@ from grid_astar_planner.model.geometry import Floats, Pose, as_xy, wrap_angle
 from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Blockage, Cause, Level, Status
 from grid_astar_planner.navigation.drive_state import DriveState
-from grid_astar_planner.navigation.plan_status import PlanStatus
+from grid_astar_planner.navigation.plan_output import PlanOutput
 from grid_astar_planner.navigation.progress import ProgressChecker
 from grid_astar_planner.navigation.replanner import Replanner
 from grid_astar_planner.navigation.trip import Trip
@@ -28,19 +28,19 @@ class TripSupervisor:
     """Watches the robot follow its routes. A method returns a `Status` to end the trip."""
 
     def __init__(
-        self, trip: Trip, costmap: LayeredCostmap, published: PlanStatus, config: NavigatorConfig
+        self, trip: Trip, costmap: LayeredCostmap, output: PlanOutput, config: NavigatorConfig
     ) -> None:
-        self.trip, self.replanner = trip, Replanner(trip, costmap, published, config)
+        self.trip, self.replanner = trip, Replanner(trip, costmap, output, config)
         self.progress = ProgressChecker(config)
         self.recoveries = 0
-        self._costmap, self._published, self._config = costmap, published, config
+        self._costmap, self._output, self._config = costmap, output, config
         self._robot: Pose | None = None  # its last known pose
         self._drive = DriveState()
         self._route_age = self._stopped_for = 0.0  # s
 
     def step(self, robot: Pose, drive: DriveState, now: float, elapsed: float) -> Status | None:
         self._robot, self._drive = robot, drive
-        gain = self.replanner.follow(robot, now)
+        gain = self.replanner.update_pose(robot, now)
         self.progress.track_motion(robot, drive.velocity, elapsed)
         if self.progress.is_pose_frozen:
             advice = 'check the localisation, and that the wheels grip'
@@ -64,9 +64,9 @@ class TripSupervisor:
 
     def wait(self, elapsed: float) -> Status | None:
         """Count time without a route, a map or a pose."""
-        self.trip.trail.add_time(elapsed, is_held=True)
-        status = self._published.status
-        if status and self.trip.trail.waited_for > self._config.route_timeout:
+        self.trip.history.add_time(elapsed, is_waiting=True)
+        status = self._output.status
+        if status and self.trip.history.waited_for > self._config.route_timeout:
             return self._failure(status.detail, status.cause, Blockage.of(status))
         return None
 
@@ -76,11 +76,11 @@ class TripSupervisor:
         self._report()
 
     def _track_progress(self, robot: Pose, gain: float, elapsed: float) -> None:
-        trail, is_held = self.trip.trail, self._drive.is_held
-        trail.add_pose(robot)
-        trail.add_time(elapsed, is_held=is_held)
+        history, is_held = self.trip.history, self._drive.is_held
+        history.add_pose(robot)
+        history.add_time(elapsed, is_waiting=is_held)
         if self.progress.track_gain(gain, elapsed, is_held):
-            trail.add_step(robot, is_blocked=bool(self.replanner.failure))
+            history.add_step(robot, is_blocked=bool(self.replanner.failure))
         self._route_age += elapsed
         self._stopped_for = self._stopped_for + elapsed if self._drive.is_stopped else 0.0
 
@@ -97,7 +97,7 @@ class TripSupervisor:
     def _wait_at_map_edge(self, elapsed: float) -> Status | None:
         self.progress.stalled_for = 0.0
         detail = 'the robot is at the edge of the map, which does not grow towards the goal'
-        self._published.report(Level.WARN, Cause.GOAL_OUTSIDE_MAP, self.trip.prefix(0) + detail)
+        self._output.report(Level.WARN, Cause.GOAL_OUTSIDE_MAP, self.trip.prefix(0) + detail)
         return self.wait(elapsed)
 
     def _has_settled(self, robot: Pose) -> bool:
@@ -124,7 +124,7 @@ class TripSupervisor:
     # On the way
 
     def _check_timeout(self) -> Status | None:
-        overdue = self.trip.trail.waited_for - self._config.route_timeout
+        overdue = self.trip.history.waited_for - self._config.route_timeout
         if overdue > 0 and self._drive.is_held:
             return self._failure(self._drive.explain_stall()[0], blockage=self._blockage())
         if overdue > _OVERTIME:
@@ -178,7 +178,7 @@ class TripSupervisor:
     def _report(self) -> None:
         if (cursor := self.replanner.cursor) is None:
             return
-        report, where = self._published.report, _values_of(self._blockage())
+        report, where = self._output.report, _values_of(self._blockage())
         if reason := self.progress.stall_reason:
             report(Level.WARN, Cause.STUCK, f'{reason}; trying another way', where)
         elif self._stopped_for >= _REPORT_DELAY:

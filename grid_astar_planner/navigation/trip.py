@@ -9,7 +9,7 @@ from grid_astar_planner.model.route import Route
 from grid_astar_planner.navigation.detours import LegPlanner
 from grid_astar_planner.navigation.passing import keep_aside, oncoming
 from grid_astar_planner.navigation.route_keeping import blocked_segments
-from grid_astar_planner.navigation.trail import Trail
+from grid_astar_planner.navigation.trip_history import TripHistory
 from grid_astar_planner.planning.errors import Cancel
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import CostmapConfig
@@ -20,7 +20,7 @@ _REVIEWED_LEGS = 3  # only the next legs are searched for a better route
 class Trip:
     """Goals in the costmap's frame, and the route of each leg while there is one.
 
-    A trip that ends within `max_deviation` of where `last` did continues the same trail.
+    A trip that ends within `max_deviation` of where `last` did continues that trip's `history`.
     """
 
     def __init__(
@@ -37,16 +37,19 @@ class Trip:
         self.awaited_route: Route | None = None  # the blocked route that the robot waits for
         self.passed = 0  # waypoints that have been dropped from `goals`
         self.past_notes: list[str] = []  # remarks on those that were moved
-        self.trail, self._config = Trail(), config
+        self.history, self._config = TripHistory(), config
         self._may_reverse: bool | None = None  # as it was when the legs were planned
         is_near = last and last.goals[-1].distance_to(goals[-1]) <= config.max_deviation
         if last and is_near and last.frame == frame:
-            self.trail = last.trail
+            self.history = last.history
             if last.goals != self.goals:
-                self.trail.begin_leg()
+                self.history.begin_leg()
 
     def is_same_as(self, other: 'Trip') -> bool:
         return (self.goals, self.frame, self.any_yaw) == (other.goals, other.frame, other.any_yaw)
+
+    def continues(self, earlier: 'Trip') -> bool:
+        return self.history is earlier.history
 
     def keep_routes_of(self, earlier: 'Trip') -> bool:
         """Reuse the routes to the goals that both trips share. Return whether the first is one.
@@ -65,7 +68,7 @@ class Trip:
         self.past_notes += self.moved_goal_notes(self.legs[:1])
         del self.goals[0], self.legs[0]
         self.passed += 1
-        self.trail.begin_leg()
+        self.history.begin_leg()
 
     def prefix(self, index: int) -> str:
         """Return the prefix for a message about one of `goals`."""
@@ -89,7 +92,8 @@ class Trip:
         """
         planner = costmap.planner
         assert planner
-        if self._config.robot.needs_yaws and self._may_reverse == (not planner.may_reverse):
+        needs_yaws = self._config.robot.needs_yaws
+        if needs_yaws and self._may_reverse not in (None, planner.may_reverse):
             self.legs = [None] * len(self.goals)  # planned under the other rule on reversing
         self._may_reverse = planner.may_reverse
         awaited_route, self.awaited_route = self.awaited_route, None
@@ -99,12 +103,13 @@ class Trip:
             is_near = old and old.project(start)[1] <= self._config.max_deviation
             if not (old and is_near and old.leads_to(proxy_goal or goal)):
                 old = None
-            # A body may pass a waypoint at any yaw, and so need not turn there.
+            # A path with yaws may pass a waypoint at any yaw, so the robot need not turn there.
             is_waypoint = index < len(self.goals) - 1
-            any_yaw = proxy_goal or self.any_yaw or (is_waypoint and self._config.robot.needs_yaws)
-            end = (proxy_goal or goal)[: 2 if any_yaw else 3]
+            is_yaw_free = proxy_goal is not None or self.any_yaw or (is_waypoint and needs_yaws)
+            target = proxy_goal or goal
+            end = (target.x, target.y) if is_yaw_free else target
             search = LegPlanner(
-                costmap, planner, self._config, self.trail, max_wait, start, end, old, cancel
+                costmap, planner, self._config, self.history, max_wait, start, end, old, cancel
             )
             if old and index >= _REVIEWED_LEGS and _is_still_valid(planner, old, start):
                 route = replace(old, kept=True)

@@ -17,7 +17,7 @@ from grid_astar_planner.wiring.preparing import FieldPreparer
 
 
 class PlannerNode(Node):
-    """The planner's wiring, its actions and services, and fields prepared in the background."""
+    """The planner's wiring, its actions and services, and a thread that prepares the heuristic."""
 
     def __init__(self) -> None:
         super().__init__('planner')

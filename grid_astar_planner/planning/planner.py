@@ -21,15 +21,15 @@ from grid_astar_planner.model.geometry import (
 from grid_astar_planner.model.grid import Grid, checked_values
 from grid_astar_planner.model.windows import Cell, Cells, Mask, Window
 from grid_astar_planner.planning import shaping
-from grid_astar_planner.planning.body_query import BodyQuery
 from grid_astar_planner.planning.endpoints import nearest_goal_cell
 from grid_astar_planner.planning.errors import Budget, Cancel, PlanningError, Reason
 from grid_astar_planner.planning.fields import CostToGoFields, landmarks
 from grid_astar_planner.planning.inflated_costmap import InflatedCostmap
+from grid_astar_planner.planning.pose_query import PoseQuery
 from grid_astar_planner.planning.query import SearchQuery
 from grid_astar_planner.settings.planner import PlannerConfig
 
-_DRIFT = 1e-3  # cells; rounding may leave a body's path this far from its end
+_DRIFT = 1e-3  # cells; rounding may leave a `PoseQuery`'s path this far from its end
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Plan:
 
     poses: Floats  # [n, 3]: x, y, yaw; what the robot follows
     cells: Cells  # [m, 2]: col, row; what the search found
-    cost: float  # of `cells`, or of a body's poses, in weighted metres
+    cost: float  # of `cells`, or of `poses` where yaws are planned, in weighted metres
     length: float  # of `poses`, in metres
     expansions: int  # cells taken off the open list, the goal included
     goal_offset: float  # metres between the goal asked for and the last pose
@@ -87,12 +87,15 @@ class Planner:
     def plan(
         self, start: Sequence[float], goal: Sequence[float], *, cancel: Cancel | None = None
     ) -> Plan:
-        """Return the cheapest path, or raise `PlanningError`. Setting `cancel` ends the search."""
+        """Return a path, or raise `PlanningError`. Setting `cancel` ends the search.
+
+        For a round differential robot, the path's cells are the cheapest on the grid.
+        """
         with self._lock:
             graph = self._costmap.graph
             query = self._query(start, goal, cancel)
-            if isinstance(query, BodyQuery):
-                return self._plan_for_body(query, start, goal)
+            if isinstance(query, PoseQuery):
+                return self._plan_poses(query, start, goal)
             cells, lead_in = query.solve()
 
             goal_moved = cells[-1].tolist() != [int(at) for at in query.goal.tolist()]
@@ -223,7 +226,7 @@ class Planner:
         goal: Sequence[float],
         cancel: Cancel | None,
         expanded: Mask | None = None,
-    ) -> SearchQuery | BodyQuery:
+    ) -> SearchQuery | PoseQuery:
         ends = self._locate('start', start), self._locate('goal', goal)
         inflated, budget = self._costmap, Budget(self.config.max_planning_time, cancel)
         if inflated.pose_space is None:
@@ -233,13 +236,11 @@ class Planner:
             Pose(x, y, pose[2] - yaw if len(pose) == 3 else math.nan)
             for (x, y), pose in zip(map(shaping.inside_its_cell, ends), (start, goal), strict=True)
         )
-        return BodyQuery(
+        return PoseQuery(
             inflated.pose_space, self.config, first, last, budget, self.may_reverse, expanded
         )
 
-    def _plan_for_body(
-        self, query: BodyQuery, start: Sequence[float], goal: Sequence[float]
-    ) -> Plan:
+    def _plan_poses(self, query: PoseQuery, start: Sequence[float], goal: Sequence[float]) -> Plan:
         poses, cost = query.solve()
         grid = self._costmap.grid
         cells = poses[:, :2].astype(np.int64)

@@ -15,7 +15,7 @@ from grid_astar_planner.safety.sensor import SensorMonitor
 from grid_astar_planner.sensing.view import SensorView
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-_CAMERA_LEAD = 3.0  # a 45 deg camera saw a point beside the robot from 3 times its distance back
+_CAMERA_LEAD = 3.0  # a 45 deg view holds a point d m to the side while it is over 3 d m ahead
 _GRAZING = math.sin(math.radians(10))  # an edge that moves at a flatter angle does not advance
 
 
@@ -33,7 +33,7 @@ class Coverage:
         self._sensors = [sensor for sensor in sensors if sensor not in faults]
         self._body, self._views = config.robot.body, [sensor.view for sensor in self._sensors]
 
-    def check(self, request: Velocity, reach: float) -> Stop | None:
+    def find_stop(self, request: Velocity, reach: float) -> Stop | None:
         """Return a stop if `request` enters unseen space. `reach` is `StoppingArea.reach`."""
         body = self._body
         distances = (self._config.robot.safety_margin, max(reach - body.radius, body.radius))

@@ -39,27 +39,28 @@ class ProtectiveField:
             cases.append((view, inputs._replace(request=request, lookahead=extra)))
         return cases
 
-    def check(self, request: Velocity, *, slowing: bool = False) -> Stop | None:
+    def find_stop(self, request: Velocity, *, slowing: bool = False) -> Stop | None:
+        """Return why `request` may not pass, or None if it is safe."""
         cases = self.cases_for(request, slowing=slowing)
-        obstacle = self._check_obstacles(cases)
+        obstacle = self._obstacle_stop(cases)
         if obstacle and not obstacle.is_from_memory:
             return obstacle
         # Report a blind sector before a remembered obstacle, as a reset would clear only that.
-        return self._check_coverage(cases) or obstacle
+        return self._coverage_stop(cases) or obstacle
 
     def is_covered(self, request: Velocity) -> bool:
-        return self._check_coverage(self.cases_for(request)) is None
+        return self._coverage_stop(self.cases_for(request)) is None
 
     def allows_backing_out(self, request: Velocity) -> bool:
         """Tell whether a request is safe, apart from dock guides that only touch the body."""
-        is_blocked = self._check_obstacles(self.cases_for(request), ignore_guides=True)
+        is_blocked = self._obstacle_stop(self.cases_for(request), ignore_guides=True)
         return not is_blocked and self.is_covered(request)
 
-    def _check_coverage(self, cases: Cases) -> Stop | None:
+    def _coverage_stop(self, cases: Cases) -> Stop | None:
         reach = max(self._area.reach(inputs) for _, inputs in cases)
-        return self.coverage.check(cases[0][1].request, reach)
+        return self.coverage.find_stop(cases[0][1].request, reach)
 
-    def _check_obstacles(self, cases: Cases, ignore_guides: bool = False) -> Stop | None:
+    def _obstacle_stop(self, cases: Cases, ignore_guides: bool = False) -> Stop | None:
         for view, inputs in cases:
             obstacles = view.obstacles(self._area.reach(inputs))
             if ignore_guides:

@@ -40,8 +40,8 @@ class Watchdog:
         self.motion = MotionEstimator(config)
         fastest = Velocity(config.robot.max_linear_speed)
         reach = self._area.reach(StoppingInputs(fastest, fastest, config.scan_timeout, Pose()))
-        lead = max(_MEMORY_REACH, fastest.x * FLICKER_TIME)
-        self._memory = ObstacleMemory(config.robot, reach + lead)
+        margin = max(_MEMORY_REACH, fastest.x * FLICKER_TIME)
+        self._memory = ObstacleMemory(config.robot, reach + margin)
         self.sensors = {
             topic: SensorMonitor(topic, config, self.motion, self._memory)
             for topic in config.robot.sensor_topics
@@ -90,7 +90,7 @@ class Watchdog:
             self._memory.clear()
             self._last_stop = self._last_stop._replace(is_from_memory=False)
             return True, 'forgot what the sensors no longer see'
-        field = self._check_inputs(now, steady)
+        field = self._field_or_fault(now, steady)
         if faults := [field] if isinstance(field, Stop) else list(field.coverage.faults.values()):
             return False, faults[0].decision.reason
         self.latch.release()
@@ -110,8 +110,10 @@ class Watchdog:
         self._restart.on_request(request)
         if self._requested_at < self._reset_at:
             request = REST
-        outcome = self._report_odometry(self._hold(self._judge(request, now, steady)))
-        decision = self.latch.decision or self._resume(outcome, elapsed)
+        outcome = self._judge(request, now, steady)
+        decision = self._apply_release_delay(outcome)
+        decision = self._add_odometry_note(decision)
+        decision = self.latch.decision or self._resume(decision, elapsed)
         self._is_driving = not decision.stop and request != REST
         self.motion.command = decision.velocity
         return decision
@@ -134,7 +136,7 @@ class Watchdog:
             request = Velocity(request.x, 0.0, request.x * curvature)
         return request.limited(robot.max_linear_speed, robot.max_angular_speed)
 
-    def _check_inputs(self, now: float, steady: float | None) -> ProtectiveField | Stop:
+    def _field_or_fault(self, now: float, steady: float | None) -> ProtectiveField | Stop:
         """Return what the sensors show, or a fault of the clock, a sensor or the odometry (S2)."""
         sensors, motion = list(self.sensors.values()), self.motion
         if problem := self._clock.check(now, now if steady is None else steady):
@@ -164,7 +166,7 @@ class Watchdog:
         return ProtectiveField(self._config.robot, cases, coverage)
 
     def _judge(self, request: Velocity, now: float, steady: float | None) -> Decision | Stop:
-        if isinstance(field := self._check_inputs(now, steady), Stop):
+        if isinstance(field := self._field_or_fault(now, steady), Stop):
             return field
         if not request.is_finite():
             return Stop(Cause.BAD_REQUEST, 'the requested velocity is not finite')
@@ -173,9 +175,11 @@ class Watchdog:
             return Decision(Level.WARN, Cause.BAD_REQUEST, detail)
         self._checked = field.cases_for(request)
         if request == REST:
-            return field.check(REST) or Decision(Level.OK, Cause.IDLE, 'no motion is requested')
+            return field.find_stop(REST) or Decision(
+                Level.OK, Cause.IDLE, 'no motion is requested'
+            )
         outcome = self._give_way(request, now)
-        if isinstance(outcome, Decision) and (stop := field.check(outcome.velocity)):
+        if isinstance(outcome, Decision) and (stop := field.find_stop(outcome.velocity)):
             slower = self._slow_down(outcome.velocity, field, stop)
             return self._dock(outcome.velocity, slower, field) or slower
         return outcome
@@ -194,9 +198,13 @@ class Watchdog:
         """Pass the fastest safe part of an unsafe request, on the same curve (S5)."""
         if (least := self._min_fraction(request)) >= 1:
             return stop
-        if blocked := field.check(request.scaled(least), slowing=True):
+        if blocked := field.find_stop(request.scaled(least), slowing=True):
             return blocked
-        safe = largest_fraction(lambda f: not field.check(request.scaled(f), slowing=True), least)
+
+        def is_safe(fraction: float) -> bool:
+            return field.find_stop(request.scaled(fraction), slowing=True) is None
+
+        safe = largest_fraction(is_safe, least)
         velocity, obstacle = request.scaled(safe), stop.decision.obstacle
         return Decision(Level.OK, Cause.SLOWED, stop.detail, velocity, obstacle)
 
@@ -220,7 +228,7 @@ class Watchdog:
             return None
         return Decision(Level.OK, Cause.DOCKING, detail, crawl) if is_free else None
 
-    def _hold(self, outcome: Decision | Stop) -> Decision:
+    def _apply_release_delay(self, outcome: Decision | Stop) -> Decision:
         """Make a stop last for `release_delay` after its cause, except to move away."""
         if isinstance(outcome, Stop):
             self._last_stop, self._clear_for = outcome, 0.0
@@ -233,7 +241,7 @@ class Watchdog:
             return last.decision
         return outcome
 
-    def _report_odometry(self, decision: Decision) -> Decision:
+    def _add_odometry_note(self, decision: Decision) -> Decision:
         """Add to the decision that the commands stand in for the odometry, if they do (S3)."""
         if not self.motion.problem:
             return decision

@@ -11,24 +11,26 @@ _LATERAL_ERROR = 0.05  # m to each side of a mark that must be clear too
 _LEG_WIDTH = 0.15  # m; a narrower gap in the background is the shadow of something dark
 
 
-def is_behind(observation: Observation, hit_beams: Indices, marks: Points, reach: float) -> Bools:
-    """Tell which marks within `reach`, in the robot's frame, lie behind those beams' hits."""
+def is_behind(
+    observation: Observation, hit_beams: Indices, marks: Points, max_range: float
+) -> Bools:
+    """Tell which marks within `max_range`, in the robot's frame, lie behind those beams' hits."""
     rays = observation.rays(marks)
-    is_hidden = (rays.ranges > 0) & (rays.ranges < rays.distances) & (rays.distances < reach)
-    return np.asarray(is_hidden & np.isin(rays.numbers, hit_beams))
+    is_hidden = (rays.depths > 0) & (rays.depths < rays.distances) & (rays.distances < max_range)
+    return np.asarray(is_hidden & np.isin(rays.beams, hit_beams))
 
 
 def is_gone(
-    observation: Observation, marks: Points, heights: Floats, is_overdue: Bools, reach: float
+    observation: Observation, marks: Points, heights: Floats, is_overdue: Bools, max_range: float
 ) -> Bools:
     """Tell which marks, in the robot's frame, the sensor shows to be empty.
 
-    No return is enough to clear a mark that `is_overdue`. Beams that graze a surface must not
-    clear the noise along it, or a narrow gap would keep opening and closing. Beyond `reach`
-    nothing is marked again, so there neither a missing return nor a heading error may clear.
+    A beam without a return clears only a mark that `is_overdue`. Beams that graze a surface must
+    not clear the noise along it, or a narrow gap would keep opening and closing. Nothing is marked
+    again beyond `max_range`, so there neither a missing return nor a heading error may clear.
     """
     distances = distances_from(observation.origin, marks)
-    is_far = distances * (1 + _HEADING_ERROR) > reach
+    is_far = distances * (1 + _HEADING_ERROR) > max_range
     errors = np.maximum(_LATERAL_ERROR, np.where(is_far, _HEADING_ERROR * distances, 0))
     _, is_free, _, has_no_return, gaps = observation.beams.examine_each(marks, heights, errors)
     is_shadow = (gaps > 0) & (gaps < _LEG_WIDTH)

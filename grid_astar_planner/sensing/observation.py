@@ -25,9 +25,9 @@ _HIT_SPACING = math.radians(1)
 class Rays(NamedTuple):
     """The ray from the sensor towards each of some points."""
 
-    numbers: Indices  # the beam's index in a full turn
+    beams: Indices  # the beam's index in a full turn
     distances: Floats  # from the sensor to the point, along the floor
-    ranges: Floats  # as in `Observation.depths`
+    depths: Floats  # as in `Observation.depths`
 
 
 class Hits(NamedTuple):
@@ -151,7 +151,7 @@ class Observation:
     def depths(self) -> Floats:
         """How far each ray [beam, elevation] of a full turn is clear.
 
-        0 is out of view, inf is no return, and NaN is invalid.
+        Unlike in `ranges`, 0 is out of view. Inf is no return, and NaN is invalid.
         """
         if self.cloud_data:
             return self.cloud_data.depths

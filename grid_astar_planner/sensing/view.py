@@ -40,7 +40,7 @@ class SensorView:
         return self._obstacles
 
     def is_only_remembered(self, point: complex) -> bool:
-        (beam,) = self.observation.rays(np.array([point])).numbers
+        (beam,) = self.observation.rays(np.array([point])).beams
         return bool(self._known.remembered[beam] < np.fmin(self._known.measured[beam], np.inf))
 
     def covers_all_within(self, reach: float) -> bool:
@@ -48,31 +48,31 @@ class SensorView:
         return in_range and not self._blind.any()
 
     def covers(self, points: Points, within: float | None = None) -> Bools:
-        """Tell which points lie outside the blind sectors and within range_max, or `within` m."""
+        """Tell which points have valid beams, and lie within range_max or else `within` m."""
         return self._covers(self.observation.rays(points), within)
 
     def faces(self, points: Points) -> Bools:
-        """Tell which points lie in the field of view and are not masked."""
-        return self.observation.in_view[self.observation.rays(points).numbers]
+        """Tell which points have unmasked beams, whether these are valid or not."""
+        return self.observation.in_view[self.observation.rays(points).beams]
 
     def showed_free(self, points: Points, later: 'SensorView') -> Bools:
         """Tell which points, given in a later view's frame, this view showed to be free."""
         rays = self._rays_to(points, later)
-        return self._covers(rays) & (self._known.measured[rays.numbers] > rays.distances)
+        return self._covers(rays) & (self._known.measured[rays.beams] > rays.distances)
 
     def was_too_near(self, points: Points, later: 'SensorView') -> Bools:
-        """Tell which such points were inside the minimum range, with no return from beyond."""
+        """Tell which points, in a later view's frame, were too near, with no return beyond."""
         observation, rays = self.observation, self._rays_to(points, later)
         has_return = ~observation.unknown if observation.cloud_data else observation.hit
         is_too_near = rays.distances < observation.range_min
-        return is_too_near & ~observation.full_turn(has_return, False)[rays.numbers]
+        return is_too_near & ~observation.full_turn(has_return, False)[rays.beams]
 
     def _rays_to(self, points: Points, later: 'SensorView') -> Rays:
         return self.observation.rays(self.viewpoint.to_robot(later.viewpoint.to_fixed(points)))
 
     def _covers(self, rays: Rays, within: float | None = None) -> Bools:
         is_in_range = rays.distances <= (within or self.observation.range_max)
-        return is_in_range & ~self._blind[rays.numbers]
+        return is_in_range & ~self._blind[rays.beams]
 
     @cached_property
     def _blind(self) -> Bools:

@@ -28,7 +28,7 @@ class Viewpoint(NamedTuple):
     pose: Pose
     distortion: PoseError = PoseError()  # how far from `pose` the robot may have been at any beam
     drift: PoseError = PoseError()  # the odometry's error, summed since start-up
-    late_turn: float = 0.0  # rad; `distortion.turn` if the scan was end-stamped and then delayed
+    late_turn: float = 0.0  # rad; a wider bound on the turn, for a scan that was stamped late
 
     def to_fixed(self, points: Points) -> Points:
         return points * cmath.rect(1, self.pose.yaw) + complex(*self.pose[:2])

@@ -35,7 +35,7 @@ def wire_follower(bus: Bus, config: FollowerConfig) -> Follower:
 
     def tick() -> None:
         follower.heartbeat.on_cycle(bus.steady())
-        if (velocity := follower.request(localisation, speed_mask, bus.now())) is not None:
+        if (velocity := follower.next_output(localisation, speed_mask, bus.now())) is not None:
             requests.publish(velocity, config.robot.robot_base_frame)
         status.publish(follower.status)
 

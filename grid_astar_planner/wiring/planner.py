@@ -65,7 +65,7 @@ class PlannerWiring:
             navigator.costmap,
             COSTMAP,
             worker,
-            navigator.published.refuse,
+            navigator.output.refuse,
             self._tick,
         )
         bus.subscribe(GOAL_POSE, self._on_goal)

@@ -42,7 +42,7 @@ def drive(name, pieces, start=(0, 0, 0), **settings):
     follower.on_path(path)
     while not (follower.arrived and car.velocity == REST):
         assert len(driven) < 1200, 'it takes over a minute'
-        late, command = command, follower.command(car.odometry().pose, 1.0)
+        late, command = command, follower.compute_velocity(car.odometry().pose, 1.0)
         assert abs(command.yaw) <= abs(command.x) / radius + 1e-9
         car.drive(late, 0.05)
         driven.append(car.pose)

@@ -27,18 +27,18 @@ def following(poses=STRAIGHT):
 
 def settled(follower, robot):
     """Return the command once the follower has had the time to speed up."""
-    return [follower.command(robot, 1) for _ in range(20)][-1]
+    return [follower.compute_velocity(robot, 1) for _ in range(20)][-1]
 
 
 def test_the_follower_speeds_up_no_faster_than_the_base_can_brake():
     follower = following()
-    speeds = [follower.command(Pose(1, 0, 0), 1).x for _ in range(3)]
+    speeds = [follower.compute_velocity(Pose(1, 0, 0), 1).x for _ in range(3)]
     assert speeds == pytest.approx([0.025, 0.05, 0.075])
 
 
 def test_the_follower_drives_along_and_steers_back_to_the_path():
     assert settled(following(), Pose(1, 0, 0)) == (0.25, 0, 0)
-    assert following().command(Pose(1, 0.1, 0), 1).yaw < 0
+    assert following().compute_velocity(Pose(1, 0.1, 0), 1).yaw < 0
 
 
 def test_the_follower_turns_in_place_the_short_way():
@@ -49,7 +49,7 @@ def test_the_follower_slows_near_the_goal_and_then_turns_to_its_yaw():
     follower = following()
     assert 0 < settled(follower, Pose(3.9, 0, 0)).x < 0.2
     assert settled(follower, Pose(3.97, 0, 0)) == (0, 0, 1.0)
-    assert follower.command(Pose(3.97, 0, 1.97), 1) == REST
+    assert follower.compute_velocity(Pose(3.97, 0, 1.97), 1) == REST
     assert follower.arrived
 
 
@@ -69,7 +69,7 @@ def command_among(points, robot, follower=None):
     for index, (x, y) in enumerate(robot.from_parent(points)):
         scan = Scan(np.array([math.hypot(x, y), math.inf]), math.atan2(y, x), 0.1, 0.05, 8.0, 1.0)
         follower.on_observation(scan.read(Lidar(str(index)), Mount(), 1.0))
-    return follower.command(robot, 1)
+    return follower.compute_velocity(robot, 1)
 
 
 def test_the_follower_turns_away_from_a_corner_in_its_way_and_creeps_past():
@@ -96,16 +96,16 @@ def test_at_a_wall_the_follower_stops_and_reports_blocked():
 )
 def test_the_follower_stops_without_a_usable_path_or_pose(poses, robot):
     follower = following()
-    follower.command(Pose(), 1)
+    follower.compute_velocity(Pose(), 1)
     follower.on_path(poses)
-    assert follower.command(robot, 1) == REST
+    assert follower.compute_velocity(robot, 1) == REST
 
 
 @pytest.mark.parametrize('start', [Pose(0, 0, 0), Pose(0, 0.04, 0), Pose(-0.1, 0.1, 0)])
 def test_a_path_that_ends_beside_its_start_is_driven_in_full(start):
     follower = following(np.array([(0, 0, 0), (3, 0, 0), (3, 0.04, 0), (0, 0.04, 0)], dtype=float))
-    follower.command(start, 1)
-    assert follower.command(Pose(0.02, 0.04, 0), 1).x > 0
+    follower.compute_velocity(start, 1)
+    assert follower.compute_velocity(Pose(0.02, 0.04, 0), 1).x > 0
 
 
 def test_a_path_is_taken_up_after_a_hairpin_that_the_robot_has_already_rounded():
@@ -119,9 +119,9 @@ def test_s10_only_a_latched_stop_drops_the_path(level, drives_on):
     tell = teller(follower.on_watchdog)
     tell(level)
     tell(Level.OK)
-    assert (follower.command(Pose(1, 0, 0), 1) != REST) == drives_on
+    assert (follower.compute_velocity(Pose(1, 0, 0), 1) != REST) == drives_on
     follower.on_path(STRAIGHT)
-    assert follower.command(Pose(1, 0, 0), 1).x > 0
+    assert follower.compute_velocity(Pose(1, 0, 0), 1).x > 0
 
 
 @pytest.mark.parametrize(('stamp', 'drives'), [(0.0, False), (4.9, False), (5.1, True)])
@@ -130,21 +130,21 @@ def test_s10_a_path_received_while_latched_is_dropped_unless_newer_than_the_rese
     tell = teller(follower.on_watchdog)
     tell(Level.ERROR)
     follower.on_path(STRAIGHT, 'map', stamp)
-    assert follower.command(Pose(1, 0, 0), 5) == REST
+    assert follower.compute_velocity(Pose(1, 0, 0), 5) == REST
     tell(Level.OK, reset_ns=5 * 10**9)
     assert (follower.status.cause == 'stopped') != drives
-    assert (follower.command(Pose(1, 0, 0), 6) != REST) == drives
+    assert (follower.compute_velocity(Pose(1, 0, 0), 6) != REST) == drives
 
 
 def test_the_follower_still_slows_for_an_obstacle_inside_the_minimum_range():
     follower = following()
     for now, x, reading in ((1.0, 1.0, 0.5), (1.1, 1.2, math.inf)):
-        follower.command(Pose(x, 0, 0), now)
+        follower.compute_velocity(Pose(x, 0, 0), now)
         ranges = np.where(np.arange(360) < 5, reading, 3.0)
         follower.on_observation(
             Scan(ranges, 0.0, math.tau / 360, 0.45, 8, now).read(Lidar(), Mount(), now)
         )
-    assert follower.command(Pose(1.2, 0, 0), 1.1).x < 0.15
+    assert follower.compute_velocity(Pose(1.2, 0, 0), 1.1).x < 0.15
 
 
 @pytest.mark.parametrize('resend', [False, True])
@@ -158,7 +158,7 @@ def test_a_self_crossing_path_is_followed_to_its_end_even_if_it_is_sent_again(co
     for tick in range(1600):
         if resend and tick % 20 == 0:
             follower.on_path(path.copy())
-        robot.drive(follower.command(robot.pose, tick * 0.05), 0.05)
+        robot.drive(follower.compute_velocity(robot.pose, tick * 0.05), 0.05)
         track.append(robot.pose[:2])
     assert (follower.arrived, robot.velocity) == (True, REST)
     assert np.linalg.norm(path[:, None, :2] - track, axis=2).min(axis=1).max() < 0.1

@@ -271,7 +271,7 @@ def hold_at_near_door(rig, node):
 def test_a_robot_that_is_held_keeps_its_path_for_as_long_as_the_detour_would_take(rig, node):
     hold_at_near_door(rig, node)
     assert rig.run(15) == []
-    assert Blockage.of(rig.navigator.published.status) == (3.06 + 1j, node)
+    assert Blockage.of(rig.navigator.output.status) == (3.06 + 1j, node)
     assert rig.run(15)[0] == 'far'
 
 

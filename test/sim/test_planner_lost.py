@@ -122,7 +122,7 @@ def test_a_path_that_another_program_sends_once_needs_no_heartbeat(trip, planner
     trip.go_on(1)
     path = paths[0]  # even the planner's own, from a recording
     if planner == 'has withdrawn its path':
-        trip.planner.navigator.published.withdraw('map')
+        trip.planner.navigator.output.withdraw('map')
     trip.link.is_cut = True
     if planner == 'is dead':
         assert not trip.go_on(2)

@@ -21,7 +21,7 @@ class PlanSink(Protocol):
     def status(self, status: Status) -> None: ...
 
 
-class PlanStatus:
+class PlanOutput:
     """Remembers whether a path is published, and the latest status."""
 
     def __init__(self, sink: PlanSink) -> None:

@@ -39,7 +39,7 @@ class _Frontier(NamedTuple):
 
 
 @dataclass
-class BodyQuery:
+class PoseQuery:
     """One query. The start and goal are on the map, in cell units. A NaN yaw means any."""
 
     space: PoseSpace

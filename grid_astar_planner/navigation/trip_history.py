@@ -11,7 +11,7 @@ _PASSING_TIME = 10.0  # s of driving at one place, beyond which the robot counts
 _FIRST_PAUSE, _BACKOFF = 5.0, 3  # s of waiting between rechecks, and how fast that grows
 
 
-class Trail:
+class TripHistory:
     """Keeps the recent poses, and `waited_for`: the timer that ends a trip without progress.
 
     The timer runs while the robot is held up or lingers at one place. It restarts at each new
@@ -44,8 +44,8 @@ class Trail:
             before_loop = takewhile(lambda pose: robot.distance_to(pose) > _SPACING, self.poses)
             self.poses = [*before_loop, robot][-_POSES_KEPT:]
 
-    def add_time(self, elapsed: float, *, is_held: bool) -> None:
-        if is_held or (self._place is not None and self._time_at[self._place] > _PASSING_TIME):
+    def add_time(self, elapsed: float, *, is_waiting: bool) -> None:
+        if is_waiting or (self._place is not None and self._time_at[self._place] > _PASSING_TIME):
             self.waited_for += elapsed
         elif self._place is not None:
             self._time_at[self._place] += elapsed
