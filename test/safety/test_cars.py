@@ -12,6 +12,7 @@ from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.stopping import Obstacles, StoppingArea, StoppingInputs
 from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.safety.motion import MotionEstimator
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 BODY = {'footprint': LONG_CAR, 'max_linear_speed': 1.0, 'linear_deceleration': 1.0}
@@ -138,3 +139,12 @@ def test_s3_odometry_that_lags_with_the_steering_is_trusted():
 def test_publish_ackermann_needs_a_car_and_its_wheelbase(settings):
     with pytest.raises(ValueError, match='needs drive ackermann and a wheelbase'):
         WatchdogConfig().changed(publish_ackermann=True, **settings)
+
+
+def test_the_steering_is_taken_to_straighten_from_full_lock_in_steering_time():
+    config = WatchdogConfig().changed(**CAR | {'steering_time': 2.0})
+    motion = MotionEstimator(config)
+    for command, seconds in ((LEFT, 3.0), (AHEAD, config.robot.reaction_time + 1.0)):
+        motion.command = command
+        motion.advance(0.0, seconds)
+    assert max(motion.steering) == pytest.approx(0.4)

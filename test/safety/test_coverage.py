@@ -168,3 +168,11 @@ def test_s6_a_sensors_range_must_cover_the_fastest_speed_that_the_robot_may_have
 def test_s6_the_status_says_what_to_check_when_all_beams_are_too_near():
     decision = first_decision(FORWARD, background=0.04)
     assert decision.detail.endswith('has no usable beam; uncover it, and check scan_masks')
+
+
+@pytest.mark.parametrize(('rate', 'cause'), [(-0.8, 'slowed'), (0.8, 'blind')])
+def test_s6_the_robot_may_crawl_back_along_its_own_curve_and_no_other(rate, cause):
+    drive = start(scene(ROOM), field_of_view=math.pi)
+    push(drive, 3, Velocity(0.25, 0, 0.8))
+    push(drive, 6, STILL)
+    assert push(drive, 8, Velocity(-0.25, 0, rate)).cause == cause

@@ -170,3 +170,24 @@ def test_s8_the_allowance_renews_at_the_distance_plus_ten_centimetres_and_the_dr
             dock(rig, APPROACH if is_docking else STILL, {0: 0.22} if is_docking else {})
     rig.odometry = Velocity(0.02)
     assert (dock(rig, APPROACH, {(0, 1): 0.22}).cause == 'docking') == again
+
+
+def test_s8_a_robot_that_may_still_be_fast_gets_no_crawl():
+    rig = Rig(docking_distance=0.1)
+    rig.step(FORWARD)
+    assert dock(rig, APPROACH, {(0, 1): 0.23}).cause == 'obstacle'
+
+
+def test_s8_the_way_out_is_opposite_to_the_first_crawl_even_after_a_turn():
+    rig = Rig(odometry=STILL, docking_distance=0.1, footprint=RECTANGLE)
+    guide = {(0, 1): 0.31, (90, 91): 0.201}
+    for request in (APPROACH, Velocity(yaw=0.1), BACKWARD):
+        assert [dock(rig, request, guide).cause for _ in range(3)] == ['docking'] * 3
+
+
+def test_s8_a_robot_that_rolls_out_fast_stops_for_what_is_further_behind_than_the_guides():
+    rig = Rig(odometry=STILL, docking_distance=0.1)
+    for _ in range(5):
+        dock(rig, APPROACH, {0: 0.22})
+    rig.odometry = Velocity(-0.7)
+    assert rig.run(0.15, BACKWARD, {(179, 180): 0.5})[-1].cause == 'obstacle'

@@ -291,3 +291,8 @@ def test_s5_a_base_that_sets_off_while_it_still_spins_hits_no_post(bearing, dist
         drive.cycle(Velocity(yaw=-2))
     push(drive, 1.5, Velocity(1.0))
     assert drive.gap() > MARGIN / 2
+
+
+def test_s5_a_stop_for_an_obstacle_gives_its_place_and_a_stop_for_blindness_none():
+    assert first_decision(FORWARD, {0: 0.25}).obstacle == pytest.approx(0.25, abs=0.01)
+    assert first_decision(BACKWARD, view=(-90, 90)).obstacle is None

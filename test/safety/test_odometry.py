@@ -248,3 +248,19 @@ def test_s3_s7_a_base_does_not_drive_into_a_post_whose_bearing_is_uncertain(seco
     drive.is_stalled = False
     push(drive, 6)
     assert drive.distance > 0.3
+
+
+def test_s3_odometry_that_is_frozen_at_a_low_speed_is_distrusted_at_once():
+    motion = MotionEstimator(WatchdogConfig())
+    follow(motion, FORWARD, 0.7, lambda _: Velocity(0.05))
+    assert motion.moved(0.1).x == pytest.approx(0.025, abs=0.002)
+
+
+def test_s3_the_drift_of_odometry_that_froze_counts_once_it_falls_silent():
+    def drift(later):
+        motion = MotionEstimator(WatchdogConfig())
+        follow(motion, FORWARD, 2, lambda _: Velocity(0.15))
+        motion.advance(later, 0.0)
+        return motion.drift.shift
+
+    assert drift(later=1.0) - drift(later=0.0) == pytest.approx(0.2, abs=0.02)

@@ -7,6 +7,7 @@ from watchdog_rig import FORWARD, STILL, Rig, make_scan
 
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.status import Level
+from grid_astar_planner.safety.stop_sources import StopSources
 
 
 class Buttons:
@@ -189,3 +190,12 @@ def test_s2_a_lidar_cannot_be_far_outside_the_body(x, possible):
     rig = Rig()
     assert ('m outside the body' in drive_with(rig, Mount(x)).reason) != possible
     assert drive_with(rig, Mount()).stop == possible
+
+
+def test_s10_a_press_whose_source_was_never_listed_is_released_by_a_new_listed_source():
+    sources = StopSources()
+    sources.on_publishers([b'remote'])
+    sources.on_message(True, b'gone at once', 1)
+    sources.on_publishers([b'remote', b'terminal'])
+    sources.on_message(False, b'terminal', 2)
+    assert sources.pressed_count == 0
