@@ -16,7 +16,7 @@ from grid_astar_planner.settings.navigation import FollowerConfig
 
 _SPEED_AT_CONTACT = 0.3  # the fraction of the top speed that is left at no gap to an obstacle
 _MIN_SPEED = 0.03  # m/s of the body's fastest point
-_LOOKAHEAD_TIME = 0.25  # s beyond reaction_time; the watchdog slows the robot at 0.2
+_LOOKAHEAD_TIME = 0.25  # s beyond reaction_time; above the watchdog's 0.2 s, to slow down first
 _SCAN_NOISE = 0.01  # m
 
 

@@ -136,6 +136,6 @@ def _turn_as_planned(route: Route, along: float, angle: float, robot: Pose) -> f
     is_small = abs(after - before) < math.pi / 2 or abs(angle) <= _TURN_THRESHOLDS[0]
     if is_small or not route.is_oriented:
         return angle
-    middle = (before + after) / 2
+    middle = (before + after) / 2  # the robot is within half a turn of this, so unwrap about it
     planned = after - middle - wrap_angle(robot.yaw - middle)
     return planned + wrap_angle(angle - planned)

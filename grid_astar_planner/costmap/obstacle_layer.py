@@ -14,13 +14,13 @@ from grid_astar_planner.model._points import nearest_within
 from grid_astar_planner.model.geometry import Bools, Floats, Points, Pose, as_points, wrap_angle
 from grid_astar_planner.model.localisation import Localisation, StampedPose
 from grid_astar_planner.sensing._memory import DARK_TIME, STANDING_TIME
-from grid_astar_planner.sensing.clearing import is_behind, is_gone
+from grid_astar_planner.sensing.clearing import is_gone, is_occluded
 from grid_astar_planner.sensing.lidar_matches import MATCH_DISTANCE
 from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.settings.navigation import CostmapConfig
 
 _CLEARING_RANGE = 10.0  # m, or twice obstacle_range; marks beyond it are not checked
-_BEHIND = -np.exp(1j * np.linspace(-0.5, 0.5, 21))  # directions behind the robot
+_REARWARDS = -np.exp(1j * np.linspace(-0.5, 0.5, 21))  # directions behind the robot
 _MIN_RANGE_MARGIN = 0.6  # m beyond a lidar's minimum range within which it clears no marks
 _REGROUP_DISTANCE = 2.0  # m of travel after which marks are sorted into near and far again
 _POSE_JUMP = 0.5  # m or rad beyond what the base can move, which means a relocalisation
@@ -43,6 +43,7 @@ class ObstacleLayer:
     """Marks, as points in the map's frame, so that they outlast any change of the grid.
 
     Each sensor keeps its own marks, one per cell, as another may look over or under the obstacle.
+    Marks are split into a near and a far group, so that a scan checks and inflates only the near.
     """
 
     def __init__(self, config: CostmapConfig, localisation: Localisation) -> None:
@@ -62,7 +63,7 @@ class ObstacleLayer:
         """Queue an observation until its pose is known. Its field of view counts at once."""
         self.buffer.add(observation)
         if not self.sees_behind:
-            behind = observation.rays(_BEHIND * (self._config.robot.body.radius + 0.1))
+            behind = observation.rays(_REARWARDS * (self._config.robot.body.radius + 0.1))
             self.sees_behind = bool(observation.in_view[behind.beams].mean() > 0.7)
 
     def report(self, points: Floats, source: str, blocked_for: float) -> None:
@@ -128,14 +129,14 @@ class ObstacleLayer:
         places = as_points(placed.robot.from_parent(marks['point']))
         is_own = marks['source'] == source
         gone = self._are_gone(observation, places, reach)
-        own = marks[is_own & ~gone]
-        hits = new_marks(placed, self._config, static, own['point'])
+        kept = marks[is_own & ~gone]
+        hits = new_marks(placed, self._config, static, kept['point'])
         if not (len(hits.points) or gone.any()):
             return
         # Marks behind a hit count as seen, or the robot would circle an obstacle to check them.
-        stationary = hits.beam_indices[~self.moving_obstacle_layer.explains(hits.points)]
-        is_far_side = is_behind(observation, stationary, places, reach) & ~self.is_reported(marks)
-        marks['seen_at'][is_far_side] = self._now
+        still_beams = hits.beam_indices[~self.moving_obstacle_layer.explains(hits.points)]
+        is_hidden = is_occluded(observation, still_beams, places, reach)
+        marks['seen_at'][is_hidden & ~self.is_reported(marks)] = self._now
         new = np.empty(len(hits.points), _MARK)
         new['point'], new['height'], new['source'] = hits.points, hits.heights, source
         new['first_seen_at'] = new['seen_at'] = self._now

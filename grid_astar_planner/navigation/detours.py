@@ -31,7 +31,7 @@ from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import CostmapConfig
 
 _MINOR_DETOUR = 8.0  # s; a shorter detour is taken at once
-_STANDOFF = 0.5  # m from the obstacle at which the robot waits, so that it can still turn
+_WAITING_GAP = 0.5  # m from the obstacle at which the robot waits, so that it can still turn
 _SHORTEST_APPROACH = 0.3  # m
 
 
@@ -69,7 +69,7 @@ class LegPlanner:
         shortest = self._rest_of(old).length if old else math.dist(self.start[:2], self.goal[:2])
         is_escape = bool(free_route.note)  # an escape is taken at once, as it may close later
         may_wait = self.max_wait > 0 and len(self._marks) > 0 and not is_escape
-        if may_wait and self._excess_delay(free_route, shortest) >= 0:
+        if may_wait and self._delay_beyond_minor(free_route, shortest) >= 0:
             return self._detour_or_wait(free_route)
         return free_route
 
@@ -94,7 +94,7 @@ class LegPlanner:
     def _detour_or_wait(self, free_route: Route | None, reason: Reason | None = None) -> Route:
         """Choose between a route round all marks, one through marks out of view, and waiting."""
         obstacles = self.costmap.obstacles
-        with self.costmap.only_marks(self._marks[:0]):
+        with self.costmap.only_marks(self._marks[:0]):  # that is, with none
             try:
                 direct = self._direct_route()
             except PlanningError as error:
@@ -144,7 +144,7 @@ class LegPlanner:
         marks = self._marks_on(blocked_stretches(self.planner, direct))
         durations = marks['seen_at'] - marks['first_seen_at']
         blocked_for = durations.max(initial=self.history.waited_for)
-        worth_waiting = min(self._excess_delay(detour, direct.length), self.max_wait)
+        worth_waiting = min(self._delay_beyond_minor(detour, direct.length), self.max_wait)
         return bool(blocked_for >= worth_waiting)
 
     def _forget_marks_on(self, route: Route, is_chosen: Callable[[Marks], Bools]) -> None:
@@ -179,14 +179,15 @@ class LegPlanner:
         Return that stretch, the route to the waiting place, and the whole route to the goal.
         """
         body = self.config.robot.body
-        standoff = _STANDOFF + body.radius - body.outline.real.max()
+        gap = _WAITING_GAP + body.radius - body.outline.real.max()
         for stretch in reversed(stretches[1:]):
-            waiting_place = stretch.along - standoff  # m along `direct`
+            waiting_place = stretch.along - gap  # m along `direct`
             onward = direct.between(waiting_place)
             found = try_route(self.planner, self.start, onward.poses[0].tolist(), self.cancel)
-            if found and not found.goal_offset and self._excess_delay(found, waiting_place) < 0:
+            is_exact = found and not found.goal_offset
+            if found and is_exact and self._delay_beyond_minor(found, waiting_place) < 0:
                 return stretch, found, joined([found, onward])
-        return stretches[0], direct.between(0.0, stretches[0].along - standoff), direct
+        return stretches[0], direct.between(0.0, stretches[0].along - gap), direct
 
     def _marks_on(self, stretches: Sequence[Stretch]) -> Marks:
         return self._marks[are_in_the_way(self._marks, stretches, self.planner)]
@@ -194,6 +195,6 @@ class LegPlanner:
     def _rest_of(self, route: Route) -> Route:
         return route.between(route.project(self.start)[0])
 
-    def _excess_delay(self, route: Route, length: float) -> float:
+    def _delay_beyond_minor(self, route: Route, length: float) -> float:
         """Return the seconds that `route` adds to a drive of `length`, less `_MINOR_DETOUR`."""
         return (route.length - length) / self.config.robot.max_linear_speed - _MINOR_DETOUR

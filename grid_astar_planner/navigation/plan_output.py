@@ -15,10 +15,10 @@ _REFUSAL_TIME = 2.0  # s for which a refusal is shown in place of the status
 class PlanSink(Protocol):
     """Where paths and statuses go."""
 
-    def path(self, poses: Floats, frame: str) -> None:
+    def publish_path(self, poses: Floats, frame: str) -> None:
         """Take a new path. An empty one withdraws the last."""
 
-    def status(self, status: Status) -> None: ...
+    def publish_status(self, status: Status) -> None: ...
 
 
 class PlanOutput:
@@ -45,7 +45,7 @@ class PlanOutput:
         self.is_path_published, self.has_sent_a_path = route is not None, True
         values = {'length': route.length, 'goal_offset': route.goal_offset} if route else {}
         self._values = {name: f'{value:.3f}' for name, value in values.items()}
-        self._sink.path(route.poses if route else np.empty((0, 3)), frame)
+        self._sink.publish_path(route.poses if route else np.empty((0, 3)), frame)
 
     def withdraw(self, frame: str) -> None:
         if self.is_path_published:
@@ -60,8 +60,8 @@ class PlanOutput:
     def refuse(self, cause: Cause, error: Exception) -> None:
         """Report bad input."""
         self._refused_at = self._now
-        self._sink.status(Status(Level.WARN, cause, str(error)))
+        self._sink.publish_status(Status(Level.WARN, cause, str(error)))
 
     def _send(self, status: Status) -> None:
         self.status, self._refused_at = status, None
-        self._sink.status(status)
+        self._sink.publish_status(status)

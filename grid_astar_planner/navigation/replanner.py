@@ -31,7 +31,8 @@ class _Attempt:
     """One search, its inputs and its outcome. It also serves as that search's `Cancel`.
 
     A search polls `is_set`, as on a `threading.Event`. Here that first handles the queued inputs,
-    such as a new goal, and then says whether they have made the search obsolete.
+    such as a new goal, and then says whether they have cancelled the search. It runs inside
+    `Planner.plan`, so a queued input must never call the `Planner`.
     """
 
     robot: Pose
@@ -54,14 +55,14 @@ class Replanner:
         self.failure: Status | None = None  # why no route leads to the goal, if none does
         self._costmap, self._output, self._config = costmap, output, config
         self._leg_ends: list[float] = []  # m along the route to each waypoint
-        self._robot: Pose | None = None  # set while the trip can be planned
+        self._robot: Pose | None = None  # where a search starts; None suspends planning
         self._attempt: _Attempt | None = None
         self._max_wait = min(config.max_wait_time, _LONGEST_WAIT * config.route_timeout)
         self._gain = 0.0  # m that new routes have saved since the last `update_pose`
         self._has_published = False  # whether the trip has had a path, even an empty one
 
     def update_pose(self, robot: Pose, now: float) -> float:
-        """Take the robot's pose, and return how much nearer the route's end it is."""
+        """Take the pose that searches start from. Return how much nearer the route's end it is."""
         self._robot = robot
         if (attempt := self._attempt) and attempt.is_running and now - attempt.time > _GRACE_TIME:
             if attempt.is_urgent:
@@ -105,15 +106,16 @@ class Replanner:
         if not (planner and robot and self._is_search_due(planner, robot, now)):
             return None
 
-        def is_obsolete() -> bool:
+        def is_cancelled() -> bool:
             take_inputs()
             return attempt is not self._attempt or self.trip.frame != costmap.frame
 
         is_urgent = self._output.is_path_published and not self._is_route_valid(planner)
-        self._attempt = attempt = _Attempt(robot, now, costmap.revision, is_urgent, is_obsolete)
+        self._attempt = attempt = _Attempt(robot, now, costmap.revision, is_urgent, is_cancelled)
         legs, route, failure = self._search(attempt)
-        blocked_before = blocked_segments(planner, route) if route else None  # at a tight start
-        if is_obsolete():
+        # A route out of a tight spot begins with blocked segments. Only new ones make it stale.
+        blocked_before = blocked_segments(planner, route) if route else None
+        if is_cancelled():
             return None
 
         # Check the result against the inputs that came during the search. Cancelling the search at
@@ -194,8 +196,8 @@ class Replanner:
 
     def _publish(self, legs: list[Route], route: Route) -> None:
         self.trip.legs = [*legs, *[None] * (len(self.trip.goals) - len(legs))]
-        passed = legs if self.failure else legs[:-1]
-        ends = np.minimum(np.cumsum([leg.length for leg in passed]), route.length)
+        to_waypoints = legs if self.failure else legs[:-1]
+        ends = np.minimum(np.cumsum([leg.length for leg in to_waypoints]), route.length)
         self._leg_ends = ends.tolist()
         # Count a small change of length as progress or loss. A robot that is sent left and right
         # in turn advances along each route, but gets no nearer to the goal.

@@ -136,7 +136,7 @@ class TripSupervisor:
             return self._recover_from_stall(cursor)
         if self.progress.held_for >= self._config.standoff_time:
             self.progress.held_for = 0.0
-            self._recover_from_standoff(robot)
+            self._recover_from_hold(robot)
         has_ended = self._drive.follower_reports(Cause.ARRIVED, Cause.STOPPED)
         if has_ended and min(self._route_age, self.progress.at_rest_for) > 2 * _HANDOVER_TIME:
             self.replanner.suspend(Cause.REPLANNING, 'the follower ended short of the goal')
@@ -154,7 +154,7 @@ class TripSupervisor:
             self._avoid(cursor.route.points_at(np.array([cursor.along + ahead])), 'odom', math.inf)
         return None
 
-    def _recover_from_standoff(self, robot: Pose) -> None:
+    def _recover_from_hold(self, robot: Pose) -> None:
         """Mark the obstacle nearer than it is, so that a new route keeps more clearance."""
         body, blockage = self._config.robot.body, self._drive.blockage
         # No route avoids something that already touches the robot.

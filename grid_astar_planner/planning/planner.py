@@ -58,7 +58,7 @@ class Planner:
         self, grid: Grid, config: PlannerConfig | None = None, *, speed_mask: Grid | None = None
     ) -> None:
         self.config, self.speed_mask = config or PlannerConfig(), speed_mask
-        # A node turns this off while no lidar sees behind the robot.
+        # A node turns this off until a sensor's view includes the space behind the robot.
         self.may_reverse = self.config.allow_reversing
         self._costmap = InflatedCostmap(grid, self.config, self.speed_mask)
         self._obstacles: dict[str, Floats] = {}

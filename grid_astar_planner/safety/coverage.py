@@ -15,7 +15,7 @@ from grid_astar_planner.safety.sensor import SensorMonitor
 from grid_astar_planner.sensing.view import SensorView
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
-_CAMERA_LEAD = 3.0  # a 45 deg view holds a point d m to the side while it is over 3 d m ahead
+_CAMERA_LEAD = 3.0  # a 45 deg camera sees points that are three times as far ahead as aside
 _GRAZING = math.sin(math.radians(10))  # an edge that moves at a flatter angle does not advance
 
 

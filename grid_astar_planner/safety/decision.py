@@ -25,7 +25,7 @@ class Decision(NamedTuple):
 
 
 class Stop(NamedTuple):
-    """Why a velocity may not pass. Such a stop lasts for `release_delay` after its cause."""
+    """Why a velocity may not pass. Unlike a mere `Decision`, it lasts for `release_delay`."""
 
     cause: Cause
     detail: str

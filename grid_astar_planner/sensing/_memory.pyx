@@ -183,8 +183,9 @@ cdef class SensorMemory:
         if is_lost and point.surface_width >= WIDEST_LEG and self.has_return_nearby(point):
             return False
 
-        # Hidden, out of view or casting a shadow: no time limit. But an obstacle that has walked
-        # on, or been missing for half as long as it was briefly seen, expires out of view too.
+        # There is no time limit while the point is hidden, out of view or casts a shadow. But it
+        # expires out of view too if it `was_moving`: it has walked on, or it never became
+        # stationary and has been missing for over half as long as it was seen.
         if has_no_return:
             point.dark_for += self.elapsed
         cdef bint is_missing = has_no_return and not point.is_out_of_view

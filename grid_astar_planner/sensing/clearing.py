@@ -11,7 +11,7 @@ _LATERAL_ERROR = 0.05  # m to each side of a mark that must be clear too
 _LEG_WIDTH = 0.15  # m; a narrower gap in the background is the shadow of something dark
 
 
-def is_behind(
+def is_occluded(
     observation: Observation, hit_beams: Indices, marks: Points, max_range: float
 ) -> Bools:
     """Tell which marks within `max_range`, in the robot's frame, lie behind those beams' hits."""

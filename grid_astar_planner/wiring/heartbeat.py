@@ -24,7 +24,7 @@ class PathPublisher:
         bus.every(_PERIOD, self._repeat)
 
     def publish(self, poses: Floats, frame: str) -> None:
-        """Send the heartbeat first, since the follower never times out a path that had none."""
+        """Send the heartbeat first. To the follower, a path without one is another planner's."""
         with self._lock:
             self._end, self._frame = poses[-1:], frame
             self._heartbeat.publish(self._end, frame)

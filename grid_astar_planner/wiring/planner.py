@@ -53,8 +53,8 @@ class PlannerWiring:
         self, bus: Bus, config: NavigatorConfig, after_step: Callable[[], None] = lambda: None
     ) -> None:
         self._bus, self._after_step = bus, after_step
-        self.path = PathPublisher(bus).publish
-        self.status = PlannerStatusPublisher(bus, lambda: navigator.costmap.frame).publish
+        self.publish_path = PathPublisher(bus).publish
+        self.publish_status = PlannerStatusPublisher(bus, lambda: navigator.costmap.frame).publish
         self.navigator = navigator = Navigator(
             config, localise(bus, config, with_velocity=True), self
         )
@@ -96,6 +96,7 @@ class PlannerWiring:
             self.worker.wake()
 
     def _tick(self) -> None:
+        """Queue `supervise` as an input, so that it also runs during a long search."""
         self.worker.post(lambda: self.navigator.supervise(self._bus.now()))
         self.worker.wake()
 

@@ -41,10 +41,10 @@ class Rig:
     def go(self, goal, frame):
         self.navigator.start(TripRequest([FramedPose(goal, frame)]))
 
-    def path(self, poses, frame):
+    def publish_path(self, poses, frame):
         self.paths.append(poses)
 
-    def status(self, status):
+    def publish_status(self, status):
         self.message = status.message
 
     def send_map(self, *closed):

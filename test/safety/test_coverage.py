@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from depth_camera import box, gap, spinning_cloud
 from scenes import HALL, ROOM, push, scene, start
-from watchdog_rig import BACKWARD, FORWARD, SPIN, STILL, Rig, first_decision
+from watchdog_rig import BACKWARD, FORWARD, RECTANGLE, SPIN, STILL, Rig, first_decision
 
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.velocity import Arc, Velocity
@@ -176,3 +176,17 @@ def test_s6_the_robot_may_crawl_back_along_its_own_curve_and_no_other(rate, caus
     push(drive, 3, Velocity(0.25, 0, 0.8))
     push(drive, 6, STILL)
     assert push(drive, 8, Velocity(-0.25, 0, rate)).cause == cause
+
+
+@pytest.mark.parametrize(
+    ('settings', 'there', 'view'),
+    [
+        ({'drive': 'omnidirectional'}, Velocity(y=0.25), (0, 179)),
+        ({'footprint': RECTANGLE}, Velocity(yaw=0.5), (-30, 30)),
+    ],
+)
+def test_s6_the_robot_may_crawl_back_from_a_sidestep_or_a_turn(settings, there, view):
+    rig = Rig(**settings)
+    rig.run(2, there)
+    rig.run(6, STILL, view=view)
+    assert rig.step(there.scaled(-1), view=view).cause == 'slowed'

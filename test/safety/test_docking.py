@@ -181,8 +181,9 @@ def test_s8_a_robot_that_may_still_be_fast_gets_no_crawl():
 def test_s8_the_way_out_is_opposite_to_the_first_crawl_even_after_a_turn():
     rig = Rig(odometry=STILL, docking_distance=0.1, footprint=RECTANGLE)
     guide = {(0, 1): 0.31, (90, 91): 0.201}
-    for request in (APPROACH, Velocity(yaw=0.1), BACKWARD):
+    for request in (APPROACH, Velocity(yaw=0.1)):
         assert [dock(rig, request, guide).cause for _ in range(3)] == ['docking'] * 3
+    assert rig.step(BACKWARD, guide).detail == 'backing out'
 
 
 def test_s8_a_robot_that_rolls_out_fast_stops_for_what_is_further_behind_than_the_guides():
