@@ -73,7 +73,7 @@ def test_each_stop_message_comes_with_its_own_publisher_and_time(ros):
     assert (first.pressed, second.pressed, third.pressed) == (True, False, False)
     assert first.source == third.source != second.source
     assert before <= first.stamp <= third.stamp <= time.time_ns()
-    assert len(set(topic.publishers())) == 2
+    ros.wait_until(lambda: len(set(topic.publishers())) == 2, 'both buttons in the graph')
     node.destroy_node()
 
 
