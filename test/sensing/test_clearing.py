@@ -7,6 +7,7 @@ import pytest
 from watchdog_rig import make_scan
 
 from grid_astar_planner.model.lidar import Lidar, Mount
+from grid_astar_planner.sensing.clearing import is_gone, is_occluded
 
 VISIBILITIES = ('hit', 'free', 'occluded', 'no return')
 
@@ -28,3 +29,27 @@ def test_s7_a_point_has_at_most_one_visibility(readings, expected, gap_degrees):
     *masks, gaps = beams.examine_each(np.array([1 + 0j]), np.zeros(1), np.array([0.05]))
     assert gaps == pytest.approx([math.radians(gap_degrees)])
     assert [name for name, mask in zip(VISIBILITIES, masks, strict=True) if mask[0]] == expected
+
+
+@pytest.mark.parametrize(
+    ('no_return', 'is_overdue', 'max_range', 'expected'),
+    [
+        ((), False, 3.0, True),
+        (range(-20, 21), False, 3.0, False),
+        (range(-20, 21), True, 3.0, True),
+        (range(-20, 21), True, 1.05, False),  # the mark could not be made again
+        (range(-3, 4), True, 3.0, False),  # the shadow of a leg
+        (range(360), True, 3.0, False),  # a covered lidar
+    ],
+)
+def test_a_missing_return_clears_only_an_overdue_mark(no_return, is_overdue, max_range, expected):
+    observation = make_scan(0.0, {no_return: math.inf}).read(Lidar(), Mount(), 0.0)
+    gone = is_gone(observation, np.array([1 + 0j]), np.zeros(1), np.array([is_overdue]), max_range)
+    assert gone.tolist() == [expected]
+
+
+def test_a_mark_is_occluded_only_behind_a_listed_hit_and_within_range():
+    observation = make_scan(0.0, {(0, 90): 0.9}).read(Lidar(), Mount(), 0.0)
+    ahead = observation.rays(np.array([1 + 0j])).beams
+    occluded = is_occluded(observation, ahead, np.array([0.8, 1, 4, 1j]), 3.0)
+    assert occluded.tolist() == [False, True, False, False]
