@@ -3,6 +3,7 @@
 import array
 import itertools
 import sys
+from importlib.util import find_spec
 
 import pytest
 import rclpy
@@ -129,9 +130,9 @@ def test_a_timer_does_not_fire_while_it_keeps_being_reset(ros, node):
     node.spin_until(lambda: 'resettable' in calls, 'the timer that is no longer reset')
 
 
+@pytest.mark.skipif(not find_spec('tf2_ros'), reason='needs tf2_ros')
 def test_a_busy_node_has_the_latest_pose_after_one_turn(ros, node):
     """The localiser's one message lies far back in the queue, behind the odometry's."""
-    pytest.importorskip('tf2_ros')
     bus, publisher = RosBus(node).listen_to_tf(), node.create_publisher(TFMessage, '/tf', RELIABLE)
     ros.wait_until(publisher.get_subscription_count, 'the listener')
     for second in range(1, 91):
