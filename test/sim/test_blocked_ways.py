@@ -152,7 +152,7 @@ def test_a_turn_before_a_wall_is_driven_if_it_is_planned(x):
 
 @pytest.mark.parametrize('body', [{}, {'robot': 'mir100'}])
 @pytest.mark.parametrize('source', ['map', 'keepout_mask', 'scan'])
-def test_a_failure_says_where_the_way_is_block_and_by_what(source, body):
+def test_a_failure_says_where_the_way_is_blocked_and_by_what(source, body):
     world, rings = two_rooms(), []
     if source == 'map':
         world.data[20:33, 78:82] = 100  # which leaves too little of the door
