@@ -39,6 +39,7 @@ cdef class StoredPoint:
     cdef Point lidar_match  # for a camera's point: a lidar's return from the same obstacle
     cdef double height  # m above the sensor
     cdef double surface_width  # m
+    cdef double usual_width  # m; the mean of `surface_width` over `seen_for`
     cdef double seen_for  # s from the obstacle's first return to its latest
     cdef double matched_for  # s seen with a `lidar_match`, minus s seen without one
     cdef double dark_for  # s in view without a return, since the latest return
@@ -218,7 +219,12 @@ cdef class SensorMemory:
         return gap > 0 and fabs(gap - point.surface_width) < point.surface_width / 3 + 2 * spacing
 
     cdef bint is_seen_through(self, StoredPoint point):
-        """Tell whether the point was on a leg or post whose centre a beam now passes through."""
+        """Tell whether the point was on a leg or post whose centre a beam now passes through.
+
+        A post and someone who brushes past it make one surface, whose centre is not the post's.
+        """
+        if is_stationary(point) and point.surface_width > point.usual_width + SAME_SURFACE:
+            return False
         cdef Ray ray = self.beams.ray_to(self.to_robot(point.surface_centre), 0)
         cdef double turn = max(point.turn_error + point.late_turn, self.late_turn)
         cdef double error = max(NOISE, point.shift_error + turn * ray.distance)
@@ -256,7 +262,7 @@ cdef class SensorMemory:
                 centre = beams.origin + centre * ranges[wrapped(start + size // 2, beams.count)]
             new.position = new.anchor = self.to_fixed(positions[k])
             new.surface_centre = self.to_fixed(centre)
-            new.surface_width = size * beams.resolution * ranges[beam]
+            new.surface_width = new.usual_width = size * beams.resolution * ranges[beam]
             new.height, new.seen_for, new.late_turn = heights[k], self.elapsed, self.late_turn
             new.shift_distortion, new.turn_distortion = self.shift_distortion, self.turn_distortion
             if self.is_lidar:  # `CloudReader` has already dropped a cloud's outliers
@@ -306,6 +312,7 @@ cdef class SensorMemory:
             return
         new.seen_for += old.seen_for + old.dark_for
         new.matched_for += old.matched_for
+        new.usual_width += (old.usual_width - new.usual_width) * (1 - self.elapsed / new.seen_for)
         # The anchor follows as far as the odometry may have drifted, and no further.
         cdef Point offset = new.position - old.anchor
         cdef double drift = self.displacement(old, old.shift_error, old.turn_error)

@@ -306,6 +306,14 @@ def test_s7_a_return_from_beyond_the_centre_clears_a_leg_but_not_a_wall(width, i
     assert (not bench.see(0.1, {0: 5.0})) == is_gone
 
 
+@pytest.mark.parametrize('stood_beside_for', [0.1, 3.0])
+def test_s7_someone_who_brushes_past_a_dark_post_does_not_take_it_along(stood_beside_for):
+    bench = Bench()
+    bench.see(10, {range(-2, 2): 1.0})
+    bench.see(stood_beside_for, {range(-2, 14): 1.0})
+    assert {-2, -1, 0, 1} <= bench.see(0.1, {range(4, 14): 5.0}).keys()
+
+
 def test_s7_a_long_wait_between_two_scans_counts_as_half_a_second():
     bench = Bench()
     bench.see(1.3, {POST: 1.0})
