@@ -9,14 +9,16 @@
 <!DOCTYPE policy [
   <!-- The launch argument `namespace`, such as "/robot1", or "" for none. -->
   <!ENTITY ns "">
-  <!-- The parameters `scan_topics` and `cloud_topics`. -->
+  <!-- The parameters `scan_topics`, `cloud_topics`, `range_topics` and `cliff_topics`. -->
   <!ENTITY scans "<topic>scan</topic>">
   <!-- What every ROS node needs: its log, the time, and its own services. -->
   <!ENTITY basics "
     <topics publish='ALLOW'><topic>/rosout</topic><topic>/parameter_events</topic></topics>
     <topics subscribe='ALLOW'><topic>/clock</topic><topic>/parameter_events</topic></topics>
     <services reply='ALLOW'><service>~/*</service></services>">
-  <!ENTITY sensors "&scans;<topic>odom</topic><topic>tf</topic><topic>tf_static</topic>">
+  <!-- `load` picks the watchdog's outline, so only those whom it believes may publish that. -->
+  <!ENTITY sensors "
+    &scans;<topic>odom</topic><topic>tf</topic><topic>tf_static</topic><topic>load</topic>">
   <!ENTITY base "<topic>cmd_vel</topic><topic>drive</topic>">
   <!ENTITY maps "<topic>map</topic><topic>keepout_mask</topic><topic>speed_mask</topic>">
 ]>
@@ -58,6 +60,7 @@
             <topic>planner/heartbeat</topic>
             <topic>planner/status</topic>
             <topic>planner/blockage</topic>
+            <topic>planner/lanes</topic>
             <topic>planner/costmap</topic>
             <topic>/diagnostics</topic>
           </topics>
@@ -73,6 +76,7 @@
           <actions execute="ALLOW">
             <action>navigate_to_pose</action>
             <action>navigate_through_poses</action>
+            <action>follow_waypoints</action>
           </actions>
         </profile>
         <profile ns="&ns;/" node="planner_server">
@@ -87,6 +91,7 @@
             <topic>keepout_filter_mask</topic>
             <topic>global_costmap/costmap</topic>
             <topic>global_costmap/costmap_updates</topic>
+            <topic>global_costmap/published_footprint</topic>
           </topics>
           <services reply="ALLOW">
             <service>is_path_valid</service>
@@ -150,7 +155,7 @@
     </enclave>
 
     <enclave path="&ns;/drivers">
-      <!-- EXAMPLE: your base, lidars, localisation and stop button. The watchdog believes them. -->
+      <!-- EXAMPLE: your base, lift, sensors, localiser and stop button. The watchdog believes them. -->
       <profiles>
         <profile ns="&ns;/" node="base">
           &basics;
@@ -179,8 +184,12 @@
           <services request="ALLOW">
             <service>&ns;/watchdog/reset</service>
             <service>&ns;/planner/clear_obstacles</service>
+            <service>&ns;/planner/pause</service>
           </services>
-          <actions call="ALLOW"><action>&ns;/navigate_to_pose</action></actions>
+          <actions call="ALLOW">
+            <action>&ns;/navigate_to_pose</action>
+            <action>&ns;/follow_waypoints</action>
+          </actions>
         </profile>
       </profiles>
     </enclave>

@@ -113,7 +113,7 @@ class Nav2Stack:
     def _planner_nodes(self) -> list[NodeSpec]:
         arguments, map_topic, settings = self._arguments, self._topics['map'], self._settings
         remappings = self._remap('odom', 'keepout_mask')
-        if self._server.planner.map_kind == 'costmap':  # Nav2's costmap reads the sensors
+        if self._server.planner.map_kind == 'costmap':  # Nav2's costmap reads scans and clouds
             map_topic, settings = 'global_costmap/costmap', settings | _WITHOUT_SENSORS
         elif self._has_costmap:
             remappings.append(('global_costmap/costmap', 'planner/costmap'))

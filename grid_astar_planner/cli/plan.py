@@ -73,7 +73,9 @@ def _plan(query: Query, planner: Planner) -> TimedPlan:
     except PlanningError as error:
         if error.reason != Reason.START_OCCUPIED or not query.keepout_mask:
             raise
-        unzoned = Planner(query.file.grid, planner.config.changed(cost_weight=0.0))
+        unzoned = Planner(
+            query.file.grid, planner.config.changed(cost_weight=0.0, one_way_lanes=())
+        )
         if not (route := leave_zone(planner, unzoned, query.start, query.goal, None)):
             raise
     costs = planner.segment_costs(route.poses)
@@ -101,7 +103,7 @@ def report_failure(
     """Say why there is no path and what would help, and draw it if `image` is given."""
     data: dict[str, Any] = {'reason': error.reason.value, 'message': str(error), 'advice': []}
     diagnosis = None
-    if error.reason in BLOCKED_REASONS:
+    if error.reason in BLOCKED_REASONS and not error.lane:
         diagnosis = diagnose(planner, query.start, query.goal)
         data['advice'] = diagnosis.advice
         data['shut_at'] = diagnosis.shut_at.tolist()

@@ -64,11 +64,14 @@ def _read_info(bag: 'Bag', config: WatchdogConfig, args: argparse.Namespace) -> 
     robot = config.robot
     scans = [lidar.topic for lidar in robot.lidars]
     clouds = [camera.topic for camera in robot.cameras]
-    topics = choose_topics(bag.topics_by_type, scans, args.cmd_vel_topic, args.odom_topic, clouds)
+    ranges = [sensor.topic for sensor in robot.range_sensors]
+    topics = choose_topics(
+        bag.topics_by_type, scans, args.cmd_vel_topic, args.odom_topic, clouds, ranges
+    )
     recorded = dict(zip(robot.sensor_topics, topics.sensors, strict=True))
+    lists = 'scan_topics', 'cloud_topics', 'range_topics', 'cliff_topics'
     config = config.changed(
-        scan_topics=tuple(recorded.get(t, t) for t in robot.scan_topics),
-        cloud_topics=tuple(recorded.get(t, t) for t in robot.cloud_topics),
+        **{name: [recorded.get(it, it) for it in getattr(robot, name)] for name in lists}
     )
     messages = _with_progress(bag, topics.inputs + topics.transforms, 'reading')
     info = BagInfo(messages, topics, config, bag.start_time)
@@ -116,6 +119,7 @@ def _report(info: BagInfo, playback: Playback, trials: Sequence[Trial]) -> Repor
         'topics': {
             'scans': topics.scans,
             'clouds': topics.clouds,
+            'ranges': topics.ranges,
             'cmd_vel': topics.command,
             'odom': topics.odometry,
         },

@@ -45,6 +45,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = '%(prog)s WORLD [--start X Y [YAW]] [--goal X Y [YAW]] [options]'
     options.add_map(parser, 'WORLD')
     options.add_start_and_goal(parser)
+    parser.add_argument(
+        '--waypoint',
+        action='append',
+        default=[],
+        nargs='+',
+        metavar=('X Y', 'YAW'),
+        help='stop there on the way to the goal; repeatable',
+    )
     options.add_masks(parser)
     maps = parser.add_mutually_exclusive_group()
     maps.add_argument(
@@ -62,6 +70,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         '--people', metavar='FILE', help='walks, as a CSV file with the columns t,id,x,y'
     )
+    parser.add_argument('--glass', metavar='MAP', help='obstacles that only range sensors detect')
+    parser.add_argument('--stairs', metavar='MAP', help='where the floor drops away')
     parser.add_argument(
         '--time-limit',
         type=float,
@@ -81,6 +91,8 @@ def run(args: argparse.Namespace) -> Report:
     query = Query.from_arguments(args)
     world = query.file.grid
     drops = [_read_drop(words, world) for words in args.drop]
+    waypoints = [options.read_position('--waypoint', words, None) for words in args.waypoint]
+    glass, stairs = (load_map(path) if path else None for path in (args.glass, args.stairs))
     people = load_people(args.people) if args.people else None
     planner_map = load_map(args.map_file) if args.map_file else None
     if args.no_map:
@@ -92,12 +104,15 @@ def run(args: argparse.Namespace) -> Report:
             world,
             query.start,
             query.goal,
+            waypoints=waypoints,
             planner_map=planner_map,
             settings=settings,
             drops=drops,
             people=people,
             keepout_mask=query.keepout_mask,
             speed_mask=query.speed_mask,
+            glass=glass,
+            stairs=stairs,
             time_limit=args.time_limit,
             seed=args.seed,
             on_step=show_progress,
@@ -107,6 +122,7 @@ def run(args: argparse.Namespace) -> Report:
 
         config = NavigatorConfig.pick(settings)
         picture = TripPicture(query, result, config, None if args.no_map else planner_map, people)
+        picture.waypoints, picture.glass, picture.stairs = waypoints, glass, stairs
         picture.save(args.image)
     return _report(result, bool(people))
 
@@ -175,6 +191,7 @@ def _report(result: Run, has_people: bool) -> Report:
         'paths': f'{paths:,} published',
         'stops': f'{len(result.stops):,} by the watchdog',
     }
+    facts |= {f'missed {index}': why for index, why in result.missed}
     if has_people:
         facts['touches'] = _touches(result)
     data = {
@@ -182,6 +199,7 @@ def _report(result: Run, has_people: bool) -> Report:
         'collided': result.collided,
         'status': result.status,
         'goal_offset': result.goal_offset,
+        'missed': [{'waypoint': index, 'status': why} for index, why in result.missed],
         'seconds': seconds,
         'driven': driven,
         'paths': paths,
@@ -189,7 +207,7 @@ def _report(result: Run, has_people: bool) -> Report:
         'touches': [touch._asdict() for touch in result.touches],
         'trajectory': result.trajectory.tolist(),
     }
-    return Report(format_facts(facts), data, succeeded=result.reached)
+    return Report(format_facts(facts), data, succeeded=result.reached and not result.missed)
 
 
 def _touches(result: Run) -> str:

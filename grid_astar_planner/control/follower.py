@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from grid_astar_planner.control.car import CarController
+from grid_astar_planner.control.drop_reflex import DropReflex
 from grid_astar_planner.control.heartbeat import HeartbeatMonitor
 from grid_astar_planner.control.limiter import SpeedLimiter
 from grid_astar_planner.control.nearby import NearbyObstacles
@@ -13,6 +14,7 @@ from grid_astar_planner.control.pure_pursuit import PurePursuit
 from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.mask import MaskInput
+from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.velocity import REST, Velocity
@@ -28,19 +30,27 @@ class Follower:
     """Follows a path, and brakes before the watchdog has to. Call `next_output` at 20 Hz."""
 
     def __init__(self, config: FollowerConfig) -> None:
-        self.limiter = SpeedLimiter(config)
+        self._configure(config)
         self.heartbeat = HeartbeatMonitor(config.planner_timeout)
-        controller_type = CarController if config.robot.is_car else PurePursuit
-        self._config, self._controller = config, controller_type(config, self.limiter)
-        self._nearby = NearbyObstacles(config.robot)
         self._pose_filter = PoseFilter(config.pose_tolerance)
-        self._watchdog = WatchdogState()
-        self._robot: Pose | None = None  # the robot's pose at the last command
+        self._watchdog, self._reflex = WatchdogState(), DropReflex()
+        self._pose: Pose | None = None  # the robot's pose at the last command
         self._route: Route | None = None
         self._cursor: RouteCursor | None = None
         self._frame, self._stamp, self.arrived = '', 0.0, False
         self._now = self._received_at = 0.0
         self.on_path(np.empty((0, 3)))
+
+    def _configure(self, config: FollowerConfig) -> None:
+        self.limiter = SpeedLimiter(config)
+        controller_type = CarController if config.robot.is_car else PurePursuit
+        self._config, self._controller = config, controller_type(config, self.limiter)
+        self._nearby = NearbyObstacles(config.robot)
+
+    @property
+    def robot(self) -> Robot:
+        """The robot with its present load."""
+        return self._config.robot
 
     # The cycle
 
@@ -56,7 +66,8 @@ class Follower:
 
     def compute_velocity(self, robot: Pose | None, now: float) -> Velocity:
         """Return the next velocity. `robot` is the pose in the path's frame, or None."""
-        self._robot, self._now = robot, now
+        self._pose, self._now = robot, now
+        self.limiter.is_stopped = bool(self._watchdog.stop_message)
         if robot or self.limiter.last_command != REST:
             self.limiter.on_obstacles(*self._nearby.latest(now), self._nearby.scan_period)
         if self._watchdog.is_latched or (self._route and robot is None):
@@ -66,7 +77,7 @@ class Follower:
         else:
             command, self.status = self._follow(self._route, robot)
         self.limiter.on_command(command)
-        self._controller.on_command(REST if self._watchdog.stop_message else command)
+        self._controller.on_command(REST if self.limiter.is_stopped else command)
         return command
 
     def _locate(
@@ -95,7 +106,9 @@ class Follower:
         if self._cursor.offset > 2 * self._config.max_deviation:
             self._cursor = None
             return REST, Status(Level.WARN, Cause.STOPPED, 'the robot is too far off the path')
-        outcome = self._controller.steer(self._cursor, robot)
+        backing = self._reflex.velocity(self._now)
+        outcome = backing and self.limiter.limit(backing, REST)
+        outcome = outcome or self._controller.steer(self._cursor, robot)
         if isinstance(outcome, Velocity):
             return outcome, _FOLLOWING
         self.arrived = outcome.cause != Cause.BLOCKED
@@ -131,5 +144,15 @@ class Follower:
             detail = 'dropped the path: the watchdog latched'
             self.status = Status(Level.WARN, Cause.STOPPED, detail)
 
+    def on_load(self, name: str) -> None:
+        """Start afresh with the load's outline, or raise ValueError. The watchdog is stopping."""
+        if name != self.robot.load:
+            speed_limit = self.limiter.zones.limit
+            self._configure(self._config.changed(load=name))
+            self.limiter.zones.limit = speed_limit
+            if self._route:
+                self._route, self._cursor = self._controller.accept(self._route.poses), None
+
     def on_observation(self, observation: Observation) -> None:
-        self._nearby.on_observation(observation, self._robot)
+        self._reflex.on_observation(observation)
+        self._nearby.on_observation(observation, self._pose)

@@ -28,6 +28,7 @@ class SpeedLimiter:
         self._gentle_robot = with_gentle_brakes(config)
         self.zones, self.acceleration = SpeedZones(self._gentle_robot), AccelerationLimiter(config)
         self.last_command = REST
+        self.is_stopped = False  # by the watchdog, so that the base has not got `last_command`
         margin = min(config.robot.safety_margin + _SCAN_NOISE, 2.0)
         self._area = StoppingArea(config.robot.changed(safety_margin=margin))
         self._watchdog_area = StoppingArea(config.robot)
@@ -55,7 +56,7 @@ class SpeedLimiter:
 
     def limit(self, velocity: Velocity, current: Velocity | None = None) -> Velocity | None:
         """Return as much of `velocity` as is safe, on the same curve, or None if none of it is."""
-        robot, moving_at = self._robot, current or self.last_command
+        robot, moving_at = self._robot, REST if self.is_stopped else current or self.last_command
         openness = min(max(self.gap / self._config.slowdown_distance, 0), 1)
         fraction = _SPEED_AT_CONTACT + (1 - _SPEED_AT_CONTACT) * openness
         velocity = velocity.limited(fraction * robot.max_linear_speed, self.max_turn_rate)

@@ -6,6 +6,7 @@ from grid_astar_planner.model.geometry import Floats, Pose, as_xy
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.sensing.memory import ObstacleMemory
 from grid_astar_planner.sensing.observation import Observation
+from grid_astar_planner.sensing.range import RangeObservation
 from grid_astar_planner.sensing.viewpoint import Viewpoint
 
 _SCAN_LIFETIME = 1.0  # s; by then the watchdog has stopped the robot for a stale scan
@@ -23,12 +24,15 @@ class NearbyObstacles:
     def on_observation(self, observation: Observation, robot: Pose | None) -> None:
         """Take an observation, with the robot's latest pose if that is known.
 
-        A localiser's pose is noisy, so a lidar's memory is used only inside its minimum range.
+        A localiser's pose is noisy, so a lidar's memory is used only inside its minimum range,
+        and a range sensor's not at all.
         """
-        if not observation.cloud_data:
+        is_range = isinstance(observation, RangeObservation)
+        if not (observation.cloud_data or is_range):
             self.scan_period = observation.sweep_time
         if robot is None:
             self._memory.clear()
+        if robot is None or is_range:
             self._scans[observation.source] = observation.earliest_time, observation.points()
             return
         known = self._memory.update(observation, Viewpoint(robot))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from grid_astar_planner.model.geometry import Bools, Pose
 from grid_astar_planner.model.grid import Grid, Patch
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.mask import MaskInput
+from grid_astar_planner.model.robot import Chassis
 from grid_astar_planner.model.status import Blockage, Cause, Level, Status
 from grid_astar_planner.planning.planner import Planner
 from grid_astar_planner.settings.navigation import CostmapConfig
@@ -31,7 +33,7 @@ class LayeredCostmap:
         self.map_revision = 0  # the last revision caused by a map, a patch or a mask
         self.map_blockages: dict[Hashable, Blockage] = {}  # cached until the map changes
 
-        self._config, self._localisation = config, localisation
+        self.config, self._localisation = config, localisation
         self._static: StaticLayer | None = None
         self._keepout_mask = MaskInput('keepout_mask', config.require_keepout_mask, localisation)
         self._speed_mask = MaskInput('speed_mask', config.require_speed_mask, localisation)
@@ -46,7 +48,7 @@ class LayeredCostmap:
 
     @property
     def max_planning_time(self) -> float:
-        return self._config.planner.max_planning_time
+        return self.config.planner.max_planning_time
 
     @property
     def has_pending_map(self) -> bool:
@@ -74,14 +76,22 @@ class LayeredCostmap:
 
     def tune(self, planner: PlannerConfig) -> None:
         """Take new planning settings, which count as a new map."""
-        self._config, self._keepout = replace(self._config, planner=planner), None
-        self._is_whole_map_due = True
+        chassis = {name: getattr(self.config.robot, name) for name in Chassis.declarations()}
+        self._reconfigure(replace(self.config, planner=planner.changed(**chassis)))
+
+    def set_outline(self, **settings: Any) -> bool:
+        """Take another load or footprint, or raise ValueError. Return whether that is a change."""
+        config = self.config.changed(**settings)
+        if is_change := config != self.config:
+            self._reconfigure(config)
+            self.obstacles.set_config(config)
+        return is_change
 
     def problem(self, now: float) -> Status | None:
         """Return why the map cannot be planned on, or None if it can."""
         if self._static is None:
             return Status(Level.WARN, Cause.NO_MAP, "nothing usable has arrived on 'map'")
-        if 0 < (timeout := self._config.map_timeout) < now - self._static.received_at:
+        if 0 < (timeout := self.config.map_timeout) < now - self._static.received_at:
             detail = f'it is older than map_timeout ({timeout:g} s)'
             return Status(Level.WARN, Cause.STALE_MAP, detail)
         masks = {Cause.NO_KEEPOUT_MASK: self._keepout_mask, Cause.NO_SPEED_MASK: self._speed_mask}
@@ -94,7 +104,7 @@ class LayeredCostmap:
 
     def extend_towards(self, goals: Iterable[Pose]) -> None:
         """Give the map a border of unknown space while any of `goals` is beyond its edge."""
-        static, may_explore = self._static, self._config.planner.allow_unknown
+        static, may_explore = self._static, self.config.planner.allow_unknown
         wanted = may_explore and static is not None and not all(map(static.contains, goals))
         self._is_whole_map_due |= wanted != self._has_border
         self._has_border = wanted
@@ -132,10 +142,10 @@ class LayeredCostmap:
         return self._keepout.forbids(place, config.body.radius + config.footprint_padding)
 
     def planner_without_zones(self) -> Planner | None:
-        """Return a planner that ignores the keepout zones and all costs, if there are zones."""
+        """Return a planner that ignores keepout zones, lanes and all costs, if there are zones."""
         if not (self.planner and self._static and self._keepout):
             return None
-        config = self.planner.config.changed(cost_weight=0.0)
+        config = self.planner.config.changed(cost_weight=0.0, one_way_lanes=())
         planner = Planner(self._static.whole(), config)
         planner.set_obstacle_groups(self.obstacles.groups)
         planner.may_reverse = self.planner.may_reverse
@@ -160,8 +170,8 @@ class LayeredCostmap:
         self.obstacles.update(static, now)
         if not is_on_trip:
             self.obstacles.expire()
-        may_reverse = self._config.planner.allow_reversing and self.obstacles.sees_behind
-        map_changed |= self._config.robot.needs_yaws and may_reverse != self.planner.may_reverse
+        may_reverse = self.config.planner.allow_reversing and self.obstacles.sees_behind
+        map_changed |= self.config.robot.needs_yaws and may_reverse != self.planner.may_reverse
         self.planner.may_reverse = may_reverse
         groups = self.obstacles.take_changes() if self.planner is before else self.obstacles.groups
         if (groups and self.planner.set_obstacle_groups(groups)) or map_changed:
@@ -170,9 +180,12 @@ class LayeredCostmap:
             self.map_revision, self.map_blockages = self.revision, {}
         return self.planner
 
+    def _reconfigure(self, config: CostmapConfig) -> None:
+        self.config, self._keepout, self._is_whole_map_due = config, None, True
+
     def _apply_map(self, grid: Grid, mask: Grid | None, speed_mask: Grid | None) -> bool:
         self._is_whole_map_due = False
-        config = self._config.planner_on(grid.resolution)
+        config = self.config.planner_on(grid.resolution)
         if mask is not None:
             if self._keepout is None or not self._keepout.is_built_for(mask, grid):
                 self._keepout = Keepout(mask, grid, config.inscribed)

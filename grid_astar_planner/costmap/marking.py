@@ -10,6 +10,7 @@ from grid_astar_planner.costmap.static_layer import StaticLayer
 from grid_astar_planner.model.geometry import Floats, as_xy
 from grid_astar_planner.model.grid import OBSTACLE
 from grid_astar_planner.sensing.observation import Indices
+from grid_astar_planner.sensing.range import RangeObservation
 from grid_astar_planner.settings.navigation import CostmapConfig
 
 _DEPTH = 0.02  # m behind a surface at which it is marked
@@ -40,6 +41,9 @@ def new_marks(
     reach = marking_range(placed, config.marking_range)
     if observation.cloud_data:
         hits, heights, _, indices = observation.hits(reach)
+    elif isinstance(observation, RangeObservation):
+        hits = observation.echo[np.abs(observation.echo - observation.origin) <= reach]
+        heights, indices = np.zeros(len(hits)), observation.rays(hits).beams
     else:
         (indices,) = np.nonzero((observation.ranges > 0) & (observation.ranges <= reach))
         hits = observation.origin + observation.directions[indices] * observation.ranges[indices]
@@ -47,6 +51,8 @@ def new_marks(
     errors = config.pose_tolerance * (1 + np.abs(hits))  # a yaw error grows with distance
     threshold = planner.occupied_threshold if planner.map_kind == 'occupancy' else OBSTACLE
     is_mapped = static.has_walls_near(robot.to_parent(as_xy(hits)), errors, threshold)
+    if isinstance(observation, RangeObservation):  # a wall anywhere on the arc explains an echo
+        is_mapped[:] = is_mapped.any() and not observation.is_cliff
     is_new = ~is_mapped & (config.robot.body.clearance(hits) > 0)
     hits = hits[is_new]
     inwards = _DEPTH * np.exp(1j * np.angle(hits - observation.origin))

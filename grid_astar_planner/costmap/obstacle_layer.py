@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grid_astar_planner.costmap.marking import marking_range, new_marks
+from grid_astar_planner.costmap.marking import NewMarks, marking_range, new_marks
 from grid_astar_planner.costmap.moving_obstacle_layer import MovingObstacleLayer
 from grid_astar_planner.costmap.observation_buffer import ObservationBuffer, PlacedObservation
 from grid_astar_planner.costmap.static_layer import StaticLayer
@@ -17,6 +17,8 @@ from grid_astar_planner.sensing._memory import DARK_TIME, STANDING_TIME
 from grid_astar_planner.sensing.clearing import is_gone, is_occluded
 from grid_astar_planner.sensing.lidar_matches import MATCH_DISTANCE
 from grid_astar_planner.sensing.observation import Observation
+from grid_astar_planner.sensing.range import RangeObservation
+from grid_astar_planner.sensing.range_memory import is_explained
 from grid_astar_planner.settings.navigation import CostmapConfig
 
 _CLEARING_RANGE = 10.0  # m, or twice obstacle_range; marks beyond it are not checked
@@ -50,7 +52,7 @@ class ObstacleLayer:
         self.buffer = ObservationBuffer(localisation)
         self.moving_obstacle_layer = MovingObstacleLayer(localisation)
         self.sources: list[str] = []  # the sensors' topics, and the nodes that have reported marks
-        self.sees_behind = not config.robot.sensor_topics  # without sensors, the watchdog decides
+        self.sees_behind = not config.robot.view_topics  # without sensors, the watchdog decides
         self._config, self._now = config, 0.0
         self._cameras: set[int] = set()  # indices into `sources`, as are the reporters
         self._reporters: set[int] = set()
@@ -62,9 +64,20 @@ class ObstacleLayer:
     def on_observation(self, observation: Observation) -> None:
         """Queue an observation until its pose is known. Its field of view counts at once."""
         self.buffer.add(observation)
-        if not self.sees_behind:
+        if not (self.sees_behind or isinstance(observation, RangeObservation)):
             behind = observation.rays(_REARWARDS * (self._config.robot.body.radius + 0.1))
             self.sees_behind = bool(observation.in_view[behind.beams].mean() > 0.7)
+
+    def set_config(self, config: CostmapConfig) -> None:
+        """Take a new outline. The marks on it or inside are the load that has been lifted."""
+        self._config = config
+        if fix := self._last_fix:
+            body, error = config.robot.body, config.pose_tolerance
+            self.forget(
+                lambda marks: (
+                    body.clearance(as_points(fix.pose.from_parent(marks['point']))) < error
+                )
+            )
 
     def report(self, points: Floats, source: str, blocked_for: float) -> None:
         """Mark `points` [n, 2] that have blocked the robot for a time. No sensor clears them."""
@@ -131,6 +144,8 @@ class ObstacleLayer:
         gone = self._are_gone(observation, places, reach)
         kept = marks[is_own & ~gone]
         hits = new_marks(placed, self._config, static, kept['point'])
+        if self._is_known_echo(observation, hits):
+            hits = NewMarks(hits.points[:0], hits.heights[:0], hits.beam_indices[:0])
         if not (len(hits.points) or gone.any()):
             return
         # Marks behind a hit count as seen, or the robot would circle an obstacle to check them.
@@ -144,6 +159,15 @@ class ObstacleLayer:
         self._near = np.concatenate([own, marks[~(is_own | gone)]])
         self._changed.add('near')
 
+    def _is_known_echo(self, observation: Observation, hits: NewMarks) -> bool:
+        """Whether a lidar or a camera shows something on a range sensor's arc."""
+        if not isinstance(observation, RangeObservation) or observation.is_cliff:
+            return False
+        views = [self._index_of(topic) for topic in self._config.robot.view_topics]
+        marked = as_points(self._near['point'][np.isin(self._near['source'], views)])
+        is_moving = self.moving_obstacle_layer.explains(hits.points).any()
+        return bool(is_moving) or is_explained(as_points(hits.points), marked)
+
     def _are_gone(self, observation: Observation, places: Points, reach: float) -> Bools:
         """Tell which near marks are under the body, or are this sensor's and now seen as free."""
         marks, body = self._near, self._config.robot.body
@@ -151,6 +175,8 @@ class ObstacleLayer:
         # A reported mark is so near the body that the pose's noise could put it inside.
         gone = (body.clearance(places) < 0) & ~self.is_reported(marks)
         eligible = marks['source'] == source
+        if isinstance(observation, RangeObservation):
+            return np.asarray(gone | (eligible & observation.shows(places)))
         if observation.range_min > body.radius and not observation.cloud_data:
             # This lidar could not mark them again, as they are about to enter its minimum range.
             too_near = observation.range_min + _MIN_RANGE_MARGIN

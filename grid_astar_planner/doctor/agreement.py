@@ -16,6 +16,13 @@ def check_size(snapshot: Snapshot) -> Iterator[Finding]:
         if 'robot_radius' in values
     }
     yield _compare('robot size', sizes)
+    loads = {
+        node: ' and '.join(sorted(filter(None, values['load_footprints'] or ()))) or 'none'
+        for node, values in snapshot.parameters.items()
+        if 'load_footprints' in values
+    }
+    if set(loads.values()) - {'none'}:
+        yield _compare('loads', loads)
 
 
 def check_time(snapshot: Snapshot) -> Iterator[Finding]:

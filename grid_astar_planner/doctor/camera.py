@@ -20,7 +20,7 @@ def check_cloud_delivery(snapshot: Snapshot, config: WatchdogConfig) -> Iterator
     """Warn of each camera that has a publisher, but a gap in its clouds over `scan_timeout`."""
     for camera in config.robot.cameras:
         publishers = snapshot.topic(camera.topic).publishers
-        arrivals = [cloud.arrival for cloud in snapshot.clouds.get(camera.topic, ())]
+        arrivals = [cloud.arrival for cloud in snapshot.readings.get(camera.topic, ())]
         longest_gap = np.diff([*arrivals, snapshot.now]).max() if arrivals else math.inf
         if publishers and longest_gap > config.scan_timeout:
             text = (

@@ -28,6 +28,7 @@ def examine(snapshot: Snapshot, config: DoctorConfig) -> list[Finding]:
         *check_sensors(snapshot, config),
         *check_cloud_delivery(snapshot, config),
         *check_sensor_publishers(snapshot, ('odom', *config.robot.sensor_topics)),
+        *_check_remote_stop(snapshot, config),
         *check_velocity_chain(snapshot),
         *check_types(snapshot),
         *check_qos(snapshot),
@@ -82,6 +83,12 @@ def _check_map_and_pose(snapshot: Snapshot) -> Iterator[Finding]:
     else:
         text = "none on 'odom', so the watchdog cannot check how the base really moves"
         yield Finding(Level.WARN, 'odometry', text)
+
+
+def _check_remote_stop(snapshot: Snapshot, config: DoctorConfig) -> Iterator[Finding]:
+    if config.emergency_stop_timeout and not snapshot.topic('emergency_stop').publishers:
+        text = "emergency_stop_timeout is set, but nothing publishes on 'emergency_stop'"
+        yield Finding(Level.ERROR, 'remote stop', text)
 
 
 def _suggested_params_file(config: DoctorConfig, findings: Iterable[Finding]) -> str:

@@ -1,6 +1,8 @@
 """Findings about every sensor: whether the watchdog would accept it, and the joint coverage."""
 
+import cmath
 from collections.abc import Generator, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from grid_astar_planner.doctor.driver import check_no_return
 from grid_astar_planner.doctor.lidar import check_lidar
 from grid_astar_planner.doctor.snapshot import Change, Finding, Snapshot, node_names
 from grid_astar_planner.model.body import Body
+from grid_astar_planner.model.geometry import as_points, direction_in_words
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.velocity import Velocity
@@ -16,7 +19,9 @@ from grid_astar_planner.people.giving_way import warning_distance
 from grid_astar_planner.safety.coverage import unseen_ahead
 from grid_astar_planner.safety.decision import Stop
 from grid_astar_planner.safety.watchdog import Watchdog
+from grid_astar_planner.sensing.load import without_load
 from grid_astar_planner.sensing.observation import Observation, SensorFault
+from grid_astar_planner.sensing.range import RangeObservation
 from grid_astar_planner.sensing.view import SensorView
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
@@ -32,39 +37,50 @@ _MOTIONS = {
 def check_sensors(snapshot: Snapshot, config: WatchdogConfig) -> Iterator[Finding]:
     robot = config.robot
     views: list[SensorView] = []
-
-    def check(
-        subject: str, topic: str, readings: Sequence[Observation | SensorFault]
-    ) -> Generator[Finding, None, list[Observation]]:
-        """Yield findings on one sensor. Return its observations if the watchdog accepts it."""
-        sensor = Watchdog(config).sensors[topic]
-        for reading in readings:
-            sensor.receive(reading)
-        if not readings:
-            publishers = snapshot.topic(topic).publishers
-            why = f'{node_names(publishers)} is silent' if publishers else 'nothing publishes it'
-            yield Finding(Level.ERROR, subject, f"no {subject} on '{topic}': {why}")
-        elif isinstance(view := sensor.view_or_stop(snapshot.now), Stop):
-            yield Finding(Level.ERROR, subject, view.decision.reason)
-        else:
-            views.append(view)
-            observations = [reading for reading in readings if isinstance(reading, Observation)]
-            yield _check_rate(subject, observations, config.scan_timeout)
-            yield from _check_range(observations[-1], robot)
-            return observations
-        return []
-
+    check = partial(_check_sensor, snapshot, config, views)
     for lidar in robot.lidars:
         samples = list(snapshot.scans.get(lidar.topic, ()))
-        scans = [scan.read(lidar, mount, arrival) for scan, mount, arrival in samples]
+        scans = [without_load(scan.read(lidar, mount, at), robot) for scan, mount, at in samples]
         if observations := (yield from check('scan', lidar.topic, scans)):
             yield from check_lidar(snapshot, config, lidar, observations)
         yield from check_no_return(lidar, samples)
     for topic, _ in robot.cameras:
-        if observations := (yield from check('cloud', topic, snapshot.clouds.get(topic, ()))):
+        if observations := (yield from check('cloud', topic, snapshot.readings.get(topic, ()))):
             yield from check_camera(observations[-1], robot)
-    if len(views) == len(robot.sensor_topics):
+    for topic, _, is_cliff in robot.range_sensors:
+        subject = 'cliff range' if is_cliff else 'range'
+        if observations := (yield from check(subject, topic, snapshot.readings.get(topic, ()))):
+            yield _check_echoes(subject, observations, robot)
+    if len(views) == len(robot.view_topics):
         yield _check_coverage(views, robot.body, config)
+
+
+def _check_sensor(
+    snapshot: Snapshot,
+    config: WatchdogConfig,
+    views: list[SensorView],
+    subject: str,
+    topic: str,
+    readings: Sequence[Observation | SensorFault],
+) -> Generator[Finding, None, list[Observation]]:
+    """Yield findings. If the watchdog accepts the sensor, add to `views` and return its data."""
+    sensor = Watchdog(config).sensors[topic]
+    for reading in readings:
+        sensor.receive(reading)
+    if not readings:
+        publishers = snapshot.topic(topic).publishers
+        why = f'{node_names(publishers)} is silent' if publishers else 'nothing publishes it'
+        yield Finding(Level.ERROR, subject, f"no {subject} on '{topic}': {why}")
+    elif isinstance(view := sensor.view_or_stop(snapshot.now), Stop):
+        yield Finding(Level.ERROR, subject, view.decision.reason)
+    else:
+        observations = [reading for reading in readings if isinstance(reading, Observation)]
+        yield _check_rate(subject, observations, config.scan_timeout)
+        if not sensor.is_range:
+            views.append(view)
+            yield from _check_range(observations[-1], config.robot)
+        return observations
+    return []
 
 
 def _check_rate(subject: str, observations: Sequence[Observation], timeout: float) -> Finding:
@@ -93,6 +109,25 @@ def _check_range(observation: Observation, robot: Robot) -> Iterator[Finding]:
             f'{needed:.1f} m; among people, go slower'
         )
         yield Finding(Level.WARN, 'range', text)
+
+
+def _check_echoes(subject: str, observations: Sequence[Observation], robot: Robot) -> Finding:
+    """A sensor that always has something at the body would never let the robot go that way."""
+    last = observations[-1]
+    assert isinstance(last, RangeObservation)
+    gaps = [
+        robot.body.clearance(as_points(it.points())).min(initial=np.inf) for it in observations
+    ]
+    if max(gaps) > robot.safety_margin:
+        facing = direction_in_words(cmath.rect(1, last.mount.yaw))
+        text = 'sees the floor' if last.is_cliff else f'looks {facing}'
+        return Finding(Level.OK, subject, f"'{last.source}' {text}")
+    text = 'has an echo at the body; if nothing stands there, it hears the robot or the floor'
+    if last.is_cliff:
+        text = (
+            f'sees no floor within cliff_range ({robot.cliff_range:g} m); if there is, raise that'
+        )
+    return Finding(Level.ERROR, subject, f"'{last.source}' {text}")
 
 
 def _check_coverage(views: Sequence[SensorView], body: Body, config: WatchdogConfig) -> Finding:

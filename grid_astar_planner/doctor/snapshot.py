@@ -21,12 +21,13 @@ TOPICS = (
     'cmd_vel_dock',
     'cmd_vel',
     'emergency_stop',
+    'load',
     'watchdog/stop',
     '/clock',
 )
 
 #: The parameters that are compared between the nodes on those topics.
-PARAMETERS = ('robot_radius', 'footprint', 'use_sim_time')
+PARAMETERS = ('robot_radius', 'footprint', 'load_footprints', 'use_sim_time')
 
 _MESSAGES_KEPT = 20
 
@@ -71,7 +72,8 @@ class Snapshot:
     topics: dict[str, Topic] = field(default_factory=dict)
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)  # by node
     scans: dict[str, deque[ScanSample]] = field(default_factory=dict)  # by topic
-    clouds: dict[str, deque[Observation | SensorFault]] = field(default_factory=dict)
+    # Of the other sensors, by topic.
+    readings: dict[str, deque[Observation | SensorFault]] = field(default_factory=dict)
     bases: dict[str, VelocityTopics] = field(default_factory=dict)  # base_topic's subscribers
     map_frame: str | None = None
     pose_problem: str | None = None
@@ -83,8 +85,8 @@ class Snapshot:
     def add_scan(self, topic: str, sample: ScanSample) -> None:
         self.scans.setdefault(topic, deque(maxlen=_MESSAGES_KEPT)).append(sample)
 
-    def add_cloud(self, reading: Observation | SensorFault) -> None:
-        self.clouds.setdefault(reading.source, deque(maxlen=_MESSAGES_KEPT)).append(reading)
+    def add_reading(self, reading: Observation | SensorFault) -> None:
+        self.readings.setdefault(reading.source, deque(maxlen=_MESSAGES_KEPT)).append(reading)
 
     def nodes(self) -> set[str]:
         """Return the nodes on this robot's topics. /clock is left out, as all robots share it."""

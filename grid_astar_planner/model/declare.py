@@ -35,6 +35,8 @@ class Declaration:
         accepted, wanted = _KINDS[kind]
         if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
             raise ValueError(f'{name} must be {wanted}, not {value!r}')
+        if isinstance(value, list | tuple) and not all(isinstance(each, str) for each in value):
+            raise ValueError(f'{name} must be a list of quoted texts, not {list(value)}')
         if self.limits and not self.limits[0] <= value <= self.limits[1]:  # type: ignore[operator]
             span = f'{self.limits[0]:g} to {self.limits[1]:g} {self.unit}'.strip()
             raise ValueError(f'{name} must be from {span}, not {value!r}')

@@ -68,6 +68,10 @@ def poses_from_ros(path: Any) -> Floats:
     return np.array([pose_from_ros(stamped.pose) for stamped in path.poses]).reshape(-1, 3)
 
 
+def corners_from_ros(message: Any) -> Floats:
+    return np.array([(point.x, point.y) for point in message.polygon.points]).reshape(-1, 2)
+
+
 def grid_from_ros(message: Any) -> Grid:
     """Return a view of the message's data, or raise ValueError if it is malformed."""
     info, turn = message.info, message.info.origin.orientation

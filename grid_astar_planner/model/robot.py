@@ -1,5 +1,7 @@
 """The one description of the robot that every node reads."""
 
+import math
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,11 +9,21 @@ from grid_astar_planner.model.body import Body, Corners, Disc, Polygon, parse_fo
 from grid_astar_planner.model.camera import Camera, parse_cloud_mount
 from grid_astar_planner.model.declare import Settings, setting
 from grid_astar_planner.model.lidar import Lidar, parse_masks, parse_mount
+from grid_astar_planner.model.loads import parse_loads
+from grid_astar_planner.model.range_sensor import (
+    RangeSensor,
+    parse_cliff_mount,
+    parse_range_mount,
+)
 
 _LISTS = {  # each list setting, and the list of topics that it must match in length
     **dict.fromkeys(('scan_topics', 'scan_mounts', 'scan_masks'), 'scan_topics'),
     **dict.fromkeys(('cloud_topics', 'cloud_mounts'), 'cloud_topics'),
+    **dict.fromkeys(('range_topics', 'range_mounts'), 'range_topics'),
+    **dict.fromkeys(('cliff_topics', 'cliff_mounts'), 'cliff_topics'),
 }
+_CLIFF_PERIOD = 0.1  # s between a cliff sensor's readings, at most
+_SLOWEST = 0.05  # m/s; no top speed is lowered further for the sake of cliff sensors
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +34,12 @@ class Chassis(Settings):
     footprint: str = setting(
         '', "Outline as '[[x, y], ...]' in robot_base_frame. It replaces robot_radius.", unit='m'
     )
+    load_footprints: tuple[str, ...] = setting(
+        (),
+        "For each load, the outline of robot and load together: 'NAME [[x, y], ...]'.",
+        unit='m',
+    )
+    load: str = setting('', 'The load that is carried, until the topic load names another.')
     drive: str = setting(
         'differential',
         'How the base moves. An omnidirectional base can also move sideways. ackermann is a car, '
@@ -38,6 +56,9 @@ class Chassis(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         parse_footprint(self.footprint)
+        if self.load not in ('', *self.loads):
+            known = ', '.join(self.loads) or 'there are none'
+            raise ValueError(f'load {self.load!r} is not one of load_footprints ({known})')
         if self.is_car and not self.minimum_turning_radius:
             raise ValueError('drive ackermann needs a minimum_turning_radius above 0')
         if self.minimum_turning_radius and not self.is_car:
@@ -58,8 +79,21 @@ class Chassis(Settings):
 
     @cached_property
     def corners(self) -> Corners:
-        """The footprint, counter-clockwise. A round robot has none."""
-        return parse_footprint(self.footprint)
+        """The footprint with any load, counter-clockwise. A round robot has none."""
+        return self.loads[self.load] if self.load else parse_footprint(self.footprint)
+
+    @cached_property
+    def loads(self) -> dict[str, Corners]:
+        if not any(self.load_footprints):
+            return {}
+        bare = Chassis(robot_radius=self.robot_radius, footprint=self.footprint)
+        return parse_loads(self.load_footprints, bare.body)
+
+    @property
+    def largest_radius(self) -> float:
+        """The radius of the circumscribed circle with the largest load."""
+        radii = [math.hypot(*corner) for corners in self.loads.values() for corner in corners]
+        return max([self.body.radius, *radii])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,6 +148,24 @@ class Robot(Chassis):
         unit='m',
         limits=(-0.9, 0.9),
     )
+    range_topics: tuple[str, ...] = setting(
+        ('',), "One Range topic per sonar or infrared sensor; [''] is none."
+    )
+    range_mounts: tuple[str, ...] = setting(
+        (),
+        "For each range topic, the sensor's pose on the robot: 'X Y YAW', or 'tf' to ask tf2, "
+        'which is the default.',
+        unit='m, rad',
+    )
+    cliff_topics: tuple[str, ...] = setting(
+        ('',), "One Range topic per sensor that looks down at the floor; [''] is none."
+    )
+    cliff_mounts: tuple[str, ...] = setting(
+        (), "For each cliff topic, where the sensor meets the floor: 'X Y'.", unit='m'
+    )
+    cliff_range: float = setting(
+        0.1, "A cliff sensor's reading above this is a drop.", unit='m', limits=(0.005, 2.0)
+    )
     wheelbase: float = setting(
         0.0, "Distance between a car's axles; 0 if unknown.", unit='m', limits=(0.0, 100.0)
     )
@@ -147,18 +199,35 @@ class Robot(Chassis):
     def __post_init__(self) -> None:
         super().__post_init__()
         for name, topics in _LISTS.items():
-            entries = getattr(self, name)
-            if not all(isinstance(entry, str) for entry in entries):
-                raise ValueError(f'{name} must be a list of quoted texts, not {list(entries)}')
-            if len(entries) not in (0, len(getattr(self, topics))):
+            if len(getattr(self, name)) not in (0, len(getattr(self, topics))):
                 raise ValueError(f'{name} needs one entry for each of {topics}')
         if len(set(named := self.sensor_topics)) < len(named):
-            raise ValueError(f'scan_topics or cloud_topics names a topic twice: {list(named)}')
+            raise ValueError(f'the list of sensors names a topic twice: {list(named)}')
         if self.min_obstacle_height >= self.robot_height:
             raise ValueError('min_obstacle_height must be less than robot_height')
+        self._limit_speed_for_cliffs()
+
+    def _limit_speed_for_cliffs(self) -> None:
+        """A drop shows only under its sensor. The robot must rest before its axle gets there."""
+        leads = [abs(it.mount.x) for it in self.range_sensors if it.is_cliff and it.mount]
+        lead, braking = max(leads, default=math.inf), self.linear_deceleration
+        lag = braking * (self.reaction_time + _CLIFF_PERIOD)
+        safe = max(math.sqrt(lag**2 + 2 * braking * lead) - lag, _SLOWEST)
+        if safe < self.max_linear_speed:
+            warnings.warn(
+                f'max_linear_speed is lowered to {safe:.2f} m/s, so that the robot stops within '
+                f'the {lead:g} m from its cliff sensors to its axle',
+                stacklevel=1,
+            )
+            object.__setattr__(self, 'max_linear_speed', safe)
 
     @property
     def sensor_topics(self) -> tuple[str, ...]:
+        return (*self.view_topics, *(sensor.topic for sensor in self.range_sensors))
+
+    @property
+    def view_topics(self) -> tuple[str, ...]:
+        """Those of the lidars and cameras, which alone can show that a way is free."""
         return (*(lidar.topic for lidar in self.lidars), *(cam.topic for cam in self.cameras))
 
     @property
@@ -187,3 +256,15 @@ class Robot(Chassis):
         mounts = self.cloud_mounts or ('tf',) * len(self.cloud_topics)
         pairs = zip(self.cloud_topics, mounts, strict=True)
         return tuple(Camera(topic, parse_cloud_mount(mount)) for topic, mount in pairs if topic)
+
+    @cached_property
+    def range_sensors(self) -> tuple[RangeSensor, ...]:
+        """The sensors that look out, and then those that look down."""
+        range_mounts = self.range_mounts or ('tf',) * len(self.range_topics)
+        cliff_mounts = self.cliff_mounts or ('',) * len(self.cliff_topics)
+        ranges = zip(self.range_topics, range_mounts, strict=True)
+        cliffs = zip(self.cliff_topics, cliff_mounts, strict=True)
+        return (
+            *(RangeSensor(topic, parse_range_mount(at)) for topic, at in ranges if topic),
+            *(RangeSensor(topic, parse_cliff_mount(at), True) for topic, at in cliffs if topic),
+        )

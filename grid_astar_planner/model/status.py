@@ -29,6 +29,7 @@ class Cause(str, Enum):
     STALE_SCAN = 'stale scan'
     BAD_SCAN = 'bad scan'
     BAD_CLOUD = 'bad cloud'
+    BAD_RANGE = 'bad range'
     BAD_STAMP = 'bad stamp'
     UNKNOWN_MOUNTING = 'unknown mounting'
     BAD_MOUNTING = 'bad mounting'
@@ -36,6 +37,8 @@ class Cause(str, Enum):
     BAD_ODOMETRY = 'bad odometry'
     BAD_REQUEST = 'bad request'
     OLD_REQUEST = 'old request'
+    CHANGING_LOAD = 'changing load'
+    BAD_LOAD = 'bad load'
     EMERGENCY_STOP = 'emergency stop'
     SECOND_PUBLISHER = 'second publisher'
     EXITED = 'exited'
@@ -44,6 +47,7 @@ class Cause(str, Enum):
     ARRIVED = 'arrived'
     BLOCKED = 'blocked'
     HELD = 'held'
+    PAUSED = 'paused'
     STUCK = 'stuck'
     REPLANNING = 'replanning'
     STOPPED = 'stopped'
@@ -120,6 +124,7 @@ class Blockage(NamedTuple):
 _SOURCES = {
     'map': 'the map',
     'keepout_mask': 'a keepout zone',
+    'one_way_lanes': 'a one-way lane',
     'watchdog': 'something that the watchdog stops for',
     'follower': 'something that the follower stops for',
     'odom': 'something that stalls the base',

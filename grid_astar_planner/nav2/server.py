@@ -8,11 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from grid_astar_planner.costmap.layered import LayeredCostmap
-from grid_astar_planner.model.geometry import FramedPose, Pose, checked_pose
+from grid_astar_planner.model.geometry import Floats, FramedPose, Pose, checked_pose
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.route import Route, joined
 from grid_astar_planner.model.status import Blockage, Cause
 from grid_astar_planner.model.watchdog_state import WatchdogState
+from grid_astar_planner.nav2.published_footprint import PublishedFootprint
 from grid_astar_planner.nav2.requests import PathAnswer, PathCheck, PathRequest, invalid_poses
 from grid_astar_planner.navigation.blockage import BlockedWayError
 from grid_astar_planner.navigation.trip import Trip
@@ -40,6 +41,7 @@ class PathServer:
         self.costmap = LayeredCostmap(config, localisation)
         self.repeated_goal: Pose | None = None  # the latest goal that was requested twice
         self._config, self._localisation, self._watchdog = config, localisation, WatchdogState()
+        self._footprint = PublishedFootprint(localisation)
         self._from_the_robot: _History = deque(maxlen=_REMEMBERED_REQUESTS)
         self._from_elsewhere: _History = deque(maxlen=_REMEMBERED_REQUESTS)
 
@@ -51,8 +53,19 @@ class PathServer:
     def on_watchdog(self, state: WatchdogState) -> None:
         self._watchdog = state
 
+    def on_load(self, name: str) -> None:
+        """Plan with the load's outline, or raise ValueError if there is no such load."""
+        self._config = self._config.changed(load=name)
+        self._update_outline()
+
+    def on_footprint(self, corners: Floats, frame: str, stamp: float) -> None:
+        """Take the footprint that Nav2's costmap publishes, or raise ValueError."""
+        self._footprint.receive(corners, frame, stamp)
+
     def update(self, now: float) -> Planner | None:
         """Track the robot and update the costmap. Call this often, so that requests are quick."""
+        if self._footprint.update():
+            self._update_outline()
         for history in (self._from_the_robot, self._from_elsewhere):
             while history and abs(now - history[0][0]) > _TRIP_LIFETIME:
                 history.popleft()
@@ -94,6 +107,11 @@ class PathServer:
             robot = self._localisation.current(frame, now)
             along = route.first_pass(robot, self._config.max_deviation)
         return invalid_poses(planner, route, along, check)
+
+    def _update_outline(self) -> None:
+        if self.costmap.set_outline(**self._footprint.outline_settings(self._config)):
+            self._from_the_robot.clear()  # their routes were for the old outline
+            self._from_elsewhere.clear()
 
     def _compute(self, request: PathRequest, now: float) -> PathAnswer:
         self._check_request(request)
@@ -161,7 +179,9 @@ class PathServer:
         """Return a trip with the routes that recent requests of the same kind were given."""
         goals = [self._in_frame('goal', goal) for goal in request.goals]
         history = self._from_elsewhere if request.start else self._from_the_robot
-        trip = Trip(goals, self.costmap.frame, self._config, None if request.start else self.trip)
+        trip = Trip(
+            goals, self.costmap.frame, self.costmap.config, None if request.start else self.trip
+        )
         if not (request.start or (self.trip and trip.continues(self.trip))):
             self.costmap.update(now)  # a new trip begins, so let old marks expire
         for _, earlier in history:

@@ -75,9 +75,11 @@ def blockage_by_map(
     goal: Sequence[float],
     cancel: Cancel,
 ) -> Blockage:
-    """Find the wall or keepout zone that causes `error`, which occurs even without marks."""
+    """Find the wall, zone or lane that causes `error`, which occurs even without marks."""
     planner = costmap.planner
     assert planner
+    if error.lane and error.place is not None:
+        return Blockage(error.place, 'one_way_lanes')
     if error.reason != Reason.NO_VALID_PATH:
         end = start if error.reason == Reason.START_OCCUPIED else Pose(*goal)
         source = 'keepout_mask' if costmap.is_in_zone(end) else 'map'

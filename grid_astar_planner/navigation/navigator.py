@@ -19,6 +19,8 @@ from grid_astar_planner.settings.navigation import NavigatorConfig
 
 _MEAN_SPEED_SHARE = 0.85  # the mean speed, as a share of the top speed
 _IDLE = Status(Level.OK, Cause.IDLE, 'waiting for a goal')
+_PAUSED = Status(Level.OK, Cause.PAUSED, 'call planner/pause with false to go on')
+_NEW_LOAD = Status(Level.OK, Cause.REPLANNING, 'the load has changed')
 _REPLACED = Status(Level.WARN, Cause.CANCELLED, 'another goal has replaced it')
 
 
@@ -41,6 +43,7 @@ class TripRequest:
     any_yaw: bool = False
     on_feedback: Callable[[Feedback], None] = lambda _: None
     on_end: Callable[[Status], None] = lambda _: None
+    is_waypoint: bool = False  # of a round: the robot stays a while before the trip ends
 
 
 @dataclass
@@ -50,6 +53,8 @@ class _Task:
     request: TripRequest
     supervisor: TripSupervisor
     elapsed: float = 0.0  # s
+    arrival: Status | None = None
+    stayed_for: float = 0.0  # s since the arrival
 
 
 class Navigator:
@@ -66,8 +71,10 @@ class Navigator:
         self._config, self._localisation = config, localisation
         self._task: _Task | None = None
         self._ending: Status | None = None  # how the last trip ended
+        self._trail: list[Pose] = []  # where the last trip came along, for backing out
         self._drive = DriveState()
         self._now = math.inf
+        self.is_paused = False  # whether the robot must rest, with the trip's timers held
 
     @property
     def trip(self) -> Trip | None:
@@ -85,19 +92,33 @@ class Navigator:
             self.output.report(*self._ending or map_problem or _IDLE)
             return
         task.elapsed += elapsed
-        pose_or_problem = map_problem or self._locate(task, now)
-        if isinstance(pose_or_problem, Status):
-            task.supervisor.replanner.suspend(pose_or_problem.cause, pose_or_problem.detail)
+        if self.is_paused:
+            task.supervisor.replanner.suspend(_PAUSED)
+        elif task.arrival:
+            self._stay(task, task.arrival, elapsed)
+        elif isinstance(located := map_problem or self._locate(task, now), Status):
+            task.supervisor.replanner.suspend(located)
             if ending := task.supervisor.wait(elapsed):
                 self.end(ending)
-            return
+        else:
+            self._follow(task, located, elapsed)
+
+    def _follow(self, task: _Task, robot: Pose, elapsed: float) -> None:
         if scan_problem := self.costmap.obstacles.buffer.problem:
             self.output.refuse(Cause.BAD_SCAN, LookupError(scan_problem))
-        drive = self._drive._replace(velocity=self._localisation.velocity(now))
-        if ending := task.supervisor.step(pose_or_problem, drive, now, elapsed):
-            self.end(ending)
+        drive = self._drive._replace(velocity=self._localisation.velocity(self._now))
+        if not (ending := task.supervisor.step(robot, drive, self._now, elapsed)):
+            task.request.on_feedback(self._feedback(task, robot))
+        elif ending.cause == Cause.ARRIVED and task.request.is_waypoint:
+            self._stay(task, ending, 0.0)
         else:
-            task.request.on_feedback(self._feedback(task, pose_or_problem))
+            self.end(ending)
+
+    def _stay(self, task: _Task, arrival: Status, elapsed: float) -> None:
+        task.arrival, task.stayed_for = arrival, task.stayed_for + elapsed
+        task.supervisor.replanner.suspend(arrival)
+        if task.stayed_for >= self._config.waypoint_pause_duration / 1000:
+            self.end(arrival)
 
     def replan(self, now: float, take_inputs: Callable[[], None] = lambda: None) -> None:
         """Update the costmap and the route.
@@ -112,17 +133,22 @@ class Navigator:
 
     # Inputs
 
-    def start(self, request: TripRequest) -> None:
-        """Replace the trip. A request that is refused leaves the current one as it is."""
+    def accept(self, request: TripRequest) -> Trip | None:
+        """Return the trip that a request asks for, or else refuse the request and end it."""
         is_latched = self._drive.watchdog.is_latched
         try:
             if is_latched:
                 raise ValueError('the watchdog holds a latched stop; reset it first')
-            trip = self._trip_through(request.goals, request.any_yaw)
+            return self._trip_through(request.goals, request.any_yaw)
         except (ValueError, LookupError) as error:
             self.output.refuse(Cause.BAD_GOAL, error)
             cause = Cause.STOPPED if is_latched else Cause.BAD_GOAL
             request.on_end(Status(Level.ERROR, cause, str(error)))
+            return None
+
+    def start(self, request: TripRequest) -> None:
+        """Replace the trip. A request that is refused leaves the current one as it is."""
+        if not (trip := self.accept(request)):
             return
         if self._task and (current := self._task.supervisor).trip.is_same_as(trip):
             self._task.request.on_end(_REPLACED)  # the trip goes on, for another caller
@@ -132,7 +158,7 @@ class Navigator:
             return
         supervisor = self._supervisor_for(trip)
         self._close(_REPLACED)
-        self._task = _Task(request, supervisor)
+        self._task, trip.history.poses = _Task(request, supervisor), self._trail
         if not self.output.is_path_published:
             self.output.report(Level.OK, Cause.REPLANNING, 'searching for a route')
 
@@ -159,14 +185,21 @@ class Navigator:
         elif state.is_released:
             self._ending = None
 
+    def on_load(self, name: str) -> None:
+        """Go on with the load's outline, or raise ValueError if there is no such load."""
+        if self.costmap.set_outline(load=name):
+            self._config = self._config.changed(load=name)
+            if self._task and not (self._task.arrival or self.is_paused):
+                self._task.supervisor.replanner.suspend(_NEW_LOAD)
+
     def on_follower(self, status: Status) -> None:
         self._drive = self._drive._replace(follower=status)
 
     def _locate(self, task: _Task, now: float) -> Pose | Status:
-        """Return the robot's pose. If the map has a new frame, the goals move into it first."""
+        """Return the robot's pose. After a new load or a new frame, the trip begins afresh."""
         cause, trip = Cause.BAD_GOAL, task.supervisor.trip
         try:
-            if trip.frame != self.costmap.frame:
+            if trip.frame != self.costmap.frame or trip.config is not self._config:
                 goals = [FramedPose(goal, trip.frame) for goal in trip.goals]
                 moved = self._trip_through(goals, trip.any_yaw)
                 moved.passed = trip.passed
@@ -215,5 +248,6 @@ class Navigator:
     def _close(self, ending: Status) -> None:
         task, self._task = self._task, None
         if task:
+            self._trail = task.supervisor.trip.history.poses
             task.supervisor.replanner.close()
             task.request.on_end(ending)

@@ -66,6 +66,8 @@ def _ways_back(
         poses = [Pose(x, y, robot.yaw) for x, y in line[1:].tolist()]
         if not all(_fits(costmap, config.robot.body, pose) for pose in poses):
             break
+        if planner.goes_against_lanes(ways[-1] + poses):
+            break
         ways.append(ways[-1] + poses)
     return ways[1:]
 

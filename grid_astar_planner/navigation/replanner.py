@@ -79,10 +79,10 @@ class Replanner:
             self._pass_waypoint()
         return self.cursor.along - before
 
-    def suspend(self, cause: Cause, detail: str) -> None:
+    def suspend(self, status: Status) -> None:
         """Withdraw the path, and drop a search under way."""
         self.close()
-        self._withdraw(Status(Level.WARN, cause, detail))
+        self._withdraw(status)
 
     def end_approach(self) -> None:
         """Withdraw the path once the robot is at its waiting place, which may be a waypoint."""

@@ -14,7 +14,7 @@ from grid_astar_planner.planning.planner import Planner
 
 _CLEARLY_CHEAPER = 0.9  # a new route must cost less than this share of the current one
 _REJOIN_DISTANCE = 0.5  # m ahead, plus twice the robot's distance from the route
-_AT_GOAL = 0.05  # m; a smaller offset from the goal is not worth the turns that would correct it
+_AT_GOAL = 0.05  # m; a smaller offset from the goal is not worth turns, or a loop round a lane
 _ON_ROUTE = 0.25  # m that any part of a car may be from where the route puts it
 
 
@@ -27,7 +27,8 @@ def plan_route(
     planner: Planner, start: Sequence[float], goal: Sequence[float], cancel: Cancel | None
 ) -> Route:
     config = planner.config
-    if config.needs_yaws and not config.is_car and math.dist(start[:2], goal[:2]) < _AT_GOAL:
+    is_costly = (config.needs_yaws or config.lanes) and not config.is_car
+    if is_costly and math.dist(start[:2], goal[:2]) < _AT_GOAL:
         start = *goal[:2], *start[2:]
     plan = planner.plan(start, goal, cancel=cancel)
     return Route(plan.poses, plan.goal_offset, is_oriented=config.needs_yaws)

@@ -139,7 +139,7 @@ class TripSupervisor:
             self._recover_from_hold(robot)
         has_ended = self._drive.follower_reports(Cause.ARRIVED, Cause.STOPPED)
         if has_ended and min(self._route_age, self.progress.at_rest_for) > 2 * _HANDOVER_TIME:
-            self.replanner.suspend(Cause.REPLANNING, 'the follower ended short of the goal')
+            self._plan_again('the follower ended short of the goal')
         return None
 
     def _recover_from_stall(self, cursor: RouteCursor) -> Status | None:
@@ -169,9 +169,12 @@ class TripSupervisor:
         """Mark `points`. A car replans instead: it may be off its route, unable to steer back."""
         self.recoveries += 1
         if self._config.robot.is_car:
-            self.replanner.suspend(Cause.REPLANNING, 'the car cannot go on along its path')
+            self._plan_again('the car cannot go on along its path')
         else:
             self._costmap.obstacles.report(points, source, blocked_for)
+
+    def _plan_again(self, reason: str) -> None:
+        self.replanner.suspend(Status(Level.WARN, Cause.REPLANNING, reason))
 
     # Statuses
 

@@ -37,7 +37,7 @@ class Trip:
         self.awaited_route: Route | None = None  # the blocked route that the robot waits for
         self.passed = 0  # waypoints that have been dropped from `goals`
         self.past_notes: list[str] = []  # remarks on those that were moved
-        self.history, self._config = TripHistory(), config
+        self.history, self.config = TripHistory(), config
         self._may_reverse: bool | None = None  # as it was when the legs were planned
         is_near = last and last.goals[-1].distance_to(goals[-1]) <= config.max_deviation
         if last and is_near and last.frame == frame:
@@ -92,7 +92,7 @@ class Trip:
         """
         planner = costmap.planner
         assert planner
-        needs_yaws = self._config.robot.needs_yaws
+        needs_yaws = self.config.robot.needs_yaws
         if needs_yaws and self._may_reverse not in (None, planner.may_reverse):
             self.legs = [None] * len(self.goals)  # planned under the other rule on reversing
         self._may_reverse = planner.may_reverse
@@ -100,7 +100,7 @@ class Trip:
         others = oncoming(costmap.obstacles.moving_obstacle_layer.moving_obstacles, start)
         for index, (goal, leg) in enumerate(zip(self.goals, self.legs, strict=True)):
             proxy_goal, old = costmap.proxy_goal_for(goal), leg or awaited_route
-            is_near = old and old.project(start)[1] <= self._config.max_deviation
+            is_near = old and old.project(start)[1] <= self.config.max_deviation
             if not (old and is_near and old.leads_to(proxy_goal or goal)):
                 old = None
             # A path with yaws may pass a waypoint at any yaw, so the robot need not turn there.
@@ -109,7 +109,7 @@ class Trip:
             target = proxy_goal or goal
             end = (target.x, target.y) if is_yaw_free else target
             search = LegPlanner(
-                costmap, planner, self._config, self.history, max_wait, start, end, old, cancel
+                costmap, planner, self.config, self.history, max_wait, start, end, old, cancel
             )
             if old and index >= _REVIEWED_LEGS and _is_still_valid(planner, old, start):
                 route = replace(old, kept=True)
@@ -119,7 +119,7 @@ class Trip:
                 finally:
                     self.awaited_route = search.awaited_route
             if index == 0 and others.points.size:
-                route = keep_aside(planner, route, others, self._config.robot.max_linear_speed)
+                route = keep_aside(planner, route, others, self.config.robot.max_linear_speed)
             if proxy_goal:
                 yield replace(route, note=route.note or 'the goal is beyond the edge of the map')
                 return

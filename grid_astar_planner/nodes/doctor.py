@@ -23,7 +23,8 @@ from grid_astar_planner.ros.qos import EVERY_PUBLISHER, subscribe_quietly
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.watchdog import DoctorConfig
-from grid_astar_planner.wiring.bus import localise, subscribe_to_camera
+from grid_astar_planner.wiring.bus import localise
+from grid_astar_planner.wiring.sensors import subscribe_to_cameras, subscribe_to_ranges
 from grid_astar_planner.wiring.topics import DRIVE, ODOM, Header, scan_topic
 
 _PERIOD = 1.0  # s
@@ -47,8 +48,8 @@ class DoctorNode(Node):
         bus.subscribe(ODOM, self._on_odometry)
         for lidar in config.robot.lidars:
             bus.subscribe(scan_topic(lidar), partial(self._on_scan, lidar))
-        for camera in config.robot.cameras:
-            subscribe_to_camera(bus, config.robot, camera, self._snapshot.add_cloud)
+        for subscribe in (subscribe_to_cameras, subscribe_to_ranges):
+            subscribe(bus, lambda: config.robot, self._snapshot.add_reading)
         bus.every(_PERIOD, self._tick)
 
     def _on_map(self, message: OccupancyGrid) -> None:

@@ -4,7 +4,7 @@ import contextlib
 from functools import partial
 
 from rclpy.node import Node
-from std_srvs.srv import Trigger
+from std_srvs.srv import SetBool, Trigger
 
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.ros.bus import RosBus
@@ -31,6 +31,7 @@ class PlannerNode(Node):
             from grid_astar_planner.ros.navigate_actions import NavigateActions
 
             self._actions = NavigateActions(self, self._wiring)
+        self.create_service(SetBool, 'planner/pause', self._on_pause)
         self.create_service(Trigger, 'planner/clear_obstacles', self._on_clear)
 
     def destroy_node(self) -> None:
@@ -41,6 +42,10 @@ class PlannerNode(Node):
         if self._actions:
             self._actions.finish()
         super().destroy_node()
+
+    def _on_pause(self, request: SetBool.Request, _: SetBool.Response) -> SetBool.Response:
+        self._wiring.pause(request.data)
+        return SetBool.Response(success=True, message='paused' if request.data else 'resumed')
 
     def _on_clear(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._wiring.clear_obstacles()

@@ -12,6 +12,7 @@ from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
 
+from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.nav2.requests import CLEAR_SERVICE, PathAnswer, PathRequest
@@ -30,7 +31,7 @@ from grid_astar_planner.settings.planner import TUNABLE
 from grid_astar_planner.wiring.bus import localise, subscribe_to_watchdog
 from grid_astar_planner.wiring.planner import PERIOD, CostmapWiring, PlannerStatusPublisher
 from grid_astar_planner.wiring.preparing import FieldPreparer
-from grid_astar_planner.wiring.topics import COSTMAP, PLAN
+from grid_astar_planner.wiring.topics import COSTMAP, FOOTPRINT, PLAN, Header
 
 _INACTIVE = Status(Level.OK, Cause.INACTIVE, 'waiting for the lifecycle manager')
 _RESULT_LIFETIME = 10  # s
@@ -59,12 +60,13 @@ class PlannerServerNode(ManagedNode):
         self._status = PlannerStatusPublisher(bus, lambda: server.costmap.frame)
         output = replace(COSTMAP, name=_COSTMAP_TOPICS[config.planner.map_kind])
         self._costmap = CostmapWiring(
-            bus, config.robot, server.costmap, output, worker, self._refuse, worker.wake
+            bus, server.costmap, server.on_load, output, worker, self._refuse, worker.wake
         )
         allow_nav2_tuning(self, config, partial(worker.post, server.costmap.tune))
         self._clear_nav2_costmap = self.create_client(
             ClearEntireCostmap, 'global_costmap/clear_entirely_costmap'
         )
+        bus.subscribe(FOOTPRINT, partial(worker.post, self._take_footprint))
         subscribe_to_watchdog(bus, self._on_watchdog)
         bus.every(PERIOD, worker.wake)
         bus.every(PERIOD, self._canceller.tick)
@@ -112,6 +114,12 @@ class PlannerServerNode(ManagedNode):
 
     def _refuse(self, cause: Cause, error: Exception) -> None:
         self._status.publish(Status(Level.WARN, cause, str(error)))
+
+    def _take_footprint(self, corners: Floats, header: Header) -> None:
+        try:
+            self._server.on_footprint(corners, header.frame, header.stamp)
+        except ValueError as error:
+            self._refuse(Cause.BAD_LOAD, error)
 
     def _on_watchdog(self, state: WatchdogState) -> None:
         self._canceller.on_watchdog(state)

@@ -37,9 +37,9 @@ class GivingWay:
     """Tracks moving obstacles for each sensor, and limits the speed for them."""
 
     def __init__(self, robot: Robot) -> None:
-        radius = robot.body.radius + warning_distance(robot, _WARNING_TIME)
-        self._robot = robot
-        self._trackers = {topic: ObstacleTracker(radius) for topic in robot.sensor_topics}
+        radius = robot.largest_radius + warning_distance(robot, _WARNING_TIME)
+        self.robot = robot
+        self._trackers = {topic: ObstacleTracker(radius) for topic in robot.view_topics}
         self._latest: dict[str, tuple[MovingObstacles, float]] = {}  # with its time
 
     def update(self, observation: Observation, viewpoint: Viewpoint) -> None:
@@ -61,7 +61,7 @@ class GivingWay:
             velocity = request.scaled(fraction)
             for source, (obstacles, time) in self._latest.items():
                 if (age := now - time) < TRACK_TIME and (
-                    point := moving_obstacle_in_way(self._robot, velocity, obstacles, age)
+                    point := moving_obstacle_in_way(self.robot, velocity, obstacles, age)
                 ):
                     return GiveWayLimit(0.0, source, point)
             return None

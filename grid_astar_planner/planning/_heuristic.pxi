@@ -25,6 +25,8 @@ cdef struct Blocks:
 
 cdef struct Heuristic:
     const Blocks* blocks
+    const Space* space
+    int time_sign  # as in its tree's drive
     float* costs
     uint8_t* states  # the state in the low two bits, and above them the move that led here
     Heap queue
@@ -89,6 +91,15 @@ cdef inline int relax(Heuristic* heuristic, int block, int col, int row, float c
     return push(&heuristic.queue, cost + octile, block)
 
 
+cdef inline double lane_weight_between(const Heuristic* heuristic, int here, int there,
+                                       int move) nogil:
+    """The robot drives a `move` backwards in the start's heuristic, which grows from the goal."""
+    cdef int sign = -heuristic.time_sign
+    cdef Point at
+    cheapest_point(&at, heuristic.blocks, here if sign > 0 else there)
+    return lane_weight(heuristic.space, at.x, at.y, sign * BLOCK_COL[move], sign * BLOCK_ROW[move])
+
+
 cdef double cost_to_go(Heuristic* heuristic, int block, Budget* budget) nogil:
     """Return the cost from a block to the nearest source; infinite if the circle has no path."""
     cdef const Block* blocks = heuristic.blocks.all
@@ -107,6 +118,8 @@ cdef double cost_to_go(Heuristic* heuristic, int block, Budget* budget) nogil:
         for move in range(8):
             there = here + BLOCK_ROW[move] * cols + BLOCK_COL[move]
             step = half_step * (blocks[here].weight + blocks[there].weight)
+            if heuristic.space.lanes.count and step < INFINITY:
+                step *= lane_weight_between(heuristic, here, there, move)
             if step == INFINITY or heuristic.states[there] & CLOSED:
                 continue
             if move >= 4:

@@ -8,7 +8,11 @@ Points are in cell units: cell (col, row) spans col to col + 1 and row to row + 
 from libc.math cimport INFINITY, ceil, fabs, floor, fmax, fmin, sqrt
 from libc.stdint cimport int64_t, uint8_t, uint16_t
 
+from grid_astar_planner.planning._lanes cimport NEAR_LANE, Lane, Lanes, opposed_lane
+
 import numpy as np
+
+from grid_astar_planner.planning.moves import MOVES
 
 cdef double CORNER = 1e-7  # a line this near a corner touches all four cells there
 cdef double SLIVER = 0.01  # cells; a shorter crossing of a cell does not count towards the rank
@@ -32,6 +36,7 @@ cdef struct Costmap:
     const double* weights
     const uint8_t* ranks
     int cols, rows
+    Lanes lanes
 
 
 cdef inline bint contains(const Costmap* costmap, int col, int row) nogil:
@@ -140,6 +145,24 @@ cdef inline double measure(const Costmap* costmap, Point a, Point b, int ceiling
     return INFINITY
 
 
+cdef double wrong_way(const Costmap* costmap, Point a, Point b, bint is_strict, int* lane) nogil:
+    """Return how much of a line goes against lanes, and put the last one's index in `lane`."""
+    cdef Walk walk
+    cdef double length = 0, dx = b.x - a.x, dy = b.y - a.y
+    cdef int number
+    begin(&walk, a, b)
+    while walk.length and contains(costmap, walk.col, walk.row):
+        if costmap.moves[walk.row * costmap.cols + walk.col] & NEAR_LANE:
+            number = opposed_lane(&costmap.lanes, walk.col, walk.row, dx, dy, True)
+            if number > 0 or (number and is_strict):
+                length += walk.left - walk.entered
+                lane[0] = max(number, -number) - 1
+        if at_last_cell(&walk):
+            break
+        advance(&walk)
+    return length
+
+
 cdef bint has_line_of_sight(const Costmap* costmap, Point eye, Point target) nogil:
     cdef Walk walk
     cdef bint outside = False
@@ -165,10 +188,15 @@ cdef struct Path:
     int* peaks  # the highest rank on the segment that ends at each point
     int last
     bint keep_margin
+    bint is_reversed  # the robot drives the points from last to first
 
 
 cdef bint is_valid_shortcut(const Costmap* costmap, const Path* path, int first, int last) nogil:
-    cdef int ceiling = 0, peak, k
+    cdef int ceiling = 0, peak, lane, k
+    cdef Point start = path.points[last if path.is_reversed else first]
+    cdef Point end = path.points[first if path.is_reversed else last]
+    if costmap.lanes.count and wrong_way(costmap, start, end, True, &lane):
+        return False
     for k in range(first + 1, last + 1):
         ceiling = max(ceiling, path.peaks[k])
     cdef double cost = measure(
@@ -200,17 +228,18 @@ cdef class LineTracer:
     """Measures lines on `costs`, whose values index `weights` and `ranks`.
 
     A weight is infinite for a blocked cell. A higher rank means less clearance. `moves` is as
-    `find_moves` makes it. Each `xy` is [n, 2] points.
+    `find_moves` makes it, and `lanes` is a `LaneLayer`'s table. Each `xy` is [n, 2] points.
     """
 
     cdef Costmap costmap
     cdef object arrays  # keeps alive what `costmap` points to
 
     def __init__(self, const uint8_t[:, ::1] costs, const uint16_t[:, ::1] moves,
-                 const double[::1] weights, const uint8_t[::1] ranks):
-        self.arrays = costs, moves, weights, ranks
+                 const double[::1] weights, const uint8_t[::1] ranks, const double[:, ::1] lanes):
+        self.arrays = costs, moves, weights, ranks, lanes
         self.costmap = Costmap(
-            &costs[0, 0], &moves[0, 0], &weights[0], &ranks[0], costs.shape[1], costs.shape[0]
+            &costs[0, 0], &moves[0, 0], &weights[0], &ranks[0], costs.shape[1], costs.shape[0],
+            Lanes(<const Lane*>&lanes[0, 0], lanes.shape[0]),
         )
 
     def segment_costs(self, const double[:, ::1] xy):
@@ -222,6 +251,19 @@ cdef class LineTracer:
         for k in range(out.shape[0]):
             out[k] = measure(&self.costmap, points[k], points[k + 1], ANY_RANK, False, &peak)
         return costs
+
+    def wrong_way(self, const double[:, ::1] xy, bint is_strict=False):
+        """Return the length of each segment that goes against a lane, and that lane's index.
+
+        If `is_strict`, the padding counts too, and so does any slant where two lanes meet.
+        """
+        cdef const Point* points = <const Point*>&xy[0, 0]
+        cdef double[::1] lengths = np.zeros(max(xy.shape[0] - 1, 0))
+        cdef int[::1] lanes = np.zeros(lengths.shape[0], dtype=np.intc)
+        cdef int k
+        for k in range(lengths.shape[0]):
+            lengths[k] = wrong_way(&self.costmap, points[k], points[k + 1], is_strict, &lanes[k])
+        return lengths.base, lanes.base
 
     def first_in_sight(self, double x, double y, const double[:, ::1] xy):
         """Return the index of the first point with no wall between it and (x, y), or -1.
@@ -236,17 +278,20 @@ cdef class LineTracer:
                 k += 1
         return k if k < xy.shape[0] else -1
 
-    def pull_taut(self, points, bint keep_margin=True):
+    def pull_taut(self, points, bint keep_margin=True, bint is_reversed=False):
         """String pulling: return the points that remain after the longest valid shortcuts.
 
         A shortcut is valid if neither its cost nor its highest rank exceeds that of the stretch
-        it replaces. With `keep_margin` it must also stay `MARGIN` from blocked cells.
+        it replaces, and it goes against no lane. With `keep_margin` it must also stay `MARGIN`
+        from blocked cells.
         """
         cdef const double[:, ::1] xy = points
         cdef int count = xy.shape[0], anchor = 0, kept = 1, k
         cdef double[::1] spent = np.zeros(count)
         cdef int[::1] peaks = np.zeros(count, dtype=np.intc)
-        cdef Path path = Path(<Point*>&xy[0, 0], &spent[0], &peaks[0], count - 1, keep_margin)
+        cdef Path path = Path(
+            <Point*>&xy[0, 0], &spent[0], &peaks[0], count - 1, keep_margin, is_reversed
+        )
         cdef int64_t[::1] keep = np.zeros(count, dtype=np.int64)
         with nogil:
             for k in range(1, count):
@@ -260,9 +305,26 @@ cdef class LineTracer:
         return points.take(keep.base[:kept], axis=0)
 
 
+def barred_moves(const double[:, ::1] table, int left, int low, int cols, int rows):
+    """Return for a window's cells the moves that go against a lane, at either of their ends."""
+    cdef Lanes lanes = Lanes(<const Lane*>&table[0, 0], table.shape[0])
+    cdef uint16_t[:, ::1] barred = np.zeros((rows, cols), dtype=np.uint16)
+    cdef int col, row, right, up, k
+    for k, (right, up) in enumerate(MOVES):
+        with nogil:
+            for row in range(low, low + rows):
+                for col in range(left, left + cols):
+                    if opposed_lane(&lanes, col, row, right, up, False) or opposed_lane(
+                        &lanes, col + right, row + up, right, up, False
+                    ):
+                        barred[row - low, col - left] |= 1 << k
+    return barred.base
+
+
 def cast_rays(const uint8_t[:, ::1] costs, double x, double y, const double[:, ::1] ends):
     """Return how far each line from (x, y) runs before an obstacle; infinite if it meets none."""
-    cdef Costmap costmap = Costmap(&costs[0, 0], NULL, NULL, NULL, costs.shape[1], costs.shape[0])
+    cdef Costmap costmap
+    costmap.costs, costmap.cols, costmap.rows = &costs[0, 0], costs.shape[1], costs.shape[0]
     cdef double[::1] ranges = np.full(ends.shape[0], INFINITY)
     cdef Walk walk
     for k in range(ends.shape[0]):

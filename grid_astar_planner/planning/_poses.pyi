@@ -27,6 +27,7 @@ class PoseKernel:
         costs: Values,
         moves: NDArray[np.uint16],
         weights: Floats,
+        lanes: Floats,
         nearness: Values,
         unit: float,
         blocks: NDArray[Any],
@@ -50,6 +51,7 @@ class PoseKernel:
         start: Sequence[float],
         escape_radius: float,
         starts_blocked: bool,
+        wrong_way_weight: float,
     ) -> None: ...
     def start_search(
         self, ends: Sequence[Sequence[float]], roots: Sequence[Floats], scale: float

@@ -15,6 +15,7 @@ from libc.stdlib cimport abs, free, realloc
 from libc.string cimport memmove, memset
 
 from grid_astar_planner.planning._kernel cimport next_poll, now
+from grid_astar_planner.planning._lanes cimport NEAR_LANE, Lane, Lanes, opposed_lane
 
 import numpy as np
 
@@ -66,10 +67,11 @@ cdef class PoseKernel:
     cdef list arrays  # keeps alive the memory that the structs point to
     cdef tuple query_objects  # does the same for the current query
 
-    def __init__(self, costs, moves, weights, nearness, double unit, blocks, int block_size, body,
-                 circle_centre, double circle_radius, double turning_radius, bint is_holonomic,
-                 double turning_padding):
-        self.arrays = [costs, moves, weights, nearness, blocks, body]
+    def __init__(self, costs, moves, weights, lanes, nearness, double unit, blocks, int block_size,
+                 body, circle_centre, double circle_radius, double turning_radius,
+                 bint is_holonomic, double turning_padding):
+        self.arrays = [costs, moves, weights, lanes, nearness, blocks, body]
+        self.space.lanes = Lanes(<Lane*>address(lanes), len(lanes))
         self.space.obstacles = Obstacles(
             <uint8_t*>address(costs), <int8_t*>address(nearness), unit, costs.shape[1], len(costs)
         )
@@ -91,7 +93,8 @@ cdef class PoseKernel:
             tree = &self.search.trees[side]
             tree.drive = Drive(turning_radius, body.radius, is_holonomic, True, 1 - 2 * side)
             tree.queue.entries = <Entry*>self.allocate(MAX_NODES * sizeof(Entry))
-            tree.heuristic.blocks = &self.blocks
+            tree.heuristic.blocks, tree.heuristic.space = &self.blocks, &self.space
+            tree.heuristic.time_sign = tree.drive.time_sign
             tree.heuristic.costs = <float*>self.allocate(blocks.size * sizeof(float))
             tree.heuristic.states = <uint8_t*>self.allocate(blocks.size)
             pushes = 4 * blocks.size + MAX_NODES  # for each link between blocks, and each root
@@ -151,14 +154,14 @@ cdef class PoseKernel:
                 costs[k], last = costs[k] if is_clear else INFINITY, motion
 
     def set_query(self, check, double deadline, bint may_reverse, escape, start,
-                  double escape_radius, bint starts_blocked):
+                  double escape_radius, bint starts_blocked, double wrong_way_weight):
         """Set up the searches that follow. `check()` returns True if they must end."""
         self.query_objects = escape, check
         self.budget = Budget(<void*>check, deadline, next_poll(deadline), 0, False)
         for side in range(2):
             self.search.trees[side].drive.may_reverse = may_reverse
         set_footprint(&self.space.escape, escape)
-        self.space.start = Point(start[0], start[1])
+        self.space.start, self.space.wrong_way_weight = Point(start[0], start[1]), wrong_way_weight
         self.space.escape_radius, self.space.starts_blocked = escape_radius, starts_blocked
 
     def start_search(self, ends, roots, double scale):

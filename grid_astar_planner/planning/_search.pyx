@@ -15,6 +15,7 @@ from grid_astar_planner.planning._kernel cimport (
     CLOCK_INTERVAL, FINISHED, OUT_OF_MEMORY, PAUSED, Heuristic, aim, estimate, next_poll, now,
     step_cost,
 )
+from grid_astar_planner.planning._lanes cimport NEAR_LANE
 
 import numpy as np
 
@@ -191,7 +192,8 @@ cdef class Kernel:
     cdef int32_t parent(self, int32_t cell):
         """Return the neighbour through which `cell` is cheapest, so no parents are stored."""
         cdef const uint8_t* costs = &self.costs[0, 0]
-        cdef unsigned int moves = (&self.moves[0, 0])[cell] & 0xFF
+        cdef unsigned int moves = (&self.moves[0, 0])[cell]
+        moves = self.moves_back(cell) if moves & NEAR_LANE else moves & 0xFF
         cdef uint64_t g, lowest = <uint64_t>-1
         cdef int32_t neighbour, best = cell
         cdef int k
@@ -205,6 +207,15 @@ cdef class Kernel:
                 if g < lowest:
                     lowest, best = g, neighbour
         return best
+
+    cdef int moves_back(self, int32_t cell):
+        """Return the moves to those neighbours from which a move leads to `cell`."""
+        cdef const uint16_t* allowed = &self.moves[0, 0]
+        cdef int moves = 0, k
+        for k in range(8):
+            if 0 <= cell + self.offsets[k] < self.labels.shape[0]:
+                moves |= (allowed[cell + self.offsets[k]] >> (k ^ 2) & 1) << k  # k ^ 2 reverses k
+        return moves
 
     cdef make_queue(self):
         # The ring must span every open f. One step raises f by at most its cost plus the weighted
@@ -294,6 +305,8 @@ cdef int expand_until(Kernel kernel, double pause_at) nogil:
         moves = allowed[cell]
         if moves & UNIFORM and reopens:
             moves = ONWARD[(tag & 0xF) << 8 | moves & 0xFF]
+        elif moves & NEAR_LANE:  # `cheaper_moves` assumes that a diagonal's two sides are allowed
+            moves &= 0xFF
         else:
             moves = cheaper_moves(moves, &costs[cell], &labels[cell], cols, half_steps, epoch)
         while moves:

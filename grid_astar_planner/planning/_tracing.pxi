@@ -2,6 +2,7 @@
 
 cdef double PENALTY_GROWTH = 4.0  # how steeply the penalty grows close to the padding
 cdef double PIECE_TURN = 0.4  # rad
+cdef double BESIDE_LANE_WEIGHT = 3.0  # finite, as a robot that strays into the padding must drive on
 cdef enum:
     ALL_MOVES = 255
 
@@ -11,6 +12,8 @@ cdef struct Space:
     const uint16_t* moves  # the grid search's allowed steps from each cell
     const double* weights  # by cell value; infinite where the base origin may not go
     double max_weight  # the highest finite weight
+    Lanes lanes
+    double wrong_way_weight  # the factor on a motion against a lane; usually infinite
     Footprint body
     double turning_padding  # added to the body's padding for a turn on the spot
     double piece_length  # cells; a piece of this length has one clearance
@@ -98,7 +101,7 @@ cdef bint trace_piece(const Space* space, const Drive* drive, const Motion* moti
         space, end.x, end.y
     )
     cdef double travel = travel_cost(drive, motion), turn = turn_cost(drive, motion.turn)
-    cdef double weight = mean_weight(space, &trace.pose, motion) if travel else 1
+    cdef double weight = mean_weight(space, drive, &trace.pose, motion) if travel else 1
     if trace.is_known_free:
         weight = fmin(weight, space.max_weight)
     if weight == INFINITY or (weight - 1) * travel > trace.slack:
@@ -157,7 +160,16 @@ cdef inline double weight_at(const Space* space, int col, int row) nogil:
     return weight
 
 
-cdef double mean_weight(const Space* space, const Pose* start, const Motion* motion) nogil:
+cdef inline double lane_weight(const Space* space, double x, double y, double dx, double dy) nogil:
+    """Return the factor that lanes put on driving in a direction from a point on the map."""
+    if not space.moves[<int>y * space.obstacles.cols + <int>x] & NEAR_LANE:
+        return 1
+    cdef int number = opposed_lane(&space.lanes, <int>x, <int>y, dx, dy, True)
+    return space.wrong_way_weight if number > 0 else BESIDE_LANE_WEIGHT if number else 1
+
+
+cdef double mean_weight(const Space* space, const Drive* drive, const Pose* start,
+                        const Motion* motion) nogil:
     """Return the mean weight of the cells under the base origin, taking each step as straight."""
     cdef Motion step
     cdef Pose first = start[0]
@@ -166,12 +178,16 @@ cdef double mean_weight(const Space* space, const Pose* start, const Motion* mot
     cdef double x = start.x, y = start.y, dx = first.x - x, dy = first.y - y, total = 0, row_lag
     cdef double c = cos(step.turn) if step.turn else 1, s = sin(step.turn) if step.turn else 0
     cdef int cols = space.obstacles.cols, rows = space.obstacles.rows
-    cdef int col = <int>x, row = <int>y, next_col, next_row, _
+    cdef int col = <int>x, row = <int>y, next_col, next_row, sign = drive.time_sign, _
+    cdef double weight
     for _ in range(motion.steps):
         if not (0 <= x + dx < cols and 0 <= y + dy < rows):
             return INFINITY
         next_col, next_row = <int>(x + dx), <int>(y + dy)
-        total += weight_at(space, next_col, next_row)
+        weight = weight_at(space, next_col, next_row)
+        if space.lanes.count:
+            weight *= lane_weight(space, x + dx / 2, y + dy / 2, sign * dx, sign * dy)
+        total += weight
         if space.moves[row * cols + col] & ALL_MOVES != ALL_MOVES and (
             next_col != col and next_row != row
         ):  # a diagonal step crosses a third cell, and a fourth if it passes through their corner

@@ -153,7 +153,7 @@ class _Query:
             costmap = build_costmap(self.grid, relaxed)
             np.copyto(costs, costmap.data, where=label_regions(costmap.data, relaxed) == 0)
         query = replace(self, grid=self.grid.with_data(costs))
-        plan = query.attempt(map_kind='costmap', connectivity=4, cost_weight=100.0)
+        plan = query.attempt(map_kind='costmap', connectivity=4, cost_weight=100, one_way_lanes=())
         return plan.cells if plan else np.empty((0, 2), dtype=np.int64)
 
 

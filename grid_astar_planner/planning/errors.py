@@ -5,6 +5,8 @@ import time
 from enum import Enum
 from typing import Protocol
 
+from grid_astar_planner.model.lane import Lane
+
 
 class Reason(str, Enum):
     """The kind of failure. Each equals its name in lower case."""
@@ -28,6 +30,7 @@ class PlanningError(Exception):
     """No path was found. The message tells a person what to do; `reason` is for programs."""
 
     place: complex | None = None  # x + iy where the search got stuck, if that is known
+    lane: Lane | None = None  # the one-way lane at `place`, if only lanes leave no path
 
     def __init__(self, reason: Reason, message: str) -> None:
         super().__init__(reason, message)

@@ -3,6 +3,7 @@
 Steps cost the same both ways, so a field F of costs from any one cell gives the lower bound
 |F(cell) - F(goal)|. It is exact where that cell is the goal, and good where it lies beyond the
 goal or behind the start. It stays a lower bound until a cost falls below what F was built on.
+Fields ignore one-way lanes, which can only raise the true cost.
 """
 
 from collections.abc import Collection

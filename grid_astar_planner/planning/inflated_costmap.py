@@ -1,12 +1,14 @@
 """The map, the live obstacles, and the costs, graph and fields that are derived from them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.model.grid import Grid
+from grid_astar_planner.model.lane import Lane
 from grid_astar_planner.model.windows import (
     Cell,
     Mask,
@@ -17,7 +19,9 @@ from grid_astar_planner.model.windows import (
 )
 from grid_astar_planner.planning.costs import Inflation
 from grid_astar_planner.planning.fields import CostToGoFields
+from grid_astar_planner.planning.lanes import LaneLayer
 from grid_astar_planner.planning.masks import SpeedCosts
+from grid_astar_planner.planning.moves import MOVES
 from grid_astar_planner.planning.pose_space import PoseSpace
 from grid_astar_planner.planning.search_graph import SearchGraph
 from grid_astar_planner.settings.planner import PlannerConfig
@@ -35,7 +39,7 @@ class InflatedCostmap:
         self._inflation = Inflation(self.grid, self._config)
         self._speed = SpeedCosts(speed_mask, grid, config) if speed_mask else None
         self._graph_config = (self._speed.config if self._speed else config).inscribed
-        self.graph = self.graph_of(self.grid)
+        self.graph = self.graph_of(self.grid, with_lanes=True)
         self.pose_space = PoseSpace(self.graph, config) if config.needs_yaws else None
 
         self.fields: dict[str, CostToGoFields] = {}
@@ -45,10 +49,22 @@ class InflatedCostmap:
         self._live = np.zeros(grid.data.shape, dtype=np.uint8)  # how many groups hold each cell
         self._groups: dict[str, NDArray[np.int64]] = {}  # the cell numbers of each group
 
-    def graph_of(self, grid: Grid) -> SearchGraph:
+    def graph_of(self, grid: Grid, *, with_lanes: bool) -> SearchGraph:
         """Return a new graph for `grid`, a copy of the map, without the live obstacles."""
         costs = self._costs(Inflation(grid, self._config), Window.of(grid.data.shape))
-        return SearchGraph(grid.with_data(costs), self._graph_config)
+        config = self._graph_config if with_lanes else self._graph_config.changed(one_way_lanes=())
+        return SearchGraph(grid.with_data(costs), config)
+
+    @contextmanager
+    def lanes_replaced_by(self, lanes: Sequence[Lane]) -> Iterator[None]:
+        """Search with no lanes, or with reversed ones, while the context lasts."""
+        own, region, self.reachable_region = self.graph.lanes, self.reachable_region, None
+        self.graph.set_lanes(LaneLayer(lanes, self._config.lane_padding, self.grid))
+        try:
+            yield
+        finally:
+            self.graph.set_lanes(own)
+            self.reachable_region = region
 
     def write(self, window: Window, data: Values) -> bool:
         """Replace a window of the map."""
@@ -110,7 +126,7 @@ class InflatedCostmap:
         graph = self.graph
         opened = graph.passable(new) & ~graph.passable(graph.costmap.data[window])
         cells = window.cells_where(opened & ~reachable_region[window])
-        beside = (cells[:, None] + [(1, 0), (0, 1), (-1, 0), (0, -1)]).reshape(-1, 2)
+        beside = (cells[:, None] + MOVES).reshape(-1, 2)
         cols, rows = beside[self.grid.contains(beside)].T
         if reachable_region[rows, cols].any():
             self.reachable_region = None

@@ -8,6 +8,9 @@ from grid_astar_planner.model.windows import Values
 # Bit k allows the step MOVES[k], as (col, row). Diagonals come last, so they are tried first.
 MOVES = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))
 UNIFORM_BIT = 1 << len(MOVES)  # every allowed step leads to a cell of the same cost
+NEAR_LANE_BIT = (
+    UNIFORM_BIT << 1
+)  # a step from or to this cell may be allowed in one direction only
 
 
 def find_moves(

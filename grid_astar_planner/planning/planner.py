@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Lock
 
 import numpy as np
@@ -20,7 +20,7 @@ from grid_astar_planner.model.geometry import (
 )
 from grid_astar_planner.model.grid import Grid, checked_values
 from grid_astar_planner.model.windows import Cell, Cells, Mask, Window
-from grid_astar_planner.planning import shaping
+from grid_astar_planner.planning import shaping, wrong_way
 from grid_astar_planner.planning.endpoints import nearest_goal_cell
 from grid_astar_planner.planning.errors import Budget, Cancel, PlanningError, Reason
 from grid_astar_planner.planning.fields import CostToGoFields, landmarks
@@ -92,29 +92,12 @@ class Planner:
         For a round differential robot, the path's cells are the cheapest on the grid.
         """
         with self._lock:
-            graph = self._costmap.graph
-            query = self._query(start, goal, cancel)
-            if isinstance(query, PoseQuery):
-                return self._plan_poses(query, start, goal)
-            cells, lead_in = query.solve()
-
-            goal_moved = cells[-1].tolist() != [int(at) for at in query.goal.tolist()]
-            end = cells[-1] + 0.5 if goal_moved else query.goal
-            points = shaping.shape(
-                query.start, cells, end, graph.lines, lead_in=lead_in, smooth=self.config.smooth
-            )
-            points = graph.costmap.to_world(points)
-            points[0] = start[0], start[1]  # exactly, whatever the conversions rounded
-            if not goal_moved:
-                points[-1] = goal[0], goal[1]
-            return Plan(
-                poses=orient(points, _yaw_of(start), _yaw_of(goal)),
-                cells=cells,
-                cost=graph.cost_of(cells),
-                length=float(step_lengths(points).sum()),
-                expansions=query.expansions,
-                goal_offset=math.dist(points[-1].tolist(), (goal[0], goal[1])),
-            )
+            try:
+                return self._plan(start, goal, cancel)
+            except PlanningError as error:
+                if error.reason != Reason.NO_VALID_PATH or not self.config.lanes:
+                    raise
+                return self._leave_or_name_lane(start, goal, cancel, error)
 
     def update(self, grid: Grid) -> bool:
         """Take a new map of any size, resolution or origin. Return whether any cost changed."""
@@ -148,6 +131,8 @@ class Planner:
     def segment_costs(self, poses: ArrayLike) -> Floats:
         """Return what each segment of a path costs now; infinite if it meets a blocked cell.
 
+        A stretch that goes against a one-way lane is infinite as well.
+
         If the robot's yaw matters and the poses have yaws, turning and reversing add to the cost,
         and a segment on which the body lacks its padding is infinite too.
         """
@@ -163,7 +148,16 @@ class Planner:
                     raise ValueError('the yaws of the poses must be finite')
                 yaws = given[:, 2] - graph.costmap.origin.yaw
                 space.to_body_costs(np.column_stack([points, yaws]), costs)
+            if self.config.lanes:
+                costs[wrong_way.opposed_segments(graph, points)] = math.inf
             return costs * graph.costmap.resolution
+
+    def goes_against_lanes(self, poses: ArrayLike) -> bool:
+        points = _checked_points('poses', np.asarray(poses)[..., :2])
+        with self._lock:
+            graph = self._costmap.graph
+            points = graph.costmap.to_grid(points).clip(-1, max(graph.shape) + 1)
+            return bool(wrong_way.opposed_segments(graph, points).any())
 
     def cost_to_go(self, goal: Sequence[float]) -> Floats:
         """Return the cost from each cell to exactly `goal`'s cell; infinite where unreachable."""
@@ -172,7 +166,9 @@ class Planner:
             cell = nearest_goal_cell(graph, self._locate('goal', goal), 0.0, Budget())
             if cell is None:
                 return np.full(graph.shape, math.inf)
-            return graph.costs_from(cell, Budget())
+            backwards = [it._replace(start=it.end, end=it.start) for it in self.config.lanes]
+            with self._costmap.lanes_replaced_by(backwards):
+                return graph.costs_from(cell, Budget())
 
     def expanded(self, start: Sequence[float], goal: Sequence[float]) -> Mask:
         """Tell for each cell whether the search expands it, even if there is no path."""
@@ -198,7 +194,7 @@ class Planner:
         if not (field_count and is_a_star) or inflated.pose_space:
             return
 
-        graph = inflated.graph_of(grid)
+        graph = inflated.graph_of(grid, with_lanes=False)
         costs = graph.costmap.data
 
         def build(purpose: str, sources: list[Cell]) -> None:
@@ -220,6 +216,34 @@ class Planner:
         if goal is None or 'landmarks' not in inflated.fields:
             build('landmarks', landmarks(costs, self.config, field_count - 1))
 
+    def _plan(self, start: Sequence[float], goal: Sequence[float], cancel: Cancel | None) -> Plan:
+        query = self._query(start, goal, cancel)
+        if isinstance(query, PoseQuery):
+            return self._plan_poses(query, start, goal)
+        return self._plan_cells(query, start, goal)
+
+    def _leave_or_name_lane(
+        self,
+        start: Sequence[float],
+        goal: Sequence[float],
+        cancel: Cancel | None,
+        error: PlanningError,
+    ) -> Plan:
+        """Lead a robot that can only drive against its lane out of it. Or else raise an error."""
+        graph = self._costmap.graph
+        try:
+            with self._costmap.lanes_replaced_by([]):
+                ignoring_lanes = self._plan(start, goal, cancel)
+        except PlanningError as other:
+            raise (other if other.reason == Reason.CANCELLED else error) from None
+        query = self._query(start, goal, cancel)
+        is_trapped = not self.may_reverse and wrong_way.faces_against(graph, start)
+        if isinstance(query, PoseQuery) and is_trapped:
+            plan = self._plan_poses(replace(query, may_oppose_lanes=True), start, goal)
+            if wrong_way.is_only_at_first(graph, plan.poses, self.config.body.radius):
+                return plan
+        raise wrong_way.error_naming_lane(graph, self.config.lanes, ignoring_lanes.poses) or error
+
     def _query(
         self,
         start: Sequence[float],
@@ -238,6 +262,28 @@ class Planner:
         )
         return PoseQuery(
             inflated.pose_space, self.config, first, last, budget, self.may_reverse, expanded
+        )
+
+    def _plan_cells(
+        self, query: SearchQuery, start: Sequence[float], goal: Sequence[float]
+    ) -> Plan:
+        graph, (cells, lead_in) = self._costmap.graph, query.solve()
+        goal_moved = cells[-1].tolist() != [int(at) for at in query.goal.tolist()]
+        end = cells[-1] + 0.5 if goal_moved else query.goal
+        points = shaping.shape(
+            query.start, cells, end, graph.lines, lead_in=lead_in, smooth=self.config.smooth
+        )
+        points = graph.costmap.to_world(points)
+        points[0] = start[0], start[1]  # exactly, whatever the conversions rounded
+        if not goal_moved:
+            points[-1] = goal[0], goal[1]
+        return Plan(
+            poses=orient(points, _yaw_of(start), _yaw_of(goal)),
+            cells=cells,
+            cost=graph.cost_of(cells),
+            length=float(step_lengths(points).sum()),
+            expansions=query.expansions,
+            goal_offset=math.dist(points[-1].tolist(), (goal[0], goal[1])),
         )
 
     def _plan_poses(self, query: PoseQuery, start: Sequence[float], goal: Sequence[float]) -> Plan:

@@ -27,6 +27,7 @@ _MIN_CLEARANCE = 0.02  # cells
 _ESCAPE_RADII = 2  # body radii from a tight start, within which less clearance is allowed
 _FEW_EXPANSIONS = 1000  # a search that fails sooner is repeated with shorter motions
 _FINEST_SCALE = 1 / 8
+_WRONG_WAY_WEIGHT = 20.0  # times the cost of the same motion along a lane
 _PASSING_OVERLAP = 4  # body radii of overlap that show the trees to have passed each other
 
 
@@ -49,6 +50,7 @@ class PoseQuery:
     budget: Budget
     may_reverse: bool
     expanded: Mask | None = None  # receives the cells that the search visits
+    may_oppose_lanes: bool = False  # at a high cost, to get out of one
     expansions: int = 0
     _stuck_at: complex | None = None  # where the last search first got stuck
 
@@ -100,6 +102,7 @@ class PoseQuery:
             self.start,
             escape_radius,
             starts_blocked,
+            _WRONG_WAY_WEIGHT if self.may_oppose_lanes else math.inf,
         )
         roots = self._roots([self.start], self.start, escape), self._roots(goals, self.goal, body)
         self._stuck_at, scale = None, 1.0

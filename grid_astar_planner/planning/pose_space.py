@@ -72,6 +72,7 @@ class PoseSpace:
             graph.costmap.data,
             graph.moves,
             graph.weights,
+            graph.lanes.table,
             self._nearness,
             self._unit,
             self._blocks,

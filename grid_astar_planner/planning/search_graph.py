@@ -13,6 +13,7 @@ from grid_astar_planner.model.windows import Cell, Cells, Mask, Values, Window
 from grid_astar_planner.planning._lines import LineTracer, sum_steps
 from grid_astar_planner.planning._search import Kernel
 from grid_astar_planner.planning.errors import Budget
+from grid_astar_planner.planning.lanes import LaneLayer
 from grid_astar_planner.planning.moves import find_moves
 from grid_astar_planner.settings.planner import PlannerConfig
 
@@ -71,11 +72,13 @@ class SearchGraph:
         weights[self._ranks == _BLOCKED] = math.inf
         self.weights = weights
 
+        self.lanes = LaneLayer(config.lanes, config.lane_padding, costmap)
         self.moves = np.zeros(self.shape, dtype=np.uint16)
         for band in Window.of(self.shape).bands():
             self._find_moves(band)
         self.kernel = Kernel(costmap.data, self.moves, half_steps)
-        self.lines = LineTracer(costmap.data.view(np.uint8), self.moves, weights, self._ranks)
+        costs = costmap.data.view(np.uint8)
+        self.lines = LineTracer(costs, self.moves, weights, self._ranks, self.lanes.table)
 
     def passable(self, costs: Values) -> Mask:
         return passable(costs, self._config)
@@ -92,6 +95,12 @@ class SearchGraph:
     def write(self, window: Window, costs: Values) -> None:
         self.costmap.data[window] = costs
         self._find_moves(window.grown(1, self.shape))
+
+    def set_lanes(self, lanes: LaneLayer) -> None:
+        """Replace the lanes by none, or by others on the same strips."""
+        windows, self.lanes = lanes.windows or self.lanes.windows, lanes
+        for window in windows:
+            self._find_moves(window)
 
     def index(self, cell: Cell) -> int:
         """Return the number of a cell in the kernel and in a field."""
@@ -154,4 +163,5 @@ class SearchGraph:
         on_grid = window.grown(1, self.shape)
         costs = np.full((rows + 2, cols + 2), OBSTACLE, dtype=np.int8)
         costs[on_grid.within(bordered)] = self.costmap.data[on_grid]
-        self.moves[window] = find_moves(costs, self.passable(costs), self._config.connectivity)
+        moves = find_moves(costs, self.passable(costs), self._config.connectivity)
+        self.moves[window] = self.lanes.applied_to(moves, window)

@@ -27,7 +27,7 @@ def shape(
     if smooth:
         # String pulling overshoots each bend, so a second pass runs in the other direction.
         backwards = subdivide(lines.pull_taut(path)[::-1].copy(), _FINE_SPACING)
-        path = _unhook_ends(lines.pull_taut(backwards)[::-1].copy(), lines)
+        path = _unhook_ends(lines.pull_taut(backwards, is_reversed=True)[::-1].copy(), lines)
     path = _blunt_cusps(np.concatenate([escape_path, path]), lines, lead_in)
     path[0], path[-1] = start, goal
     dense = subdivide(path, 1.0) if smooth else path
@@ -42,10 +42,10 @@ def inside_its_cell(end: Floats) -> list[float]:
 def _unhook_ends(points: Floats, lines: LineTracer) -> Floats:
     if not cusps(points):
         return points
-    return np.ascontiguousarray(_unhook(_unhook(points, lines)[::-1], lines)[::-1])
+    return np.ascontiguousarray(_unhook(_unhook(points, lines, False)[::-1], lines, True)[::-1])
 
 
-def _unhook(points: Floats, lines: LineTracer) -> Floats:
+def _unhook(points: Floats, lines: LineTracer, is_reversed: bool) -> Floats:
     """Square off a first bend that leads backwards, which an end beside a corner can cause."""
     if len(points) < 3:
         return points
@@ -56,7 +56,8 @@ def _unhook(points: Floats, lines: LineTracer) -> Floats:
     squared = points
     if backwards < 1 - _ROUNDING:
         squared = np.insert(points, 2, points[1] + backwards * (points[2] - points[1]), axis=0)
-    return np.delete(squared, 1, axis=0) if _may_cut(squared[:3], lines) else points
+    may_cut = _may_cut(squared[2::-1] if is_reversed else squared[:3], lines)
+    return np.delete(squared, 1, axis=0) if may_cut else points
 
 
 def _blunt_cusps(points: Floats, lines: LineTracer, lead_in: int) -> Floats:

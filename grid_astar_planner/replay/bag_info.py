@@ -94,6 +94,10 @@ class BagInfo:
             )
             for lidar in config.robot.lidars
         }
+        self.mounts |= {
+            sensor.topic: sensor.find_mount(base, frames[sensor.topic], self._tree.look_up)
+            for sensor in config.robot.range_sensors
+        }
         self.cloud_mounts = {
             camera.topic: camera.find_mount(base, frames[camera.topic], self._tree.look_up)
             for camera in config.robot.cameras

@@ -13,7 +13,8 @@ from grid_astar_planner.replay.topics import Message
 from grid_astar_planner.replay.trajectory import Trajectory
 from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
 from grid_astar_planner.sensing.cloud import CloudReader
-from grid_astar_planner.sensing.messages import cloud_from_ros, scan_from_ros
+from grid_astar_planner.sensing.load import without_load
+from grid_astar_planner.sensing.messages import cloud_from_ros, range_from_ros, scan_from_ros
 from grid_astar_planner.sensing.observation import Observation
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
@@ -51,7 +52,10 @@ class Playback:
         self._readers = {
             topic: CloudReader(topic, config.robot) for topic, _ in config.robot.cameras
         }
-        self._watchdog = Watchdog(config)
+        self._range_sensors = {sensor.topic: sensor for sensor in config.robot.range_sensors}
+        self._watchdog = Watchdog(
+            config.changed(emergency_stop_timeout=0.0)
+        )  # no stop is replayed
         self._top_speeds = config.robot.max_linear_speed, config.robot.max_angular_speed
         self._request = self._sent = REST
         self._now, self._ticks = 0.0, 0
@@ -82,15 +86,18 @@ class Playback:
         self._decide()
 
     def _on_sensor(self, topic: str, content: Any) -> None:
-        info, now = self._info, self._now
+        info, now, robot = self._info, self._now, self._watchdog.robot
         stamp = seconds_from_ros(content.header.stamp) - info.start_time
         stamp = now if topic in info.restamped else stamp
         if reader := self._readers.get(topic):
             cloud = replace(cloud_from_ros(content), stamp=stamp)
             reading = reader.read(cloud, info.cloud_mounts[topic], now)
+        elif sensor := self._range_sensors.get(topic):
+            message = replace(range_from_ros(content), stamp=stamp)
+            reading = message.read(sensor, info.mounts[topic], robot, now)
         else:
             scan = replace(scan_from_ros(content), stamp=stamp)
-            reading = scan.read(self._lidars[topic], info.mounts[topic], now)
+            reading = without_load(scan.read(self._lidars[topic], info.mounts[topic], now), robot)
         self._watchdog.on_observation(reading)
         if self._keep_hits and isinstance(reading, Observation):
             self.trajectory.add_hits(reading.points(_FARTHEST_HIT))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 SCAN = 'sensor_msgs/msg/LaserScan'
 CLOUD = 'sensor_msgs/msg/PointCloud2'
+RANGE = 'sensor_msgs/msg/Range'
 TWIST = 'geometry_msgs/msg/Twist'
 TWIST_STAMPED = 'geometry_msgs/msg/TwistStamped'
 ODOMETRY = 'nav_msgs/msg/Odometry'
@@ -29,10 +30,11 @@ class Topics:
     odometry: str | None
     transforms: tuple[str, ...]
     clouds: tuple[str, ...] = ()  # one for each camera, in the order of cloud_topics
+    ranges: tuple[str, ...] = ()  # in the order of range_topics, and then of cliff_topics
 
     @property
     def sensors(self) -> tuple[str, ...]:
-        return self.scans + self.clouds
+        return self.scans + self.clouds + self.ranges
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -47,6 +49,7 @@ def choose_topics(
     command: str | None = None,
     odometry: str | None = None,
     clouds: Sequence[str] = (),
+    ranges: Sequence[str] = (),
 ) -> Topics:
     """Choose among the `recorded` topics of each type, or raise a ValueError that lists them.
 
@@ -58,11 +61,13 @@ def choose_topics(
         raise ValueError("it has clouds but no scans; give --scan-topics '' and --cloud-topics")
     scans = _choose_each(recorded.get(SCAN, ()), scans, 'LaserScan', '--scan-topics')
     clouds = _choose_each(recorded.get(CLOUD, ()), clouds, 'PointCloud2', '--cloud-topics')
+    flags = '--range-topics or --cliff-topics'
+    ranges = [_choose(recorded.get(RANGE, ()), name, 'Range', flags) for name in ranges]
     command = _choose(commands, command, 'Twist or TwistStamped', '--cmd-vel-topic')
     if odometry or odometries:
         odometry = _choose(odometries, odometry, 'Odometry', '--odom-topic')
     trees = _transform_topics(recorded.get(TRANSFORMS, ()), (scans + clouds)[0])
-    return Topics(scans, command, odometry, trees, clouds)
+    return Topics(scans, command, odometry, trees, clouds, tuple(ranges))
 
 
 def _choose_each(

@@ -17,6 +17,7 @@ from std_msgs.msg import Bool
 from grid_astar_planner.model.geometry import Transform
 from grid_astar_planner.model.messages import (
     bare_frame,
+    corners_from_ros,
     frame_of,
     grid_from_ros,
     odometry_from_ros,
@@ -36,6 +37,7 @@ from grid_astar_planner.ros.conversions import (
     grid_to_ros,
     header_now,
     polygon_to_ros,
+    pose_array_to_ros,
     ros_time_ns,
     serialize_path,
     velocity_to_ros,
@@ -48,7 +50,7 @@ from grid_astar_planner.ros.qos import (
 )
 from grid_astar_planner.ros.rclpy_private import take_waiting
 from grid_astar_planner.ros.status import StatusPublisher
-from grid_astar_planner.sensing.messages import cloud_from_ros, scan_from_ros
+from grid_astar_planner.sensing.messages import cloud_from_ros, range_from_ros, scan_from_ros
 from grid_astar_planner.wiring.bus import Bus
 from grid_astar_planner.wiring.topics import ODOM, PLANNER_STATUS, Header, Qos, T, Topic
 from grid_astar_planner.wiring.worker import Worker
@@ -58,6 +60,7 @@ _JUMP_BACK = 0.5  # s; the least that counts as a jump, and how long old transfo
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     'diagnostic_msgs/DiagnosticStatus': status_from_ros,
+    'geometry_msgs/PolygonStamped': corners_from_ros,
     'geometry_msgs/PoseStamped': lambda message: pose_from_ros(message.pose),
     'geometry_msgs/Twist': velocity_from_ros,
     'geometry_msgs/TwistStamped': velocity_from_ros,
@@ -68,10 +71,13 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     'nav_msgs/Path': poses_from_ros,
     'sensor_msgs/LaserScan': scan_from_ros,
     'sensor_msgs/PointCloud2': cloud_from_ros,
+    'sensor_msgs/Range': range_from_ros,
+    'std_msgs/String': lambda message: message.data.strip(),
 }
 _WRITERS: dict[str, Callable[[Any, Any], Any]] = {  # called with the value and a header or None
     'ackermann_msgs/AckermannDriveStamped': drive_to_ros,
     'geometry_msgs/PolygonStamped': polygon_to_ros,
+    'geometry_msgs/PoseArray': pose_array_to_ros,
     'geometry_msgs/Twist': velocity_to_ros,
     'geometry_msgs/TwistStamped': velocity_to_ros,
     'nav_msgs/OccupancyGrid': grid_to_ros,

@@ -13,6 +13,7 @@ from geometry_msgs.msg import (
     Point32,
     Polygon,
     PolygonStamped,
+    PoseArray,
     Quaternion,
     Twist,
     TwistStamped,
@@ -73,6 +74,10 @@ def drive_to_ros(speed_and_angle: tuple[float, float], header: Header) -> Any:
 def polygon_to_ros(corners: Floats, header: Header) -> PolygonStamped:
     points = [Point32(x=x, y=y) for x, y in corners.tolist()]
     return PolygonStamped(header=header, polygon=Polygon(points=points))
+
+
+def pose_array_to_ros(poses: Floats, header: Header) -> PoseArray:
+    return PoseArray(header=header, poses=[pose_to_ros(Pose(*row)) for row in poses.tolist()])
 
 
 def grid_to_ros(grid: Grid, header: Header) -> OccupancyGrid:

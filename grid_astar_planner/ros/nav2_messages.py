@@ -6,6 +6,7 @@ Lyrical added via points, partial results and `success`. We test for the field, 
 
 import math
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import Any
 
 from action_msgs.msg import GoalInfo
@@ -30,6 +31,7 @@ _RAW_INSCRIBED = 253  # on nav2_costmap_2d's scale of 0 to 255
 # A trip ends with the code that Nav2's planner or controller would give; else with UNKNOWN.
 _UNKNOWN = 200  # the first of ComputePathToPose's codes
 _THROUGH_POSES_OFFSET = 100  # from those to ComputePathThroughPoses's codes
+_ROUND_FAILED = 600  # FollowWaypoints's UNKNOWN
 _TRIP_CODES = {
     Cause.ARRIVED: 0,
     Cause.CANCELLED: 0,
@@ -46,7 +48,7 @@ _TRIP_CODES = {
 
 
 def goals_from_ros(message: Any) -> list[FramedPose]:
-    """Read the goal of NavigateToPose or NavigateThroughPoses."""
+    """Read the goal of NavigateToPose, NavigateThroughPoses or FollowWaypoints."""
     poses = message.poses if hasattr(message, 'poses') else [message.pose]
     return [_framed(pose) for pose in getattr(poses, 'goals', poses)]
 
@@ -71,6 +73,41 @@ def fill_trip_result(result: Any, status: Status, through_poses: bool) -> Any:
     is_exact = status.cause == Cause.ARRIVED and not float(status.values['goal_offset'])
     _set_if_present(result, 'error_msg', '' if is_exact else status.message)
     return result
+
+
+def round_options(message: Any) -> dict[str, Any]:
+    """Read where FollowWaypoints begins and how often it loops, which Humble's goal lacks."""
+    fields = {'index': 'goal_index', 'loops': 'number_of_loops'}
+    return {ours: getattr(message, theirs, 0) for ours, theirs in fields.items()}
+
+
+def fill_round_result(
+    result: Any, goal: Any, status: Status, missed: Sequence[tuple[int, Status]]
+) -> Any:
+    """Fill in FollowWaypoints's result. Each of `missed` has the code of its own trip."""
+    if status.cause != Cause.ARRIVED:
+        _set_if_present(
+            result, 'error_code', 0 if status.cause == Cause.CANCELLED else _ROUND_FAILED
+        )
+        _set_if_present(result, 'error_msg', status.message)
+    kind = result.get_fields_and_field_types()['missed_waypoints'].strip('>').rpartition('/')[2]
+    result.missed_waypoints = [
+        _missed_waypoint(kind, index, goal.poses[index], ending) for index, ending in missed
+    ]
+    return result
+
+
+def _missed_waypoint(kind: str, index: int, pose: Any, ending: Status) -> Any:
+    """Humble lists indices, Jazzy MissedWaypoints, and later releases WaypointStatuses."""
+    if (message_type := getattr(import_module('nav2_msgs.msg'), kind, None)) is None:
+        return index
+    message = message_type(error_code=_TRIP_CODES.get(ending.cause, _UNKNOWN))
+    if kind == 'MissedWaypoint':
+        message.index, message.goal = index, pose
+    else:
+        message.waypoint_index, message.waypoint_pose = index, pose
+        message.waypoint_status, message.error_msg = message.FAILED, ending.message
+    return message
 
 
 def request_from_ros(message: Any) -> PathRequest:

@@ -1,4 +1,4 @@
-"""NavigateToPose and NavigateThroughPoses, served by the planner node. This needs nav2_msgs."""
+"""Nav2's actions for driving, served by the planner node. This needs nav2_msgs."""
 
 import time
 from concurrent.futures import Future
@@ -7,7 +7,7 @@ from typing import Any
 
 from lifecycle_msgs.msg import State
 from lifecycle_msgs.srv import GetState
-from nav2_msgs.action import NavigateThroughPoses, NavigateToPose
+from nav2_msgs.action import FollowWaypoints, NavigateThroughPoses, NavigateToPose
 from nav2_msgs.srv import ClearEntireCostmap
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
@@ -16,28 +16,32 @@ from rclpy.node import Node
 from grid_astar_planner.model.status import Cause, Status
 from grid_astar_planner.nav2.requests import CLEAR_SERVICE
 from grid_astar_planner.navigation.navigator import Feedback, TripRequest
+from grid_astar_planner.navigation.rounds import Round
 from grid_astar_planner.ros import nav2_messages
 from grid_astar_planner.ros.conversions import header_now
 from grid_astar_planner.ros.running import result_of
 from grid_astar_planner.wiring.planner import PlannerWiring
 
-_ACTIONS = {'navigate_to_pose': NavigateToPose, 'navigate_through_poses': NavigateThroughPoses}
 _SHUTDOWN_GRACE = 1.0  # s for which clients can still fetch their results
 
 
 class NavigateActions:
-    """The two actions, and the services that Nav2's clients expect beside them."""
+    """The three actions, and the services that Nav2's clients expect beside them."""
 
     def __init__(self, node: Node, wiring: PlannerWiring) -> None:
         self._node, self._wiring = node, wiring
-        self._requests: dict[bytes, TripRequest] = {}  # the active ones, by goal id
+        self._requests: dict[bytes, TripRequest | Round] = {}  # the active ones, by goal id
         self._is_shutting_down = False
-        for name, action in _ACTIONS.items():
+        for name, action, execute in (
+            ('navigate_to_pose', NavigateToPose, self._navigate),
+            ('navigate_through_poses', NavigateThroughPoses, self._navigate),
+            ('follow_waypoints', FollowWaypoints, self._follow_waypoints),
+        ):
             ActionServer(
                 node,
                 action,
                 name,
-                partial(self._execute, action),
+                partial(execute, action),
                 goal_callback=self._on_goal,
                 cancel_callback=self._on_cancel,
             )
@@ -55,7 +59,7 @@ class NavigateActions:
         while time.monotonic() < deadline:
             self._node.executor.spin_once(timeout_sec=0.05)
 
-    async def _execute(self, action: Any, handle: ServerGoalHandle) -> Any:
+    async def _navigate(self, action: Any, handle: ServerGoalHandle) -> Any:
         def on_feedback(feedback: Feedback) -> None:
             header = header_now(self._node, feedback.robot.frame)
             message = nav2_messages.feedback_to_ros(action.Feedback(), feedback, header)
@@ -64,6 +68,25 @@ class NavigateActions:
         ending: Future[Status] = Future()
         goals = nav2_messages.goals_from_ros(handle.request)
         request = TripRequest(goals, on_feedback=on_feedback, on_end=ending.set_result)
+        status = await self._run(handle, request, ending)
+        through_poses = action is NavigateThroughPoses
+        return nav2_messages.fill_trip_result(action.Result(), status, through_poses)
+
+    async def _follow_waypoints(self, action: Any, handle: ServerGoalHandle) -> Any:
+        ending: Future[Status] = Future()
+        request = Round(
+            self._wiring.navigator,
+            [TripRequest([goal]) for goal in nav2_messages.goals_from_ros(handle.request)],
+            on_feedback=lambda at: handle.publish_feedback(action.Feedback(current_waypoint=at)),
+            on_end=ending.set_result,
+            **nav2_messages.round_options(handle.request),
+        )
+        status, result = await self._run(handle, request, ending), action.Result()
+        return nav2_messages.fill_round_result(result, handle.request, status, request.missed)
+
+    async def _run(
+        self, handle: ServerGoalHandle, request: TripRequest | Round, ending: 'Future[Status]'
+    ) -> Status:
         self._requests[bytes(handle.goal_id.uuid)] = request
         self._wiring.start(request)
         if handle.is_cancel_requested:
@@ -76,8 +99,7 @@ class NavigateActions:
             handle.canceled()
         else:
             handle.abort()
-        through_poses = action is NavigateThroughPoses
-        return nav2_messages.fill_trip_result(action.Result(), status, through_poses)
+        return status
 
     def _on_goal(self, _: object) -> GoalResponse:
         return GoalResponse.REJECT if self._is_shutting_down else GoalResponse.ACCEPT

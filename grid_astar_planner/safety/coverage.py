@@ -20,7 +20,10 @@ _GRAZING = math.sin(math.radians(10))  # an edge that moves at a flatter angle d
 
 
 class Coverage:
-    """`faults` holds the sensors that are blind now. The robot may not enter their views."""
+    """`faults` holds the sensors that are blind now. The robot may not enter their views.
+
+    A range sensor's cone is too narrow and too unsure to show that a way is free.
+    """
 
     def __init__(
         self,
@@ -30,7 +33,7 @@ class Coverage:
         recent_poses: Callable[[], list[Pose]],
     ) -> None:
         self.faults, self._config, self._recent_poses = faults, config, recent_poses
-        self._sensors = [sensor for sensor in sensors if sensor not in faults]
+        self._sensors = [it for it in sensors if not (it in faults or it.is_range)]
         self._body, self._views = config.robot.body, [sensor.view for sensor in self._sensors]
 
     def find_stop(self, request: Velocity, reach: float) -> Stop | None:

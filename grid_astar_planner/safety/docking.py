@@ -15,7 +15,7 @@ class Docking:
 
     def __init__(self, config: WatchdogConfig, motion: MotionEstimator) -> None:
         robot, self._allowance = config.robot, config.docking_distance
-        self._motion, self._speed_of = motion, robot.body.outline_speed
+        self._motion, self.body = motion, robot.body
         self._overrun = CRAWL * (robot.reaction_time + CRAWL / robot.linear_deceleration / 2)
         self._crawled = 0.0
         self._last_pose: Pose | None = None  # where the robot last crawled
@@ -24,7 +24,7 @@ class Docking:
 
     def crawl_in(self, request: Velocity) -> Velocity | None:
         """Return the request at docking speed, if some of the allowance is left."""
-        is_slow = max(map(self._speed_of, self._motion.velocities)) <= 2 * CRAWL
+        is_slow = max(map(self.body.outline_speed, self._motion.velocities)) <= 2 * CRAWL
         has_allowance = self._crawled + self._overrun < self._allowance
         return self._crawl(request) if is_slow and has_allowance else None
 
@@ -37,7 +37,7 @@ class Docking:
     def advance(self, crawling: Velocity | None, now: float, elapsed: float) -> None:
         """Count the last cycle's crawl. Pushing against the dock uses up the allowance too."""
         if crawling:
-            speeds = map(self._speed_of, (crawling, *self._motion.velocities))
+            speeds = map(self.body.outline_speed, (crawling, *self._motion.velocities))
             self._crawled += max(speeds) * elapsed
             self._last_pose, self._last_drift = self._motion.pose(now), self._motion.drift.shift
             self._direction = self._direction or complex(crawling.x, crawling.y)
@@ -48,4 +48,4 @@ class Docking:
                 self._crawled, self._last_pose, self._direction = 0.0, None, 0j
 
     def _crawl(self, request: Velocity) -> Velocity:
-        return request.scaled(CRAWL / max(self._speed_of(request), CRAWL))
+        return request.scaled(CRAWL / max(self.body.outline_speed(request), CRAWL))

@@ -6,19 +6,26 @@ from collections.abc import Sequence
 from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.velocity import REST, Velocity
 from grid_astar_planner.safety.decision import Decision
+from grid_astar_planner.safety.stop_heartbeat import StopHeartbeat
 from grid_astar_planner.safety.stop_sources import StopSources
 
 
 class Latch:
     """Holds the stop for an emergency stop or a second publisher, even after that has gone."""
 
-    def __init__(self) -> None:
+    def __init__(self, heartbeat_timeout: float) -> None:
         self.decision: Decision | None = None
-        self.sources = StopSources()
+        self.sources, self.heartbeat = StopSources(), StopHeartbeat(heartbeat_timeout)
         self._objections: dict[str, str] = {}  # by topic: why a reset is refused, or ''
 
     def on_emergency_stop(self) -> None:
         self._engage(Cause.EMERGENCY_STOP, 'send false on emergency_stop')
+
+    def advance(self, elapsed: float) -> None:
+        if self.heartbeat.advance(elapsed):
+            silence = f'over {self.heartbeat.timeout:g} s (emergency_stop_timeout)'
+            advice = f'a source of emergency_stop was silent for {silence}; bring it in range'
+            self._engage(Cause.EMERGENCY_STOP, advice)
 
     def on_other_publishers(self, names: Sequence[str], topic: str = 'cmd_vel') -> None:
         """Take the other nodes that publish to the base."""
@@ -41,10 +48,13 @@ class Latch:
                 f'emergency_stop is still true at {count} of its sources; release each, '
                 'or if one has gone, send false with ros2 topic pub'
             )
+        if self.decision and self.heartbeat.is_silent:
+            return 'nothing is heard on emergency_stop; bring the remote in range'
         return next(filter(None, self._objections.values()), None)
 
     def release(self) -> None:
         self.decision = None
+        self.heartbeat.forget_silent()
 
     def _engage(self, cause: Cause, advice: str) -> None:
         self.decision = Decision(Level.ERROR, cause, f'{advice}, then call watchdog/reset')

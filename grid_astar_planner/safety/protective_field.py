@@ -13,6 +13,7 @@ from grid_astar_planner.safety.coverage import Coverage
 from grid_astar_planner.safety.decision import Stop
 from grid_astar_planner.safety.motion import ODOMETRY_LAG
 from grid_astar_planner.sensing.obstacles import INSIDE_CLEARANCE
+from grid_astar_planner.sensing.range import RangeObservation
 from grid_astar_planner.sensing.view import SensorView
 
 _GUIDE_LENGTH = 0.2  # m for which a dock's guides may run beside the body
@@ -79,11 +80,14 @@ class ProtectiveField:
         return Obstacles(points[kept], clearances[kept])
 
     def _stop_for(self, view: SensorView, point: complex) -> Stop:
-        body, verb, advice = self._robot.body, 'sees', '; clear it or drive away'
+        body, observation = self._robot.body, view.observation
+        verb, what, advice = 'sees', 'something', '; clear it or drive away'
+        if isinstance(observation, RangeObservation):
+            what, advice = ('a drop', '; back away') if observation.is_cliff else (what, advice)
+        elif body.clearance(np.array([point]))[0] < 2 * INSIDE_CLEARANCE:
+            advice += '; if it is part of the robot, add it to scan_masks'
         if is_from_memory := view.is_only_remembered(point):
             verb = 'no longer sees but remembers'
             advice = '; drive away, or if it has gone, call watchdog/reset'
-        elif body.clearance(np.array([point]))[0] < 2 * INSIDE_CLEARANCE:
-            advice += '; if it is part of the robot, add it to scan_masks'
-        detail = f"'{view.observation.source}' {verb} something {body.describe_point(point)}"
+        detail = f"'{observation.source}' {verb} {what} {body.describe_point(point)}"
         return Stop(Cause.OBSTACLE, detail, advice, point, is_from_memory)

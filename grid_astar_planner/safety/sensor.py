@@ -5,6 +5,7 @@ from collections import deque
 
 import numpy as np
 
+from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Transform, as_points
 from grid_astar_planner.model.status import Cause
 from grid_astar_planner.safety.decision import Stop
@@ -23,7 +24,7 @@ _MOUNT_TOLERANCE = 0.01  # m and rad by which a mounting may change
 
 
 class SensorMonitor:
-    """The latest view of one lidar or camera, or why it cannot be trusted."""
+    """The latest view of one sensor, or why it cannot be trusted."""
 
     view: SensorView  # of the latest accepted message, once there is one
 
@@ -32,6 +33,8 @@ class SensorMonitor:
     ) -> None:
         self.source, self._config, self._motion, self._memory = source, config, motion, memory
         self._is_camera = any(camera.topic == source for camera in config.robot.cameras)
+        self.is_range = source not in config.robot.view_topics  # a sonar or a cliff sensor
+        self._body = config.robot.body
         self._mount: Transform | None = None
         self._may_skip_blank = False
         # Shows what was inside the minimum range at start-up. Kept until the robot has left.
@@ -44,8 +47,14 @@ class SensorMonitor:
         self.earlier_views.clear()
         self._stamp = self._arrival = -math.inf
         topics = 'cloud_topics, or raise net.core.rmem_max' if self._is_camera else 'scan_topics'
+        topics = 'range_topics or cliff_topics' if self.is_range else topics
         detail = f'has sent nothing yet; check the driver and {topics}'
         self._fault: Stop | None = self._stop(Cause.NO_SCAN, detail)
+
+    def set_body(self, body: Body) -> None:
+        self._body = body
+        if hasattr(self, 'view'):
+            self.view.set_body(body)
 
     def receive(self, observation: Observation | SensorFault) -> SensorView | None:
         """Take a message, and return its view if the message is accepted."""
@@ -87,7 +96,7 @@ class SensorMonitor:
         return fault.cause in causes and bool(self.earlier_views)
 
     def _accept(self, observation: Observation) -> SensorView:
-        viewpoint, body = self._motion.viewpoint(observation), self._config.robot.body
+        viewpoint, body = self._motion.viewpoint(observation), self._body
         is_first = not self._memory.has_observed(self.source)
         known = self._memory.update(observation, viewpoint)
         self.view = SensorView(observation, viewpoint, known, body, self._config.max_blind_angle)
@@ -119,7 +128,7 @@ class SensorMonitor:
         cloud = observation.cloud_data
         mount = cloud.transform if cloud else observation.mount.transform
         if self._mount is None:
-            beyond = self._config.robot.body.clearance(as_points(mount.translation[:2]))[0]
+            beyond = self._body.clearance(as_points(mount.translation[:2]))[0]
             if beyond > _MAX_OVERHANG:
                 advice = 'check its mounting and the footprint'
                 detail = f'is {beyond:.2f} m outside the body; {advice}'
@@ -137,6 +146,9 @@ class SensorMonitor:
 
     def _check_returns(self, observation: Observation) -> Stop | None:
         """Treat a sensor with too few returns as blind, whatever the cause."""
+        if self.is_range:
+            fault = self._stop(Cause.BLIND, 'reads NaN or 0; check the sensor and its driver')
+            return fault if observation.unknown.all() else None
         if observation.unknown.all():
             advice = observation.no_return_advice or 'uncover it, and check scan_masks'
             if self._is_camera:

@@ -3,6 +3,7 @@
 import math
 
 from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Cause, Level
 from grid_astar_planner.model.stopping import StoppingArea, StoppingInputs, largest_fraction
 from grid_astar_planner.model.velocity import REST, Velocity
@@ -41,26 +42,34 @@ class Watchdog:
         fastest = Velocity(config.robot.max_linear_speed)
         reach = self._area.reach(StoppingInputs(fastest, fastest, config.scan_timeout, Pose()))
         margin = max(_MEMORY_REACH, fastest.x * FLICKER_TIME)
-        self._memory = ObstacleMemory(config.robot, reach + margin)
+        for_loads = config.robot.largest_radius - config.robot.body.radius
+        self._memory = ObstacleMemory(config.robot, reach + margin + for_loads)
         self.sensors = {
             topic: SensorMonitor(topic, config, self.motion, self._memory)
             for topic in config.robot.sensor_topics
         }
         self._giving_way = GivingWay(config.robot)
         self._clock = ClockMonitor(config.clock_timeout)
-        self.latch = Latch()
+        self.latch = Latch(config.emergency_stop_timeout)
         self._restart = Restart(config.ramp_time)
         self._docking = Docking(config, self.motion)
         self._request, self._requested_at, self._is_for_dock = REST, -math.inf, False
         self._reset_at = -math.inf
+        self._requested_load = config.robot.load
         self._last_stop: Stop | None = None
         self._clear_for = 0.0  # seconds since the last stop
         self._is_driving = False  # whether the last decision let the robot move
         self._docking_crawl: Velocity | None = None  # a velocity that only docking let pass
         self._checked: Cases = []
 
+    @property
+    def robot(self) -> Robot:
+        """The robot with the load that the watchdog allows for now."""
+        return self._config.robot
+
     def on_observation(self, observation: Observation | SensorFault) -> None:
-        if view := self.sensors[observation.source].receive(observation):
+        sensor = self.sensors[observation.source]
+        if (view := sensor.receive(observation)) and not sensor.is_range:
             self._giving_way.update(view.observation, view.viewpoint)
 
     def on_request(
@@ -73,10 +82,14 @@ class Watchdog:
     def on_odometry(self, velocity: Velocity, now: float, stamp: float = 0.0) -> None:
         self.motion.on_odometry(velocity, now, stamp)
 
+    def on_load(self, name: str) -> None:
+        self._requested_load = name
+
     def on_emergency_stop(self, pressed: bool, source: bytes | None = b'', stamp: int = 0) -> None:
         """Take a message. If its `source` is unknown (None), it can stop but not release."""
         if source is not None:
             self.latch.sources.on_message(pressed, source, stamp)
+            self.latch.heartbeat.on_message(pressed, source, stamp)
         if pressed:
             self.latch.on_emergency_stop()
 
@@ -102,6 +115,7 @@ class Watchdog:
         """Judge the latest request. `steady` is a clock that never stalls; by default `now`."""
         elapsed = self._clock.advance(now, now if steady is None else steady)
         self.motion.advance(now, elapsed)
+        self.latch.advance(elapsed)
         self._docking.advance(self._docking_crawl if self._is_driving else None, now, elapsed)
         self._clear_for += elapsed
         self._checked, self._docking_crawl = [], None
@@ -136,6 +150,24 @@ class Watchdog:
             request = Velocity(request.x, 0.0, request.x * curvature)
         return request.limited(robot.max_linear_speed, robot.max_angular_speed)
 
+    def _change_load(self) -> Stop | None:
+        """Stop for a new load, and take its outline once the robot is at rest (S5)."""
+        name = self._requested_load
+        if name == self.robot.load:
+            return None
+        try:
+            config = self._config.changed(load=name)
+        except ValueError as error:
+            return Stop(Cause.BAD_LOAD, f"{error}; publish one of those, or '' for none")
+        if self.motion.velocities == [REST]:
+            self._config, robot = config, config.robot
+            self._area = StoppingArea(robot)
+            self._giving_way.robot, self._docking.body = robot, robot.body
+            self._memory.set_body(robot.body)
+            for sensor in self.sensors.values():
+                sensor.set_body(robot.body)
+        return Stop(Cause.CHANGING_LOAD, f'to {name!r}' if name else 'to none')
+
     def _field_or_fault(self, now: float, steady: float | None) -> ProtectiveField | Stop:
         """Return what the sensors show, or a fault of the clock, a sensor or the odometry (S2)."""
         sensors, motion = list(self.sensors.values()), self.motion
@@ -166,8 +198,14 @@ class Watchdog:
         return ProtectiveField(self._config.robot, cases, coverage)
 
     def _judge(self, request: Velocity, now: float, steady: float | None) -> Decision | Stop:
-        if isinstance(field := self._field_or_fault(now, steady), Stop):
+        load_stop, field = self._change_load(), self._field_or_fault(now, steady)
+        if isinstance(field, Stop):
             return field
+        if load_stop:
+            return load_stop
+        if self.latch.heartbeat.is_awaited:
+            detail = 'nothing has arrived on emergency_stop yet; switch the remote on'
+            return Stop(Cause.EMERGENCY_STOP, detail)
         if not request.is_finite():
             return Stop(Cause.BAD_REQUEST, 'the requested velocity is not finite')
         if self._config.robot.is_car and request != REST and not request.x:

@@ -20,6 +20,7 @@ cdef struct Evidence:
     Ray ray
     Visibility visibility
     bint all_returned  # all beams near the point have a return
+    bint is_shaded  # some of them meet a leg of the robot's load
     double range_error  # m; the least difference between their ranges and the point's distance
     Py_ssize_t gap_start, gap_size  # the nearest run of beams without a return; see `find_gap`
 

@@ -20,7 +20,7 @@ cdef class Beams:
     """An observation's rays. Points are in the robot's frame, and heights are above the sensor.
 
     `depths` is [beam, elevation] for a full turn from the direction `first`, in steps of `step`
-    rad: 0 is out of view, inf is no return, and NaN is invalid.
+    rad: 0 is out of view, inf is no return, NaN is invalid, and -1 is behind a load's leg.
     """
 
     def __init__(self, depths, origin, first, step, near, far):
@@ -49,7 +49,7 @@ cdef class Beams:
     cdef Evidence examine(self, Point point, double height, double lateral_error):
         """Classify a point that may truly lie up to `lateral_error` m to either side."""
         cdef Ray ray = self.ray_to(point, height)
-        cdef Evidence evidence = Evidence(ray, UNKNOWN, False, INFINITY, 0, 0)
+        cdef Evidence evidence = Evidence(ray, UNKNOWN, False, False, INFINITY, 0, 0)
         cdef double depth, nearest = INFINITY, spacing = ray.distance * self.resolution
         cdef Py_ssize_t k, offset, no_returns = 0, without_range = 0
         for k in range(2 * self.count_within(lateral_error / ray.distance) + 1):
@@ -60,6 +60,7 @@ cdef class Beams:
                 evidence.range_error = min(evidence.range_error, fabs(depth - ray.distance))
             else:
                 without_range += 1
+                evidence.is_shaded |= depth < 0
                 no_returns += depth == INFINITY
                 if depth == INFINITY and no_returns == 1:
                     self.find_gap(&evidence, wrapped(ray.beam + offset, self.count))

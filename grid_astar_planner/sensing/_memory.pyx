@@ -6,7 +6,7 @@ cimport cython
 from libc.math cimport INFINITY, M_PI, NAN, cos, fabs, rint, sin
 
 from grid_astar_planner.sensing._beams cimport (
-    FREE, OCCLUDED, HIT, NO_RETURN, Beams, Evidence, Point, Ray, length, wrapped
+    FREE, OCCLUDED, HIT, NO_RETURN, UNKNOWN, Beams, Evidence, Point, Ray, length, wrapped
 )
 
 import numpy as np
@@ -36,7 +36,7 @@ cdef class StoredPoint:
     cdef Point position
     cdef Point anchor  # where the obstacle was first seen; later returns must stay near it
     cdef Point surface_centre
-    cdef Point lidar_match  # for a camera's point: a lidar's return from the same obstacle
+    cdef Point lidar_match  # a return from the same obstacle, by a lidar other than this sensor
     cdef double height  # m above the sensor
     cdef double surface_width  # m
     cdef double usual_width  # m; the mean of `surface_width` over `seen_for`
@@ -66,29 +66,28 @@ cdef class SensorMemory:
     cdef list points
     cdef object body
     cdef double radius
-    cdef bint is_omnidirectional
+    cdef bint is_omnidirectional, is_lidar
     # These describe the latest observation.
     cdef Beams beams
-    cdef bint is_lidar
     cdef Point robot_position, robot_heading
     cdef double shift_distortion, turn_distortion, late_turn
     cdef double elapsed, travel, turn, shift_drift, turn_drift  # since the previous observation
     cdef list new_by_beam  # the head of each beam's linked list of new points
     cdef double[::1] remembered
 
-    def __init__(self, body, radius, is_omnidirectional):
+    def __init__(self, body, radius, is_omnidirectional, is_lidar):
         self.points, self.body, self.radius = [], body, radius
-        self.is_omnidirectional = is_omnidirectional
+        self.is_omnidirectional, self.is_lidar = is_omnidirectional, is_lidar
 
     def update(self, Beams beams, viewpoint, previous, double interval, hits, measured, matches):
         """Add an observation from `viewpoint`, made `interval` s after one from `previous`.
 
         Return for each beam the range of the nearest remembered point that fills it in, or inf.
         In `measured`, the ranges of a full turn, unconfirmed outliers are overwritten with NaN.
-        `matches` are a camera's `LidarMatches`, or None for a lidar.
+        `matches` are its `LidarMatches` with the other lidars, or None if there are none.
         """
         cdef bint is_first = self.beams is None
-        self.beams, self.is_lidar = beams, matches is None
+        self.beams = beams
         self.elapsed = min(max(interval, 1e-3), MAX_INTERVAL)
         x, y, yaw = viewpoint.pose
         self.robot_position, self.robot_heading = complex(x, y), rotation(yaw)
@@ -120,15 +119,23 @@ cdef class SensorMemory:
 
         # Drop the old points that have gone. The others fill in the beams without a return.
         cdef const double[:] clearances = self.body.clearance(local_positions)
+        cdef const unsigned char[:] has_gone = matches.has_gone.view(np.uint8) if matches else None
         cdef dict voxels = {}
         for k, old in enumerate(self.points):
             is_near = length(local[k]) < self.radius + old.is_out_of_view * old.shift_error
             if is_near and clearances[k] > 0 and self.is_kept(old, clearances[k], newcomers):
                 merge(voxels.setdefault(voxel_of(old), old), old)
-                if self.is_lidar or not matches.has_gone[k]:
+                if matches is None or not has_gone[k]:
                     self.fill_in(old, clearances[k])
         self.points = new_points + list(voxels.values())
         return remembered
+
+    def set_body(self, body):
+        """Take a new outline. What lies on it or inside is the load that the robot has lifted."""
+        cdef StoredPoint point
+        local = np.array([self.to_robot(point.position) for point in self.points], np.complex128)
+        clearances, self.body = body.clearance(local), body
+        self.points = [point for point, gap in zip(self.points, clearances) if gap > NOISE]
 
     def positions(self, bint only_visible=False):
         cdef StoredPoint point
@@ -184,6 +191,13 @@ cdef class SensorMemory:
         if is_lost and point.surface_width >= WIDEST_LEG and self.has_return_nearby(point):
             return False
 
+        # The shadow of a load's leg moves with the robot, and everyone who passes goes through it.
+        if point.evidence.is_shaded and point.evidence.visibility == UNKNOWN:
+            point.expiring_for += self.elapsed
+            if self.is_seen_through(point, INFINITY):
+                return False
+            return is_stationary(point) or point.expiring_for < C_FLICKER_TIME
+
         # There is no time limit while the point is hidden, out of view or casts a shadow. But it
         # expires out of view too if it `was_moving`: it has walked on, or it never became
         # stationary and has been missing for over half as long as it was seen.
@@ -198,7 +212,7 @@ cdef class SensorMemory:
 
         # No return: the time limit depends on the obstacle's history.
         point.expiring_for += self.elapsed
-        if is_missing and self.is_lidar and self.is_seen_through(point):
+        if is_missing and self.is_lidar and self.is_seen_through(point, WIDEST_LEG):
             return False
         if is_stationary(point):
             return point.expiring_for < C_DARK_TIME
@@ -218,8 +232,8 @@ cdef class SensorMemory:
         cdef double gap = point.evidence.gap_size * spacing
         return gap > 0 and fabs(gap - point.surface_width) < point.surface_width / 3 + 2 * spacing
 
-    cdef bint is_seen_through(self, StoredPoint point):
-        """Tell whether the point was on a leg or post whose centre a beam now passes through.
+    cdef bint is_seen_through(self, StoredPoint point, double widest):
+        """Tell whether the point was on a surface whose centre a beam now passes through.
 
         A post and someone who brushes past it make one surface, whose centre is not the post's.
         """
@@ -229,7 +243,7 @@ cdef class SensorMemory:
         cdef double turn = max(point.turn_error + point.late_turn, self.late_turn)
         cdef double error = max(NOISE, point.shift_error + turn * ray.distance)
         cdef bint returns_from_beyond = ray.distance + SAME_PLACE < ray.depth < INFINITY
-        return returns_from_beyond and 2 * error < point.surface_width < WIDEST_LEG
+        return returns_from_beyond and 2 * error < point.surface_width < widest
 
     cdef bint appears_nearby(self, StoredPoint point, list newcomers):
         """Tell whether something new lies within a stride. A leg cannot have become a wall."""
@@ -247,6 +261,11 @@ cdef class SensorMemory:
         cdef const Point[:] positions = hits.points
         cdef const double[:] heights = hits.heights
         cdef const Py_ssize_t[:] hit_beams = hits.beams
+        cdef const Point[:] matched_positions
+        cdef const unsigned char[:] is_same_obstacle
+        if matches is not None:
+            matched_positions = matches.positions
+            is_same_obstacle = matches.is_same_obstacle.view(np.uint8)
         cdef Beams beams = self.beams
         cdef Py_ssize_t k, beam, start = 0, size = 0  # the current surface spans `size` beams
         cdef Point centre = 0
@@ -267,9 +286,9 @@ cdef class SensorMemory:
             new.shift_distortion, new.turn_distortion = self.shift_distortion, self.turn_distortion
             if self.is_lidar:  # `CloudReader` has already dropped a cloud's outliers
                 new.is_single_beam = is_single_beam(ranges, beam, beams.resolution)
-            else:
-                new.lidar_match = matches.positions[k]
-                new.matched_for = self.elapsed if matches.is_same_obstacle[k] else -self.elapsed
+            if matches is not None:
+                new.lidar_match = matched_positions[k]
+                new.matched_for = self.elapsed if is_same_obstacle[k] else -self.elapsed
             new.next_on_beam, self.new_by_beam[beam] = self.new_by_beam[beam], new
             points.append(new)
         return points

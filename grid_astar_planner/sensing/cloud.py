@@ -99,7 +99,8 @@ class CloudReader:
     """Reads one topic. A cloud does not state its field of view, so the reader learns it."""
 
     def __init__(self, topic: str, robot: Robot) -> None:
-        self._topic, self._robot = topic, robot
+        self._topic = topic
+        self.robot = robot  # points on its body, with any load, are dropped
         self._view = np.zeros((_BEAMS, _ELEVATIONS), np.bool_)
         self._farthest, self._stamp = LIDAR_RANGE_MIN, -math.inf
 
@@ -152,7 +153,7 @@ class CloudReader:
         return bool(has_wide_view) or not _LIDAR_FIELDS.isdisjoint(cloud.fields)
 
     def _bin(self, coordinates: Sequence[_Singles], mount: Transform) -> tuple[Floats, _Singles]:
-        robot, (x, y, z), (xs, ys, zs) = self._robot, mount.translation, coordinates
+        robot, (x, y, z), (xs, ys, zs) = self.robot, mount.translation, coordinates
         depths = np.full(self._view.shape, np.inf)
         cells = np.zeros((_BEAMS, _CELLS, 6), np.float32)
         origins = np.full(_BEAMS, complex(x, y))

@@ -6,6 +6,7 @@ import numpy as np
 
 from grid_astar_planner.model.messages import seconds_from_ros
 from grid_astar_planner.sensing.cloud import Cloud
+from grid_astar_planner.sensing.range import Range
 from grid_astar_planner.sensing.scan import Scan
 
 
@@ -23,6 +24,11 @@ def scan_from_ros(message: Any) -> Scan:
         message.scan_time,
         message.time_increment,
     )
+
+
+def range_from_ros(message: Any) -> Range:
+    limits = message.min_range, message.max_range, message.field_of_view
+    return Range(message.range, *limits, seconds_from_ros(message.header.stamp))
 
 
 def cloud_from_ros(message: Any) -> Cloud:

@@ -75,6 +75,7 @@ class Observation:
     raw_ranges: Floats  # as the driver sent them
     missing_beams: float = 0.0  # see `Scan.missing_beams`
     cloud_data: CloudData | None = None  # a lidar has none
+    behind_legs: Bools | None = None  # invalid beams that meet a load's legs, and are tolerated
 
     @cached_property
     def origin(self) -> complex:
@@ -151,11 +152,14 @@ class Observation:
     def depths(self) -> Floats:
         """How far each ray [beam, elevation] of a full turn is clear.
 
-        Unlike in `ranges`, 0 is out of view. Inf is no return, and NaN is invalid.
+        Unlike in `ranges`, 0 is out of view. Inf is no return, NaN is invalid, and -1 is
+        `behind_legs`.
         """
         if self.cloud_data:
             return self.cloud_data.depths
         ranges = np.maximum(self.full_turn(self.ranges, 0.0), TOUCHING)
+        if self.behind_legs is not None:
+            ranges[self.full_turn(self.behind_legs, False)] = -1
         return np.where(self.in_view, ranges, 0.0)[:, None]
 
     def direction_of(self, beams: Indices) -> Points:

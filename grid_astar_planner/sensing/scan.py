@@ -99,7 +99,7 @@ class Scan:
         )
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def beam_layout(
     first: float, step: float, count: int, mount: Mount, masks: tuple[tuple[float, float], ...]
 ) -> tuple[Points, Bools]:

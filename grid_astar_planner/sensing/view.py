@@ -26,10 +26,13 @@ class SensorView:
         max_blind_angle: float,
     ) -> None:
         self.observation, self.viewpoint = observation, viewpoint
-        self._known, self._body = known, body
+        self._known = known
         self._tolerated_beams = int(max_blind_angle / abs(observation.step))
+        self.set_body(body)
+
+    def set_body(self, body: Body) -> None:
+        self._body, self._reach = body, 0.0
         self._obstacles: Obstacles | None = None
-        self._reach = 0.0
 
     def obstacles(self, reach: float) -> Obstacles:
         """Return the obstacles within `reach` of the robot's origin, and perhaps some beyond."""
@@ -82,6 +85,8 @@ class SensorView:
         nor many short ones close together.
         """
         is_invalid = self.observation.full_turn(self.observation.unknown, True)
+        if (behind_legs := self.observation.behind_legs) is not None:
+            is_invalid = is_invalid & ~self.observation.full_turn(behind_legs, False)
         blind, (beams,) = np.zeros(len(is_invalid), np.bool_), is_invalid.nonzero()
         if len(beams) > (side := self._tolerated_beams):
             blind[beams] = counts_around(is_invalid, beams, side) > side

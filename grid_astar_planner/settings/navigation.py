@@ -62,8 +62,11 @@ class CostmapConfig(SpeedZoneConfig):
         planner, padding = self.planner, self.robot.safety_margin + self.planning_padding
         if planner.map_kind == 'costmap':  # inflate it again, as Nav2's lacks that padding
             planner = planner.changed(map_kind='occupancy', occupied_threshold=OBSTACLE)
+        beside_lanes = float(abs(planner.body.outline.imag).max()) + self.pose_tolerance
+        planner = planner.changed(lane_padding=max(planner.lane_padding, beside_lanes))
         if not planner.needs_yaws:
-            return planner.changed(robot_radius=planner.robot_radius + padding + resolution / 2)
+            radius = planner.robot_radius + padding + resolution / 2
+            return planner.changed(robot_radius=radius, load_footprints=())
         if planner.is_car:
             padding += _STEERING_ERROR * planner.body.radius
         return planner.changed(
@@ -119,6 +122,12 @@ class NavigatorConfig(ArrivalConfig, CostmapConfig):
         'How long the watchdog may hold the robot at an obstacle before the planner replans.',
         unit='s',
         limits=(0.5, 3600.0),
+    )
+    waypoint_pause_duration: int = setting(
+        200,
+        'How long the robot stays at each waypoint of a round. As in Nav2, this is in ms.',
+        unit='ms',
+        limits=(0, 86_400_000),
     )
 
 

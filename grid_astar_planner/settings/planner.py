@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from grid_astar_planner.model.declare import setting
+from grid_astar_planner.model.lane import Lane, parse_lane
 from grid_astar_planner.model.robot import Chassis
 
 
@@ -71,6 +72,19 @@ class PlannerConfig(Chassis):
         'Whether a path may go backwards or sideways; a round differential robot never does. In '
         'the nodes, a lidar must also see behind.',
     )
+    one_way_lanes: tuple[str, ...] = setting(
+        (),
+        'Strips in which no path goes against the direction from the first point to the second: '
+        "'X1 Y1 X2 Y2 WIDTH', in the map's frame.",
+        unit='m',
+    )
+    lane_padding: float = setting(
+        0.0,
+        'How far a path that runs against a lane stays beside it, up to a quarter of the '
+        "lane's width. The nodes add half the robot's width.",
+        unit='m',
+        limits=(0.0, 1000.0),
+    )
     smooth: bool = setting(True, 'Whether to straighten the path; false keeps the cell centres.')
     max_planning_time: float = setting(
         5.0, 'Time after which a search gives up.', unit='s', limits=(1e-6, 3600.0)
@@ -89,6 +103,11 @@ class PlannerConfig(Chassis):
                 'heuristic manhattan overestimates with connectivity 8; '
                 'use octile, or connectivity 4'
             )
+        _ = self.lanes
+
+    @cached_property
+    def lanes(self) -> tuple[Lane, ...]:
+        return tuple(parse_lane(text) for text in self.one_way_lanes if text)
 
     @cached_property
     def inscribed(self) -> 'PlannerConfig':
@@ -97,6 +116,9 @@ class PlannerConfig(Chassis):
             return self
         return self.changed(
             footprint='',
+            load='',
+            load_footprints=(),
+            lane_padding=max(self.lane_padding, self.body.inner_radius),
             robot_radius=max(self.body.inner_radius, 0.0),
             drive='differential',
             minimum_turning_radius=0.0,
@@ -110,4 +132,5 @@ TUNABLE = frozenset(PlannerConfig.declarations()) - {
     *Chassis.declarations(),
     'map_kind',
     'occupied_threshold',
+    'one_way_lanes',
 }

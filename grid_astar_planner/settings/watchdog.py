@@ -28,6 +28,13 @@ class WatchdogConfig(Settings):
     max_stamp_lead: float = setting(
         0.1, "How far a scan's stamp may lie in the future.", unit='s', limits=(0.0, 0.5)
     )
+    emergency_stop_timeout: float = setting(
+        0.0,
+        'How often a source of emergency_stop must be heard, or the stop latches; 0 expects no '
+        'heartbeat.',
+        unit='s',
+        limits=(0.0, 60.0),
+    )
     release_delay: float = setting(
         0.5, 'How long it must be safe to move before a stop ends.', unit='s', limits=(0.1, 10.0)
     )
@@ -60,7 +67,7 @@ class WatchdogConfig(Settings):
         super().__post_init__()
         if self.robot.body.radius == 0:
             raise ValueError('robot_radius must be above 0 when there is no footprint')
-        if not self.robot.sensor_topics:
+        if not self.robot.view_topics:
             raise ValueError(
                 'scan_topics is empty, but the watchdog needs a lidar or cloud_topics'
             )

@@ -10,7 +10,7 @@ from grid_astar_planner.model.geometry import Pose, Transform, as_points, as_xy
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.planning._lines import cast_rays
 from grid_astar_planner.sensing.cloud import Cloud
-from grid_astar_planner.sim.people import ranges_to_people
+from grid_astar_planner.sim.people import ranges_to_discs
 
 DEFAULT_MOUNT = Transform.of_angles((0.0, 0.0, 0.3), 0.0, 0.0, 0.0)
 
@@ -49,7 +49,7 @@ class SimulatedCamera:
         ends = world.to_grid(origin + _MAX_DEPTH * as_xy(horizontal / runs))
         x, y = world.to_grid(origin)
         to_walls = cast_rays(world.data.view(np.uint8), x, y, ends) * world.resolution
-        to_people = ranges_to_people(people, complex(*origin), horizontal / runs)
+        to_people = ranges_to_discs(people, complex(*origin), horizontal / runs)
         to_floor = np.where(rises < 0, height / np.maximum(-rises, 1e-9), np.inf)
         depths = np.minimum(np.minimum(to_walls, to_people) / runs, to_floor)
         depths += self._rng.normal(0, self._noise, len(depths))

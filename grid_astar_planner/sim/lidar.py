@@ -11,7 +11,7 @@ from grid_astar_planner.model.lidar import Lidar
 from grid_astar_planner.planning._lines import cast_rays
 from grid_astar_planner.sensing.scan import Scan, beam_layout
 from grid_astar_planner.settings.simulator import SimulatorConfig
-from grid_astar_planner.sim.people import ranges_to_people
+from grid_astar_planner.sim.people import ranges_to_discs
 
 _NO_RETURN = {'inf': math.inf, 'zero': 0.0, 'nan': math.nan, 'negative': -1.0}
 # Dark surfaces are chosen by square patches of the world, in a pattern that repeats.
@@ -35,6 +35,12 @@ class SimulatedLidar:
         )
         self._directions = as_xy(directions)
         self._dark = rng.random((_PATCHES, _PATCHES)) < config.sim_dark_share
+        self.set_legs([], 0.0)
+
+    def set_legs(self, centres: Sequence[complex], radius: float) -> None:
+        """Take the legs of a load, in the robot's frame."""
+        origin = complex(self.mount.x, self.mount.y)
+        self._to_legs = ranges_to_discs(centres, origin, as_points(self._directions), radius)
 
     def scan(
         self, world: Grid, poses: Sequence[Pose], now: float, people: Sequence[complex] = ()
@@ -48,6 +54,7 @@ class SimulatedLidar:
         parts = zip(reversed(poses), sectors, strict=True)
         blacked_out = self._dark & (self._rng.random(self._dark.shape) >= _DARK_RETURNS)
         ranges = np.concatenate([self._cast(world, people, *part, blacked_out) for part in parts])
+        ranges = np.minimum(ranges, self._to_legs)
         ranges += self._rng.normal(0, config.sim_range_noise, len(ranges))
         in_range = (ranges >= config.sim_range_min) & (ranges < config.sim_range_max)
         ranges[self._masked | ~in_range] = _NO_RETURN[config.sim_no_return]
@@ -68,7 +75,7 @@ class SimulatedLidar:
         x, y = world.to_grid(origin)
         ranges: Floats = cast_rays(world.data.view(np.uint8), x, y, ends) * world.resolution
         if people:
-            to_people = ranges_to_people(people, complex(*origin), as_points(rays))
+            to_people = ranges_to_discs(people, complex(*origin), as_points(rays))
             ranges = np.minimum(ranges, to_people)
         hit = np.flatnonzero(np.isfinite(ranges))
         cols, rows = ((origin + rays[hit] * ranges[hit, None]) // _PATCH).astype(int).T % _PATCHES

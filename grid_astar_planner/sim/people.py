@@ -39,10 +39,12 @@ def _place(walk: Floats, time: float) -> complex:
     return complex(*(np.interp(time, walk[:, 0], walk[:, axis]) for axis in (1, 2)))
 
 
-def ranges_to_people(centres: Sequence[complex], origin: complex, directions: Points) -> Floats:
-    """Return each ray's range to the first person, ignoring anyone whom it starts inside."""
+def ranges_to_discs(
+    centres: Sequence[complex], origin: complex, directions: Points, radius: float = PERSON_RADIUS
+) -> Floats:
+    """Return each ray's range to the first disc, ignoring any that it starts inside."""
     local = (np.array(centres, np.complex128)[:, None] - origin) * directions.conj()
-    half_chords = np.sqrt(np.maximum(PERSON_RADIUS**2 - local.imag**2, 0))
+    half_chords = np.sqrt(np.maximum(radius**2 - local.imag**2, 0))
     meets = (half_chords > 0) & (local.real > half_chords)
     ranges = np.where(meets, local.real - half_chords, math.inf)
     return np.asarray(ranges.min(axis=0, initial=math.inf))

@@ -11,18 +11,22 @@ from grid_astar_planner.model.geometry import Pose, as_points, as_xy, wrap_angle
 from grid_astar_planner.model.grid import FREE, OBSTACLE, Grid
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.localisation import Odometry
+from grid_astar_planner.model.range_sensor import RangeSensor
 from grid_astar_planner.model.steering import Steering
 from grid_astar_planner.model.velocity import REST, DeadReckoning, Velocity
 from grid_astar_planner.model.windows import Window
 from grid_astar_planner.sensing.cloud import Cloud
+from grid_astar_planner.sensing.range import Range
 from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.camera import SimulatedCamera
 from grid_astar_planner.sim.lidar import SimulatedLidar
 from grid_astar_planner.sim.people import PERSON_RADIUS
+from grid_astar_planner.sim.range_sensors import cliff_reading, is_over, sonar_reading
 
 _SWEEP_SLICE = 0.0125  # s of a lidar's sweep whose beams are cast from one pose
 _CORRELATION_TIME = 2.0  # s, of the pose error
+LEG_RADIUS, _LEG_INSET = 0.02, 0.07  # m; a load has a leg that far inside each corner
 _JUMP_PERIOD = 10.0  # s between jumps of the pose error, on average
 
 
@@ -33,11 +37,13 @@ class SimulatedRobot:
         self, world: Grid, pose: Pose, config: SimulatorConfig, threshold: int = 65, seed: int = 0
     ) -> None:
         self.pose, self.velocity = pose, REST
-        self.world = world.with_data(np.where(world.data >= threshold, OBSTACLE, FREE))
+        self.world = solid_cells(world, threshold)
+        self.glass: Grid | None = None  # obstacles that only sonars detect
+        self.stairs: Grid | None = None  # where the floor drops away
         self.people: dict[str, complex] = {}  # their centres
-        self._config, self._body = config, config.robot.body
+        self._config = config
         self._steering = Steering(config.robot) if config.robot.is_car else None
-        rng = np.random.default_rng(seed)
+        self._rng = rng = np.random.default_rng(seed)
         self._lidars = [SimulatedLidar(lidar, config, rng) for lidar in config.robot.lidars]
         self.cameras = [
             SimulatedCamera(camera, config.sim_range_noise, rng, config.sim_base_height)
@@ -46,14 +52,24 @@ class SimulatedRobot:
         self._pose_error = PoseError(config, rng)
         self._track = DeadReckoning(1 / config.sim_scan_rate)
         self._next_scan_in = 0.0
+        self.carry(config.robot.load)
+
+    def carry(self, load: str) -> None:
+        """Take a load's outline and legs, or with '' the robot's own outline."""
+        robot = self._config.robot.changed(load=load)
+        corners = as_points(robot.corners if load else [])
+        inwards = corners.sum() / max(len(corners), 1) - corners
+        self._body, self.legs = robot.body, corners + _LEG_INSET * inwards / np.abs(inwards)
+        for lidar in self._lidars:
+            lidar.set_legs(self.legs.tolist(), LEG_RADIUS)
 
     def odometry(self) -> Odometry:
         """Return the estimated pose, which includes the `PoseError`, and the true velocity."""
         return Odometry(self._pose_error.applied_to(self.pose), self.velocity)
 
-    def drop_box(self, centre: Sequence[float], size: float) -> None:
+    def drop_box(self, centre: Sequence[float], size: float, value: int = OBSTACLE) -> None:
         """Fill the cells under a square that is aligned with the grid."""
-        self.world.data[self._cells_near(centre, size / 2)] = OBSTACLE
+        self.world.data[_cells_near(self.world, centre, size / 2)] = value
 
     def drive(self, command: Velocity, seconds: float) -> None:
         robot, old = self._config.robot, self.velocity
@@ -94,6 +110,22 @@ class SimulatedRobot:
             for sensor in self.cameras
         ]
 
+    def ranges(self, now: float) -> list[tuple[RangeSensor, Range]]:
+        robot, readings = self._config.robot, []
+        for sensor in robot.range_sensors:
+            pose = self.pose.compose(Pose(*(sensor.mount or Mount())[:3]))
+            if sensor.is_cliff:
+                reading = cliff_reading(pose, self.stairs, robot.cliff_range, now)
+            else:
+                noise = self._rng.normal(0, self._config.sim_range_noise)
+                reading = sonar_reading(pose, self._solids, [*self.people.values()], noise, now)
+            readings.append((sensor, reading))
+        return readings
+
+    @property
+    def _solids(self) -> list[Grid]:
+        return [self.world, self.glass] if self.glass else [self.world]
+
     def _poses_over(self, duration: float) -> list[Pose]:
         """Return the robot's poses in the last `duration` seconds, oldest first."""
         count = max(round(duration / _SWEEP_SLICE), 1)
@@ -103,8 +135,14 @@ class SimulatedRobot:
 
     def touches(self) -> bool:
         """Whether the body overlaps an obstacle's cell."""
-        world = self.world
-        window = self._cells_near(self.pose[:2], self._body.radius)
+        return any(map(self._touches, self._solids))
+
+    def has_fallen(self) -> bool:
+        """Whether the middle of the axle is beyond the top of the stairs."""
+        return is_over(self.stairs, self.pose)
+
+    def _touches(self, world: Grid) -> bool:
+        window = _cells_near(world, self.pose[:2], self._body.radius)
         solid = world.data[window] == OBSTACLE
         if not solid.any():
             return False
@@ -132,11 +170,16 @@ class SimulatedRobot:
                 touched[name] = float(((complex(x, y) + 1j * yaw_rate * nearest) * towards).real)
         return touched
 
-    def _cells_near(self, point: Sequence[float], reach: float) -> Window:
-        centre, cells = self.world.to_grid(point), reach / self.world.resolution - 1e-9
-        left, top = np.maximum(np.floor(centre - cells), 0).astype(int).tolist()
-        right, bottom = np.maximum(np.ceil(centre + cells), 0).astype(int).tolist()
-        return Window(slice(top, bottom), slice(left, right))
+
+def solid_cells(grid: Grid, threshold: int) -> Grid:
+    return grid.with_data(np.where(grid.data >= threshold, OBSTACLE, FREE))
+
+
+def _cells_near(grid: Grid, point: Sequence[float], reach: float) -> Window:
+    centre, cells = grid.to_grid(point), reach / grid.resolution - 1e-9
+    left, top = np.maximum(np.floor(centre - cells), 0).astype(int).tolist()
+    right, bottom = np.maximum(np.ceil(centre + cells), 0).astype(int).tolist()
+    return Window(slice(top, bottom), slice(left, right))
 
 
 def _approach(value: float, target: float, max_step: float) -> float:

@@ -1,21 +1,14 @@
 """The interface that hides ROS from a node's logic, and subscriptions that the nodes share."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import partial
 from typing import Protocol, TypeVar
 
-from grid_astar_planner.model.camera import Camera
 from grid_astar_planner.model.geometry import Transform
-from grid_astar_planner.model.lidar import Lidar
 from grid_astar_planner.model.localisation import Localisation, Odometry, PoseConfig, StampedPose
-from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.watchdog_state import WatchdogMonitor, WatchdogState
 from grid_astar_planner.people.moving_obstacles import MovingObstacles
-from grid_astar_planner.sensing.cloud import Cloud, CloudReader
-from grid_astar_planner.sensing.observation import Observation, SensorFault
-from grid_astar_planner.sensing.scan import Scan
+from grid_astar_planner.sensing.cloud import Cloud
 from grid_astar_planner.wiring.topics import (
     MOVING_OBSTACLES,
     ODOM,
@@ -23,14 +16,10 @@ from grid_astar_planner.wiring.topics import (
     Header,
     T,
     Topic,
-    cloud_topic,
-    scan_topic,
 )
 from grid_astar_planner.wiring.worker import Worker
 
 T_contra = TypeVar('T_contra', contravariant=True)
-
-_MIN_CLOUD_PERIOD = 0.09  # s between clouds that are read; only the watchdog needs every one
 
 
 class Publisher(Protocol[T_contra]):
@@ -87,59 +76,6 @@ class Bus(ABC):
     @abstractmethod
     def warn(self, text: str) -> None:
         """Log a warning. It is throttled, so it may be called for every message."""
-
-
-def subscribe_to_sensors(
-    bus: Bus,
-    robot: Robot,
-    callback: Callable[[Observation | SensorFault], None],
-    cloud_period: float = 0.0,
-) -> None:
-    """Read every sensor's messages. A new kind of sensor adds its reader here."""
-
-    def on_scan(lidar: Lidar, scan: Scan, header: Header) -> None:
-        mount = lidar.find_mount(robot.robot_base_frame, header.frame, bus.look_up)
-        callback(scan.read(lidar, mount, header.arrival))
-
-    for lidar in robot.lidars:
-        bus.subscribe(scan_topic(lidar), partial(on_scan, lidar))
-    for camera in robot.cameras:
-        subscribe_to_camera(bus, robot, camera, callback, cloud_period)
-
-
-def subscribe_to_camera(
-    bus: Bus,
-    robot: Robot,
-    camera: Camera,
-    callback: Callable[[Observation | SensorFault], None],
-    period: float = 0.0,
-) -> None:
-    """Read the camera's clouds, but at most one in each `period`."""
-    reader = CloudReader(camera.topic, robot)
-    read_at = -math.inf
-
-    def on_cloud(cloud: Cloud, header: Header) -> None:
-        nonlocal read_at
-        if abs(header.arrival - read_at) >= period:
-            read_at = header.arrival
-            mount = camera.find_mount(robot.robot_base_frame, header.frame, bus.look_up)
-            callback(reader.read(cloud, mount, header.arrival))
-
-    bus.subscribe(cloud_topic(camera), on_cloud)
-
-
-def subscribe_to_observations(
-    bus: Bus, robot: Robot, callback: Callable[[Observation], None]
-) -> None:
-    """Like `subscribe_to_sensors`, but only log a sensor's fault: the watchdog stops for it."""
-
-    def on_reading(reading: Observation | SensorFault) -> None:
-        if isinstance(reading, SensorFault):
-            bus.warn(f"ignoring '{reading.source}', which {reading.detail}")
-        else:
-            callback(reading)
-
-    subscribe_to_sensors(bus, robot, on_reading, _MIN_CLOUD_PERIOD)
 
 
 def subscribe_to_watchdog(bus: Bus, callback: Callable[[WatchdogState], None]) -> None:

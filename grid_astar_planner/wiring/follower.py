@@ -12,12 +12,13 @@ from grid_astar_planner.settings.navigation import FollowerConfig
 from grid_astar_planner.wiring.bus import (
     Bus,
     localise,
-    subscribe_to_observations,
     subscribe_to_watchdog,
 )
 from grid_astar_planner.wiring.heartbeat import HEARTBEAT
+from grid_astar_planner.wiring.sensors import subscribe_to_observations
 from grid_astar_planner.wiring.topics import (
     FOLLOWER_STATUS,
+    LOAD,
     PLAN,
     SPEED_LIMIT,
     SPEED_MASK,
@@ -55,10 +56,15 @@ def wire_follower(bus: Bus, config: FollowerConfig) -> Follower:
     def on_limit(limit: SpeedLimit, _: Header) -> None:
         follower.limiter.zones.limit = limit
 
+    def on_load(name: str, _: Header) -> None:
+        with contextlib.suppress(ValueError):  # the watchdog stops for it, and says why
+            follower.on_load(name)
+
+    bus.subscribe(LOAD, on_load)
     bus.subscribe(SPEED_MASK, on_mask, refuse)
     with contextlib.suppress(ImportError):  # nav2_msgs is optional
         bus.subscribe(SPEED_LIMIT, on_limit, refuse)
-    subscribe_to_observations(bus, config.robot, follower.on_observation)
+    subscribe_to_observations(bus, lambda: follower.robot, follower.on_observation)
     subscribe_to_watchdog(bus, follower.on_watchdog)
     bus.subscribe(HEARTBEAT, lambda end, _: follower.heartbeat.on_heartbeat(end, bus.steady()))
     bus.subscribe(PLAN, on_path)

@@ -8,25 +8,27 @@ import numpy as np
 from grid_astar_planner.costmap.layered import LayeredCostmap
 from grid_astar_planner.model.geometry import FramedPose, Pose, as_xy
 from grid_astar_planner.model.grid import Grid
-from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Blockage, Cause, Status
 from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.navigation.navigator import Navigator, TripRequest
+from grid_astar_planner.navigation.rounds import Round
 from grid_astar_planner.settings.navigation import NavigatorConfig
 from grid_astar_planner.wiring.bus import (
     Bus,
     localise,
     subscribe_to_moving_obstacles,
-    subscribe_to_observations,
     subscribe_to_watchdog,
 )
 from grid_astar_planner.wiring.heartbeat import PathPublisher
+from grid_astar_planner.wiring.sensors import subscribe_to_observations
 from grid_astar_planner.wiring.topics import (
     BLOCKAGE,
     COSTMAP,
     FOLLOWER_STATUS,
     GOAL_POSE,
     KEEPOUT_MASK,
+    LANES,
+    LOAD,
     MAP,
     MAP_UPDATES,
     PLANNER_STATUS,
@@ -61,8 +63,8 @@ class PlannerWiring:
         self.worker = worker = bus.worker(self._step)
         self._costmap = CostmapWiring(
             bus,
-            config.robot,
             navigator.costmap,
+            navigator.on_load,
             COSTMAP,
             worker,
             navigator.output.refuse,
@@ -75,16 +77,26 @@ class PlannerWiring:
         subscribe_to_watchdog(bus, self._on_watchdog)
         bus.every(PERIOD, self._tick)
 
-    def start(self, request: TripRequest) -> None:
-        self.worker.post(self.navigator.start, request)
-        self._tick()
+    def start(self, request: TripRequest | Round) -> None:
+        if isinstance(request, Round):
+            self._post(request.start)
+        else:
+            self._post(partial(self.navigator.start, request))
 
-    def cancel(self, request: TripRequest) -> None:
-        self.worker.post(self.navigator.cancel, request)
-        self._tick()
+    def cancel(self, request: TripRequest | Round) -> None:
+        if isinstance(request, Round):
+            self._post(request.cancel)
+        else:
+            self._post(partial(self.navigator.cancel, request))
+
+    def pause(self, is_paused: bool) -> None:
+        self._post(partial(setattr, self.navigator, 'is_paused', is_paused))
 
     def clear_obstacles(self) -> None:
-        self.worker.post(self.navigator.costmap.obstacles.clear)
+        self._post(self.navigator.costmap.obstacles.clear)
+
+    def _post(self, call: Callable[[], None]) -> None:
+        self.worker.post(call)
         self._tick()
 
     def _on_goal(self, goal: Pose, header: Header) -> None:
@@ -125,14 +137,14 @@ class PlannerStatusPublisher:
 class CostmapWiring:
     """Feeds a costmap on the `worker`'s thread, and publishes it on `output`.
 
-    `refuse` is called for malformed input, and `on_change` after a map, patch or mask is queued.
+    `refuse` is called for malformed input, and `on_change` after a map, mask or load is queued.
     """
 
     def __init__(
         self,
         bus: Bus,
-        robot: Robot,
         costmap: LayeredCostmap,
+        on_load: Callable[[str], None],
         output: Topic[Grid],
         worker: Worker,
         refuse: Callable[[Cause, Exception], None],
@@ -140,6 +152,7 @@ class CostmapWiring:
     ) -> None:
         self._bus, self._costmap, self._publisher = bus, costmap, bus.publisher(output)
         self._published_revision, self._next_publish_at = 0, 0.0
+        self._lanes, self._lanes_frame = bus.publisher(LANES), ''
 
         def subscribe(
             topic: Topic[T], cause: Cause, take: Callable[[T, str, float, float], None]
@@ -168,8 +181,11 @@ class CostmapWiring:
             Cause.BAD_SPEED_MASK,
             lambda mask, frame, *_: costmap.on_speed_mask(mask, frame),
         )
+        subscribe(LOAD, Cause.BAD_LOAD, lambda name, *_: on_load(name))
         subscribe_to_observations(
-            bus, robot, partial(worker.post, costmap.obstacles.on_observation)
+            bus,
+            lambda: costmap.config.robot,
+            partial(worker.post, costmap.obstacles.on_observation),
         )
         subscribe_to_moving_obstacles(
             bus, partial(worker.post, costmap.obstacles.moving_obstacle_layer.on_moving_obstacles)
@@ -178,6 +194,9 @@ class CostmapWiring:
     def publish(self) -> None:
         """Publish changed costs, at most once a second. Call this on the worker's thread."""
         costmap, now = self._costmap, self._bus.steady()
+        if costmap.frame != self._lanes_frame and (lanes := costmap.config.planner.lanes):
+            self._lanes_frame = costmap.frame
+            self._lanes.publish(np.vstack([lane.arrows for lane in lanes]), costmap.frame)
         is_due = costmap.revision != self._published_revision and now >= self._next_publish_at
         if is_due and costmap.planner and self._publisher.has_subscribers():
             self._published_revision = costmap.revision

@@ -9,10 +9,12 @@ from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.model.grid import Grid, Patch
 from grid_astar_planner.model.lidar import Lidar
 from grid_astar_planner.model.localisation import Odometry
+from grid_astar_planner.model.range_sensor import RangeSensor
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Status
 from grid_astar_planner.model.velocity import SpeedLimit, Velocity
 from grid_astar_planner.sensing.cloud import Cloud
+from grid_astar_planner.sensing.range import Range
 from grid_astar_planner.sensing.scan import Scan
 
 T = TypeVar('T')
@@ -55,11 +57,14 @@ KEEPOUT_MASK = replace(MAP, name='keepout_mask')
 SPEED_MASK = replace(MAP, name='speed_mask')
 SPEED_LIMIT = Topic[SpeedLimit]('speed_limit', 'nav2_msgs/SpeedLimit', Qos.TRANSIENT_LOCAL)
 COSTMAP = replace(MAP, name='planner/costmap')
+LANES = Topic[Floats]('planner/lanes', 'geometry_msgs/PoseArray', Qos.TRANSIENT_LOCAL)
+LOAD = Topic[str]('load', 'std_msgs/String', Qos.TRANSIENT_LOCAL)
 GOAL_POSE = Topic[Pose]('goal_pose', 'geometry_msgs/PoseStamped', Qos.RELIABLE)
 PLAN = Topic[Floats]('plan', 'nav_msgs/Path', Qos.TRANSIENT_LOCAL)
 ODOM = Topic[Odometry]('odom', 'nav_msgs/Odometry', Qos.STREAM)
 PLANNER_STATUS = Topic[Status]('planner/status', _STATUS, Qos.TRANSIENT_LOCAL)
 BLOCKAGE = Topic[Floats]('planner/blockage', 'geometry_msgs/PolygonStamped', Qos.TRANSIENT_LOCAL)
+FOOTPRINT = Topic[Floats]('global_costmap/published_footprint', BLOCKAGE.type, Qos.STREAM)
 FOLLOWER_STATUS = replace(PLANNER_STATUS, name='follower/status')
 # The queue is long so that a stop which is latched and reset at once is not missed.
 WATCHDOG_STATUS = replace(PLANNER_STATUS, name='watchdog/status', depth=100)
@@ -75,6 +80,10 @@ def scan_topic(lidar: Lidar) -> Topic[Scan]:
 
 def cloud_topic(camera: Camera) -> Topic[Cloud]:
     return Topic(camera.topic, _CLOUD, Qos.LARGE_STREAM)
+
+
+def range_topic(sensor: RangeSensor) -> Topic[Range]:
+    return Topic(sensor.topic, 'sensor_msgs/Range', Qos.STREAM)
 
 
 def velocity_topic(name: str, robot: Robot) -> Topic[Velocity]:

@@ -11,9 +11,11 @@ from grid_astar_planner.safety.decision import Decision
 from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
 from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.settings.watchdog import WatchdogConfig
-from grid_astar_planner.wiring.bus import Bus, subscribe_to_sensors
+from grid_astar_planner.wiring.bus import Bus
+from grid_astar_planner.wiring.sensors import subscribe_to_sensors
 from grid_astar_planner.wiring.topics import (
     DRIVE,
+    LOAD,
     MOVING_OBSTACLES,
     ODOM,
     WATCHDOG_STATUS,
@@ -54,7 +56,12 @@ class WatchdogWiring:
         def on_odometry(odometry: Odometry, header: Header) -> None:
             watchdog.on_odometry(odometry.velocity, header.arrival, header.stamp)
 
-        subscribe_to_sensors(bus, config.robot, on_reading)
+        def on_load(name: str, _: Header) -> None:
+            watchdog.on_load(name)
+            bus.soon(self.decide)
+
+        subscribe_to_sensors(bus, lambda: watchdog.robot, on_reading)
+        bus.subscribe(LOAD, on_load)
         bus.subscribe(ODOM, on_odometry)
         bus.subscribe(velocity_topic('cmd_vel_in', config.robot), partial(on_request, False))
         bus.subscribe(velocity_topic('cmd_vel_dock', config.robot), partial(on_request, True))
@@ -74,7 +81,8 @@ class WatchdogWiring:
             self._drive.publish((decision.velocity.x, angle), self._frame)
         self._stop.publish(decision.stop)
         blockage = Blockage(decision.obstacle, 'watchdog').values if decision.obstacle else {}
-        values = self.status_values | blockage
+        load = {'load': self.watchdog.robot.load} if self._robot.loads else {}
+        values = self.status_values | blockage | load
         self._status.publish(Status(decision.level, decision.cause, decision.detail, values))
 
     def _publish_moving_obstacles(self) -> None:

@@ -65,6 +65,7 @@ def test_flags_choose_among_topics(tmp_path):
     assert topics == {
         'scans': ['/b/scan'],
         'clouds': [],
+        'ranges': [],
         'cmd_vel': '/b/cmd_vel',
         'odom': '/b/odom',
     }

@@ -19,6 +19,7 @@ def test_troubleshooting_lists_exactly_the_causes_that_the_watchdog_gives():
         *ROOT.glob('grid_astar_planner/safety/*.py'),
         ROOT / 'grid_astar_planner/sensing/scan.py',
         ROOT / 'grid_astar_planner/sensing/cloud.py',
+        ROOT / 'grid_astar_planner/sensing/range.py',
         ROOT / 'grid_astar_planner/nodes/watchdog.py',
     ]
     source = ''.join(file.read_text(encoding='utf-8') for file in files)

@@ -342,7 +342,7 @@ def fill_clouds(snapshot, mount, **settings):
     camera, reader = DepthCamera(z=0.6, pitch=0.4), CloudReader('cloud', Robot())
     for stamp in (NOW - 0.2, NOW - 0.1, NOW):
         cloud = camera.cloud([], stamp=stamp)
-        snapshot.add_cloud(reader.read(cloud, parse_cloud_mount(mount), stamp))
+        snapshot.add_reading(reader.read(cloud, parse_cloud_mount(mount), stamp))
     return {'cloud_topics': ['cloud'], **settings}
 
 
@@ -377,7 +377,9 @@ def test_gaps_in_a_running_cameras_clouds_get_advice(snapshot, ages, is_lost, re
     snapshot.topics['cloud'] = Topic((Endpoint('/camera', 'PointCloud2', reliable),))
     mount, reader = parse_cloud_mount('0.15 0 0.3 0 0 0 optical'), CloudReader('cloud', Robot())
     for age in ages:
-        snapshot.add_cloud(reader.read(DepthCamera().cloud([], stamp=NOW - age), mount, NOW - age))
+        snapshot.add_reading(
+            reader.read(DepthCamera().cloud([], stamp=NOW - age), mount, NOW - age)
+        )
     found = faults(snapshot, cloud_topics=['cloud'], scan_timeout=0.5)
     advice = ''.join(each.text for each in found if each.subject == 'lost clouds')
     assert ('/camera' in advice and 'net.core.rmem_max' in advice) == is_lost

@@ -81,10 +81,11 @@ NUMBERS = [name for name, known in WatchdogConfig.declarations().items() if know
 @pytest.mark.parametrize('name', NUMBERS)
 def test_s1_no_value_switches_a_check_off(name):
     is_strictest_at_zero = name in ('max_stamp_lead', 'docking_distance', 'min_obstacle_height')
+    is_an_option = name == 'emergency_stop_timeout'  # most robots have no remote
     car = WatchdogConfig().changed(
         drive='ackermann', minimum_turning_radius=1.0, wheelbase=0.5, publish_ackermann=True
     )
-    zero = [] if is_strictest_at_zero else [0]
+    zero = [] if is_strictest_at_zero or is_an_option else [0]
     for value in [*zero, -1, 1e6, float('inf'), float('nan')]:
         with pytest.raises(ValueError, match=name):
             car.changed(**{name: value})

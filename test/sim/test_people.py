@@ -68,18 +68,16 @@ def test_the_robot_gives_way_to_a_brisk_walker_from_any_side(seed):
 @pytest.mark.slow
 @pytest.mark.parametrize('seed', range(4))
 def test_the_robot_gives_way_to_two_legs_that_take_turns(seed, monkeypatch):
-    def ranges_to_legs(centres, origin, directions):
+    def ranges_to_legs(centres, origin, directions, *_):
         """Each foot stands for half a stride of 1.2 m, and then swings past the other."""
         legs = []
         for centre in centres:
             for phase, side in ((0.0, 0.1), (0.6, -0.1)):
                 swing = abs((centre.imag + phase) % 1.2 - 0.6) - 0.3
                 legs.append(centre + side + 1j * swing)
-        with monkeypatch.context() as thin:
-            thin.setattr(people, 'PERSON_RADIUS', 0.06)
-            return people.ranges_to_people(legs, origin, directions)
+        return people.ranges_to_discs(legs, origin, directions, 0.06)
 
-    monkeypatch.setattr(lidar, 'ranges_to_people', ranges_to_legs)
+    monkeypatch.setattr(lidar, 'ranges_to_discs', ranges_to_legs)
     crowd = Crowd({'walker': [(0, 4.6, -5.5), (8, 4.6, 4.1)]})
     settings = imperfect_robot(seed) | {'max_linear_speed': 1.0, 'sim_range_max': 8.0}
     run = simulate(aisle(12.0), (1, 0, 0), (9, 0), settings=settings, people=crowd, seed=seed)

@@ -11,7 +11,7 @@ from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
 from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.robots import with_description
 from grid_astar_planner.settings.watchdog import WatchdogConfig
-from grid_astar_planner.sim.people import ranges_to_people
+from grid_astar_planner.sim.people import ranges_to_discs
 
 BEAMS = 1440
 DECISIONS = 2000
@@ -75,7 +75,7 @@ def crowd_load(has_odometry: bool, dropouts: float) -> float:
         people = (starts.real + paces * now - x + 8) % 16 - 8 + 1j * starts.imag
         for lidar in config.robot.lidars if step % 8 == 0 else ():
             origin, rays = complex(*lidar.mount[:2]), np.exp(1j * (angles + lidar.mount.yaw))
-            ranges = np.minimum(ranges_to_people(list(people), origin, rays), 7 / abs(rays.imag))
+            ranges = np.minimum(ranges_to_discs(list(people), origin, rays), 7 / abs(rays.imag))
             ranges[random.random(len(ranges)) < dropouts] = np.inf
             ranges += random.normal(0, 0.005, len(ranges))
             scan = Scan(ranges, angles[0], angles[1] - angles[0], 0.05, 29.0, now, scan_time=0.08)

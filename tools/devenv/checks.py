@@ -24,6 +24,9 @@ SENSING = (
     'observation',
     'obstacles',
     'lidar_matches',
+    'load',
+    'range',
+    'range_memory',
     'scan',
     'view',
 )

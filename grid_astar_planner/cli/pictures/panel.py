@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Circle, Patch, Polygon
 from matplotlib.patheffects import withStroke
@@ -21,6 +21,7 @@ from grid_astar_planner.cli.pictures import colours
 from grid_astar_planner.model.body import Corners
 from grid_astar_planner.model.geometry import Floats, Pose, step_lengths, wrap_angles
 from grid_astar_planner.model.grid import INSCRIBED, MAX_PASSABLE, OBSTACLE, UNKNOWN, Grid
+from grid_astar_planner.model.lane import Lane
 from grid_astar_planner.model.mask import speed_fractions
 from grid_astar_planner.model.route import Route
 from grid_astar_planner.model.windows import Mask
@@ -127,6 +128,17 @@ class Panel:
             self._raster(speed_mask, percent_slower, palette, zorder=1)
             slowest = f'slow zone, down to {shares.min():.0%}'
             self.legend_keys[slowest] = Patch(facecolor=colours.SLOW, alpha=0.4)
+
+    def lanes(self, lanes: Iterable[Lane]) -> None:
+        """Draw each one-way lane as a strip with arrowheads."""
+        for lane in lanes:
+            strip = Polygon(lane.corners, fc=to_rgba(colours.LANE, 0.15), ec=colours.LANE, lw=0.6)
+            self.legend_keys['one-way lane'] = self.axes.add_patch(strip)
+            head = min(lane.width / 4, 0.3) * np.array([(-0.5, 1), (0.5, 0), (-0.5, -1)])
+            heads = [Pose(*arrow).to_parent(head) for arrow in lane.arrows]
+            self.axes.add_collection(
+                LineCollection(heads, color=colours.LANE, lw=1), autolim=False
+            )
 
     def discs(self, centres: Iterable[complex], radius: float, colour: str, label: str) -> None:
         for centre in centres:

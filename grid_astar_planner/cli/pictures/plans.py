@@ -40,6 +40,9 @@ def failure_sheet(
     panel, costmap = sheet.panels[0], _costs_on_known_ground(planner)
     panel.map(costmap)
     panel.zones(query.keepout_mask, query.speed_mask)
+    panel.lanes(planner.config.lanes)
+    if error.lane and error.place is not None:
+        panel.cross((error.place.real, error.place.imag), 'blocked')
     if diagnosis:
         panel.cells(costmap, diagnosis.reachable, colours.REACHABLE, 'reachable')
         panel.cross(diagnosis.shut_at, 'blocked')
@@ -54,6 +57,7 @@ def _draw_search(panel: Panel, query: Query, found: TimedPlan, *, smoothed: bool
     expanded = found.planner.expanded(query.start, query.goal)
     panel.cells(costmap, expanded, colours.SEARCHED, 'expanded')
     panel.zones(query.keepout_mask, query.speed_mask)
+    panel.lanes(found.planner.config.lanes)
     panel.path(plan.poses if smoothed else costmap.centres(plan.cells), label='path')
     if found.planner.config.needs_yaws:
         panel.reversing(plan.poses)

@@ -1,5 +1,6 @@
 """A simulated trip, as one picture or as an animation."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -36,6 +37,9 @@ class TripPicture:
         self._query, self._run, self._config = query, run, config
         self._planner_map, self._people = planner_map, people
         self._end = len(run.trajectory) - 1
+        self.waypoints: Sequence[Sequence[float]] = ()
+        self.glass: Grid | None = None
+        self.stairs: Grid | None = None
 
     def save(self, path: Path) -> None:
         if path.suffix.lower() == '.gif':
@@ -64,6 +68,12 @@ class TripPicture:
             unmapped = self._walls_only_in(world, planner_map)
             panel.cells(world, unmapped, colours.UNMAPPED, 'not on the map', alpha=1.0)
         panel.zones(query.keepout_mask, query.speed_mask)
+        panel.lanes(self._config.planner.lanes)
+        threshold = self._config.planner.occupied_threshold
+        hazards = (self.glass, colours.GLASS, 'glass'), (self.stairs, colours.STAIRS, 'stairs')
+        for grid, colour, label in hazards:
+            if grid:
+                panel.cells(grid, grid.data >= threshold, colour, label)
         return sheet
 
     def _draw_walks(self, panel: Panel, people: Crowd) -> None:
@@ -81,6 +91,9 @@ class TripPicture:
         times, poses = run.trajectory[: step + 1, 0], run.trajectory[: step + 1, 1:]
         now = times[-1]
         panel.ends(self._query.start, self._query.goal)
+        for index, waypoint in enumerate(self.waypoints):
+            panel.marks(waypoint, colours.GOAL, 'waypoint', markersize=8)
+            panel.note(waypoint, str(index), colours.GOAL)
         for drop in run.drops:
             if drop.time <= now:
                 box = Pose(drop.x, drop.y, self._query.file.grid.origin.yaw)

@@ -1,0 +1,213 @@
+"""Rounds, pauses, lanes, loads, glass and stairs, with all three nodes driving each kind of base."""
+
+import math
+
+import numpy as np
+import pytest
+
+from grid_astar_planner import Grid
+from grid_astar_planner.model.geometry import Pose, wrap_angle
+from grid_astar_planner.model.velocity import REST
+from grid_astar_planner.sim.simulation import Simulation, simulate
+
+CART = {'footprint': '[[0.3, 0.2], [-0.2, 0.2], [-0.2, -0.2], [0.3, -0.2]]'}
+QUICK = {'max_linear_speed': 0.6, 'linear_deceleration': 1.5, 'sim_beams': 180}
+DRIVES = {
+    'round': QUICK,
+    'cart': QUICK | CART,
+    'omnidirectional': QUICK | CART | {'drive': 'omnidirectional'},
+    'car': QUICK | CART | {'drive': 'ackermann', 'minimum_turning_radius': 0.5},
+}
+SHELF = {'load_footprints': ['shelf [[0.5, 0.5], [-0.5, 0.5], [-0.5, -0.5], [0.5, -0.5]]']}
+CLIFFS = {
+    'cliff_topics': ['left', 'middle', 'right'],
+    'cliff_mounts': ['0.17 0.14', '0.21 0', '0.17 -0.14'],
+    'max_linear_speed': 0.35,
+}
+every_drive = pytest.mark.parametrize('drive', DRIVES)
+
+
+def floor(*boxes, walls=True):
+    """10 by 7 m, with boxes given as left, low, right and top."""
+    data = np.full((140, 200), 100 * walls, np.int8)
+    data[1:-1, 1:-1] = 0
+    for left, low, right, top in (np.multiply(box, 20).round().astype(int) for box in boxes):
+        data[low:top, left:right] = 100
+    return Grid(data, 0.05)
+
+
+def running(world, start, **settings):
+    simulation = Simulation(world, start, settings)
+    simulation.show(world)
+    return simulation
+
+
+def step_until(simulation, condition, seconds=200):
+    for _ in range(round(seconds * 20)):
+        if condition():
+            return
+        simulation.step()
+        assert not simulation.robot.touches()
+    pytest.fail(f'still waiting, with the status {simulation.result.status}')
+
+
+def wait(simulation, seconds):
+    end = simulation.bus.steady() + seconds
+    step_until(simulation, lambda: simulation.bus.steady() >= end, seconds + 1)
+
+
+@every_drive
+@pytest.mark.slow(keep=1)
+def test_a_round_stops_at_each_waypoint_skips_one_and_loops(drive):
+    stops, endings, visits = [(3, 1.5, 0), (5, 4, 0), (7, 2, 1.5), (7, 6, 3)], [], []
+    settings = DRIVES[drive] | {'route_timeout': 3, 'waypoint_pause_duration': 2000}
+    simulation = running(floor((4.5, 3.5, 5.5, 4.5)), (5, 1.5, 0), **settings)
+    begun = simulation.start_round(stops, index=2, loops=1, on_end=endings.append)
+
+    def note_visit():
+        if simulation.result.status.startswith('arrived') and not endings:
+            visits.append((begun.index, simulation.robot.pose))
+        return endings
+
+    step_until(simulation, note_visit)
+    assert endings[0].cause == 'arrived'
+    assert [(index, ending.cause) for index, ending in begun.missed] == [(1, 'goal_occupied')]
+    assert [index for index, _ in visits[20::40]] == [2, 3, 0, 2, 3]  # 2 s at each
+    for index, pose in visits:
+        assert math.dist(pose[:2], stops[index][:2]) < 0.1
+        assert abs(wrap_angle(pose.yaw - stops[index][2])) < 0.1
+
+
+@pytest.mark.parametrize('moment', ['following', 'arrived'])
+@pytest.mark.parametrize('cause', ['cancelled', 'replaced', 'stopped'])
+def test_a_round_ends_at_a_cancel_a_new_goal_or_a_latched_stop(moment, cause):
+    simulation, endings = running(floor(), (1, 1, 0), waypoint_pause_duration=5000, **QUICK), []
+    begun = simulation.start_round([(1.5, 1), (5, 5)], on_end=endings.append)
+    step_until(simulation, lambda: simulation.result.status.startswith(moment))
+    {
+        'cancelled': lambda: simulation.planner.cancel(begun),
+        'replaced': lambda: simulation.start([(1.5, 1)]),
+        'stopped': lambda: simulation.watchdog.on_emergency_stop(True),
+    }[cause]()
+    wait(simulation, 8)
+    assert [it.cause for it in endings] == [cause.replace('replaced', 'cancelled')]
+    assert simulation.robot.pose.x < 1.6
+
+
+@pytest.mark.parametrize(('stops', 'index'), [([], 0), ([(2, 2)], 1)])
+def test_a_bad_round_is_refused_and_the_trip_goes_on(stops, index):
+    simulation, refusals = running(floor(), (1, 1, 0), **QUICK), []
+    endings = simulation.start([(2, 1)])
+    simulation.start_round(stops, index=index, on_end=refusals.append)
+    step_until(simulation, lambda: endings)
+    assert [it.cause for it in refusals + endings] == ['bad goal', 'arrived']
+
+
+@every_drive
+@pytest.mark.slow(keep=1)
+def test_a_pause_rests_the_robot_and_holds_the_timeouts(drive):
+    simulation = running(floor(), (1, 1, 0), route_timeout=2, progress_timeout=2, **DRIVES[drive])
+    endings, robot = simulation.start([(6, 1, 0)]), simulation.robot
+    step_until(simulation, lambda: robot.pose.x > 2)
+    simulation.planner.pause(True)
+    wait(simulation, 10)
+    assert (robot.velocity, robot.pose.x < 2.5, endings) == (REST, True, [])
+    assert simulation.result.status.startswith('paused')
+    simulation.planner.pause(False)
+    step_until(simulation, lambda: endings)
+    assert (endings[0].cause, robot.pose.distance_to(Pose(6, 1)) < 0.1) == ('arrived', True)
+
+
+@every_drive
+@pytest.mark.parametrize('yaw', [0, math.pi])
+@pytest.mark.slow(keep=1)
+def test_a_robot_in_a_lane_goes_round_the_block_to_a_goal_behind_it(drive, yaw):
+    settings = DRIVES[drive] | {'one_way_lanes': ['3 1.25 7 1.25 2.5']}
+    run = simulate(floor((3, 2.5, 7, 4.5)), (6, 1.25, yaw), (4, 1.25, 0), settings=settings)
+    assert run.reached
+    _, x, y, _ = run.trajectory.T
+    is_in_lane = (np.abs(x - 5) < 2) & (y < 2.5)
+    assert y.max() > 4.5
+    assert np.diff(x)[is_in_lane[1:] & is_in_lane[:-1]].clip(max=0).sum() > -0.03
+
+
+def test_a_trip_that_only_a_lane_prevents_says_so():
+    settings = {'one_way_lanes': ['6 3.5 4 3.5 7'], 'route_timeout': 1}
+    run = simulate(floor(), (1, 1), (9, 1), settings=settings)
+    assert 'by a one-way lane' in run.status
+    assert "'6 3.5 4 3.5 7'" in run.status
+
+
+@every_drive
+@pytest.mark.slow(keep=1)
+def test_a_load_taken_on_the_way_changes_the_route_and_so_does_putting_it_down(drive):
+    world = floor((5, 0, 5.1, 1.1), (5, 2.0, 5.1, 4.5))  # doors of 0.9 m and 2.5 m
+    simulation = running(world, (1, 1.55, 0), **DRIVES[drive] | SHELF)
+    endings, robot = simulation.start([(8, 1.55, 0)]), simulation.robot
+    step_until(simulation, lambda: robot.pose.x > 2)
+    simulation.carry('shelf')
+    step_until(simulation, lambda: robot.velocity == REST, 1.5)
+    step_until(simulation, lambda: robot.pose.x > 5)
+    assert robot.pose.y > 4.5
+    step_until(simulation, lambda: endings)
+    assert endings[0].cause == 'arrived'
+    simulation.carry('')
+    simulation.start([(1, 1.55)])
+    step_until(simulation, lambda: robot.pose.x < 5)
+    assert robot.pose.y < 2
+
+
+@every_drive
+@pytest.mark.slow(keep=1)
+def test_sonars_lead_a_robot_round_glass(drive):
+    mounts = ['0.17 0.12 0.45', '0.2 0 0', '0.17 -0.12 -0.45', '0.1 0.18 1', '0.1 -0.18 -1']
+    sonars = {'range_topics': list('abcde'), 'range_mounts': mounts}
+    ends, glass = ((1, 3.5, 0), (8, 3.5, 0)), floor((4.5, 3, 4.55, 4), walls=False)
+    assert simulate(floor(), *ends, glass=glass, settings=DRIVES[drive]).collided
+    run = simulate(floor(), *ends, glass=glass, settings=DRIVES[drive] | sonars)
+    assert (run.reached, run.collided) == (True, False), run.status
+
+
+def test_a_sonar_does_not_close_a_door_that_the_map_or_the_lidar_shows():
+    sonar = {'range_topics': ['sonar'], 'range_mounts': ['0.2 0 0']}
+    world, ends = floor((5, 0, 5.1, 3.1), (5, 3.9, 5.1, 7)), ((2, 3.5, 0), (7, 3.5, 0))
+    for planner_map in (world, floor()):
+        run = simulate(world, *ends, planner_map=planner_map, settings=QUICK | sonar)
+        assert (run.reached, run.stops, run.trajectory[-1, 0] < 12) == (True, [], True)
+
+
+@every_drive
+@pytest.mark.parametrize('is_whole_width', [False, True])
+@pytest.mark.slow(keep=1)
+def test_a_robot_stops_at_the_stairs_and_goes_round_if_it_can(drive, is_whole_width):
+    settings = DRIVES[drive] | {'max_linear_speed': 0.35, 'route_timeout': 30}
+    stairs = floor((3, 0, 4, 7) if is_whole_width else (3, 3.1, 4, 3.9), walls=False)
+    ends = (1.5, 3.5, 0), (5.5, 3.5, 0)
+    assert 'fell' in simulate(floor(), *ends, stairs=stairs, settings=settings).status
+    run = simulate(floor(), *ends, stairs=stairs, settings=settings | CLIFFS, time_limit=150)
+    assert (run.reached, run.collided) == (not is_whole_width, False), run.status
+
+
+@every_drive
+@pytest.mark.parametrize('view', [6.2832, 4.7])
+@pytest.mark.slow(keep=1)
+def test_a_robot_at_the_top_of_the_stairs_leaves_for_a_new_goal(drive, view):
+    settings = DRIVES[drive] | CLIFFS | {'sim_field_of_view': view, 'allow_blind_turns': True}
+    simulation = running(floor(), (1.5, 3.5, 0), **settings)
+    simulation.robot.stairs = floor((3, 0, 4, 7), walls=False)
+    simulation.start([(5.5, 3.5, 0)])
+    step_until(simulation, lambda: simulation.robot.pose.x > 2.8)
+    endings = simulation.start([(1.5, 5, 3)])
+    step_until(simulation, lambda: endings or simulation.robot.has_fallen())
+    is_trapped = drive == 'car' and view < 6  # it can neither turn on the spot nor reverse far
+    assert not simulation.robot.has_fallen()
+    assert is_trapped or endings[0].cause == 'arrived'
+
+
+def test_the_robot_stops_when_its_remote_goes_out_of_range():
+    simulation = running(floor(), (1, 1, 0), emergency_stop_timeout=0.5, **QUICK)
+    endings = simulation.start([(9, 1)])
+    step_until(simulation, lambda: simulation.robot.pose.x > 2)
+    simulation.is_remote_in_range = False
+    wait(simulation, 2)
+    assert (endings[0].cause, simulation.robot.velocity) == ('stopped', REST)
