@@ -18,6 +18,13 @@
   gz_type_name: gz.msgs.PointCloudPacked
   direction: GZ_TO_ROS
 
+# Only a robot with a small lidar on /cliff, which looks down, has this.
+- ros_topic_name: cliff
+  gz_topic_name: /cliff
+  ros_type_name: sensor_msgs/msg/Range
+  gz_type_name: gz.msgs.LaserScan
+  direction: GZ_TO_ROS
+
 - ros_topic_name: odom
   gz_topic_name: /odom
   ros_type_name: nav_msgs/msg/Odometry

@@ -17,7 +17,7 @@ from gz.transport14 import SubscribeOptions
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import LaserScan, PointCloud2, PointField
+from sensor_msgs.msg import LaserScan, PointCloud2, PointField, Range
 from std_msgs.msg import Header
 
 from grid_astar_planner.ros.running import run_node
@@ -50,6 +50,17 @@ def scan_to_ros(scan: laserscan_pb2.LaserScan) -> LaserScan:
     message.angle_increment = scan.angle_step
     message.ranges = array('f', scan.ranges)
     return message
+
+
+def range_to_ros(scan: laserscan_pb2.LaserScan) -> Range:
+    """Gazebo has no range sensor, so a small lidar's shortest range stands for one."""
+    return Range(
+        header=Header(stamp=time_to_ros(scan.header.stamp), frame_id=scan.frame),
+        field_of_view=scan.angle_max - scan.angle_min,
+        min_range=scan.range_min,
+        max_range=scan.range_max,
+        range=min(scan.ranges),
+    )
 
 
 def cloud_to_ros(cloud: pointcloud_packed_pb2.PointCloudPacked) -> PointCloud2:
@@ -87,12 +98,13 @@ class Route(NamedTuple):
 
 
 TO_ROS = {
-    'gz.msgs.Clock': Route(clock_pb2.Clock, Clock, clock_to_ros),
-    'gz.msgs.LaserScan': Route(laserscan_pb2.LaserScan, LaserScan, scan_to_ros),
-    'gz.msgs.PointCloudPacked': Route(
+    'rosgraph_msgs/msg/Clock': Route(clock_pb2.Clock, Clock, clock_to_ros),
+    'sensor_msgs/msg/LaserScan': Route(laserscan_pb2.LaserScan, LaserScan, scan_to_ros),
+    'sensor_msgs/msg/Range': Route(laserscan_pb2.LaserScan, Range, range_to_ros),
+    'sensor_msgs/msg/PointCloud2': Route(
         pointcloud_packed_pb2.PointCloudPacked, PointCloud2, cloud_to_ros
     ),
-    'gz.msgs.Odometry': Route(odometry_pb2.Odometry, Odometry, odometry_to_ros),
+    'nav_msgs/msg/Odometry': Route(odometry_pb2.Odometry, Odometry, odometry_to_ros),
 }
 TO_GAZEBO = {'geometry_msgs/msg/Twist': Route(twist_pb2.Twist, Twist, twist_to_gazebo)}
 
@@ -106,8 +118,8 @@ class Bridge(Node):
         file = Path(self.declare_parameter('config_file', '').value)
         for entry in yaml.safe_load(file.read_text()):
             topics = entry['gz_topic_name'], entry['ros_topic_name']
-            if entry['direction'] == 'GZ_TO_ROS' and entry['gz_type_name'] in TO_ROS:
-                self._to_ros(*topics, TO_ROS[entry['gz_type_name']])
+            if entry['direction'] == 'GZ_TO_ROS' and entry['ros_type_name'] in TO_ROS:
+                self._to_ros(*topics, TO_ROS[entry['ros_type_name']])
             elif entry['direction'] == 'ROS_TO_GZ' and entry['ros_type_name'] in TO_GAZEBO:
                 self._to_gazebo(*topics, TO_GAZEBO[entry['ros_type_name']])
             else:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import ndimage
 
 from grid_astar_planner.model.geometry import Bools, Floats, Pose, step_lengths
 from grid_astar_planner.model.lane import Lane
@@ -16,8 +15,8 @@ _TOLERANCE = 1.5  # cells; a path's exact ends may lie either way from the centr
 def opposed_segments(graph: SearchGraph, points: Floats) -> Bools:
     """Tell which segments between `points`, in cell units, are on a stretch against a lane."""
     lengths, _ = graph.lines.wrong_way(points)
-    stretches, _ = ndimage.label(lengths > 0)
-    return np.asarray(np.bincount(stretches, lengths)[stretches] > _TOLERANCE)
+    stretches = ((lengths == 0) & (step_lengths(points) > 0)).cumsum()
+    return np.asarray((np.bincount(stretches, lengths)[stretches] > _TOLERANCE) & (lengths > 0))
 
 
 def faces_against(graph: SearchGraph, start: Sequence[float]) -> bool:

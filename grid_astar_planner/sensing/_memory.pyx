@@ -24,6 +24,7 @@ cdef double OUTLIER_SCANS = 10  # scans for which a single-beam return awaits co
 cdef double STRIDE = 0.5  # m from where a leg was to where it appears next
 cdef double SAME_PLACE = 0.05  # m between two returns from an obstacle that stands still
 cdef double SAME_SURFACE = 0.1  # m between the ranges of neighbouring beams on one surface
+cdef double OVERLOOKED_TIME = 0.5  # s; a walker's edge is not missed by one lidar for as long
 cdef double WIDEST_LEG = 0.3  # m; two legs together, or a post. Anything wider counts as a wall
 cdef double VOXEL_WIDTH = 0.02, VOXEL_HEIGHT = 0.2  # m; one old point is kept in each voxel
 
@@ -36,12 +37,12 @@ cdef class StoredPoint:
     cdef Point position
     cdef Point anchor  # where the obstacle was first seen; later returns must stay near it
     cdef Point surface_centre
-    cdef Point lidar_match  # a return from the same obstacle, by a lidar other than this sensor
+    cdef Point lidar_match  # for a camera's point: a lidar's return from the same obstacle
     cdef double height  # m above the sensor
     cdef double surface_width  # m
     cdef double usual_width  # m; the mean of `surface_width` over `seen_for`
     cdef double seen_for  # s from the obstacle's first return to its latest
-    cdef double matched_for  # s seen with a `lidar_match`, minus s seen without one
+    cdef double matched_for  # s for which another lidar showed it too, minus s for which it did not
     cdef double dark_for  # s in view without a return, since the latest return
     cdef double expiring_for  # s that have counted towards the time limit
     # Bounds on the error of `position`, as errors of the robot's pose. Shifts are m, turns rad.
@@ -66,28 +67,30 @@ cdef class SensorMemory:
     cdef list points
     cdef object body
     cdef double radius
-    cdef bint is_omnidirectional, is_lidar
+    cdef bint is_omnidirectional
     # These describe the latest observation.
     cdef Beams beams
+    cdef bint is_lidar
+    cdef Py_ssize_t new_count  # of its own points, which come first in `points`
     cdef Point robot_position, robot_heading
     cdef double shift_distortion, turn_distortion, late_turn
     cdef double elapsed, travel, turn, shift_drift, turn_drift  # since the previous observation
     cdef list new_by_beam  # the head of each beam's linked list of new points
     cdef double[::1] remembered
 
-    def __init__(self, body, radius, is_omnidirectional, is_lidar):
+    def __init__(self, body, radius, is_omnidirectional):
         self.points, self.body, self.radius = [], body, radius
-        self.is_omnidirectional, self.is_lidar = is_omnidirectional, is_lidar
+        self.is_omnidirectional = is_omnidirectional
 
     def update(self, Beams beams, viewpoint, previous, double interval, hits, measured, matches):
         """Add an observation from `viewpoint`, made `interval` s after one from `previous`.
 
         Return for each beam the range of the nearest remembered point that fills it in, or inf.
         In `measured`, the ranges of a full turn, unconfirmed outliers are overwritten with NaN.
-        `matches` are its `LidarMatches` with the other lidars, or None if there are none.
+        `matches` are a camera's `LidarMatches`, or None for a lidar.
         """
         cdef bint is_first = self.beams is None
-        self.beams = beams
+        self.beams, self.is_lidar = beams, matches is None
         self.elapsed = min(max(interval, 1e-3), MAX_INTERVAL)
         x, y, yaw = viewpoint.pose
         self.robot_position, self.robot_heading = complex(x, y), rotation(yaw)
@@ -119,15 +122,14 @@ cdef class SensorMemory:
 
         # Drop the old points that have gone. The others fill in the beams without a return.
         cdef const double[:] clearances = self.body.clearance(local_positions)
-        cdef const unsigned char[:] has_gone = matches.has_gone.view(np.uint8) if matches else None
         cdef dict voxels = {}
         for k, old in enumerate(self.points):
             is_near = length(local[k]) < self.radius + old.is_out_of_view * old.shift_error
             if is_near and clearances[k] > 0 and self.is_kept(old, clearances[k], newcomers):
                 merge(voxels.setdefault(voxel_of(old), old), old)
-                if matches is None or not has_gone[k]:
+                if self.is_lidar or not matches.has_gone[k]:
                     self.fill_in(old, clearances[k])
-        self.points = new_points + list(voxels.values())
+        self.points, self.new_count = new_points + list(voxels.values()), len(new_points)
         return remembered
 
     def set_body(self, body):
@@ -136,6 +138,7 @@ cdef class SensorMemory:
         local = np.array([self.to_robot(point.position) for point in self.points], np.complex128)
         clearances, self.body = body.clearance(local), body
         self.points = [point for point, gap in zip(self.points, clearances) if gap > NOISE]
+        self.new_count = 0
 
     def positions(self, bint only_visible=False):
         cdef StoredPoint point
@@ -150,10 +153,32 @@ cdef class SensorMemory:
         matches = [point.lidar_match if point.matched_for > 0 else NAN for point in self.points]
         return np.array(matches, complex)
 
+    def clear_by(self, SensorMemory other):
+        """Drop the points that this lidar cannot judge, where another's beams pass through.
+
+        A point stays if the other lidar looked past it while this one had returns from it, as a
+        lidar at another height does.
+        """
+        cdef list kept = self.points[:self.new_count]
+        cdef StoredPoint point
+        for point in kept:
+            visibility = other.visibility_of(point)
+            point.matched_for += self.elapsed * ((visibility == HIT) - (visibility == FREE))
+        for point in self.points[self.new_count:]:
+            is_unjudged = point.is_out_of_view or point.evidence.visibility == UNKNOWN
+            may_be_cleared = is_unjudged and point.matched_for > -OVERLOOKED_TIME
+            if not (may_be_cleared and other.visibility_of(point) == FREE):
+                kept.append(point)
+        self.points = kept
+
+    cdef int visibility_of(self, StoredPoint point):
+        cdef Point local = self.to_robot(point.position)
+        return self.beams.examine(local, 0, self.search_radius(point)).visibility
+
     def snap_to(self, const Point[:] returns):
         """Move each out-of-view point onto the nearest of another lidar's returns, within error.
 
-        The point is not dropped: the other lidar may be at another height and see something else.
+        Otherwise the point would spread, as the odometry drifts, beyond an obstacle in plain view.
         """
         cdef StoredPoint point
         for point in self.points:
@@ -261,11 +286,6 @@ cdef class SensorMemory:
         cdef const Point[:] positions = hits.points
         cdef const double[:] heights = hits.heights
         cdef const Py_ssize_t[:] hit_beams = hits.beams
-        cdef const Point[:] matched_positions
-        cdef const unsigned char[:] is_same_obstacle
-        if matches is not None:
-            matched_positions = matches.positions
-            is_same_obstacle = matches.is_same_obstacle.view(np.uint8)
         cdef Beams beams = self.beams
         cdef Py_ssize_t k, beam, start = 0, size = 0  # the current surface spans `size` beams
         cdef Point centre = 0
@@ -286,9 +306,9 @@ cdef class SensorMemory:
             new.shift_distortion, new.turn_distortion = self.shift_distortion, self.turn_distortion
             if self.is_lidar:  # `CloudReader` has already dropped a cloud's outliers
                 new.is_single_beam = is_single_beam(ranges, beam, beams.resolution)
-            if matches is not None:
-                new.lidar_match = matched_positions[k]
-                new.matched_for = self.elapsed if is_same_obstacle[k] else -self.elapsed
+            else:
+                new.lidar_match = matches.positions[k]
+                new.matched_for = self.elapsed if matches.is_same_obstacle[k] else -self.elapsed
             new.next_on_beam, self.new_by_beam[beam] = self.new_by_beam[beam], new
             points.append(new)
         return points

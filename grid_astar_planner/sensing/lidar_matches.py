@@ -1,8 +1,7 @@
-"""Which of a sensor's points lie on an obstacle that another sensor, a lidar, sees too.
+"""Which of a camera's points lie on an obstacle that a lidar sees too.
 
-A camera loses sight of an obstacle when the robot stops close to it, and a lidar when someone
-walks into its blind sector. The other lidar can still tell when the obstacle has gone. But it must
-not clear a table top or a low box that it looks past.
+The camera loses sight of such an obstacle when the robot stops close to it, but the lidar can
+still tell when it has gone. The lidar must not clear a table top or a low box that it looks past.
 """
 
 from collections.abc import Iterable
@@ -24,7 +23,7 @@ _UPRIGHT_SPAN = 0.2  # m of height that make a surface upright
 
 
 class LidarMatches(NamedTuple):
-    """The lidar returns that match a sensor's points, in the fixed frame."""
+    """The lidar returns that match a camera's points, in the fixed frame."""
 
     positions: Points  # for each new point: a lidar return beside it, or NaN
     is_same_obstacle: Bools  # for each new point: that return is from the same obstacle
@@ -38,10 +37,9 @@ def find_lidar_matches(
     returns: Points,
     scans: Iterable[tuple[Observation, Viewpoint]],
 ) -> LidarMatches:
-    """Pair a sensor's hits with the lidars' `returns`, and look for the `old_matches` among those.
+    """Pair a camera's hits with the lidars' `returns`, and look for the `old_matches` among those.
 
-    A hit is on the same obstacle if it is at a return, just behind one of `scans`' returns, or
-    upright and near one.
+    A hit is on the same obstacle if it is at a return or just behind it, or upright and near it.
     """
     points = viewpoint.to_fixed(hits.points)
     matches = np.append(returns, np.nan)[nearest_within(points, returns, _OVERHANG)]

@@ -33,7 +33,8 @@ class ObstacleMemory:
     """Fills in the beams that have no return with obstacles that were seen earlier.
 
     A point is forgotten when its own sensor shows its position again, occupied or free; when it
-    has been in view without a return for too long; or when it is under the body or past `radius`.
+    has been in view without a return for too long; when it is under the body or past `radius`; or
+    when its lidar cannot see it, and another that could sees that it has gone.
     """
 
     def __init__(self, robot: Robot, radius: float) -> None:
@@ -63,18 +64,20 @@ class ObstacleMemory:
             return KnownRanges(measured, self._update_range(observation, viewpoint))
         if not self.has_observed(source):
             is_omnidirectional = robot.drive == 'omnidirectional'
-            kinds = is_omnidirectional, not observation.cloud_data
-            self._memories[source] = SensorMemory(self._body, self._radius, *kinds)
+            self._memories[source] = SensorMemory(self._body, self._radius, is_omnidirectional)
         previous, previous_viewpoint = self._latest.get(source, (observation, viewpoint))
         self._latest[source] = observation, viewpoint
         memory, hits, matches = self._memories[source], observation.hits(self._radius), None
         lidars = [topic for topic in self._lidars if topic != source and self.has_observed(topic)]
-        if lidars:
-            returns = np.concatenate([self._memories[topic].positions() for topic in lidars])
-            scans = [self._latest[topic] for topic in lidars if observation.cloud_data]
+        if observation.cloud_data:
+            per_lidar = [self._memories[topic].positions() for topic in lidars]
+            returns = np.concatenate([as_points([]), *per_lidar])
+            scans = [self._latest[topic] for topic in lidars]
             matches = find_lidar_matches(hits, viewpoint, memory.lidar_matches(), returns, scans)
-        for topic in () if observation.cloud_data else lidars:
-            memory.snap_to(self._memories[topic].positions(only_visible=True))
+        else:
+            for topic in lidars:
+                memory.clear_by(self._memories[topic])
+                memory.snap_to(self._memories[topic].positions(only_visible=True))
         beams, interval = _without_seam(observation, viewpoint), observation.stamp - previous.stamp
         remembered = memory.update(
             beams, viewpoint, previous_viewpoint, interval, hits, measured, matches

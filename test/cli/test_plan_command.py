@@ -50,3 +50,16 @@ def test_a_warning_stays_out_of_the_json(tmp_path):
     assert outcome.data['length'] == pytest.approx(0.1)
     assert outcome.err.startswith(f'warning: {path}: ')
     assert outcome.err.count('\n') == 1
+
+
+def test_a_lane_or_a_load_changes_the_plan_and_a_failure_names_the_lane(tmp_path):
+    trip, picture = 'plan rooms --start 3 2 --goal 9 2 --json', tmp_path / 'lanes.png'
+    assert run(trip, "--one-way-lanes '7 2 5 2 2'").data['length'] > run(trip).data['length'] + 2
+    shut = run(trip, "--one-way-lanes '7 4 5 4 8' --image", picture)
+    assert (shut.status, "'7 4 5 4 8'" in shut.data['message'], picture.exists()) == (
+        1,
+        True,
+        True,
+    )
+    loads = "--load-footprints 'wide [[0.7, 0.7], [-0.7, 0.7], [-0.7, -0.7], [0.7, -0.7]]'"
+    assert (run(trip, loads).status, run(trip, loads, '--load wide').status) == (0, 1)

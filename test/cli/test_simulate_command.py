@@ -128,3 +128,19 @@ def test_a_long_run_shows_progress_without_a_terminal_too(monkeypatch):
     outcome = run(trip)
     assert outcome.err.startswith('0 s simulated, 3.0 m from the goal\n')
     assert not outcome.data['reached']
+
+
+def test_waypoints_come_before_the_goal_and_a_missed_one_is_reported(tmp_path):
+    picture = tmp_path / 'round.png'
+    flags = '--waypoint 2 1 0 --waypoint 6 4 --goal 2 2 --route-timeout 1 --json --image'
+    outcome = run('simulate rooms --start 1 1', "--one-way-lanes '1 1 3 1 1'", flags, picture)
+    assert (outcome.status, outcome.data['reached'], picture.exists()) == (1, True, True)
+    assert [miss['waypoint'] for miss in outcome.data['missed']] == [1]
+    assert any(row[1:] == pytest.approx([2, 1, 0], abs=0.06) for row in outcome.data['trajectory'])
+    assert_bad_input(run('simulate rooms --start 1 1 --goal 2 2 --waypoint 1'), '--waypoint X Y')
+
+
+def test_stairs_and_glass_come_from_map_files():
+    trip = 'simulate rooms --start 5 4 --goal 7 4 --no-map --max-linear-speed 1'
+    assert 'fell' in run(trip.replace('rooms', 'empty', 1), '--stairs rooms').out
+    assert 'touched' in run(trip.replace('rooms', 'empty', 1), '--glass rooms').out

@@ -22,6 +22,7 @@ from grid_astar_planner.model.node_names import UNNAMED
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.sensing.cloud import CloudReader
+from grid_astar_planner.sensing.range import Range
 from grid_astar_planner.settings.watchdog import DoctorConfig
 
 WARN, ERROR = Level.WARN, Level.ERROR
@@ -390,3 +391,39 @@ def test_too_short_a_range_for_the_top_speed_is_a_warning(snapshot):
     fill_scans(snapshot, range_max=3.5, background=3.0)
     assert faults(snapshot) == []
     assert_fault(snapshot, WARN, 'range', 'needs 6.5 m', max_linear_speed=1.0)
+
+
+@pytest.mark.parametrize(
+    ('kind', 'distance', 'words'),
+    [
+        ('range', 1.0, ''),
+        ('range', None, "no range on 'probe'"),
+        ('range', 0.03, 'has an echo at the body'),
+        ('cliff', 0.03, ''),
+        ('cliff', 0.15, 'sees no floor within cliff_range'),
+    ],
+)
+def test_range_and_cliff_sensors_are_checked(snapshot, kind, distance, words):
+    settings = {
+        f'{kind}_topics': ['probe'],
+        f'{kind}_mounts': ['0.2 0' + ' 0' * (kind == 'range')],
+    }
+    robot = Robot(**settings)
+    (sensor,) = robot.range_sensors
+    for stamp in (NOW - 0.2, NOW - 0.1, NOW) if distance else ():
+        message = Range(distance, 0.02, 2.0, 0.5, stamp)
+        snapshot.add_reading(message.read(sensor, sensor.mount, robot, stamp))
+    found = faults(snapshot, **settings)
+    assert [(it.level, words in it.text) for it in found] == [(ERROR, True)] * bool(words)
+
+
+def test_a_remote_stop_needs_a_publisher(snapshot):
+    assert faults(snapshot, emergency_stop_timeout=1.0) == []
+    del snapshot.topics['emergency_stop']
+    assert_fault(snapshot, ERROR, 'remote stop', 'nothing publishes', emergency_stop_timeout=1.0)
+
+
+def test_all_nodes_must_know_the_same_loads(snapshot):
+    snapshot.parameters['/watchdog']['load_footprints'] = ['shelf [[1, 1], [-1, 1], [0, -1]]']
+    snapshot.parameters['/planner'] = {'load_footprints': []}
+    assert_fault(snapshot, ERROR, 'loads', 'none for /planner but shelf')

@@ -180,3 +180,18 @@ def test_a_rogue_node_gets_past_neither_an_emergency_stop_nor_the_stop_at_a_wall
     assert gazebo.stood_still_for(1.0)
     assert max(state.speed for state in gazebo.track) < 1.02 * TOP_SPEED
     assert_untouched(gazebo)
+
+
+def test_the_robot_stops_at_the_top_of_a_step_and_can_back_away(ros):
+    edge = 1.6
+    with Gazebo(ros, two_rooms(), START, step_at=edge) as gazebo:
+        gazebo.start_nodes()
+        requests = reach_top_speed(gazebo)
+        gazebo.wait_for_status(gazebo.watchdog_status, "obstacle: 'cliff' sees a drop")
+        end = gazebo.wait_for_standstill().pose
+        print(f'the axle stopped {edge - end.x:.3f} m from the edge')
+        assert 0.05 < edge - end.x < 0.22
+        requests.cancel()
+        ros.stream('cmd_vel_in', lambda: Twist(linear=Vector3(x=-0.1)), rate=10)
+        gazebo.wait_until(lambda: gazebo.now.pose.x < end.x - 0.2, 'backing away')
+        assert_untouched(gazebo)

@@ -387,3 +387,56 @@ def test_a_car_gets_a_cars_path_and_keeps_the_rest_of_it_when_it_is_a_little_off
     rest = rig.ask((2.0, 3.0, -2.5)).poses
     assert 5 < len(rest) < 11
     np.testing.assert_array_equal(rest, first[-len(rest) :])
+
+
+SHELF = '[[0.6, 0.6], [-0.6, 0.6], [-0.6, -0.6], [0.6, -0.6]]'
+
+
+def narrowed_hall():
+    """The way below the block is 1 m wide, and the one above it 2 m."""
+    grid = hall()
+    grid.data[:20, 80:120] = 100
+    return grid
+
+
+def test_the_planner_follows_the_load_and_keeps_it_when_it_is_tuned():
+    rig = Rig(narrowed_hall(), load_footprints=[f'shelf {SHELF}'])
+    assert rig.side(1.5, (9, 1.5)) == 'right'
+    rig.server.on_load('shelf')
+    rig.server.costmap.tune(PlannerConfig(cost_weight=1.0))
+    assert rig.side(1.5, (9, 1.5)) == 'left'
+    with pytest.raises(ValueError, match='not one of load_footprints'):
+        rig.server.on_load('pallet')
+    rig.server.on_load('')
+    assert rig.side(1.5, (9, 1.5)) == 'right'
+
+
+def test_the_planner_follows_nav2s_footprint_but_never_below_the_watchdogs():
+    rig = Rig(narrowed_hall())
+
+    def side_with(half_width):
+        rig.robot = Pose(2.0, 4.0, 0.7)
+        corners = half_width * np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
+        rig.server.on_footprint(rig.robot.to_parent(corners), 'map', rig.now)
+        rig.server.update(rig.now)
+        return rig.side(1.5, (9, 1.5))
+
+    assert side_with(0.6) == 'left'
+    planner = rig.server.costmap.planner
+    assert (side_with(0.605), rig.server.costmap.planner) == ('left', planner)
+    assert (side_with(0.05), rig.server.costmap.config.robot.size) == (
+        'right',
+        'robot_radius 0.22',
+    )
+    for bad in (np.zeros((2, 2)), np.full((4, 2), np.nan)):
+        with pytest.raises(ValueError, match='three corners'):
+            rig.server.on_footprint(bad, 'map', rig.now)
+
+
+def test_lanes_steer_paths_fail_a_wrong_way_path_and_are_named():
+    rig = Rig(one_way_lanes=['6 1 4 1 2'])
+    assert rig.side(1.0, (9, 1)) == 'left'
+    assert rig.check([(x, 1, 0) for x in np.arange(1, 9, 0.05)])
+    answer = Rig(one_way_lanes=['6 3 4 3 6']).ask(GOAL)
+    assert (answer.error, answer.blockage.source) == (Cause.NO_VALID_PATH, 'one_way_lanes')
+    assert "'6 3 4 3 6'" in answer.message

@@ -77,7 +77,7 @@ def allowed(grants, uses):
 
 def forbidden(watchdog):
     """Return all ways to feed, call or pose as the watchdog, other than to request motion."""
-    named = ('scan', 'odom', 'tf', 'tf_static', 'emergency_stop', 'cmd_vel_dock')
+    named = ('scan', 'load', 'odom', 'tf', 'tf_static', 'emergency_stop', 'cmd_vel_dock')
     topics = {'/clock', '/tf', '/tf_static', *(f'{NS}/{n}' for n in (*named, *WATCHDOGS_TOPICS))}
     topics |= {name for verb, name in watchdog - REQUESTS if verb in ('publish', 'subscribe')}
     services = {name for verb, name in watchdog if verb == 'reply'}

@@ -213,3 +213,17 @@ def test_a_recording_with_only_clouds_says_which_flags_it_needs(tmp_path):
     bag = camera_drive('mcap').write(tmp_path)
     assert_bad_input(run('replay', bag), "give --scan-topics '' and --cloud-topics")
     assert run('replay', bag, "--scan-topics '' --cloud-topics points --json").data['stops']
+
+
+@pytest.mark.parametrize('kind', FORMATS)
+def test_a_recorded_sonar_and_a_cliff_sensor_stop_the_robot(replay, kind):
+    recording = clear_drive(kind).transform('base_link', 'sonar', x=0.2)
+    recording.ranges(times(0, 4), lambda time: 0.04 if 1 < time < 1.5 else math.inf, 'sonar')
+    recording.ranges(times(0, 4), lambda time: 0.5 if time > 3 else 0.03, 'cliff')
+    flags = "--range-topics sonar --cliff-topics cliff --cliff-mounts '0.2 0'"
+    data = replay(recording, f'{flags} --emergency-stop-timeout 1')
+    assert data['topics']['ranges'] == ['/sonar', '/cliff']
+    first, last = data['stops'][0], data['stops'][-1]
+    assert "'/sonar' sees something" in first['reason']
+    assert (first['time'], last['end']) == pytest.approx((1.1, 4.0), abs=0.11)
+    assert "'/cliff' sees a drop" in last['reason']

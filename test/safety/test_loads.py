@@ -105,3 +105,14 @@ def test_bad_loads_are_refused(settings, words):
 
 def test_a_load_may_share_the_robots_edges():
     assert Robot(footprint=SHELF[6:], load_footprints=[SHELF], load='shelf').body.radius > 0.7
+
+
+@pytest.mark.parametrize(
+    ('beams', 'seen_for', 'is_held'),
+    [(range(-2, 3), 3, True), (range(-2, 3), 0.5, False), (range(-3, 25), 3, False)],
+)
+def test_s7_only_what_stood_and_can_hide_there_is_kept_behind_a_leg(beams, seen_for, is_held):
+    rig = LoadRig(load='shelf', odometry=STILL)
+    rig.see(STILL, {beams: 0.54}, seen_for)
+    rig.see(STILL, {range(-4, 5): 0.45}, 40)
+    assert rig.see(FORWARD, {range(-4, 5): 0.45}).stop == is_held

@@ -381,3 +381,30 @@ def test_s7_a_point_beside_a_return_fills_a_shadow_only_within_its_error(beside,
     bench = Bench(background=5.0)
     bench.see(0.5, {POST: 1.0}, distortion=(0, 0.3))
     assert span(bench.see(0.1, {range(18, 25): INF, (8, 9): beside})) == (18, last)
+
+
+@pytest.mark.parametrize(
+    ('rear_saw_it', 'seen_for', 'rear_now', 'stays'),
+    [
+        (True, 2.5, 5.0, False),
+        (True, 2.5, INF, True),
+        (False, 2.5, 5.0, True),
+        (False, 0.3, 5.0, False),
+    ],
+)
+def test_s7_a_second_lidar_clears_a_blind_sector_unless_it_looks_past_the_obstacle(
+    rear_saw_it, seen_for, rear_now, stays
+):
+    bench, post = Bench(background=5.0), range(97, 104)
+    bench.memory = ObstacleMemory(Robot(scan_topics=('scan', 'rear')), 3.0)
+
+    def rear_sees(distance):
+        rear = make_scan(bench.now, {post: distance}, background=5.0)
+        bench.memory.update(rear.read(Lidar('rear'), Mount(), 0.0), Viewpoint(bench.pose))
+
+    for _ in range(round(10 * seen_for)):
+        rear_sees(1.0 if rear_saw_it else 5.0)
+        bench.see(0.1, {post: 1.0})
+    bench.see(0.1, view=(-45, 45))
+    rear_sees(rear_now)
+    assert bool(bench.see(0.1, view=(-45, 45))) == stays

@@ -1,4 +1,4 @@
-"""Rounds, pauses, lanes, loads, glass and stairs, with all three nodes driving each kind of base."""
+"""Rounds, pauses, lanes, loads, glass and stairs, with all three nodes and each kind of base."""
 
 import math
 

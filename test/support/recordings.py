@@ -66,6 +66,13 @@ class Recording:
             )
         return self
 
+    def ranges(self, when, distance_at, name):
+        for time in when:
+            variance = [] if self.kind == 'bag' else [0.0]
+            fields = self._header(time, name), 0, 0.5, 0.02, 2.0, distance_at(time), *variance
+            self._add(f'/{name}', time, 'sensor_msgs/Range', *fields)
+        return self
+
     def commands(self, when, speed=SPEED, topic='/cmd_vel', stamped=False, delay=0.0):
         for time in when:
             twist = self._twist(speed)

@@ -32,7 +32,7 @@ from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.ros.conversions import grid_to_ros, pose_to_ros
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.sim.gazebo import ROBOT_RADIUS, write_world
-from grid_astar_planner.sim.walls import HEIGHT, distance_to
+from grid_astar_planner.sim.walls import HEIGHT, Box, distance_to
 from harness.probe import DEADLINE, ROOT, TRANSIENT_LOCAL
 
 PARAMETERS = ('--params-file', ROOT / 'config' / 'params.yaml', '-p', 'use_sim_time:=true')
@@ -49,6 +49,14 @@ CAMERA = f"""<sensor name="camera" type="depth_camera">
     <image><width>128</width><height>80</height><format>R_FLOAT32</format></image>
   </camera>
 </sensor>"""
+STEP_HEIGHT = 0.17  # m
+CLIFF_SENSOR = """<sensor name="cliff" type="gpu_lidar">
+  <pose>0.21 0 0.035 0 1.5708 0</pose><topic>cliff</topic><update_rate>10</update_rate>
+  <lidar>
+    <scan><horizontal><samples>3</samples><min_angle>-0.02</min_angle><max_angle>0.02</max_angle>
+    </horizontal></scan><range><min>0.01</min><max>0.5</max></range>
+  </lidar>
+</sensor>"""
 
 
 class State(NamedTuple):
@@ -63,10 +71,10 @@ class Gazebo:
     """A world made from `grid`, with the robot at `start`. All waits are in simulation time.
 
     With a `size`, which is a length and a width, the robot's body is a box. With `car`, which
-    holds settings, it is that car.
+    holds settings, it is that car. With `step_at`, the floor drops by a step at that x.
     """
 
-    def __init__(self, ros, grid, start, size=None, has_camera=False, car=None):
+    def __init__(self, ros, grid, start, size=None, has_camera=False, car=None, step_at=None):
         self.ros = ros
         self.grid = grid
         self.track = []
@@ -89,6 +97,8 @@ class Gazebo:
             self._make_a_box(world, *size)
         if has_camera:
             self._add_camera(world)
+        if step_at:
+            self._add_step(world, step_at)
         home = CACHE / 'gazebo-home'  # for its logs and compiled shaders
         home.mkdir(parents=True, exist_ok=True)
         headless = ['-s', '--headless-rendering', '-z', STEPS_PER_SECOND]
@@ -120,6 +130,16 @@ class Gazebo:
             'cloud_mounts': [CAMERA_MOUNT],
             'robot_height': 1.0,
         }
+
+    def _add_step(self, world, edge):
+        """Lower the floor, put a landing under the robot, and give that a cliff sensor."""
+        document = ElementTree.parse(world)
+        document.find(".//link[@name='base_link']").append(ElementTree.XML(CLIFF_SENSOR))
+        document.find(".//model[@name='floor']/pose").text = f'0 0 {-STEP_HEIGHT} 0 0 0'
+        landing = obstacle_sdf('landing', Box(edge - 5, 0, 10, 10), (-STEP_HEIGHT, 0), None)
+        document.find('world').extend(ElementTree.XML(landing))
+        document.write(world)
+        self._settings |= {'cliff_topics': ['cliff'], 'cliff_mounts': ['0.21 0']}
 
     def _on_truth(self, odometry):
         time = odometry.header.stamp.sec + odometry.header.stamp.nsec * 1e-9
