@@ -17,6 +17,13 @@
     # cloud_topics: [camera/depth/points]  # by default none
     # robot_height: 1.8
 
+    # docs/site.md explains these, which are empty by default.
+    # range_topics: [sonar]
+    # cliff_topics: [cliff_left, cliff_right]
+    # cliff_mounts: ['0.19 0.1', '0.19 -0.1']
+    # load_footprints: ['shelf [[0.35, 0.3], [-0.35, 0.3], [-0.35, -0.3], [0.35, -0.3]]']
+    # one_way_lanes: ['4.5 2 7.5 2 1.6']
+
     # max_linear_speed: 0.25
     # max_angular_speed: 1.0
     # linear_deceleration: 0.5
@@ -32,3 +39,4 @@
     # release_delay: 0.5
     # allow_blind_turns: false
     # docking_distance: 0.0
+    # emergency_stop_timeout: 0.0

@@ -107,8 +107,8 @@ class Follower:
             self._cursor = None
             return REST, Status(Level.WARN, Cause.STOPPED, 'the robot is too far off the path')
         backing = self._reflex.velocity(self._now)
-        outcome = backing and self.limiter.limit(backing, REST)
-        outcome = outcome or self._controller.steer(self._cursor, robot)
+        backing = backing and self.limiter.limit(backing, REST)
+        outcome = backing or self._controller.steer(self._cursor, robot)
         if isinstance(outcome, Velocity):
             return outcome, _FOLLOWING
         self.arrived = outcome.cause != Cause.BLOCKED

@@ -28,8 +28,8 @@ def examine(snapshot: Snapshot, config: DoctorConfig) -> list[Finding]:
         *check_sensors(snapshot, config),
         *check_cloud_delivery(snapshot, config),
         *check_sensor_publishers(snapshot, ('odom', *config.robot.sensor_topics)),
-        *_check_remote_stop(snapshot, config),
         *check_velocity_chain(snapshot),
+        *_check_stop_button(snapshot, config),
         *check_types(snapshot),
         *check_qos(snapshot),
         *check_size(snapshot),
@@ -85,10 +85,14 @@ def _check_map_and_pose(snapshot: Snapshot) -> Iterator[Finding]:
         yield Finding(Level.WARN, 'odometry', text)
 
 
-def _check_remote_stop(snapshot: Snapshot, config: DoctorConfig) -> Iterator[Finding]:
-    if config.emergency_stop_timeout and not snapshot.topic('emergency_stop').publishers:
-        text = "emergency_stop_timeout is set, but nothing publishes on 'emergency_stop'"
-        yield Finding(Level.ERROR, 'remote stop', text)
+def _check_stop_button(snapshot: Snapshot, config: DoctorConfig) -> Iterator[Finding]:
+    if snapshot.topic('emergency_stop').publishers:
+        return
+    text = "nothing publishes on 'emergency_stop'"
+    if config.emergency_stop_timeout:
+        yield Finding(Level.ERROR, 'stop button', f'{text}, as emergency_stop_timeout requires')
+    else:
+        yield Finding(Level.WARN, 'stop button', text)
 
 
 def _suggested_params_file(config: DoctorConfig, findings: Iterable[Finding]) -> str:

@@ -67,8 +67,6 @@ def check_velocity_chain(snapshot: Snapshot) -> Iterator[Finding]:
     else:
         good = f'the watchdog is the only publisher to {node_names(bases)}'
         yield from _errors_or_ok('cmd_vel', problems, good)
-    if not snapshot.topic('emergency_stop').publishers:
-        yield Finding(Level.WARN, 'stop button', "nothing publishes on 'emergency_stop'")
 
 
 def _check_bypasses(snapshot: Snapshot, bases: set[str]) -> Iterator[Finding]:

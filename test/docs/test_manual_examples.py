@@ -29,13 +29,16 @@ def test_the_table_of_heuristics():
 
 
 SESSIONS = re.findall(
-    r'^\$ grid_astar_planner (.+)\n((?:[^$`\n].*\n|\n)*)', page('cli.md') + page('replay.md'), re.M
+    r'^\$ grid_astar_planner (.+)\n((?:[^$`\n].*\n|\n)*)',
+    page('cli.md') + page('replay.md') + page('site.md'),
+    re.M,
 )
 
 
 @pytest.mark.parametrize(('command', 'shown'), SESSIONS, ids=[command for command, _ in SESSIONS])
 def test_the_commands_print_what_is_shown(command, shown, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / 'site.yaml').write_text(re.search(r'```yaml\n(.*?)```', page('site.md'), re.S)[1])
     if command.startswith('replay '):
         pytest.importorskip('rosbags')
         name = command.split()[1]

@@ -420,7 +420,7 @@ def test_range_and_cliff_sensors_are_checked(snapshot, kind, distance, words):
 def test_a_remote_stop_needs_a_publisher(snapshot):
     assert faults(snapshot, emergency_stop_timeout=1.0) == []
     del snapshot.topics['emergency_stop']
-    assert_fault(snapshot, ERROR, 'remote stop', 'nothing publishes', emergency_stop_timeout=1.0)
+    assert_fault(snapshot, ERROR, 'stop button', 'nothing publishes', emergency_stop_timeout=1.0)
 
 
 def test_all_nodes_must_know_the_same_loads(snapshot):
