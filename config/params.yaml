@@ -18,7 +18,7 @@
     # robot_height: 1.8
 
     # docs/site.md explains these, which are empty by default.
-    # range_topics: [sonar]
+    # range_topics: [sonar, infrared]
     # cliff_topics: [cliff_left, cliff_right]
     # cliff_mounts: ['0.19 0.1', '0.19 -0.1']
     # load_footprints: ['shelf [[0.35, 0.3], [-0.35, 0.3], [-0.35, -0.3], [0.35, -0.3]]']

@@ -10,7 +10,7 @@ from grid_astar_planner.control.controller import ARRIVED, Controller
 from grid_astar_planner.control.speed import LATENCY, PERIOD, approach_speed
 from grid_astar_planner.model.geometry import Floats, Pose, wrap_angle
 from grid_astar_planner.model.route import Route, RouteCursor
-from grid_astar_planner.model.status import Status
+from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.velocity import REST, Arc, Velocity
 
 _STOP_TOLERANCE = 0.015  # m from a planned turn on the spot, for a route that is oriented
@@ -43,9 +43,12 @@ class PurePursuit(Controller):
 
     def steer(self, cursor: RouteCursor, robot: Pose) -> Velocity | Status:
         config, route, tolerance = self._config, cursor.route, self._tolerance(cursor.route)
-        # A footprint cannot correct a lateral error at the goal without approaching again.
-        if route.is_oriented and route.length - cursor.along <= tolerance:
-            tolerance = config.arrival_tolerance
+        if route.is_oriented and not self._is_at_end and route.length - cursor.along <= tolerance:
+            # A footprint cannot correct a lateral error without a new approach.
+            if cursor.remaining > config.arrival_tolerance:
+                detail = f"the robot ended {cursor.remaining:.2f} m from the path's end"
+                return Status(Level.WARN, Cause.STOPPED, detail)
+            self._is_at_end = True
         self._is_at_end |= cursor.remaining <= tolerance
         if not self._is_at_end:
             return self._pursue(cursor, robot)
@@ -54,7 +57,10 @@ class PurePursuit(Controller):
         return ARRIVED if abs(error) <= config.yaw_goal_tolerance else self._turn_by(error)
 
     def _tolerance(self, route: Route) -> float:
-        return _STOP_TOLERANCE if route.is_oriented else self._config.xy_goal_tolerance
+        """Return how near to stop: with room for pose noise inside what the planner accepts."""
+        if route.is_oriented:
+            return _STOP_TOLERANCE
+        return min(self._config.xy_goal_tolerance, self._config.arrival_tolerance / 2)
 
     def _pursue(self, cursor: RouteCursor, robot: Pose) -> Velocity | Status:
         """Steer at the carrot, in a frame whose x axis is the direction of travel."""

@@ -48,7 +48,9 @@ class TripSupervisor:
         if (cursor := self.replanner.cursor) is None:
             return self.wait(elapsed)
         self._track_progress(robot, gain, elapsed)
-        if cursor.remaining <= self._config.arrival_tolerance and not self.progress.stall_reason:
+        # After a stall, the pose alone may only have drifted to the route's end.
+        may_end = not self.progress.stall_reason or drive.follower_reports(Cause.ARRIVED)
+        if may_end and cursor.remaining <= self._config.arrival_tolerance:
             if self.replanner.failure:  # the route ends where the robot waits
                 if self.progress.at_rest_for >= _REST_TIME or self._is_stalled:
                     self.replanner.end_approach()

@@ -166,7 +166,10 @@ class FollowerConfig(ArrivalConfig, SpeedZoneConfig):
         0.25, 'Clearance below which the robot slows down.', unit='m', limits=(0.01, 10.0)
     )
     xy_goal_tolerance: float = setting(
-        0.05, "How near the path's end the robot stops.", unit='m', limits=(0.01, 10.0)
+        0.05,
+        "How near the path's end the robot stops; at most half of arrival_tolerance.",
+        unit='m',
+        limits=(0.01, 10.0),
     )
     yaw_goal_tolerance: float = setting(
         0.05, "How near the goal's yaw the robot stops.", unit='rad', limits=(0.01, 3.2)

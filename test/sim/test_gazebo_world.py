@@ -72,7 +72,11 @@ def test_the_robot_is_the_one_that_the_default_settings_describe(robot):
 def test_the_bridge_file_names_only_topics_that_the_robot_has(robot):
     entries = yaml.safe_load((Path(__file__).parents[2] / 'config/gazebo_bridge.yaml').read_text())
     offered = {f'/{each.text}' for each in robot.iter() if each.tag.endswith('topic')}
-    assert {entry['gz_topic_name'] for entry in entries} - offered == {'/clock', '/camera/points'}
+    assert {entry['gz_topic_name'] for entry in entries} - offered == {
+        '/clock',
+        '/camera/points',
+        '/cliff',
+    }
 
 
 def test_a_launch_gets_a_car_from_its_robot_or_its_parameter_file(tmp_path):

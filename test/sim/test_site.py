@@ -78,6 +78,17 @@ def test_a_round_stops_at_each_waypoint_skips_one_and_loops(drive):
         assert abs(wrap_angle(pose.yaw - stops[index][2])) < 0.1
 
 
+@pytest.mark.parametrize('drive', ['round', 'cart'])
+@pytest.mark.parametrize('seed', range(25))
+@pytest.mark.slow(keep=2)
+def test_a_robot_with_a_noisy_pose_arrives_within_tight_tolerances(drive, seed):
+    goal = np.random.default_rng(seed).uniform((4, 2.5, -3), (6, 4.5, 3))
+    settings = DRIVES[drive] | {'arrival_tolerance': 0.03, 'sim_pose_noise': 0.01}
+    run = simulate(floor(), (5, 3.5, 0), goal, settings=settings, seed=seed)
+    assert run.reached, run.status
+    assert math.dist(run.trajectory[-1, 1:3], goal[:2]) < 0.05
+
+
 @pytest.mark.parametrize('moment', ['following', 'arrived'])
 @pytest.mark.parametrize('cause', ['cancelled', 'replaced', 'stopped'])
 def test_a_round_ends_at_a_cancel_a_new_goal_or_a_latched_stop(moment, cause):
