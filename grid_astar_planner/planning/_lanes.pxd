@@ -37,7 +37,8 @@ cdef inline int opposed_lane(const Lanes* lanes, int col, int row, double dx, do
                              bint is_strict) nogil:
     """Return the number, from 1, of a lane that a motion in a cell goes against, or else 0.
 
-    A cell is where its centre is. The number is negative if that is only in the lane's padding.
+    A cell is where its centre is. The number is negative in the outer half of the lane's padding,
+    which a search over poses enters at a cost. The inner half is room for the follower's errors.
     A motion may cross the padding up to 30 deg off square. So it may where two opposite lanes
     meet, since only an exact right angle would lead across both. If `is_strict`, such a slant
     gives a negative number too.
@@ -50,9 +51,13 @@ cdef inline int opposed_lane(const Lanes* lanes, int col, int row, double dx, do
         cosine, offset = (dx * lane.dx + dy * lane.dy) / length, offset_in(lane, x, y)
         if cosine > -1e-6 or offset > lane.half_padded_width:
             continue
-        if offset > lane.half_width:
-            padded = k + 1 if cosine < -0.5 else padded
-        elif cosine < -0.5 or not is_by_opposite(lanes, lane, x, y):
+        if cosine < -0.5:
+            if 2 * offset <= lane.half_width + lane.half_padded_width:
+                return k + 1
+            padded = k + 1
+        elif offset > lane.half_width:
+            continue
+        elif not is_by_opposite(lanes, lane, x, y):
             return k + 1
         elif is_strict and cosine < -0.03:
             padded = k + 1

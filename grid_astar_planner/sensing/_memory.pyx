@@ -154,26 +154,33 @@ cdef class SensorMemory:
         return np.array(matches, complex)
 
     def clear_by(self, SensorMemory other):
-        """Drop the points that this lidar cannot judge, where another's beams pass through.
+        """Let another lidar judge the points that this one cannot.
 
-        A point stays if the other lidar looked past it while this one had returns from it, as a
-        lidar at another height does.
+        It may not if it missed the point while this one had returns from it, as a lidar at another
+        height does.
         """
         cdef list kept = self.points[:self.new_count]
         cdef StoredPoint point
         for point in kept:
-            visibility = other.visibility_of(point)
-            point.matched_for += self.elapsed * ((visibility == HIT) - (visibility == FREE))
+            visibility = other.evidence_of(point).visibility
+            is_missed = visibility in (FREE, NO_RETURN)
+            point.matched_for += self.elapsed * ((visibility == HIT) - is_missed)
         for point in self.points[self.new_count:]:
             is_unjudged = point.is_out_of_view or point.evidence.visibility == UNKNOWN
             may_be_cleared = is_unjudged and point.matched_for > -OVERLOOKED_TIME
-            if not (may_be_cleared and other.visibility_of(point) == FREE):
+            if not (may_be_cleared and self.has_gone(point, other.evidence_of(point))):
                 kept.append(point)
         self.points = kept
 
-    cdef int visibility_of(self, StoredPoint point):
-        cdef Point local = self.to_robot(point.position)
-        return self.beams.examine(local, 0, self.search_radius(point)).visibility
+    cdef Evidence evidence_of(self, StoredPoint point):
+        return self.beams.examine(self.to_robot(point.position), 0, self.search_radius(point))
+
+    cdef bint has_gone(self, StoredPoint point, Evidence evidence):
+        """Apply another lidar's evidence. A gap in its background may be the point's shadow."""
+        if evidence.visibility != NO_RETURN or evidence.gap_size:
+            return evidence.visibility == FREE
+        point.expiring_for += self.elapsed
+        return point.expiring_for >= (C_DARK_TIME if is_stationary(point) else C_FLICKER_TIME)
 
     def snap_to(self, const Point[:] returns):
         """Move each out-of-view point onto the nearest of another lidar's returns, within error.

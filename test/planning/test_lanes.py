@@ -146,6 +146,16 @@ def test_two_lanes_side_by_side_keep_right_and_can_be_crossed(body, angle):
 
 
 @pytest.mark.parametrize('body', BODIES)
+def test_no_path_squeezes_along_the_line_between_two_lanes(body):
+    grid, settings = corridor(3), BODIES[body] or {'robot_radius': 0.25}
+    grid.data[:30, 130:150] = 100  # a pallet leaves 0.5 m of the right lane
+    config = PlannerConfig(one_way_lanes=['4 1 10 1 2', '10 3 4 3 2'], **settings)
+    assert Planner(grid, config).plan((2, 1, 0), (12, 1, 0)).length < 11
+    with pytest.raises(PlanningError, match='one-way lane'):
+        Planner(grid, config.changed(lane_padding=0.5)).plan((2, 1, 0), (12, 1, 0))
+
+
+@pytest.mark.parametrize('body', BODIES)
 def test_a_failure_names_the_lane(body):
     config = PlannerConfig(one_way_lanes=['1 3 2 3 1', '9 2 5 2 2'], **BODIES[body])
     planner = Planner(corridor(1.5), config)

@@ -384,27 +384,36 @@ def test_s7_a_point_beside_a_return_fills_a_shadow_only_within_its_error(beside,
 
 
 @pytest.mark.parametrize(
-    ('rear_saw_it', 'seen_for', 'rear_now', 'stays'),
+    ('rear_before', 'seen_for', 'rear_now', 'lasts'),
     [
-        (True, 2.5, 5.0, False),
-        (True, 2.5, INF, True),
-        (False, 2.5, 5.0, True),
-        (False, 0.3, 5.0, False),
+        (1.0, 2.5, (5.0, 5.0), 0),
+        (1.0, 2.5, (INF, 5.0), INF),  # a shadow
+        (1.0, 2.5, (INF, INF), 30),
+        (1.0, 1.8, (INF, INF), 1),  # it was moving, and both lidars count the time
+        (5.0, 2.5, (5.0, 5.0), INF),
+        (INF, 2.5, (INF, INF), INF),
+        (5.0, 0.3, (5.0, 5.0), 0),
     ],
 )
-def test_s7_a_second_lidar_clears_a_blind_sector_unless_it_looks_past_the_obstacle(
-    rear_saw_it, seen_for, rear_now, stays
+def test_s7_a_second_lidar_judges_a_blind_sector_unless_it_missed_the_obstacle(
+    rear_before, seen_for, rear_now, lasts
 ):
     bench, post = Bench(background=5.0), range(97, 104)
     bench.memory = ObstacleMemory(Robot(scan_topics=('scan', 'rear')), 3.0)
 
-    def rear_sees(distance):
-        rear = make_scan(bench.now, {post: distance}, background=5.0)
+    def rear_sees(distance, background=5.0):
+        rear = make_scan(bench.now, {post: distance}, background=background)
         bench.memory.update(rear.read(Lidar('rear'), Mount(), 0.0), Viewpoint(bench.pose))
 
+    def is_remembered_after(seconds):
+        for _ in range(round(10 * seconds)):
+            rear_sees(*rear_now)
+            remembered = bench.see(0.1, view=(-45, 45))
+        return bool(remembered)
+
     for _ in range(round(10 * seen_for)):
-        rear_sees(1.0 if rear_saw_it else 5.0)
+        rear_sees(rear_before)
         bench.see(0.1, {post: 1.0})
     bench.see(0.1, view=(-45, 45))
-    rear_sees(rear_now)
-    assert bool(bench.see(0.1, view=(-45, 45))) == stays
+    assert is_remembered_after(min(max(lasts - 0.3, 0.1), 40)) == (lasts > 0)
+    assert is_remembered_after(1.5) == (lasts == INF)
