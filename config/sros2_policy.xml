@@ -92,6 +92,7 @@
             <topic>global_costmap/costmap</topic>
             <topic>global_costmap/costmap_updates</topic>
             <topic>global_costmap/published_footprint</topic>
+            <topic>navigate_to_pose/_action/status</topic>
           </topics>
           <services reply="ALLOW">
             <service>is_path_valid</service>
@@ -99,6 +100,7 @@
           </services>
           <services request="ALLOW">
             <service>*/_action/cancel_goal</service>
+            <service>navigate_to_pose/_action/send_goal</service>
             <service>global_costmap/clear_entirely_costmap</service>
           </services>
           <actions execute="ALLOW">

@@ -11,8 +11,8 @@ TASKS = (  # outermost first
     'dock_robot',
     'undock_robot',
     'navigate_through_poses',
-    'navigate_to_pose',
 )
+TRIP = 'navigate_to_pose'  # ended after the tasks, which would otherwise go on to their next trip
 # A cancelled tree leaves one of these running if it had not yet acknowledged its goal. They are
 # cancelled only once no task is left, because a tree takes their cancellation for success.
 STEPS = ('follow_path', 'spin', 'backup', 'drive_on_heading', 'assisted_teleop')
@@ -28,11 +28,12 @@ CancelGoals = Callable[[Sequence[str], int, Callable[[bool], None]], None]
 class GoalCanceller:
     """Cancels Nav2's goals from before and during a latched stop, whoever sent them.
 
-    Call `tick` about ten times a second.
+    Call `tick` about ten times a second. `abort_trips` takes a stamp as `cancel` does, and returns
+    whether it knows of any goal.
     """
 
-    def __init__(self, cancel: CancelGoals) -> None:
-        self._cancel, self._watchdog = cancel, WatchdogState()
+    def __init__(self, cancel: CancelGoals, abort_trips: Callable[[int], bool]) -> None:
+        self._cancel, self._abort_trips, self._watchdog = cancel, abort_trips, WatchdogState()
         self._may_have_left_steps = False
         self._ticks_left = 0
 
@@ -47,11 +48,14 @@ class GoalCanceller:
     def tick(self) -> None:
         if self._watchdog.is_latched or (self._may_have_left_steps and self._ticks_left > 0):
             self._cancel_until(_ALL_GOALS)
+        elif self._ticks_left > 0 and (reset_ns := self._watchdog.last_reset_ns):
+            # The news of a trip from just before the reset may come after the reset's.
+            self._may_have_left_steps = self._abort_trips(reset_ns - 1)
         self._ticks_left -= 1
 
     def _cancel_until(self, until_ns: int) -> None:
         def on_tasks_answered(had_goals: bool) -> None:
-            if had_goals:
+            if had_goals or self._abort_trips(until_ns):
                 self._may_have_left_steps = True
                 return
             if until_ns == _ALL_GOALS:

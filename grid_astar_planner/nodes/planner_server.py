@@ -21,7 +21,7 @@ from grid_astar_planner.ros import nav2_messages
 from grid_astar_planner.ros.bus import RosBus
 from grid_astar_planner.ros.conversions import header_now, serialize_path, serialize_result
 from grid_astar_planner.ros.lifecycle import ManagedNode
-from grid_astar_planner.ros.nav2_messages import goal_canceller
+from grid_astar_planner.ros.nav2_goals import goal_canceller
 from grid_astar_planner.ros.nav2_parameters import allow_nav2_tuning
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.rclpy_private import with_serialized_results

@@ -5,22 +5,17 @@ Lyrical added via points, partial results and `success`. We test for the field, 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from action_msgs.msg import GoalInfo
-from action_msgs.srv import CancelGoal
 from geometry_msgs.msg import PoseStamped
 from rclpy.duration import Duration
-from rclpy.node import Node
-from rclpy.time import Time
 
 from grid_astar_planner.model.geometry import FramedPose
 from grid_astar_planner.model.grid import INSCRIBED
 from grid_astar_planner.model.messages import frame_of, pose_from_ros, poses_from_ros
 from grid_astar_planner.model.status import Cause, Status
-from grid_astar_planner.nav2.goal_cancelling import STEPS, TASKS, GoalCanceller
 from grid_astar_planner.nav2.requests import PathAnswer, PathCheck, PathRequest
 from grid_astar_planner.navigation.navigator import Feedback
 from grid_astar_planner.ros.conversions import pose_to_ros
@@ -176,27 +171,3 @@ def _framed(message: Any) -> FramedPose:
 def _set_if_present(message: Any, name: str, value: object) -> None:
     if hasattr(message, name):
         setattr(message, name, value)
-
-
-def goal_canceller(node: Node) -> GoalCanceller:
-    """Return a `GoalCanceller` that calls the cancel services of Nav2's actions."""
-    clients = {
-        name: node.create_client(CancelGoal, f'{name}/_action/cancel_goal')
-        for name in TASKS + STEPS
-    }
-
-    def cancel(actions: Sequence[str], until_ns: int, then: Callable[[bool], None]) -> None:
-        request = CancelGoal.Request(goal_info=GoalInfo(stamp=Time(nanoseconds=until_ns).to_msg()))
-        running = [clients[name] for name in actions if clients[name].service_is_ready()]
-        replies = [client.call_async(request) for client in running]
-
-        def on_reply(_: object = None) -> None:
-            if all(reply.done() for reply in replies):
-                then(any(reply.result().goals_canceling for reply in replies))
-
-        for reply in replies:
-            reply.add_done_callback(on_reply)
-        if not replies:
-            on_reply()
-
-    return GoalCanceller(cancel)

@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
+from builtin_interfaces.msg import Duration
 from lifecycle_msgs.msg import State
 from lifecycle_msgs.srv import GetState
 from nav2_msgs.action import FollowWaypoints, NavigateThroughPoses, NavigateToPose
@@ -60,14 +61,22 @@ class NavigateActions:
             self._node.executor.spin_once(timeout_sec=0.05)
 
     async def _navigate(self, action: Any, handle: ServerGoalHandle) -> Any:
+        ending: Future[Status] = Future()
+        message = action.Feedback()
+
         def on_feedback(feedback: Feedback) -> None:
             header = header_now(self._node, feedback.robot.frame)
-            message = nav2_messages.feedback_to_ros(action.Feedback(), feedback, header)
-            handle.publish_feedback(message)
+            handle.publish_feedback(nav2_messages.feedback_to_ros(message, feedback, header))
 
-        ending: Future[Status] = Future()
+        def on_end(status: Status) -> None:
+            # free_fleet asks for the result only once the time that was estimated is up.
+            if message.estimated_time_remaining.sec:
+                message.estimated_time_remaining = Duration()
+                handle.publish_feedback(message)
+            ending.set_result(status)
+
         goals = nav2_messages.goals_from_ros(handle.request)
-        request = TripRequest(goals, on_feedback=on_feedback, on_end=ending.set_result)
+        request = TripRequest(goals, on_feedback=on_feedback, on_end=on_end)
         status = await self._run(handle, request, ending)
         through_poses = action is NavigateThroughPoses
         return nav2_messages.fill_trip_result(action.Result(), status, through_poses)

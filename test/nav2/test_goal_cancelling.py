@@ -12,14 +12,19 @@ class Nav2:
     """Records what is cancelled. Tasks have goals for as many sweeps as `busy` says."""
 
     def __init__(self, busy=0):
-        self.busy, self.cancelled = busy, []
-        self.canceller = GoalCanceller(self.cancel)
+        self.busy, self.cancelled, self.trips = busy, [], []
+        self.canceller = GoalCanceller(self.cancel, self.abort_trips)
         self.tell = teller(self.canceller.on_watchdog)
 
     def cancel(self, actions, until_ns, then):
         self.cancelled.append(('tasks' if actions == TASKS else 'steps', until_ns))
         self.busy -= actions == TASKS
         then(self.busy >= 0)
+
+    def abort_trips(self, until_ns):
+        aborted = [stamp for stamp in self.trips if stamp <= (until_ns or stamp)]
+        self.trips = [stamp for stamp in self.trips if stamp not in aborted]
+        return bool(aborted)
 
     def tick(self, count=1):
         for _ in range(count):
@@ -34,6 +39,25 @@ def test_s10_steps_are_cancelled_during_a_latch_once_no_task_is_left():
     assert nav2.tick() == []
     nav2.tell(Level.ERROR)
     assert nav2.tick(2) == [('tasks', 0), ('tasks', 0), ('steps', 0)]
+
+
+def test_s10_a_trip_is_aborted_after_the_tasks_and_before_the_steps():
+    nav2 = Nav2(busy=1)
+    nav2.trips = [100]
+    nav2.tell(Level.ERROR)
+    assert (nav2.tick(), nav2.trips) == ([('tasks', 0)], [100])
+    assert (nav2.tick(), nav2.trips) == ([('tasks', 0)], [])
+    assert nav2.tick() == [('tasks', 0), ('steps', 0)]
+
+
+@pytest.mark.parametrize(('stamp', 'left'), [(499, []), (500, [500])])
+def test_s10_a_trip_from_before_the_reset_is_aborted_even_if_its_news_comes_late(stamp, left):
+    nav2 = Nav2()
+    nav2.tell(Level.ERROR)
+    nav2.tell(Level.OK, reset_ns=500)
+    nav2.trips = [stamp]
+    nav2.tick()
+    assert nav2.trips == left
 
 
 @pytest.mark.parametrize(('reset_ns', 'until_ns'), [(500, 499), (None, 0)])

@@ -114,7 +114,7 @@ def test_an_emergency_stop_holds_through_recoveries_and_a_reset_starts_nothing(r
     trip = robot.go(goal)
     robot.commands.wait_for(lambda command: command.linear.x > 0.1)
     ros.publish('emergency_stop', Bool(data=True))
-    assert robot.to_pose.outcome(trip)[0] == CANCELED
+    assert robot.to_pose.outcome(trip)[0] == ABORTED
     robot.commands.wait_for(lambda command: command == Twist())
     stopped = len(robot.commands.messages)
 
@@ -129,7 +129,7 @@ def test_an_emergency_stop_holds_through_recoveries_and_a_reset_starts_nothing(r
             if asked := any(map(is_its_request, robot.requests.messages[begin:])):
                 break
         assert asked
-    assert robot.to_pose.ask(pose=goal_message(*goal))[0] != SUCCEEDED
+    assert robot.to_pose.ask(pose=goal_message(*goal))[0] == ABORTED
 
     ros.publish('emergency_stop', Bool(data=False))
     ros.wait_until(lambda: robot.requests.last == Twist(), 'Nav2 to ask for no motion')
@@ -150,7 +150,7 @@ def test_a_reset_starts_no_path_that_a_busy_controller_accepted_after_its_tree_h
         plans.wait_for()
         robot.commands.take(3)  # the tree sends the path on
         ros.publish('emergency_stop', Bool(data=True))
-        assert robot.to_pose.outcome(trip)[0] == CANCELED
+        assert robot.to_pose.outcome(trip)[0] == ABORTED
     finally:
         os.kill(controller, signal.SIGCONT)
     ros.wait_until(lambda: 'Received a goal' in robot.launch.output()[begin:], 'the controller')

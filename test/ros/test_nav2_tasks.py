@@ -6,18 +6,20 @@ from shared_data import skip_or_fail
 from grid_astar_planner.model.status import Level
 
 try:
-    from nav2_msgs.action import ComputePathToPose
+    from nav2_msgs.action import ComputePathToPose, NavigateToPose
 except ImportError:
     skip_or_fail('this needs nav2_msgs')
 
+from action_msgs.msg import GoalStatus
 from action_msgs.srv import CancelGoal
 from nav2_client import Action
 from rclpy.action import ActionServer, CancelResponse
+from rclpy.action.server import GoalEvent
 from watchdog_news import teller
 
-from grid_astar_planner.ros.nav2_messages import goal_canceller
+from grid_astar_planner.ros.nav2_goals import goal_canceller
 
-TASK, STEP = 'navigate_to_pose', 'follow_path'
+TASK, STEP = 'navigate_through_poses', 'follow_path'
 
 
 class Rig:
@@ -137,3 +139,29 @@ def test_a_latch_that_ends_without_a_reset_cancels_every_goal(rig):
     task = rig.start(TASK)
     rig.reset(None)
     assert cancelled(task) == [True]
+
+
+@pytest.mark.parametrize('takes_preemption', [True, False])
+def test_a_trip_is_aborted_by_preemption_or_else_cancelled(rig, takes_preemption):
+    ros, goals = rig.ros, []
+
+    def on_accepted(goal):
+        if goals and takes_preemption and goals[-1].is_active:  # as bt_navigator does
+            goals[-1].abort()
+        goals.append(goal)
+        goal._update_state(GoalEvent.EXECUTE)
+
+    ActionServer(
+        ros.node,
+        NavigateToPose,
+        'navigate_to_pose',
+        lambda _: None,
+        handle_accepted_callback=on_accepted,
+        cancel_callback=lambda _: CancelResponse.ACCEPT,
+    )
+    Action(ros, NavigateToPose, 'navigate_to_pose').send()
+    rig.latch()
+    running = GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING
+    ros.wait_until(lambda: rig.tick() or (goals and all(it.status not in running for it in goals)))
+    ending = GoalStatus.STATUS_ABORTED if takes_preemption else GoalStatus.STATUS_CANCELING
+    assert goals[0].status == ending
