@@ -1,7 +1,6 @@
 """When a route is kept, and when it is changed for another."""
 
 import contextlib
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,7 +13,6 @@ from grid_astar_planner.planning.planner import Planner
 
 _CLEARLY_CHEAPER = 0.9  # a new route must cost less than this share of the current one
 _REJOIN_DISTANCE = 0.5  # m ahead, plus twice the robot's distance from the route
-_AT_GOAL = 0.05  # m; a smaller offset from the goal is not worth turns, or a loop round a lane
 _ON_ROUTE = 0.25  # m that any part of a car may be from where the route puts it
 
 
@@ -26,12 +24,8 @@ def blocked_segments(planner: Planner, route: Route, first: float = 0.0) -> Bool
 def plan_route(
     planner: Planner, start: Sequence[float], goal: Sequence[float], cancel: Cancel | None
 ) -> Route:
-    config = planner.config
-    is_costly = (config.needs_yaws or config.lanes) and not config.is_car
-    if is_costly and math.dist(start[:2], goal[:2]) < _AT_GOAL:
-        start = *goal[:2], *start[2:]
     plan = planner.plan(start, goal, cancel=cancel)
-    return Route(plan.poses, plan.goal_offset, is_oriented=config.needs_yaws)
+    return Route(plan.poses, plan.goal_offset, is_oriented=planner.config.needs_yaws)
 
 
 def try_route(

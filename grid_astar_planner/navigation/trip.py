@@ -108,6 +108,7 @@ class Trip:
             is_yaw_free = proxy_goal is not None or self.any_yaw or (is_waypoint and needs_yaws)
             target = proxy_goal or goal
             end = (target.x, target.y) if is_yaw_free else target
+            start = self._snapped(start, target)
             search = LegPlanner(
                 costmap, planner, self.config, self.history, max_wait, start, end, old, cancel
             )
@@ -125,6 +126,13 @@ class Trip:
                 return
             yield route
             start = Pose(*route.poses[-1].tolist())
+
+    def _snapped(self, start: Pose, goal: Pose) -> Pose:
+        """Ignore a tiny offset from the goal, which is not worth turns or a loop round a lane."""
+        config = self.config
+        is_costly = (config.robot.needs_yaws or config.planner.lanes) and not config.robot.is_car
+        is_tiny = start.distance_to(goal) < config.negligible_offset
+        return goal._replace(yaw=start.yaw) if is_costly and is_tiny else start
 
 
 def _is_still_valid(planner: Planner, leg: Route, start: Pose) -> bool:

@@ -97,7 +97,8 @@ cdef inline double lane_weight_between(const Heuristic* heuristic, int here, int
     cdef int sign = -heuristic.time_sign
     cdef Point at
     cheapest_point(&at, heuristic.blocks, here if sign > 0 else there)
-    return lane_weight(heuristic.space, at.x, at.y, sign * BLOCK_COL[move], sign * BLOCK_ROW[move])
+    cdef int dx = sign * BLOCK_COL[move], dy = sign * BLOCK_ROW[move]
+    return lane_weight(heuristic.space, at.x, at.y, dx, dy, COSTLY_SLANT)
 
 
 cdef double cost_to_go(Heuristic* heuristic, int block, Budget* budget) nogil:

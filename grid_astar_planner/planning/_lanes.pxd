@@ -6,6 +6,11 @@ from libc.math cimport INFINITY, fabs, sqrt
 cdef enum:
     NEAR_LANE = 512  # NEAR_LANE_BIT of moves.py; the rule applies only in cells that have it
 
+cdef enum Slant:
+    FREE_SLANT  # 0, for the grid's steps, which have only eight directions
+    COSTLY_SLANT  # a negative number
+    BRIEF_SLANT  # the same, but only on the line between the lanes, or a robot could tack upstream
+
 cdef struct Lane:
     double x, y, dx, dy  # its middle, and its direction as a unit vector
     double half_length, half_width, half_padded_width
@@ -23,25 +28,29 @@ cdef inline double offset_in(const Lane* lane, double x, double y) nogil:
     return fabs(x * lane.dy - y * lane.dx)
 
 
-cdef inline bint is_by_opposite(const Lanes* lanes, const Lane* lane, double x, double y) nogil:
-    """Whether a point is within a step of the padding of a lane that runs the other way."""
+cdef inline bint is_by_opposite(const Lanes* lanes, const Lane* lane, double x, double y,
+                                bint with_padding) nogil:
+    """Whether a point is within a step or two of an opposite lane, or of its padding."""
+    cdef const Lane* other
     cdef int k
     for k in range(lanes.count):
-        if lanes.all[k].dx * lane.dx + lanes.all[k].dy * lane.dy < -0.9:
-            if offset_in(&lanes.all[k], x, y) <= lanes.all[k].half_padded_width + 1.5:
+        other = &lanes.all[k]
+        if other.dx * lane.dx + other.dy * lane.dy < -0.9:
+            if offset_in(other, x, y) <= (
+                other.half_padded_width + 1.5 if with_padding else other.half_width + 3
+            ):
                 return True
     return False
 
 
 cdef inline int opposed_lane(const Lanes* lanes, int col, int row, double dx, double dy,
-                             bint is_strict) nogil:
+                             Slant slant) nogil:
     """Return the number, from 1, of a lane that a motion in a cell goes against, or else 0.
 
     A cell is where its centre is. The number is negative in the outer half of the lane's padding,
     which a search over poses enters at a cost. The inner half is room for the follower's errors.
     A motion may cross the padding up to 30 deg off square. So it may where two opposite lanes
-    meet, since only an exact right angle would lead across both. If `is_strict`, such a slant
-    gives a negative number too.
+    meet, since only an exact right angle would lead across both. `slant` says what that gives.
     """
     cdef const Lane* lane
     cdef double x = col + 0.5, y = row + 0.5, cosine, offset, length = sqrt(dx * dx + dy * dy)
@@ -57,8 +66,10 @@ cdef inline int opposed_lane(const Lanes* lanes, int col, int row, double dx, do
             padded = k + 1
         elif offset > lane.half_width:
             continue
-        elif not is_by_opposite(lanes, lane, x, y):
+        elif not is_by_opposite(lanes, lane, x, y, True):
             return k + 1
-        elif is_strict and cosine < -0.03:
+        elif slant != FREE_SLANT and cosine < -0.03:
+            if slant == BRIEF_SLANT and not is_by_opposite(lanes, lane, x, y, False):
+                return k + 1
             padded = k + 1
     return -padded

@@ -8,7 +8,9 @@ Points are in cell units: cell (col, row) spans col to col + 1 and row to row + 
 from libc.math cimport INFINITY, ceil, fabs, floor, fmax, fmin, sqrt
 from libc.stdint cimport int64_t, uint8_t, uint16_t
 
-from grid_astar_planner.planning._lanes cimport NEAR_LANE, Lane, Lanes, opposed_lane
+from grid_astar_planner.planning._lanes cimport (
+    COSTLY_SLANT, FREE_SLANT, NEAR_LANE, Lane, Lanes, opposed_lane
+)
 
 import numpy as np
 
@@ -153,7 +155,7 @@ cdef double wrong_way(const Costmap* costmap, Point a, Point b, bint is_strict, 
     begin(&walk, a, b)
     while walk.length and contains(costmap, walk.col, walk.row):
         if costmap.moves[walk.row * costmap.cols + walk.col] & NEAR_LANE:
-            number = opposed_lane(&costmap.lanes, walk.col, walk.row, dx, dy, True)
+            number = opposed_lane(&costmap.lanes, walk.col, walk.row, dx, dy, COSTLY_SLANT)
             if number > 0 or (number and is_strict):
                 length += walk.left - walk.entered
                 lane[0] = max(number, -number) - 1
@@ -314,8 +316,8 @@ def barred_moves(const double[:, ::1] table, int left, int low, int cols, int ro
         with nogil:
             for row in range(low, low + rows):
                 for col in range(left, left + cols):
-                    if opposed_lane(&lanes, col, row, right, up, False) or opposed_lane(
-                        &lanes, col + right, row + up, right, up, False
+                    if opposed_lane(&lanes, col, row, right, up, FREE_SLANT) or opposed_lane(
+                        &lanes, col + right, row + up, right, up, FREE_SLANT
                     ):
                         barred[row - low, col - left] |= 1 << k
     return barred.base

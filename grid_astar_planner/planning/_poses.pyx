@@ -15,7 +15,9 @@ from libc.stdlib cimport abs, free, realloc
 from libc.string cimport memmove, memset
 
 from grid_astar_planner.planning._kernel cimport next_poll, now
-from grid_astar_planner.planning._lanes cimport NEAR_LANE, Lane, Lanes, opposed_lane
+from grid_astar_planner.planning._lanes cimport (
+    BRIEF_SLANT, COSTLY_SLANT, NEAR_LANE, Lane, Lanes, Slant, opposed_lane
+)
 
 import numpy as np
 

@@ -160,11 +160,12 @@ cdef inline double weight_at(const Space* space, int col, int row) nogil:
     return weight
 
 
-cdef inline double lane_weight(const Space* space, double x, double y, double dx, double dy) nogil:
+cdef inline double lane_weight(const Space* space, double x, double y, double dx, double dy,
+                               Slant slant) nogil:
     """Return the factor that lanes put on driving in a direction from a point on the map."""
     if not space.moves[<int>y * space.obstacles.cols + <int>x] & NEAR_LANE:
         return 1
-    cdef int number = opposed_lane(&space.lanes, <int>x, <int>y, dx, dy, True)
+    cdef int number = opposed_lane(&space.lanes, <int>x, <int>y, dx, dy, slant)
     return space.wrong_way_weight if number > 0 else BESIDE_LANE_WEIGHT if number else 1
 
 
@@ -186,7 +187,7 @@ cdef double mean_weight(const Space* space, const Drive* drive, const Pose* star
         next_col, next_row = <int>(x + dx), <int>(y + dy)
         weight = weight_at(space, next_col, next_row)
         if space.lanes.count:
-            weight *= lane_weight(space, x + dx / 2, y + dy / 2, sign * dx, sign * dy)
+            weight *= lane_weight(space, x + dx / 2, y + dy / 2, sign * dx, sign * dy, BRIEF_SLANT)
         total += weight
         if space.moves[row * cols + col] & ALL_MOVES != ALL_MOVES and (
             next_col != col and next_row != row

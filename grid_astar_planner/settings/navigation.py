@@ -53,6 +53,11 @@ class CostmapConfig(SpeedZoneConfig):
         limits=(0.1, 86400.0),
     )
 
+    @property
+    def negligible_offset(self) -> float:
+        """The distance in m from a goal within which a robot only turns."""
+        return 0.05
+
     def planner_on(self, resolution: float) -> PlannerConfig:
         """Return the planner's settings, padded so that the watchdog does not stop a valid path.
 
@@ -129,6 +134,10 @@ class NavigatorConfig(ArrivalConfig, CostmapConfig):
         unit='ms',
         limits=(0, 86_400_000),
     )
+
+    @property
+    def negligible_offset(self) -> float:
+        return min(super().negligible_offset, self.arrival_tolerance)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -155,6 +155,14 @@ def test_no_path_squeezes_along_the_line_between_two_lanes(body):
         Planner(grid, config.changed(lane_padding=0.5)).plan((2, 1, 0), (12, 1, 0))
 
 
+@pytest.mark.parametrize('body', ['cart', 'sliding cart', 'car'])
+def test_no_path_gains_ground_by_a_slant_into_the_opposite_lane(body):
+    lanes = [(3, 1.5, 11, 1.5, 3), (11, 4.5, 3, 4.5, 3)]
+    config = PlannerConfig(one_way_lanes=as_settings(lanes), lane_padding=0.75, **BODIES[body])
+    planner = Planner(Grid(np.zeros((120, 280), np.int8), 0.05), config)
+    assert wrong_way(lanes, planner.plan((6, 2, 1.15), (6.75, 3.7, 1.15)).poses, 0.2).sum() < 0.03
+
+
 @pytest.mark.parametrize('body', BODIES)
 def test_a_failure_names_the_lane(body):
     config = PlannerConfig(one_way_lanes=['1 3 2 3 1', '9 2 5 2 2'], **BODIES[body])

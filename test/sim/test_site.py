@@ -89,6 +89,14 @@ def test_a_robot_with_a_noisy_pose_arrives_within_tight_tolerances(drive, seed):
     assert math.dist(run.trajectory[-1, 1:3], goal[:2]) < 0.05
 
 
+@pytest.mark.parametrize('lanes', [[], ['3 3.5 7 3.5 2']])
+def test_a_cart_moves_to_a_goal_just_outside_a_tight_tolerance(lanes):
+    settings = DRIVES['cart'] | {'arrival_tolerance': 0.03, 'one_way_lanes': lanes}
+    run = simulate(floor(), (5, 3.5, 0), (5, 3.54, 0), settings=settings)
+    assert run.reached, run.status
+    assert math.dist(run.trajectory[-1, 1:3], (5, 3.54)) < 0.03
+
+
 @pytest.mark.parametrize('moment', ['following', 'arrived'])
 @pytest.mark.parametrize('cause', ['cancelled', 'replaced', 'stopped'])
 def test_a_round_ends_at_a_cancel_a_new_goal_or_a_latched_stop(moment, cause):
