@@ -36,7 +36,7 @@ cdef class Beams:
     cdef inline double depth(self, Py_ssize_t beam, Py_ssize_t row)
     cdef Ray ray_to(self, Point point, double height)
     cdef Evidence examine(self, Point point, double height, double lateral_error)
-    cdef void find_gap(self, Evidence* evidence, Py_ssize_t beam)
+    cdef void find_gap(self, Evidence* evidence)
 
 
 cdef inline Py_ssize_t wrapped(Py_ssize_t beam, Py_ssize_t count):

@@ -3,7 +3,7 @@
 """Ray tracing: what an observation shows at a point, and the other loops over its beams."""
 
 cimport cython
-from libc.math cimport INFINITY, M_PI, atan2, fabs, rint
+from libc.math cimport INFINITY, M_PI, atan2, fabs, fmin, rint
 
 import numpy as np
 
@@ -50,21 +50,23 @@ cdef class Beams:
         """Classify a point that may truly lie up to `lateral_error` m to either side."""
         cdef Ray ray = self.ray_to(point, height)
         cdef Evidence evidence = Evidence(ray, UNKNOWN, False, False, INFINITY, 0, 0)
-        cdef double depth, nearest = INFINITY, spacing = ray.distance * self.resolution
-        cdef Py_ssize_t k, offset, no_returns = 0, without_range = 0
-        for k in range(2 * self.count_within(lateral_error / ray.distance) + 1):
-            offset = -((k + 1) // 2) if k % 2 else k // 2  # from the middle outwards
-            depth = self.depth(ray.beam + offset, ray.row)
+        cdef double depth, nearest = INFINITY, range_error = INFINITY
+        cdef double spacing = ray.distance * self.resolution
+        cdef Py_ssize_t side = self.count_within(lateral_error / ray.distance)
+        cdef Py_ssize_t offset, no_returns = 0, without_range = 0
+        for offset in range(-side, side + 1):
+            depth = self.depths[wrapped(ray.beam + offset, self.count), ray.row]
             if 0 < depth < INFINITY:
-                nearest = min(nearest, depth)
-                evidence.range_error = min(evidence.range_error, fabs(depth - ray.distance))
+                nearest = fmin(nearest, depth)
+                range_error = fmin(range_error, fabs(depth - ray.distance))
             else:
                 without_range += 1
                 evidence.is_shaded |= depth < 0
                 no_returns += depth == INFINITY
-                if depth == INFINITY and no_returns == 1:
-                    self.find_gap(&evidence, wrapped(ray.beam + offset, self.count))
+        if no_returns:
+            self.find_gap(&evidence)
 
+        evidence.range_error = range_error
         evidence.all_returned = without_range * spacing < MIN_WIDTH and nearest < INFINITY
         is_hit_nearby = evidence.all_returned and evidence.range_error <= NOISE
         if fabs(ray.depth - ray.distance) <= NOISE or is_hit_nearby:
@@ -77,12 +79,16 @@ cdef class Beams:
             evidence.visibility = NO_RETURN
         return evidence
 
-    cdef void find_gap(self, Evidence* evidence, Py_ssize_t beam):
-        """Note the run of beams without a return around `beam`, if it is a gap in a background.
+    cdef void find_gap(self, Evidence* evidence):
+        """Note the nearest run of beams without a return, if it is a gap in a background.
 
         A background lies beyond the point, and is at least as wide as the gap on both sides.
         """
-        cdef Py_ssize_t row = evidence.ray.row, before = beam - 1, after = beam + 1, k
+        cdef Py_ssize_t row = evidence.ray.row, offset = 0, k
+        while self.depth(evidence.ray.beam + offset, row) != INFINITY:
+            offset = -offset if offset < 0 else -offset - 1  # from the middle outwards
+        cdef Py_ssize_t beam = wrapped(evidence.ray.beam + offset, self.count)
+        cdef Py_ssize_t before = beam - 1, after = beam + 1
         while not self.depth(before, row) < INFINITY and after - before < self.count // 2:
             before -= 1
         while not self.depth(after, row) < INFINITY and after - before < self.count // 2:

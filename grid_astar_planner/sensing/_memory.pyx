@@ -454,8 +454,9 @@ cdef class SensorMemory:
         cdef Py_ssize_t offset, beam, side = self.beams.count_within(angle)
         for offset in range(-side, side + 1):
             beam = wrapped(ray.beam + offset, self.beams.count)
-            if not 0 < self.beams.depths[beam, ray.row] < INFINITY:
-                self.remembered[beam] = min(self.remembered[beam], ray.distance)
+            if ray.distance < self.remembered[beam]:
+                if not 0 < self.beams.depths[beam, ray.row] < INFINITY:
+                    self.remembered[beam] = ray.distance
 
     cdef Point to_robot(self, Point position):
         return (position - self.robot_position) * self.robot_heading.conjugate()
