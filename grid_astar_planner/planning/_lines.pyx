@@ -323,14 +323,15 @@ def barred_moves(const double[:, ::1] table, int left, int low, int cols, int ro
     return barred.base
 
 
-def cast_rays(const uint8_t[:, ::1] costs, double x, double y, const double[:, ::1] ends):
-    """Return how far each line from (x, y) runs before an obstacle; infinite if it meets none."""
+def cast_rays(const uint8_t[:, ::1] costs, const double[:, ::1] starts,
+              const double[:, ::1] ends):
+    """Return how far each line runs before an obstacle; infinite if it meets none."""
     cdef Costmap costmap
     costmap.costs, costmap.cols, costmap.rows = &costs[0, 0], costs.shape[1], costs.shape[0]
     cdef double[::1] ranges = np.full(ends.shape[0], INFINITY)
     cdef Walk walk
     for k in range(ends.shape[0]):
-        begin(&walk, Point(x, y), Point(ends[k, 0], ends[k, 1]))
+        begin(&walk, Point(starts[k, 0], starts[k, 1]), Point(ends[k, 0], ends[k, 1]))
         while not (is_obstacle(&costmap, walk.col, walk.row) or at_last_cell(&walk)):
             advance(&walk)
         if is_obstacle(&costmap, walk.col, walk.row):

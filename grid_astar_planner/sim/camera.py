@@ -6,11 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from grid_astar_planner.model.camera import Camera
-from grid_astar_planner.model.geometry import Pose, Transform, as_points, as_xy
+from grid_astar_planner.model.geometry import Pose, Transform, as_points
 from grid_astar_planner.model.grid import Grid
-from grid_astar_planner.planning._lines import cast_rays
 from grid_astar_planner.sensing.cloud import Cloud
-from grid_astar_planner.sim.people import ranges_to_discs
+from grid_astar_planner.sim.rays import ranges_to_discs, ranges_to_walls
 
 DEFAULT_MOUNT = Transform.of_angles((0.0, 0.0, 0.3), 0.0, 0.0, 0.0)
 
@@ -42,14 +41,12 @@ class SimulatedCamera:
     def cloud(self, world: Grid, robot: Pose, now: float, people: Sequence[complex]) -> Cloud:
         *place, height = self.mount.translation
         height += self._base_height
-        origin = robot.to_parent(place)
+        origin = complex(*robot.to_parent(place))
         horizontal = as_points(Pose(yaw=robot.yaw).to_parent(self._rays_in_base[:, :2]))
         # For each metre of depth, a ray goes `runs` along the floor and `rises` upwards.
         runs, rises = np.maximum(np.abs(horizontal), 1e-9), self._rays_in_base[:, 2]
-        ends = world.to_grid(origin + _MAX_DEPTH * as_xy(horizontal / runs))
-        x, y = world.to_grid(origin)
-        to_walls = cast_rays(world.data.view(np.uint8), x, y, ends) * world.resolution
-        to_people = ranges_to_discs(people, complex(*origin), horizontal / runs)
+        to_walls = ranges_to_walls(world, origin, horizontal / runs, _MAX_DEPTH)
+        to_people = ranges_to_discs(people, origin, horizontal / runs)
         to_floor = np.where(rises < 0, height / np.maximum(-rises, 1e-9), np.inf)
         depths = np.minimum(np.minimum(to_walls, to_people) / runs, to_floor)
         depths += self._rng.normal(0, self._noise, len(depths))

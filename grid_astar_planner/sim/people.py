@@ -1,17 +1,16 @@
 """People who walk as a file says, whatever the robot does."""
 
 import csv
-import math
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from grid_astar_planner.files import errors_prefixed, parse_number, read_text
-from grid_astar_planner.model.geometry import Floats, Points
+from grid_astar_planner.model.geometry import Floats
 
 PERSON_RADIUS = 0.25  # m
 
@@ -37,17 +36,6 @@ class Crowd:
 
 def _place(walk: Floats, time: float) -> complex:
     return complex(*(np.interp(time, walk[:, 0], walk[:, axis]) for axis in (1, 2)))
-
-
-def ranges_to_discs(
-    centres: Sequence[complex], origin: complex, directions: Points, radius: float = PERSON_RADIUS
-) -> Floats:
-    """Return each ray's range to the first disc, ignoring any that it starts inside."""
-    local = (np.array(centres, np.complex128)[:, None] - origin) * directions.conj()
-    half_chords = np.sqrt(np.maximum(radius**2 - local.imag**2, 0))
-    meets = (half_chords > 0) & (local.real > half_chords)
-    ranges = np.where(meets, local.real - half_chords, math.inf)
-    return np.asarray(ranges.min(axis=0, initial=math.inf))
 
 
 def load_people(path: str | os.PathLike[str]) -> Crowd:

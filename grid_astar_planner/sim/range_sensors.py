@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from grid_astar_planner.model.geometry import Pose, as_xy
+from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.grid import OBSTACLE, Grid
-from grid_astar_planner.planning._lines import cast_rays
 from grid_astar_planner.sensing.range import Range
-from grid_astar_planner.sim.people import ranges_to_discs
+from grid_astar_planner.sim.rays import ranges_to_discs, ranges_to_walls
 
 _FIELD_OF_VIEW, _MIN_RANGE, _MAX_RANGE = 0.5, 0.02, 2.0  # rad and m
 _RAYS = np.exp(1j * np.linspace(-0.5, 0.5, 31) * _FIELD_OF_VIEW)
@@ -22,9 +21,7 @@ def sonar_reading(
     origin, rays = complex(sensor.x, sensor.y), _RAYS * np.exp(1j * sensor.yaw)
     nearest = ranges_to_discs(people, origin, rays).min()
     for world in worlds:
-        (x, y), ends = world.to_grid(sensor[:2]), world.to_grid(as_xy(origin + _MAX_RANGE * rays))
-        to_walls = cast_rays(world.data.view(np.uint8), x, y, ends) * world.resolution
-        nearest = min(nearest, to_walls.min())
+        nearest = min(nearest, ranges_to_walls(world, origin, rays, _MAX_RANGE).min())
     distance = float(nearest + noise)
     distance = -math.inf if distance < _MIN_RANGE else distance
     return Range(distance, _MIN_RANGE, _MAX_RANGE, _FIELD_OF_VIEW, now)

@@ -9,7 +9,7 @@ from real_lidars import LIDARS, imperfect_robot
 from scipy.ndimage import distance_transform_edt
 
 from grid_astar_planner import Grid
-from grid_astar_planner.sim import lidar, people
+from grid_astar_planner.sim import lidar, rays
 from grid_astar_planner.sim.people import Crowd
 from grid_astar_planner.sim.simulation import Simulation, simulate
 from grid_astar_planner.wiring.topics import COSTMAP
@@ -75,7 +75,7 @@ def test_the_robot_gives_way_to_two_legs_that_take_turns(seed, monkeypatch):
             for phase, side in ((0.0, 0.1), (0.6, -0.1)):
                 swing = abs((centre.imag + phase) % 1.2 - 0.6) - 0.3
                 legs.append(centre + side + 1j * swing)
-        return people.ranges_to_discs(legs, origin, directions, 0.06)
+        return rays.ranges_to_discs(legs, origin, directions, 0.06)
 
     monkeypatch.setattr(lidar, 'ranges_to_discs', ranges_to_legs)
     crowd = Crowd({'walker': [(0, 4.6, -5.5), (8, 4.6, 4.1)]})

@@ -11,7 +11,7 @@ from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
 from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.robots import with_description
 from grid_astar_planner.settings.watchdog import WatchdogConfig
-from grid_astar_planner.sim.people import ranges_to_discs
+from grid_astar_planner.sim.rays import ranges_to_discs
 
 BEAMS = 1440
 DECISIONS = 2000
