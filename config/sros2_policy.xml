@@ -72,11 +72,20 @@
             <topic>follower/status</topic>
             <topic>watchdog/status</topic>
           </topics>
-          <services reply="ALLOW"><service>bt_navigator/get_state</service></services>
+          <services reply="ALLOW">
+            <service>bt_navigator/get_state</service>
+            <service>global_costmap/clear_*</service>
+            <service>global_costmap/get_costmap</service>
+            <service>local_costmap/clear_*</service>
+            <service>local_costmap/get_costmap</service>
+            <service>lifecycle_manager_navigation/*</service>
+          </services>
           <actions execute="ALLOW">
             <action>navigate_to_pose</action>
             <action>navigate_through_poses</action>
             <action>follow_waypoints</action>
+            <action>compute_path_to_pose</action>
+            <action>compute_path_through_poses</action>
           </actions>
         </profile>
         <profile ns="&ns;/" node="planner_server">
@@ -94,19 +103,12 @@
             <topic>global_costmap/published_footprint</topic>
             <topic>navigate_to_pose/_action/status</topic>
           </topics>
-          <services reply="ALLOW">
-            <service>is_path_valid</service>
-            <service>global_costmap/clear_entirely_global_costmap</service>
-          </services>
+          <services reply="ALLOW"><service>is_path_valid</service></services>
           <services request="ALLOW">
             <service>*/_action/cancel_goal</service>
             <service>navigate_to_pose/_action/send_goal</service>
-            <service>global_costmap/clear_entirely_costmap</service>
+            <service>global_costmap/clear_*</service>
           </services>
-          <actions execute="ALLOW">
-            <action>compute_path_to_pose</action>
-            <action>compute_path_through_poses</action>
-          </actions>
         </profile>
       </profiles>
     </enclave>
@@ -124,10 +126,17 @@
             &sensors;
             <topic>plan</topic>
             <topic>planner/heartbeat</topic>
+            <topic>keepout_mask</topic>
             <topic>speed_mask</topic>
             <topic>speed_limit</topic>
             <topic>watchdog/status</topic>
           </topics>
+          <actions execute="ALLOW">
+            <action>follow_path</action>
+            <action>spin</action>
+            <action>backup</action>
+            <action>drive_on_heading</action>
+          </actions>
         </profile>
       </profiles>
     </enclave>
@@ -140,6 +149,17 @@
         </profile>
         <profile ns="&ns;/" node="keepout_mask_publisher">&basics;</profile>
         <profile ns="&ns;/" node="speed_mask_publisher">&basics;</profile>
+      </profiles>
+    </enclave>
+
+    <enclave path="&ns;/simulator">
+      <!-- It stands in for the drivers, so delete this enclave on a real robot. -->
+      <profiles>
+        <profile ns="&ns;/" node="simulator">
+          &basics;
+          <topics publish="ALLOW">&sensors;</topics>
+          <topics subscribe="ALLOW">&base;<topic>load</topic><topic>clicked_point</topic></topics>
+        </profile>
       </profiles>
     </enclave>
 

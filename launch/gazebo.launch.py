@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from ament_index_python.packages import get_package_share_directory, get_packages_with_prefixes
+from ament_index_python.packages import get_package_share_directory
 from launch import LaunchContext, LaunchDescription
 from launch.actions import (
     GroupAction,
@@ -15,56 +15,46 @@ from launch.actions import (
     SetLaunchConfiguration,
 )
 from launch.event_handlers import OnShutdown
-from launch.substitutions import LaunchConfiguration
-from launch_ros.actions import Node
 
 from grid_astar_planner.bringup.nodes import (
-    MASKS,
-    TF_REMAPPINGS,
     Arguments,
     NodeSpec,
     planner_stack,
 )
-from grid_astar_planner.files import parse_number
+from grid_astar_planner.bringup.simulator import SCENE, start_pose
 from grid_astar_planner.maps.loading import load_map
 from grid_astar_planner.model.geometry import Pose
-from grid_astar_planner.ros.launching import common_arguments, declare, share_file, start
+from grid_astar_planner.ros.launching import (
+    common_arguments,
+    declare,
+    require,
+    rviz,
+    share_file,
+    start,
+)
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.sim.gazebo import read_car, write_world
 
 ARGUMENTS = {
-    'map': ('rooms', "A map file or an example's name: both the world and what the planner knows"),
+    **SCENE,
     'robot': ('', 'A shipped car, in place of our round robot; params_file overrides it'),
-    'x_pose': ('1.5', "The robot's start, in metres"),
-    'y_pose': ('1.5', "The robot's start, in metres"),
-    'yaw': ('0.0', "The robot's start, in radians"),
     'gui': ('true', "Whether to open Gazebo's window"),
-    'rviz': ('true', 'Whether to open RViz'),
-    **MASKS,
 }
 
 
 def simulation(context: LaunchContext) -> list[Any]:
     fixed = {'use_sim_time': 'true', 'follower': 'true'}
     arguments = Arguments(context.launch_configurations | fixed)
-    with_rviz = arguments.is_set('rviz')
-    require('ros_gz_sim', 'ros_gz_bridge', *(['rviz2'] if with_rviz else []))
+    require('ros_gz_sim', 'ros_gz_bridge')
     bridged = {'config_file': share_file('config', 'gazebo_bridge.yaml')}
     # Without the bridge, no stop could reach the robot.
     bridge = NodeSpec('ros_gz_bridge', 'parameter_bridge', [bridged], is_required=True)
     nodes = start([bridge, *planner_stack(arguments)], arguments)
-    return [*gazebo(arguments), *nodes, *([rviz()] if with_rviz else [])]
-
-
-def require(*packages: str) -> None:
-    """Refuse to start if a package is missing. package.xml omits these, as no robot needs them."""
-    if missing := [name for name in packages if name not in get_packages_with_prefixes()]:
-        names = ' '.join(f'ros-$ROS_DISTRO-{name.replace("_", "-")}' for name in missing)
-        raise RuntimeError(f'the simulation needs more of ROS: sudo apt install {names}')
+    return [*gazebo(arguments), *nodes, *rviz(arguments)]
 
 
 def gazebo(arguments: Arguments) -> list[Any]:
-    robot = Pose(*(parse_number(name, arguments[name]) for name in ('x_pose', 'y_pose', 'yaw')))
+    robot = Pose(*start_pose(arguments))
     car = read_car(Path(arguments['params_file']), arguments['robot'])
     folder = tempfile.TemporaryDirectory()
     world = Path(folder.name, 'world.sdf')
@@ -84,17 +74,6 @@ def gz_sim(*arguments: str) -> GroupAction:
         launch_arguments={'gz_args': shlex.join(arguments), 'on_exit_shutdown': 'true'}.items(),
     )
     return GroupAction([SetLaunchConfiguration('launch-prefix', 'exec'), include])
-
-
-def rviz() -> Node:
-    return Node(
-        package='rviz2',
-        executable='rviz2',
-        namespace=LaunchConfiguration('namespace'),
-        arguments=['-d', share_file('config', 'planner.rviz')],
-        parameters=[{'use_sim_time': True}],
-        remappings=TF_REMAPPINGS,
-    )
 
 
 def generate_launch_description() -> LaunchDescription:

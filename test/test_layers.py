@@ -16,7 +16,7 @@ SAFETY = PEOPLE | {'safety'}
 PLANNING = SETTINGS | {'planning', 'scipy'}
 MAPS = MODEL | {'maps', 'files', 'PIL', 'yaml'}
 NAVIGATION = PLANNING | PEOPLE | {'costmap', 'navigation'}
-WIRING = NAVIGATION | SAFETY | {'control', 'wiring'}
+WIRING = NAVIGATION | SAFETY | {'control', 'nav2', 'wiring'}
 SIM = MAPS | WIRING | {'sim'}
 MAY_IMPORT = {
     'model': MODEL,
@@ -31,7 +31,7 @@ MAY_IMPORT = {
     'maps': MAPS,
     'costmap': PLANNING | PEOPLE | {'costmap'},
     'navigation': NAVIGATION,
-    'nav2': NAVIGATION | {'nav2'},
+    'nav2': NAVIGATION | {'control', 'nav2'},
     'bringup': SETTINGS | {'bringup', 'nav2', 'files'},
     'wiring': WIRING,
     'sim': SIM,

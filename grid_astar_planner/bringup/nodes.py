@@ -1,6 +1,6 @@
 """Launch arguments in, descriptions of nodes out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -60,12 +60,13 @@ def our_node(
     )
 
 
-def planner_stack(arguments: Arguments) -> list[NodeSpec]:
+def planner_stack(arguments: Arguments, overrides: Mapping[str, Any] = {}) -> list[NodeSpec]:
     """Return the watchdog and the planner, and if asked the follower and map publishers."""
     parameters: list[Any] = [arguments['params_file']]
     if arguments['robot']:
         parameters.append(RobotChoice(robot=arguments['robot']).values())
     parameters += [{f'require_{mask}': True} for mask in MASKS if arguments[mask]]
+    parameters += [dict(overrides)] if overrides else []
     names = ['watchdog', 'planner']
     if arguments.is_set('follower'):
         names.append('follower')

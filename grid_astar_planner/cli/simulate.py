@@ -19,6 +19,7 @@ from grid_astar_planner.maps.loading import load_map
 from grid_astar_planner.model.declare import Settings
 from grid_astar_planner.model.geometry import Pose, step_lengths
 from grid_astar_planner.model.grid import Grid
+from grid_astar_planner.settings.lidars import LIDARS, lidar_settings
 from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.settings.watchdog import WatchdogConfig
@@ -79,6 +80,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar='SECONDS',
         help='of simulated time (default: %(default)g)',
     )
+    parser.add_argument(
+        '--lidar',
+        choices=LIDARS,
+        metavar='NAME',
+        help=f"a real lidar's model, in place of the robot's own: {', '.join(LIDARS)}",
+    )
     options.add_seed(parser, "the sensors' noise")
     options.add_image(parser, 'the trip; a GIF is animated', (*options.STILL_IMAGES, '.gif'))
     options.add_settings(parser, *reversed(_NODES.values()), SimulatorConfig)
@@ -87,7 +94,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Report:
     if not 0 < args.time_limit <= _MAX_TIME_LIMIT:
         raise ValueError(f'--time-limit must be above 0 and at most {_MAX_TIME_LIMIT:g} seconds')
-    settings = _read_settings(args)
+    settings = _read_settings(args) | lidar_settings(args.lidar or '')
     query = Query.from_arguments(args)
     world = query.file.grid
     drops = [_read_drop(words, world) for words in args.drop]

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from grid_astar_planner.control.limiter import SpeedLimiter
+from grid_astar_planner.control.speed import PERIOD, approach_speed
 from grid_astar_planner.model.geometry import Floats, Pose
 from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Cause, Level, Status
@@ -13,6 +14,7 @@ from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.settings.navigation import FollowerConfig
 
 ARRIVED = Status(Level.OK, Cause.ARRIVED, 'waiting for a path')
+STOP_TOLERANCE = 0.015  # m from a place where the robot cannot steer any more, such as a turn
 
 _MAX_SIDESLIP = 0.3  # rad between a step and its yaw; more needs an omnidirectional base
 
@@ -38,6 +40,20 @@ class Controller(ABC):
 
     def on_command(self, command: Velocity) -> None:  # noqa: B027
         """Take the follower's latest command, or rest while the watchdog stops the robot."""
+
+    def _turn_by(self, angle: float) -> Velocity | Status:
+        """Brake, and then turn on the spot."""
+        limiter = self._limiter
+        if (braking := limiter.brake()).speed:
+            return braking
+        wanted, current = self._turn_rate(angle), Velocity(yaw=limiter.last_command.yaw)
+        return limiter.limit(wanted, current) or limiter.crawl_or_stop(wanted)
+
+    def _turn_rate(self, angle: float) -> Velocity:
+        robot, limiter = self._config.robot, self._limiter
+        rate = float(approach_speed(abs(angle), robot.angular_deceleration, robot))
+        reachable = abs(limiter.last_command.yaw) + robot.angular_deceleration * PERIOD
+        return Velocity(yaw=math.copysign(min(rate, reachable, limiter.max_turn_rate), angle))
 
     def _can_keep_yaws(self, route: Route) -> bool:
         """Tell whether the base can hold the path's yaws. Many planners leave them arbitrary."""

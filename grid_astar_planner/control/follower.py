@@ -8,6 +8,7 @@ from grid_astar_planner.control.car import CarController
 from grid_astar_planner.control.drop_reflex import DropReflex
 from grid_astar_planner.control.heartbeat import HeartbeatMonitor
 from grid_astar_planner.control.limiter import SpeedLimiter
+from grid_astar_planner.control.motions import Motion
 from grid_astar_planner.control.nearby import NearbyObstacles
 from grid_astar_planner.control.pose_filter import PoseFilter
 from grid_astar_planner.control.pure_pursuit import PurePursuit
@@ -36,21 +37,22 @@ class Follower:
         self._watchdog, self._reflex = WatchdogState(), DropReflex()
         self._pose: Pose | None = None  # the robot's pose at the last command
         self._route: Route | None = None
-        self._cursor: RouteCursor | None = None
+        self.cursor: RouteCursor | None = None
         self._frame, self._stamp, self.arrived = '', 0.0, False
+        self._motion: Motion | None = None  # steers in place of the controller
         self._now = self._received_at = 0.0
         self.on_path(np.empty((0, 3)))
 
     def _configure(self, config: FollowerConfig) -> None:
         self.limiter = SpeedLimiter(config)
         controller_type = CarController if config.robot.is_car else PurePursuit
-        self._config, self._controller = config, controller_type(config, self.limiter)
+        self.config, self._controller = config, controller_type(config, self.limiter)
         self._nearby = NearbyObstacles(config.robot)
 
     @property
     def robot(self) -> Robot:
         """The robot with its present load."""
-        return self._config.robot
+        return self.config.robot
 
     # The cycle
 
@@ -98,17 +100,18 @@ class Follower:
 
     def _follow(self, route: Route, robot: Pose) -> tuple[Velocity, Status]:
         """Find the robot's place on the route, and have the controller steer from there."""
-        is_first = self._cursor is None
-        if self._cursor is None:
-            along = route.first_pass(robot, self._config.arrival_tolerance)
-            self._cursor = RouteCursor(route, along)
-        self._controller.advance(self._cursor, robot, is_first=is_first)
-        if self._cursor.offset > 2 * self._config.max_deviation:
-            self._cursor = None
+        is_first = self.cursor is None
+        if self.cursor is None:
+            along = route.first_pass(robot, self.config.arrival_tolerance)
+            self.cursor = RouteCursor(route, along)
+        controller = self._motion or self._controller
+        controller.advance(self.cursor, robot, is_first=is_first)
+        if self.cursor.offset > 2 * self.config.max_deviation:
+            self.cursor = None
             return REST, Status(Level.WARN, Cause.STOPPED, 'the robot is too far off the path')
         backing = self._reflex.velocity(self._now)
         backing = backing and self.limiter.limit(backing, REST)
-        outcome = backing or self._controller.steer(self._cursor, robot)
+        outcome = backing or controller.steer(self.cursor, robot)
         if isinstance(outcome, Velocity):
             return outcome, _FOLLOWING
         self.arrived = outcome.cause != Cause.BLOCKED
@@ -125,9 +128,25 @@ class Follower:
         if is_same and (is_recent or not self.arrived):
             self._stamp = stamp
             return
+        self._begin(poses, frame, stamp)
+
+    def on_behavior(self, poses: Floats, frame: str, now: float, motion: Motion | None) -> Route:
+        """Follow a client's own poses, which have no heartbeat, with `motion` if it is given."""
+        self.heartbeat.on_own_path()
+        self._begin(poses, frame, now, motion)
+        assert self._route
+        return self._route
+
+    def _begin(
+        self, poses: Floats, frame: str, stamp: float, motion: Motion | None = None
+    ) -> None:
         usable = len(poses) and np.isfinite(poses).all()
-        self._route = self._controller.accept(poses) if usable else None
-        self._frame, self._stamp, self._cursor, self.arrived = frame, stamp, None, False
+        if usable and frame != self._frame:  # what is remembered lies in the old frame
+            self._frame, self._pose = frame, None
+            self._pose_filter = PoseFilter(self.config.pose_tolerance)
+            self._nearby.forget()
+        self._route = (motion or self._controller).accept(poses) if usable else None
+        self._motion, self._stamp, self.cursor, self.arrived = motion, stamp, None, False
         self.status = Status(Level.OK, Cause.IDLE, 'waiting for a path')
 
     def on_watchdog(self, state: WatchdogState) -> None:
@@ -148,10 +167,10 @@ class Follower:
         """Start afresh with the load's outline, or raise ValueError. The watchdog is stopping."""
         if name != self.robot.load:
             speed_limit = self.limiter.zones.limit
-            self._configure(self._config.changed(load=name))
+            self._configure(self.config.changed(load=name))
             self.limiter.zones.limit = speed_limit
             if self._route:
-                self._route, self._cursor = self._controller.accept(self._route.poses), None
+                self._route, self.cursor = self._controller.accept(self._route.poses), None
 
     def on_observation(self, observation: Observation) -> None:
         self._reflex.on_observation(observation)

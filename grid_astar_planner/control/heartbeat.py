@@ -37,6 +37,10 @@ class HeartbeatMonitor:
         is_same_path = np.array_equal(self._path_end, self._heartbeat_end)
         self._has_heartbeat = is_same_path and not self._is_missing
 
+    def on_own_path(self) -> None:
+        """A client's own path is no planner's, even if it is a copy of one."""
+        self._path_end, self._has_heartbeat = np.full((1, 3), np.nan), False
+
     def on_cycle(self, steady: float) -> None:
         self._cycles += 1
         self._is_missing |= min(self._cycles * PERIOD, steady - self._heard_at) >= self._timeout

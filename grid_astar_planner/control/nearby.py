@@ -42,6 +42,10 @@ class NearbyObstacles:
         points = observation.origin + observation.direction_of(beams) * ranges[beams]
         self._scans[observation.source] = observation.earliest_time, as_xy(points)
 
+    def forget(self) -> None:
+        """Keep only the latest scans."""
+        self._memory.clear()
+
     def latest(self, now: float) -> tuple[Floats, float]:
         """Return the points of all recent scans, and how old the oldest is."""
         fresh = [scan for scan in self._scans.values() if abs(now - scan[0]) < _SCAN_LIFETIME]

@@ -6,14 +6,13 @@ import math
 import numpy as np
 
 from grid_astar_planner.control.carrot import centre_in_gap, find_carrot
-from grid_astar_planner.control.controller import ARRIVED, Controller
-from grid_astar_planner.control.speed import LATENCY, PERIOD, approach_speed
+from grid_astar_planner.control.controller import ARRIVED, STOP_TOLERANCE, Controller
+from grid_astar_planner.control.speed import LATENCY
 from grid_astar_planner.model.geometry import Floats, Pose, wrap_angle
 from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.velocity import REST, Arc, Velocity
 
-_STOP_TOLERANCE = 0.015  # m from a planned turn on the spot, for a route that is oriented
 _TIGHT_GAP = 0.2  # m of clearance, below which a footprint keeps closely to its path's yaw
 # The heading errors in rad at which a turn on the spot starts and ends.
 _TURN_THRESHOLDS, _TIGHT_TURN_THRESHOLDS = (0.7, 0.15), (0.3, 0.04)
@@ -59,7 +58,7 @@ class PurePursuit(Controller):
     def _tolerance(self, route: Route) -> float:
         """Return how near to stop: with room for pose noise inside what the planner accepts."""
         if route.is_oriented:
-            return _STOP_TOLERANCE
+            return STOP_TOLERANCE
         return min(self._config.xy_goal_tolerance, self._config.arrival_tolerance / 2)
 
     def _pursue(self, cursor: RouteCursor, robot: Pose) -> Velocity | Status:
@@ -121,19 +120,6 @@ class PurePursuit(Controller):
             if command:
                 return command
         return None
-
-    def _turn_by(self, angle: float) -> Velocity | Status:
-        limiter = self._limiter
-        if (braking := limiter.brake()).speed:
-            return braking
-        wanted, current = self._turn_rate(angle), Velocity(yaw=limiter.last_command.yaw)
-        return limiter.limit(wanted, current) or limiter.crawl_or_stop(wanted)
-
-    def _turn_rate(self, angle: float) -> Velocity:
-        robot, limiter = self._config.robot, self._limiter
-        rate = float(approach_speed(abs(angle), robot.angular_deceleration, robot))
-        reachable = abs(limiter.last_command.yaw) + robot.angular_deceleration * PERIOD
-        return Velocity(yaw=math.copysign(min(rate, reachable, limiter.max_turn_rate), angle))
 
 
 def _turn_as_planned(route: Route, along: float, angle: float, robot: Pose) -> float:

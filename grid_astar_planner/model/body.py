@@ -15,6 +15,7 @@ from grid_astar_planner.model.velocity import Arc, Velocity
 Corners = tuple[tuple[float, float], ...]
 
 _OUTLINE_POINTS = 180
+_MAX_SIZE = 1000.0  # m, as for robot_radius
 _ROUNDING = 1e-9  # m; after rounding, a corner that lies on an edge may seem to be beside it
 _MAX_ARC_RADIUS = 1e5  # m; a wider arc is taken as straight, as rounding would spoil it
 _CENTRE = np.zeros(1, np.complex128)
@@ -139,6 +140,8 @@ def parse_footprint(text: str) -> Corners:
     corners = [c for i, c in enumerate(written) if not np.abs(c - written[i - 1]) < _ROUNDING]
     if len(corners) < 3 or not np.isfinite(corners).all():
         raise ValueError(f'footprint needs at least three distinct, finite corners, not {text!r}')
+    if np.abs(corners).max() > _MAX_SIZE:
+        raise ValueError(f'footprint reaches over {_MAX_SIZE:g} m from its origin: {text!r}')
 
     edges = list(zip(corners, corners[1:] + corners[:1], strict=True))
     area = sum(_cross(start, end) for start, end in edges) / 2

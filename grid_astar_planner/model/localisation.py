@@ -87,6 +87,12 @@ class Localisation:
             self._odometry.append(StampedPose(stamp, pose))
         self._odometry_frame, self._odometry_arrival = frame, now
 
+    @property
+    def odometry_frame(self) -> str:
+        """The frame in which the robot's pose never jumps."""
+        self._odometry_at(None)
+        return self._odometry_frame
+
     def on_velocity(self, velocity: Velocity, now: float) -> None:
         self._velocity, self._velocity_arrival = velocity, now
 
@@ -122,7 +128,10 @@ class Localisation:
     def _locate(self, frame: str, stamp: float | None) -> StampedPose:
         base = self._config.robot.robot_base_frame
         if self._config.pose_source == 'tf':
-            located = self._transform(frame, base, stamp)
+            try:
+                located = self._transform(frame, base, stamp)
+            except LookupError as error:
+                raise LookupError(f'{error}; check that a localiser, such as AMCL, runs') from None
         else:
             located = self._odometry_at(stamp)
             if self._odometry_child not in ('', base):

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
+BEHAVIOR = 'behavior'  # the follower's status value that numbers a client's own motion
+
 
 class Level(IntEnum):
     """The numbers are those of DiagnosticStatus."""

@@ -13,8 +13,6 @@ from grid_astar_planner.model.route import Route
 from grid_astar_planner.model.status import Blockage, Cause, Level, Status
 from grid_astar_planner.planning.planner import Planner
 
-CLEAR_SERVICE = 'clear_entirely_global_costmap'
-
 
 @dataclass(frozen=True)
 class PathRequest:

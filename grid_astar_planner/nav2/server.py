@@ -16,6 +16,7 @@ from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.nav2.published_footprint import PublishedFootprint
 from grid_astar_planner.nav2.requests import PathAnswer, PathCheck, PathRequest, invalid_poses
 from grid_astar_planner.navigation.blockage import BlockedWayError
+from grid_astar_planner.navigation.navigator import Navigator
 from grid_astar_planner.navigation.trip import Trip
 from grid_astar_planner.planning.errors import PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
@@ -35,10 +36,13 @@ class _RefusalError(Exception):
 
 
 class PathServer:
-    """Answers requests on its costmap. Call all methods on one thread."""
+    """Answers requests on its own costmap, or on a navigator's. Call all methods on one thread."""
 
-    def __init__(self, config: ServerConfig, localisation: Localisation) -> None:
-        self.costmap = LayeredCostmap(config, localisation)
+    def __init__(
+        self, config: ServerConfig, localisation: Localisation, navigator: Navigator | None = None
+    ) -> None:
+        self.costmap = navigator.costmap if navigator else LayeredCostmap(config, localisation)
+        self._navigator, self._robot = navigator, config.robot
         self.repeated_goal: Pose | None = None  # the latest goal that was requested twice
         self._config, self._localisation, self._watchdog = config, localisation, WatchdogState()
         self._footprint = PublishedFootprint(localisation)
@@ -66,7 +70,10 @@ class PathServer:
         """Track the robot and update the costmap. Call this often, so that requests are quick."""
         if self._footprint.update():
             self._update_outline()
+        last_robot, self._robot = self._robot, self.costmap.config.robot
         for history in (self._from_the_robot, self._from_elsewhere):
+            if self._robot is not last_robot and self._robot != last_robot:
+                history.clear()  # its routes were for another outline
             while history and abs(now - history[0][0]) > _TRIP_LIFETIME:
                 history.popleft()
         if not (self._from_the_robot or self._from_elsewhere):
@@ -74,7 +81,7 @@ class PathServer:
         if trip := self.trip:
             with contextlib.suppress(LookupError):
                 trip.history.add_pose(self._localisation.current(trip.frame, now))
-        return self.costmap.update(now, is_on_trip=trip is not None)
+        return self._update_costmap(now, is_on_trip=trip is not None)
 
     def compute(self, request: PathRequest, now: float) -> PathAnswer:
         """Return a path or the reason why there is none. It never raises."""
@@ -109,9 +116,12 @@ class PathServer:
         return invalid_poses(planner, route, along, check)
 
     def _update_outline(self) -> None:
-        if self.costmap.set_outline(**self._footprint.outline_settings(self._config)):
-            self._from_the_robot.clear()  # their routes were for the old outline
-            self._from_elsewhere.clear()
+        self.costmap.set_outline(**self._footprint.outline_settings(self._config))
+
+    def _update_costmap(self, now: float, *, is_on_trip: bool) -> Planner | None:
+        """Marks expire only between trips, and a navigator's trip counts too."""
+        is_driving = bool(self._navigator and self._navigator.trip)
+        return self.costmap.update(now, is_on_trip=is_on_trip or is_driving)
 
     def _compute(self, request: PathRequest, now: float) -> PathAnswer:
         self._check_request(request)
@@ -183,7 +193,7 @@ class PathServer:
             goals, self.costmap.frame, self.costmap.config, None if request.start else self.trip
         )
         if not (request.start or (self.trip and trip.continues(self.trip))):
-            self.costmap.update(now)  # a new trip begins, so let old marks expire
+            self._update_costmap(now, is_on_trip=False)  # a new trip begins
         for _, earlier in history:
             if trip.keep_routes_of(earlier):
                 self.repeated_goal = goals[0]

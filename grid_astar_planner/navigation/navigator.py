@@ -9,7 +9,7 @@ from typing import NamedTuple
 from grid_astar_planner.costmap.layered import LayeredCostmap
 from grid_astar_planner.model.geometry import FramedPose, Pose
 from grid_astar_planner.model.localisation import Localisation
-from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.model.status import BEHAVIOR, Cause, Level, Status
 from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.navigation.drive_state import DriveState
 from grid_astar_planner.navigation.plan_output import PlanOutput, PlanSink
@@ -89,7 +89,7 @@ class Navigator:
         self.output.tick(now)
         map_problem = self.costmap.problem(now)
         if (task := self._task) is None:
-            self.output.report(*self._ending or map_problem or _IDLE)
+            self.output.report(*self._ending or map_problem or self._idle_status(now))
             return
         task.elapsed += elapsed
         if self.is_paused:
@@ -193,7 +193,19 @@ class Navigator:
                 self._task.supervisor.replanner.suspend(_NEW_LOAD)
 
     def on_follower(self, status: Status) -> None:
+        """Give up the trip when a client has the follower begin a motion of its own."""
+        last = self._drive.follower.values.get(BEHAVIOR) if self._drive.follower else None
         self._drive = self._drive._replace(follower=status)
+        if self._task and status.values.get(BEHAVIOR) not in (None, last):
+            self.end(_REPLACED)
+
+    def _idle_status(self, now: float) -> Status:
+        """Warn of a missing localiser before the first goal."""
+        try:
+            self._localisation.current(self.costmap.frame, now)
+        except LookupError as error:
+            return Status(Level.WARN, Cause.IDLE, f'the robot is not located: {error}')
+        return _IDLE
 
     def _locate(self, task: _Task, now: float) -> Pose | Status:
         """Return the robot's pose. After a new load or a new frame, the trip begins afresh."""

@@ -4,7 +4,9 @@ import math
 
 from grid_astar_planner.model.geometry import Pose, wrap_angle
 from grid_astar_planner.model.velocity import Velocity
-from grid_astar_planner.settings.navigation import NavigatorConfig
+from grid_astar_planner.settings.navigation import ArrivalConfig
+
+REST_TIME = 0.3  # s at rest after which the robot counts as stopped
 
 _STEP = 0.1  # m along the route that count as progress
 _TURN = 0.2  # rad that count as progress
@@ -17,9 +19,11 @@ _POSE_LAG = 0.5  # s beyond pose_timeout for which a pose may lag behind the odo
 class ProgressChecker:
     """Measures, in seconds, how long the robot has been at rest, stalled or held."""
 
-    def __init__(self, config: NavigatorConfig) -> None:
+    def __init__(self, config: ArrivalConfig, speed: float = math.inf) -> None:
+        """`speed` is the one that was asked for, if that is below the top speed."""
         self._config = config
-        self._step = min(_STEP, config.robot.max_linear_speed * config.progress_timeout / 4)
+        speed = min(speed, config.robot.max_linear_speed)
+        self._step = min(_STEP, speed * config.progress_timeout / 4)
         self._robot = self._resting_at = self._frozen_at = Pose(math.inf)
         self.at_rest_for = self._frozen_for = 0.0
         self._turn, self._is_still = 0.0, False

@@ -11,12 +11,11 @@ from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Blockage, Cause, Level, Status
 from grid_astar_planner.navigation.drive_state import DriveState
 from grid_astar_planner.navigation.plan_output import PlanOutput
-from grid_astar_planner.navigation.progress import ProgressChecker
+from grid_astar_planner.navigation.progress import REST_TIME, ProgressChecker
 from grid_astar_planner.navigation.replanner import Replanner
 from grid_astar_planner.navigation.trip import Trip
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
-_REST_TIME = 0.3  # s at rest after which the robot counts as stopped
 _HANDOVER_TIME = 0.5  # s that a local planner is given to take up a new path
 _REPORT_DELAY = 1.0  # s for which the robot is stopped before the status says so
 _OBSTACLE_WIDTH = np.linspace(-0.2, 0.2, 5)  # m; only an obstacle's nearest point is reported
@@ -52,7 +51,7 @@ class TripSupervisor:
         may_end = not self.progress.stall_reason or drive.follower_reports(Cause.ARRIVED)
         if may_end and cursor.remaining <= self._config.arrival_tolerance:
             if self.replanner.failure:  # the route ends where the robot waits
-                if self.progress.at_rest_for >= _REST_TIME or self._is_stalled:
+                if self.progress.at_rest_for >= REST_TIME or self._is_stalled:
                     self.replanner.end_approach()
                 return None
             if self._ends_at_map_edge(cursor.route):
@@ -109,7 +108,7 @@ class TripSupervisor:
         if self._drive.is_driven or not is_aligned:
             return False
         is_following = self._drive.follower_reports(Cause.FOLLOWING, Cause.BLOCKED)
-        is_at_rest = self.progress.at_rest_for >= _REST_TIME and self._route_age >= _HANDOVER_TIME
+        is_at_rest = self.progress.at_rest_for >= REST_TIME and self._route_age >= _HANDOVER_TIME
         return self._is_stalled or (is_at_rest and not is_following)
 
     def _arrival(self, robot: Pose, route: Route) -> Status:

@@ -7,9 +7,10 @@ from rclpy.node import Node
 from std_srvs.srv import SetBool, Trigger
 
 from grid_astar_planner.model.status import Cause, Level, Status
+from grid_astar_planner.ros.actions import JobServer, send_last_results
 from grid_astar_planner.ros.bus import RosBus
 from grid_astar_planner.ros.parameters import allow_tuning, declare_settings
-from grid_astar_planner.ros.running import run_node
+from grid_astar_planner.ros.running import fastest_executor, run_node
 from grid_astar_planner.settings.navigation import NavigatorConfig
 from grid_astar_planner.settings.planner import TUNABLE
 from grid_astar_planner.wiring.planner import PlannerWiring
@@ -22,15 +23,16 @@ class PlannerNode(Node):
     def __init__(self) -> None:
         super().__init__('planner')
         config = declare_settings(self, NavigatorConfig, TUNABLE)
-        self._wiring = PlannerWiring(RosBus(self).listen_to_tf(), config, self._prepare)
+        bus = RosBus(self).listen_to_tf()
+        self._wiring = PlannerWiring(bus, config, self._prepare)
         self._preparer = FieldPreparer(self._wiring.navigator.costmap)
         tune = partial(self._wiring.worker.post, self._wiring.navigator.costmap.tune)
         allow_tuning(self, config.planner, tune, aliases={})
-        self._actions = None
+        self._actions: list[JobServer] = []
         with contextlib.suppress(ImportError):  # nav2_msgs is optional
-            from grid_astar_planner.ros.navigate_actions import NavigateActions
+            from grid_astar_planner.ros.nav2_stand_in import Nav2StandIn
 
-            self._actions = NavigateActions(self, self._wiring)
+            self._actions = Nav2StandIn(bus, self._wiring).servers
         self.create_service(SetBool, 'planner/pause', self._on_pause)
         self.create_service(Trigger, 'planner/clear_obstacles', self._on_clear)
 
@@ -39,8 +41,7 @@ class PlannerNode(Node):
         worker.post(navigator.end, Status(Level.WARN, Cause.EXITED, 'the planner is not running'))
         worker.close()
         self._preparer.close()
-        if self._actions:
-            self._actions.finish()
+        send_last_results(self, self._actions)
         super().destroy_node()
 
     def _on_pause(self, request: SetBool.Request, _: SetBool.Response) -> SetBool.Response:
@@ -57,7 +58,7 @@ class PlannerNode(Node):
 
 
 def main() -> None:
-    run_node(PlannerNode)
+    run_node(PlannerNode, fastest_executor)
 
 
 if __name__ == '__main__':

@@ -62,7 +62,8 @@ class Bag:
 @contextmanager
 def open_bag(path: Path) -> Iterator[Bag]:
     """Open a bag's folder, with or without its metadata, or a single file."""
-    sources = [path] if (path / 'metadata.yaml').exists() else _storage_files(path)
+    metadata = path / 'metadata.yaml'  # empty if the recorder was killed, or the disk was full
+    sources = [path] if metadata.exists() and metadata.stat().st_size else _storage_files(path)
     suffixes = [file.suffix for file in (path, *sorted(path.glob('*'))) if file.is_file()]
     tool = next((_REPAIR_TOOLS[s] for s in suffixes if s in _REPAIR_TOOLS), 'ros2 bag reindex')
     with ExitStack() as stack:

@@ -25,6 +25,7 @@ from grid_astar_planner.model.node_names import BACKSTOP
 _HEARTBEAT_TIMEOUT = 0.25  # s; five of the watchdog's cycles
 _PERIOD = 0.05  # s between zeros
 _LAST_ZEROS = 3  # a base that listens with best effort may miss one
+_EXIT_TIMEOUT = 5  # s; DDS can hang in its shutdown, as when the network interface has gone
 _HEARTBEAT = struct.Struct('q')  # ROS time in ns
 
 
@@ -94,6 +95,7 @@ def main() -> None:
                 continue
             if zeros_left < _LAST_ZEROS:  # the pipe is closed; only the first zero goes at once
                 time.sleep(_PERIOD)
+            signal.alarm(_EXIT_TIMEOUT)
             zeros_left -= 1
         for publisher in publishers:
             zero = publisher.msg_type()

@@ -36,9 +36,12 @@ from grid_astar_planner.ros.conversions import (
     drive_to_ros,
     grid_to_ros,
     header_now,
+    odometry_to_ros,
     polygon_to_ros,
     pose_array_to_ros,
+    range_to_ros,
     ros_time_ns,
+    scan_to_ros,
     serialize_path,
     velocity_to_ros,
 )
@@ -81,8 +84,11 @@ _WRITERS: dict[str, Callable[[Any, Any], Any]] = {  # called with the value and 
     'geometry_msgs/Twist': velocity_to_ros,
     'geometry_msgs/TwistStamped': velocity_to_ros,
     'nav_msgs/OccupancyGrid': grid_to_ros,
+    'nav_msgs/Odometry': odometry_to_ros,
     'nav_msgs/Path': serialize_path,
+    'sensor_msgs/LaserScan': scan_to_ros,
     'sensor_msgs/PointCloud2': cloud_to_ros,
+    'sensor_msgs/Range': range_to_ros,
     'std_msgs/Bool': lambda value, _: Bool(data=value),
 }
 
@@ -106,7 +112,7 @@ class RosBus(Bus):
     """The `Bus` on an rclpy node. It subscribes to tf at `listen_to_tf` or the first lookup."""
 
     def __init__(self, node: Node) -> None:
-        self._node = node
+        self.node = node
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._last_now = 0.0
         self._tf_clearings: deque[float] = deque()  # steady times at which to clear tf's buffer
@@ -114,7 +120,7 @@ class RosBus(Bus):
 
     def now(self) -> float:
         """Also clear tf's buffer if time has jumped back, or tf2 would refuse new transforms."""
-        now = ros_time_ns(self._node) * 1e-9
+        now = ros_time_ns(self.node) * 1e-9
         if now < self._last_now - _JUMP_BACK and self._listener:
             self._tf_clearings = deque([0.0, self.steady() + _JUMP_BACK])
         self._last_now = now
@@ -154,7 +160,7 @@ class RosBus(Bus):
             newest[:] = [(message, self.now())]
             self.soon(read_newest)
 
-        node, kind = self._node, message_type(topic)
+        node, kind = self.node, message_type(topic)
         if topic.type == ODOM.type:  # reading its CDR costs less than deferring it would
             node.create_subscription(kind, topic.name, read_now, NEWEST, raw=True)
         elif topic.qos == Qos.STREAM:
@@ -168,21 +174,21 @@ class RosBus(Bus):
 
     def publisher(self, topic: Topic[T]) -> Any:
         if topic.type == PLANNER_STATUS.type:
-            return StatusPublisher(self._node, topic.name)
-        return _Publisher(self._node, topic)
+            return StatusPublisher(self.node, topic.name)
+        return _Publisher(self.node, topic)
 
     def every(self, period: float, callback: Callable[[], None], *, steady: bool = True) -> None:
-        self._node.create_timer(period, callback, clock=self._steady_clock if steady else None)
+        self.node.create_timer(period, callback, clock=self._steady_clock if steady else None)
 
     def at_least_every(self, period: float, callback: Callable[[], None]) -> Callable[[], None]:
         """Use a new clock: on a shared one, a reset makes EventsExecutor misfire other timers."""
         clock = Clock(clock_type=ClockType.STEADY_TIME)
-        timer = self._node.create_timer(period, callback, clock=clock)
+        timer = self.node.create_timer(period, callback, clock=clock)
         return lambda: timer.reset()
 
     def soon(self, callback: Callable[[], None]) -> None:
         if not self._due:
-            self._node.executor.create_task(self._call_due)
+            self.node.executor.create_task(self._call_due)
         self._due[callback] = None
 
     def _call_due(self) -> None:
@@ -218,7 +224,7 @@ class RosBus(Bus):
         )
 
     def warn(self, text: str) -> None:
-        self._node.get_logger().warning(text, throttle_duration_sec=_WARNING_PERIOD)
+        self.node.get_logger().warning(text, throttle_duration_sec=_WARNING_PERIOD)
 
     def listen_to_tf(self) -> 'RosBus':
         _ = self._listener
@@ -237,7 +243,7 @@ class RosBus(Bus):
                 for each in (message, *take_waiting(self.tf_sub)):
                     super().callback(each)
 
-        return Listener(Buffer(), self._node)
+        return Listener(Buffer(), self.node)
 
 
 class _Publisher:

@@ -15,6 +15,7 @@ from geometry_msgs.msg import (
     PolygonStamped,
     PoseArray,
     Quaternion,
+    TransformStamped,
     Twist,
     TwistStamped,
     Vector3,
@@ -23,13 +24,18 @@ from geometry_msgs.msg import Pose as PoseMessage
 from nav_msgs.msg import MapMetaData, OccupancyGrid, Odometry
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message, serialize_message
-from sensor_msgs.msg import PointCloud2, PointField
+from rclpy.time import Time
+from sensor_msgs.msg import LaserScan, PointCloud2, PointField
+from sensor_msgs.msg import Range as RangeMessage
 from std_msgs.msg import Header
 
-from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.model import localisation
+from grid_astar_planner.model.geometry import Floats, Pose, Transform
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.sensing.cloud import Cloud
+from grid_astar_planner.sensing.range import Range
+from grid_astar_planner.sensing.scan import Scan
 
 _LITTLE_ENDIAN_CDR = b'\x00\x01\x00\x00'
 _EMPTY_PATH_SIZE = 20  # bytes of CDR
@@ -86,6 +92,42 @@ def grid_to_ros(grid: Grid, header: Header) -> OccupancyGrid:
         resolution=grid.resolution, width=cols, height=rows, origin=pose_to_ros(grid.origin)
     )
     return OccupancyGrid(header=header, info=info, data=array.array('b', grid.data.tobytes()))
+
+
+def transform_to_ros(transform: Transform, header: Header, child: str) -> TransformStamped:
+    message = TransformStamped(header=header, child_frame_id=child)
+    shift, turn = message.transform.translation, message.transform.rotation
+    shift.x, shift.y, shift.z = map(float, transform.translation)
+    turn.x, turn.y, turn.z, turn.w = map(float, transform.rotation)
+    return message
+
+
+def odometry_to_ros(odometry: localisation.Odometry, header: Header) -> Odometry:
+    message = Odometry(header=header, child_frame_id=odometry.child)
+    message.pose.pose = pose_to_ros(odometry.pose)
+    message.twist.twist = velocity_to_ros(odometry.velocity)
+    return message
+
+
+def scan_to_ros(scan: Scan, header: Header) -> LaserScan:
+    """The scan keeps its own stamp."""
+    stamp = Time(nanoseconds=round(scan.stamp * 1e9)).to_msg()
+    return LaserScan(
+        header=Header(stamp=stamp, frame_id=header.frame_id),
+        angle_min=float(scan.angle_min),
+        angle_max=float(scan.angle_min + scan.angle_increment * (len(scan.ranges) - 1)),
+        angle_increment=float(scan.angle_increment),
+        time_increment=float(scan.time_increment),
+        scan_time=float(scan.scan_time),
+        range_min=float(scan.range_min),
+        range_max=float(scan.range_max),
+        ranges=array.array('f', np.asarray(scan.ranges, np.float32).tobytes()),
+    )
+
+
+def range_to_ros(reading: Range, header: Header) -> RangeMessage:
+    fields = ('range', 'min_range', 'max_range', 'field_of_view')
+    return RangeMessage(header=header, **{name: float(getattr(reading, name)) for name in fields})
 
 
 def cloud_to_ros(cloud: Cloud, header: Header) -> PointCloud2:

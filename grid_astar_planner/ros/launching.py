@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ament_index_python.packages import get_package_share_directory
+from ament_index_python.packages import get_package_share_directory, get_packages_with_prefixes
 from launch.actions import DeclareLaunchArgument, Shutdown
 from launch_ros.actions import Node
 
-from grid_astar_planner.bringup.nodes import PACKAGE, Arguments, NodeSpec
+from grid_astar_planner.bringup.nodes import PACKAGE, TF_REMAPPINGS, Arguments, NodeSpec
 from grid_astar_planner.settings.robots import ROBOTS
 
 _RESPAWN_DELAY = 2.0  # s
@@ -35,6 +35,29 @@ def declare(arguments: Mapping[str, tuple[str, str]]) -> list[Any]:
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, (default, description) in arguments.items()
     ]
+
+
+def require(*packages: str) -> None:
+    """Refuse to start if a package is missing. package.xml omits these, as no robot needs them."""
+    if missing := [name for name in packages if name not in get_packages_with_prefixes()]:
+        names = ' '.join(f'ros-$ROS_DISTRO-{name.replace("_", "-")}' for name in missing)
+        raise RuntimeError(f'the simulation needs more of ROS: sudo apt install {names}')
+
+
+def rviz(arguments: Arguments) -> list[Any]:
+    """Return RViz with our view, if the arguments ask for it."""
+    if not arguments.is_set('rviz'):
+        return []
+    require('rviz2')
+    node = Node(
+        package='rviz2',
+        executable='rviz2',
+        namespace=arguments['namespace'],
+        arguments=['-d', share_file('config', 'planner.rviz')],
+        parameters=[{'use_sim_time': arguments.is_set('use_sim_time')}],
+        remappings=TF_REMAPPINGS,
+    )
+    return [node]
 
 
 def start(nodes: Iterable[NodeSpec], arguments: Arguments) -> list[Any]:

@@ -16,6 +16,8 @@ from grid_astar_planner.model.geometry import FramedPose
 from grid_astar_planner.model.grid import INSCRIBED
 from grid_astar_planner.model.messages import frame_of, pose_from_ros, poses_from_ros
 from grid_astar_planner.model.status import Cause, Status
+from grid_astar_planner.nav2.behaviors import Progress
+from grid_astar_planner.nav2.costmap_requests import Region
 from grid_astar_planner.nav2.requests import PathAnswer, PathCheck, PathRequest
 from grid_astar_planner.navigation.navigator import Feedback
 from grid_astar_planner.ros.conversions import pose_to_ros
@@ -39,6 +41,16 @@ _TRIP_CODES = {
     **dict.fromkeys((Cause.TIMEOUT, Cause.NO_MAP, Cause.STALE_MAP), 207),
     **dict.fromkeys((Cause.NO_KEEPOUT_MASK, Cause.NO_SPEED_MASK), 207),
     Cause.NO_VALID_PATH: 208,
+}
+# A behaviour ends with the first of these codes that its action has; else with UNKNOWN.
+_BEHAVIOR_CODES = {
+    Cause.ARRIVED: ('NONE',),
+    Cause.CANCELLED: ('NONE',),
+    Cause.BAD_GOAL: ('INVALID_INPUT', 'INVALID_PATH'),
+    Cause.NO_POSE: ('TF_ERROR',),
+    Cause.TIMEOUT: ('TIMEOUT',),
+    Cause.BLOCKED: ('COLLISION_AHEAD', 'FAILED_TO_MAKE_PROGRESS'),
+    Cause.STUCK: ('FAILED_TO_MAKE_PROGRESS',),
 }
 
 
@@ -103,6 +115,35 @@ def _missed_waypoint(kind: str, index: int, pose: Any, ending: Status) -> Any:
         message.waypoint_index, message.waypoint_pose = index, pose
         message.waypoint_status, message.error_msg = message.FAILED, ending.message
     return message
+
+
+def progress_to_ros(message: Any, progress: Progress) -> Any:
+    """Fill in the feedback of FollowPath, Spin, BackUp or DriveOnHeading."""
+    fields = getattr(message, 'tracking_feedback', message)
+    for name in ('distance_traveled', 'angular_distance_traveled'):
+        _set_if_present(fields, name, float(progress.travelled))
+    for name in ('distance_to_goal', 'remaining_path_length'):
+        _set_if_present(fields, name, float(progress.remaining))
+    _set_if_present(fields, 'speed', progress.speed)
+    return message
+
+
+def fill_behavior_result(result: Any, status: Status, seconds: float) -> Any:
+    names = (*_BEHAVIOR_CODES.get(status.cause, ()), 'UNKNOWN')
+    if codes := [getattr(result, name) for name in names if hasattr(result, name)]:
+        result.error_code = codes[0]
+    _set_if_present(result, 'error_msg', '' if status.cause == Cause.ARRIVED else status.message)
+    _set_if_present(result, 'total_elapsed_time', Duration(seconds=max(seconds, 0)).to_msg())
+    return result
+
+
+def region_from_ros(request: Any) -> Region:
+    """Read a request of any of the services that clear a costmap."""
+    return Region(
+        size=getattr(request, 'reset_distance', math.inf),
+        centre=_framed(request.pose) if hasattr(request, 'pose') else None,
+        is_outside=type(request).__name__.startswith('ClearCostmapExceptRegion'),
+    )
 
 
 def request_from_ros(message: Any) -> PathRequest:

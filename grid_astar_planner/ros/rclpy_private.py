@@ -37,6 +37,11 @@ def take_waiting(subscription: Any) -> list[Any]:
     return [message for message, _ in islice(iter(take, None), subscription.qos_profile.depth)]
 
 
+def mark_executing(goal_handle: Any) -> None:
+    """Show an action's goal as executing, but run no callback. Humble has no public way."""
+    goal_handle._update_state(rclpy_implementation.GoalEvent.EXECUTE)
+
+
 class _MessageInfo(ctypes.Structure):
     """rmw_message_info_t, as far as it has been the same since Humble."""
 

@@ -11,11 +11,9 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.executors import Executor, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
-from rclpy.task import Future
 
 from grid_astar_planner.ros.cyclone import ask_for_large_buffers
 
-T = TypeVar('T')
 NodeT = TypeVar('NodeT', bound=Node)
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
@@ -59,7 +57,7 @@ def fastest_executor() -> Executor:
     """Return the executor that costs least for each message, where rclpy has it.
 
     It serves events in their order of arrival, so all callbacks must be brief. In rclpy 7.1 it
-    never frees a coroutine that has waited, so do not use `result_of` with it. From Kilted on, a
+    never frees a coroutine that has waited, so actions use a `JobServer`. From Kilted on, a
     timer's callback must have no parameter, not even one with a default.
     """
     try:
@@ -78,13 +76,3 @@ def serve_later(
     service.send_response = lambda work, header: work.add_done_callback(
         lambda _: node.executor.create_task(lambda: send(work.result(), header))
     )
-
-
-async def result_of(work: 'futures.Future[T]', node: Node) -> T:
-    """Await another thread's work while the executor goes on."""
-    executor = node.executor
-    done = Future(executor=executor)
-    work.add_done_callback(done.set_result)
-    work.add_done_callback(lambda _: executor.wake())  # an older rclpy would not wake by itself
-    await done
-    return work.result()

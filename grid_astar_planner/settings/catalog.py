@@ -7,7 +7,7 @@ from grid_astar_planner.model.declare import Declaration, Settings
 from grid_astar_planner.settings.navigation import FollowerConfig, NavigatorConfig, ServerConfig
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.settings.robots import RobotChoice
-from grid_astar_planner.settings.simulator import SimulatorConfig
+from grid_astar_planner.settings.simulator import SimulatorNodeConfig
 from grid_astar_planner.settings.watchdog import DoctorConfig, WatchdogConfig
 
 GROUPS: tuple[type[Settings], ...] = (
@@ -18,7 +18,7 @@ GROUPS: tuple[type[Settings], ...] = (
     FollowerConfig,
     WatchdogConfig,
     DoctorConfig,
-    SimulatorConfig,
+    SimulatorNodeConfig,
 )
 
 # What rclpy itself declares, or reads from a parameter file.

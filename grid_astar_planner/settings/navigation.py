@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from grid_astar_planner.model.declare import Settings, setting
+from grid_astar_planner.model.declare import setting
 from grid_astar_planner.model.grid import OBSTACLE
 from grid_astar_planner.model.localisation import PoseConfig
 from grid_astar_planner.settings.planner import PlannerConfig
@@ -15,6 +15,9 @@ _TURNING_RADIUS_FACTOR = 1.15  # plans wider turns than a car's tightest, to all
 class SpeedZoneConfig(PoseConfig):
     """What the planner and the follower share."""
 
+    require_keepout_mask: bool = setting(
+        False, 'Whether to plan and drive nothing until a mask has arrived on keepout_mask.'
+    )
     require_speed_mask: bool = setting(
         False, 'Whether to plan and drive nothing until a mask has arrived on speed_mask.'
     )
@@ -30,9 +33,6 @@ class CostmapConfig(SpeedZoneConfig):
         'Time without a map or a patch after which the path is withdrawn; 0 waits for ever.',
         unit='s',
         limits=(0.0, 86400.0),
-    )
-    require_keepout_mask: bool = setting(
-        False, 'Whether to plan nothing until a mask has arrived on keepout_mask.'
     )
     planning_padding: float = setting(
         0.01,
@@ -89,8 +89,8 @@ class CostmapConfig(SpeedZoneConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ArrivalConfig(Settings):
-    """When a goal is reached."""
+class ArrivalConfig(PoseConfig):
+    """When a goal is reached, and when the robot is stuck."""
 
     arrival_tolerance: float = setting(
         0.25,
@@ -98,18 +98,18 @@ class ArrivalConfig(Settings):
         unit='m',
         limits=(0.01, 100.0),
     )
-
-
-@dataclass(frozen=True, kw_only=True)
-class NavigatorConfig(ArrivalConfig, CostmapConfig):
-    """The planner node."""
-
     arrival_yaw_tolerance: float = setting(
         0.25, 'Largest yaw error at rest that counts as arrived.', unit='rad', limits=(0.01, 3.2)
     )
     progress_timeout: float = setting(
         8.0, 'How long the robot may make no progress.', unit='s', limits=(1.0, 86400.0)
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class NavigatorConfig(ArrivalConfig, CostmapConfig):
+    """The planner node."""
+
     route_timeout: float = setting(
         150.0,
         'How long a trip waits for a route, a map or a pose before it fails.',

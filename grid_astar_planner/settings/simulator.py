@@ -10,7 +10,7 @@ from grid_astar_planner.model.robot import Robot
 
 @dataclass(frozen=True, kw_only=True)
 class SimulatorConfig(Settings):
-    """The robot, and what its sensors really deliver. No node reads these."""
+    """The robot, and what its sensors really deliver. Only the simulators read these."""
 
     robot: Robot = Robot()
     sim_mount: str = setting(
@@ -72,3 +72,14 @@ class SimulatorConfig(Settings):
 
     def mount_of(self, lidar: Lidar) -> Mount:
         return lidar.mount or parse_mount(self.sim_mount, 'sim_mount') or Mount()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimulatorNodeConfig(SimulatorConfig):
+    """The simulator node's world, and where the robot starts in it."""
+
+    sim_world: str = setting('rooms', "A map file or an example's name.")
+    sim_x: float = setting(1.5, "The robot's start.", unit='m', limits=(-1e7, 1e7))
+    sim_y: float = setting(1.5, "The robot's start.", unit='m', limits=(-1e7, 1e7))
+    sim_yaw: float = setting(0.0, "The robot's start.", unit='rad', limits=(-7.0, 7.0))
+    sim_localiser: bool = setting(True, 'Whether to publish the transform from map to odom.')

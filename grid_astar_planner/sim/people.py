@@ -3,7 +3,7 @@
 import csv
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from grid_astar_planner.model.geometry import Floats
 
 PERSON_RADIUS = 0.25  # m
 
+_MAX_HEADER_LINE = 20
 _COLUMNS = ('t', 'id', 'x', 'y')
 _MAX_BYTES = 20_000_000
 _MAX_VALUE = 1e9  # s and m
@@ -41,18 +42,15 @@ def _place(walk: Floats, time: float) -> complex:
 def load_people(path: str | os.PathLike[str]) -> Crowd:
     """Read a CSV file with the columns t, id, x and y, or raise a ValueError that names it."""
     with errors_prefixed(os.fspath(path)):
-        text = read_text(Path(path), _MAX_BYTES)
-        delimiter = max(',;\t', key=text.lstrip().partition('\n')[0].count)
-        lines = csv.reader(text.splitlines(), delimiter=delimiter, skipinitialspace=True)
+        text = read_text(Path(path), _MAX_BYTES).splitlines()
+        skipped, delimiter, header = _find_header(text)
+        lines = csv.reader(text[skipped:], delimiter=delimiter, skipinitialspace=True)
         try:
-            rows = [(lines.line_num, row) for row in lines if ''.join(row).strip()]
+            rows = [(skipped + lines.line_num, row) for row in lines if ''.join(row).strip()]
         except csv.Error as error:
-            raise ValueError(f'line {lines.line_num}: {error}') from None
-        header = [name.strip().lower() for name in rows[0][1]] if rows else []
-        if any(header.count(name) != 1 for name in _COLUMNS):
-            raise ValueError('the first line must name the columns t,id,x,y')
+            raise ValueError(f'line {skipped + lines.line_num}: {error}') from None
         walks: dict[str, dict[float, list[float]]] = defaultdict(dict)
-        for number, row in rows[1:]:
+        for number, row in rows:
             with errors_prefixed(f'line {number}'):
                 if len(row) != len(header):
                     raise ValueError(f'it has {len(row)} values for {len(header)} columns')
@@ -62,8 +60,18 @@ def load_people(path: str | os.PathLike[str]) -> Crowd:
         return Crowd({name: list(steps.values()) for name, steps in walks.items()})
 
 
+def _find_header(lines: Sequence[str]) -> tuple[int, str, list[str]]:
+    """Return the header's line number, delimiter and names. A title or `sep=` may come first."""
+    for number, line in enumerate(lines[:_MAX_HEADER_LINE], start=1):
+        delimiter = max(',;\t', key=line.count)
+        names = [name.strip().strip('"').strip().lower() for name in line.split(delimiter)]
+        if all(names.count(name) == 1 for name in _COLUMNS):
+            return number, delimiter, names
+    raise ValueError(f'one of the first {_MAX_HEADER_LINE} lines must name the columns t,id,x,y')
+
+
 def _read_step(values: Mapping[str, str]) -> tuple[str, list[float]]:
-    step = [parse_number(name, values[name]) for name in ('t', 'x', 'y')]
+    step = [parse_number(name, values[name].replace(',', '.')) for name in ('t', 'x', 'y')]
     if not all(abs(value) < _MAX_VALUE for value in step):
         raise ValueError(f't, x and y must be finite and below {_MAX_VALUE:g}')
     if not (name := values['id'].strip()):

@@ -27,6 +27,7 @@ from grid_astar_planner.sim.range_sensors import cliff_reading, is_over, sonar_r
 _SWEEP_SLICE = 0.0125  # s of a lidar's sweep whose beams are cast from one pose
 _CORRELATION_TIME = 2.0  # s, of the pose error
 LEG_RADIUS, _LEG_INSET = 0.02, 0.07  # m; a load has a leg that far inside each corner
+_MAX_DISTANCE = 100_000.0  # m
 _JUMP_PERIOD = 10.0  # s between jumps of the pose error, on average
 
 
@@ -36,6 +37,8 @@ class SimulatedRobot:
     def __init__(
         self, world: Grid, pose: Pose, config: SimulatorConfig, threshold: int = 65, seed: int = 0
     ) -> None:
+        if not pose.distance_to(world.origin) <= _MAX_DISTANCE:
+            raise ValueError(f'the start is over {_MAX_DISTANCE / 1000:g} km from the map')
         self.pose, self.velocity = pose, REST
         self.world = solid_cells(world, threshold)
         self.glass: Grid | None = None  # obstacles that only sonars detect

@@ -10,7 +10,6 @@ import numpy as np
 from grid_astar_planner.control.speed import PERIOD
 from grid_astar_planner.model.geometry import Floats, FramedPose, Pose, checked_pose
 from grid_astar_planner.model.grid import Grid, Patch
-from grid_astar_planner.model.lidar import Mount
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.navigation.navigator import TripRequest
@@ -24,6 +23,7 @@ from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.sim.bus import SimulatedBus
 from grid_astar_planner.sim.people import Crowd
 from grid_astar_planner.sim.robot import SimulatedRobot, solid_cells
+from grid_astar_planner.sim.sensors import SensorPublisher, sensor_mounts
 from grid_astar_planner.wiring.follower import wire_follower
 from grid_astar_planner.wiring.planner import PlannerWiring
 from grid_astar_planner.wiring.topics import (
@@ -36,15 +36,11 @@ from grid_astar_planner.wiring.topics import (
     PLANNER_STATUS,
     SPEED_MASK,
     Header,
-    cloud_topic,
-    range_topic,
-    scan_topic,
 )
 from grid_astar_planner.wiring.watchdog import WatchdogWiring
 
 _FRAME = 'map'
 _FLOOR_RESOLUTION = 0.05  # m
-_SENSOR_TICKS = 2  # the period of a camera, a sonar and a cliff sensor
 _EPOCH = 1.0  # s; the clock's first reading, since a stamp of 0 means none
 
 
@@ -141,10 +137,8 @@ class Simulation:
         config, sensors = NavigatorConfig.pick(settings), SimulatorConfig.pick(settings)
         pose, threshold = checked_pose('start', start), config.planner.occupied_threshold
         self.robot = SimulatedRobot(world, pose, sensors, threshold, seed)
-        mounts = {lidar.topic: sensors.mount_of(lidar).transform for lidar in sensors.robot.lidars}
-        mounts |= {sensor.camera.topic: sensor.mount for sensor in self.robot.cameras}
-        mounts |= {it.topic: Mount().transform for it in sensors.robot.range_sensors}
-        self.bus = bus = SimulatedBus(_EPOCH, PERIOD, mounts)
+        self.bus = bus = SimulatedBus(_EPOCH, PERIOD, sensor_mounts(self.robot, sensors))
+        self._sensors = SensorPublisher(bus, self.robot, sensors)
         self.result, self.config = Run(), config
         self.is_remote_in_range = True  # for emergency_stop_timeout
         self._decision = Decision(Level.OK, Cause.IDLE, '')
@@ -156,7 +150,7 @@ class Simulation:
         bus.subscribe(PLAN, lambda poses, _: self.result.paths.append((bus.steady(), poses)))
         bus.subscribe(PLANNER_STATUS, self._on_status)
         self.planner = PlannerWiring(bus, config)
-        wire_follower(bus, FollowerConfig.pick(settings))
+        self.behaviors = wire_follower(bus, FollowerConfig.pick(settings))
         self.watchdog = WatchdogWiring(
             bus, WatchdogConfig.pick(settings), self._on_decision
         ).watchdog
@@ -224,13 +218,7 @@ class Simulation:
         if self._map and self.config.map_timeout and bus.ticks % patch_ticks == 0:
             bus.publisher(MAP_UPDATES).publish(Patch(0, 0, self._map.data[:1, :1]), _FRAME)
         bus.publisher(ODOM).publish(robot.odometry(), _FRAME)
-        for lidar, _, scan in robot.due_scans(bus.now()):
-            bus.publisher(scan_topic(lidar)).publish(scan, lidar.topic)
-        if bus.ticks % _SENSOR_TICKS == 0:
-            for camera, cloud in robot.clouds(bus.now()):
-                bus.publisher(cloud_topic(camera)).publish(cloud, camera.topic)
-            for sensor, reading in robot.ranges(bus.now()):
-                bus.publisher(range_topic(sensor)).publish(reading, sensor.topic)
+        self._sensors.publish(bus.now())
         if self.is_remote_in_range:
             self.watchdog.on_emergency_stop(False, b'remote', bus.ticks)
         bus.spin()

@@ -1,6 +1,7 @@
 """The follower: a path, the robot's pose and observations in, velocity requests out."""
 
 import contextlib
+from functools import partial
 
 from grid_astar_planner.control.follower import Follower
 from grid_astar_planner.control.speed import PERIOD
@@ -8,6 +9,7 @@ from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.mask import MaskInput
 from grid_astar_planner.model.velocity import SpeedLimit
+from grid_astar_planner.nav2.behaviors import BehaviorServer
 from grid_astar_planner.settings.navigation import FollowerConfig
 from grid_astar_planner.wiring.bus import (
     Bus,
@@ -18,6 +20,7 @@ from grid_astar_planner.wiring.heartbeat import HEARTBEAT
 from grid_astar_planner.wiring.sensors import subscribe_to_observations
 from grid_astar_planner.wiring.topics import (
     FOLLOWER_STATUS,
+    KEEPOUT_MASK,
     LOAD,
     PLAN,
     SPEED_LIMIT,
@@ -27,10 +30,12 @@ from grid_astar_planner.wiring.topics import (
 )
 
 
-def wire_follower(bus: Bus, config: FollowerConfig) -> Follower:
+def wire_follower(bus: Bus, config: FollowerConfig) -> BehaviorServer:
     follower = Follower(config)
     localisation = localise(bus, config, with_velocity=True)
     speed_mask = MaskInput(SPEED_MASK.name, config.require_speed_mask, localisation)
+    keepout_mask = MaskInput(KEEPOUT_MASK.name, config.require_keepout_mask, localisation)
+    behaviors = BehaviorServer(follower, localisation, keepout_mask)
     requests = bus.publisher(velocity_topic('cmd_vel_in', config.robot))
     status = bus.publisher(FOLLOWER_STATUS)
 
@@ -38,18 +43,19 @@ def wire_follower(bus: Bus, config: FollowerConfig) -> Follower:
         follower.heartbeat.on_cycle(bus.steady())
         if (velocity := follower.next_output(localisation, speed_mask, bus.now())) is not None:
             requests.publish(velocity, config.robot.robot_base_frame)
-        status.publish(follower.status)
+        status.publish(behaviors.status)
+        behaviors.supervise(bus.now())
 
     def on_path(poses: Floats, header: Header) -> None:
-        follower.on_path(poses, header.frame, header.stamp)
+        behaviors.on_path(poses, header.frame, header.stamp)
         bus.soon(tick)
 
     def refuse(error: ValueError) -> None:
-        bus.warn(f'ignoring a speed mask or a speed limit: {error}')
+        bus.warn(f'ignoring a mask or a speed limit: {error}')
 
-    def on_mask(mask: Grid, header: Header) -> None:
+    def on_mask(own: MaskInput, mask: Grid, header: Header) -> None:
         try:
-            speed_mask.receive(mask, header.frame)
+            own.receive(mask, header.frame)
         except ValueError as error:
             refuse(error)
 
@@ -61,12 +67,13 @@ def wire_follower(bus: Bus, config: FollowerConfig) -> Follower:
             follower.on_load(name)
 
     bus.subscribe(LOAD, on_load)
-    bus.subscribe(SPEED_MASK, on_mask, refuse)
+    bus.subscribe(KEEPOUT_MASK, partial(on_mask, keepout_mask), refuse)
+    bus.subscribe(SPEED_MASK, partial(on_mask, speed_mask), refuse)
     with contextlib.suppress(ImportError):  # nav2_msgs is optional
         bus.subscribe(SPEED_LIMIT, on_limit, refuse)
     subscribe_to_observations(bus, lambda: follower.robot, follower.on_observation)
-    subscribe_to_watchdog(bus, follower.on_watchdog)
+    subscribe_to_watchdog(bus, behaviors.on_watchdog)
     bus.subscribe(HEARTBEAT, lambda end, _: follower.heartbeat.on_heartbeat(end, bus.steady()))
     bus.subscribe(PLAN, on_path)
     bus.every(PERIOD, tick, steady=False)
-    return follower
+    return behaviors

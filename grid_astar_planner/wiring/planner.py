@@ -57,9 +57,8 @@ class PlannerWiring:
         self._bus, self._after_step = bus, after_step
         self.publish_path = PathPublisher(bus).publish
         self.publish_status = PlannerStatusPublisher(bus, lambda: navigator.costmap.frame).publish
-        self.navigator = navigator = Navigator(
-            config, localise(bus, config, with_velocity=True), self
-        )
+        self.localisation = localise(bus, config, with_velocity=True)
+        self.navigator = navigator = Navigator(config, self.localisation, self)
         self.worker = worker = bus.worker(self._step)
         self._costmap = CostmapWiring(
             bus,

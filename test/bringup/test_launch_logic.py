@@ -5,6 +5,7 @@ from shared_data import shared_file
 
 from grid_astar_planner.bringup.nav2 import SERVERS, Nav2Stack
 from grid_astar_planner.bringup.nodes import Arguments, planner_stack
+from grid_astar_planner.bringup.simulator import SCENE, simulated_stack
 from grid_astar_planner.files import read_yaml
 from grid_astar_planner.nav2.parameters import Nav2File
 from grid_astar_planner.settings.navigation import ServerConfig
@@ -50,6 +51,36 @@ def test_the_arguments_choose_the_nodes():
         {'robot': 'jackal'},
         {'use_sim_time': True},
     ]
+
+
+def simulated(**given):
+    scene = {name: default for name, (default, _) in SCENE.items()}
+    defaults = DEFAULTS | scene | {'lidar': '', 'localiser': 'simulator'}
+    return by_name(simulated_stack(Arguments(defaults | given)))
+
+
+def values_of(node):
+    return {name: value for each in node.parameters[1:] for name, value in each.items()}
+
+
+@pytest.mark.parametrize(
+    ('localiser', 'has_pose', 'has_map'),
+    [('simulator', True, True), ('amcl', False, True), ('slam', False, False)],
+)
+def test_the_simulator_leaves_to_a_localiser_what_that_publishes(localiser, has_pose, has_map):
+    nodes = simulated(localiser=localiser, map='a.yaml', x_pose='3')
+    values = values_of(nodes['simulator'])
+    assert (values['sim_localiser'], 'map_publisher' in nodes) == (has_pose, has_map)
+    assert (values['sim_world'], values['sim_x']) == ('a.yaml', 3.0)
+
+
+def test_a_named_lidar_sets_up_the_simulator_and_the_watchdog():
+    nodes = simulated(lidar='lds_01', robot='jackal')
+    assert values_of(nodes['simulator'])['sim_no_return'] == 'zero'
+    assert values_of(nodes['watchdog'])['zero_range_is_clear']
+    for name in ('lidar', 'localiser', 'x_pose'):
+        with pytest.raises(ValueError, match=f'^{name} must be'):
+            simulated(**{name: 'other'})
 
 
 @pytest.mark.parametrize(('name', 'value'), [('follower', 'maybe'), ('robot', 'r2d2')])

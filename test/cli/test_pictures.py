@@ -42,6 +42,29 @@ def test_the_view_leaves_out_unknown_margins_but_no_point():
     assert View.of(Grid(data, 1.0), (80, 50, 0)).right > 80
 
 
+def test_a_short_trip_on_a_large_map_fills_the_view():
+    whole = View(0, 30, 0, 100)
+    assert whole.around((1, 50), [(6, 52), (3, 55)]) == View(0, 10, 46, 59)
+    assert whole.around((5, 20), (25, 80)) == whole
+
+
+def test_the_legend_of_a_tall_map_fits_the_page():
+    sheet = Sheet(View(0, 10, 0, 50), 'tall', dpi=40)
+    for number in range(9):
+        sheet.panels[0].cross((5, number), f'only on the map {number}')
+    sheet.add_legend()
+    figure = sheet.panels[0].axes.figure
+    [legend] = figure.legends
+    corners = legend.get_window_extent(figure.canvas.get_renderer()).corners()
+    assert all(figure.bbox.contains(*corner) for corner in corners)
+
+
+def test_stops_are_numbered_and_close_ones_share_a_label():
+    panel = Sheet(View(0, 10, 0, 5), 'stops').panels[0]
+    panel.numbers(np.array([(1, 1), (4, 1), (4.1, 1), (4.1, 1.1), (8, 1)]), colours.ALARM)
+    assert [text.get_text() for text in panel.axes.texts] == ['1', '2-4', '5']
+
+
 @pytest.mark.parametrize('yaw', [0.0, np.pi])
 def test_reversing_and_each_cusp_are_marked(yaw):
     there_and_back = np.array([(x, 1, yaw) for x in (0, 1, 2, 2, 1.5, 1, 3)])

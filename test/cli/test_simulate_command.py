@@ -3,6 +3,7 @@ import pytest
 from command_line import assert_bad_input, run
 from map_files import write_map
 from PIL import Image
+from shared_data import shared_file
 
 from grid_astar_planner.cli.pictures import colours
 
@@ -83,12 +84,30 @@ def test_nodes_that_would_disagree_are_reported(tmp_path):
     assert 'the watchdog would have robot_radius 0.22, but here all nodes have 0.3' in outcome.err
 
 
+def test_a_lidar_by_name_brings_the_settings_that_its_driver_needs():
+    trip = 'simulate empty --start 5 5 0 --goal 6 5 0'
+    assert run(trip, '--lidar lds_01').status == 0
+    assert run(trip, '--sim-no-return zero --sim-range-max 3.5 --time-limit 10').status == 1
+
+
+@pytest.mark.parametrize('maker', ['turtlebot3_burger', 'turtlebot4', 'jackal', 'linorobot2'])
+@pytest.mark.slow(keep=1)
+def test_a_makers_nav2_file_gives_no_warning_that_the_nodes_would_differ(maker):
+    file = shared_file(f'robots/{maker}_nav2.yaml')
+    outcome = run('simulate rooms --start 2 2 --goal 3 2 --time-limit 0.1 --params-file', file)
+    assert 'out of time' in outcome.out
+    assert 'but here all nodes' not in outcome.err
+
+
 @pytest.mark.parametrize(
     ('flags', 'cause'),
     [
         ('--drop 1 2', 'give --drop SECONDS X Y'),
         ('--drop 1 200 2', 'a place on the map'),
         ('--drop 1 2 2 -1', 'a size above 0'),
+        ('--start 1e308 1', 'the start is over 100 km from the map'),
+        ('--footprint [[1e18,0],[0,1],[0,-1]]', 'footprint reaches over 1000 m'),
+        ('--lidar other', 'invalid choice'),
         ('--map empty --no-map', 'not allowed with'),
         ('--map gone.yaml', 'gone.yaml: No such file'),
         ('--time-limit inf', '--time-limit must be'),

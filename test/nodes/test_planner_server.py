@@ -8,14 +8,14 @@ from shared_data import skip_or_fail
 try:
     from bond.msg import Status
     from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
-    from nav2_msgs.srv import ClearEntireCostmap, IsPathValid
+    from nav2_msgs.srv import ClearCostmapAroundRobot, ClearEntireCostmap, IsPathValid
 except ImportError:
     skip_or_fail('planner_server needs nav2_msgs and bond')
 
 from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from harness.probe import TRANSIENT_LOCAL, Ros
-from harness.robot import goal_message, map_message, odometry_message, patch_message, scan_to_ros
+from harness.robot import goal_message, map_message, odometry_message, patch_message
 from nav2_client import Action, change_state, state_of
 from nav_msgs.msg import OccupancyGrid, Path
 from rcl_interfaces.msg import ParameterEvent
@@ -26,6 +26,7 @@ from std_msgs.msg import Header
 
 from grid_astar_planner import Grid, load_map
 from grid_astar_planner.model.messages import grid_from_ros, poses_from_ros
+from grid_astar_planner.ros.conversions import scan_to_ros
 from grid_astar_planner.sensing.scan import Scan
 
 SUCCEEDED, ABORTED = GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_ABORTED
@@ -167,13 +168,27 @@ def test_a_keepout_zone_is_avoided_and_shown(rig):
 def test_live_obstacles_block_the_way_until_they_are_cleared(rig):
     def ring():
         scan = Scan(np.full(90, 0.8), 0.0, math.tau / 90, 0.05, 8.0, stamp=0.0)
-        return scan_to_ros(scan, 'base_link')
+        return scan_to_ros(scan, Header(frame_id='base_link'))
 
     scans = rig.ros.stream('scan', ring, rate=2)
     rig.comes_to(208)
     scans.cancel()
     assert rig.door() == 208
     rig.ros.wait_until(lambda: rig.ros.call(ClearEntireCostmap, CLEAR) and rig.door() == 'near')
+
+
+def test_clearing_a_region_reaches_nav2s_own_costmap(rig):
+    ros, kind, heard = rig.ros, ClearCostmapAroundRobot, []
+
+    def on_clear(request, response):
+        heard.append(request.reset_distance)
+        return response
+
+    ros.between_callbacks(
+        ros.node.create_service, kind, 'global_costmap/clear_around_costmap', on_clear
+    )
+    name, request = 'global_costmap/clear_around_global_costmap', kind.Request(reset_distance=2.0)
+    assert ros.wait_until(lambda: ros.call(kind, name, request) and heard)[0] == 2.0
 
 
 def test_overlapping_goals_each_get_their_own_path(rig):

@@ -22,9 +22,10 @@ HAS_TF = find_spec('tf2_ros') is not None
 NODES = {
     'watchdog': ('watchdog', ('reply', f'{NS}/watchdog/reset')),
     'backstop': ('watchdog', ('publish', f'{NS}/drive')),
-    'planner': ('planner', ('reply', f'{NS}/planner/clear_obstacles')),
+    'planner': ('planner', ('reply', f'{NS}/lifecycle_manager_navigation/manage_nodes')),
     'planner_server': ('planner', ('publish', f'{NS}/compute_path_through_poses/_action/status')),
-    'follower': ('follower', ('subscribe', f'{NS}/plan')),
+    'follower': ('follower', ('publish', f'{NS}/drive_on_heading/_action/status')),
+    'simulator': ('simulator', ('subscribe', f'{NS}/clicked_point')),
     'map_publisher': ('map_publisher', ('publish', f'{NS}/map')),
     'doctor': ('doctor', ('request', f'{NS}/watchdog/get_parameters')),
 }
@@ -115,7 +116,7 @@ def graph():
 
     def read(node):
         awaited = {NODES[node][1]}
-        if HAS_TF and node not in ('backstop', 'map_publisher'):
+        if HAS_TF and node not in ('backstop', 'map_publisher', 'simulator'):
             awaited |= {('subscribe', f'{NS}/tf'), ('subscribe', f'{NS}/tf_static')}
         ros.wait_until(lambda: awaited <= uses_of(ros, node), f'{node} to use {awaited}')
         uses[node] = uses_of(ros, node)
@@ -125,7 +126,7 @@ def graph():
     with Ros(NS) as ros:
         scan = LaserScan(header=Header(frame_id='laser'))  # for which the watchdog turns to tf
         ros.stream('scan', lambda: scan, rate=2.0, qos=BEST_EFFORT)
-        for node in ('watchdog', 'planner', 'planner_server', 'follower', 'map_publisher'):
+        for node in NODES.keys() - {'backstop', 'doctor'}:
             start(node)
         for node in NODES:
             if node == 'doctor':  # last, as it soon ends by itself

@@ -5,13 +5,13 @@ import math
 import numpy as np
 import pytest
 from proving_ground import Drive, Hardware, World
-from real_lidars import LIDARS, no_return_settings
 from watchdog_rig import FORWARD, RECTANGLE, SPIN, STILL, Rig
 
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.people.giving_way import moving_obstacle_in_way
 from grid_astar_planner.people.moving_obstacles import MovingObstacles
+from grid_astar_planner.settings.lidars import LIDARS, no_return_settings
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 FAST = Velocity(1.0)

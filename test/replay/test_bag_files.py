@@ -16,6 +16,8 @@ def test_a_bare_file_and_a_folder_without_metadata_replay_alike(tmp_path, kind):
     expected = run('replay', folder)
     assert expected.status == 0
     assert run('replay', storage_file(folder)) == expected
+    (folder / 'metadata.yaml').write_text('')
+    assert run('replay', folder) == expected
     (folder / 'metadata.yaml').unlink()
     assert run('replay', folder) == expected
 

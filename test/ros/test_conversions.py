@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Quaternion, Twist, TwistStamped, Vector3
-from harness.robot import scan_to_ros
 from nav_msgs.msg import Odometry
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Header
@@ -17,6 +16,7 @@ from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.ros import conversions
 from grid_astar_planner.ros.bus import message_type
+from grid_astar_planner.ros.conversions import scan_to_ros
 from grid_astar_planner.sensing.messages import scan_from_ros
 from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.wiring.topics import velocity_topic
@@ -51,7 +51,7 @@ def test_s2_a_field_outside_the_plane_must_be_finite_too():
 
 def test_a_scan_survives_the_wire():
     ranges = np.array([1.5, np.inf, -np.inf, np.nan])
-    message = scan_to_ros(Scan(ranges, 1.0, -0.25, 0.125, 8.0, 12.75), 'laser')
+    message = scan_to_ros(Scan(ranges, 1.0, -0.25, 0.125, 8.0, 12.75), Header(frame_id='laser'))
     scan = scan_from_ros(over_the_wire(message))
     np.testing.assert_equal(scan.ranges, ranges)
     assert (scan.angle_min, scan.angle_increment, scan.angle_max) == (1, -0.25, 0.25)

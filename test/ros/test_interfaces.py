@@ -18,7 +18,31 @@ OTHER_HASHES = {
     'ackermann_msgs/msg/AckermannDriveStamped': (
         'RIHS01_48ca7612a08d3bb72744fd98b71b7cf2ea24c6ad50fa4e1aa0bbad963c90d8cf'
     ),
-    # From a build of Nav2's jazzy branch.
+    # Generated from Nav2 1.3.13's own definitions.
+    'nav2_msgs/msg/CostmapMetaData': (
+        'RIHS01_1a41ec8428d50c3b4cd3f9055e1adb0eaec72fb39ae11686b59218f6e0884cbd'
+    ),
+    'nav2_msgs/action/Spin': (
+        'RIHS01_9fc4653cfb2982465e9ca4e2710f0532de8f6dce77d6a6eada55e4e22273b55c'
+    ),
+    'nav2_msgs/action/BackUp': (
+        'RIHS01_28d3ef6f5c43fdb860f960f4be61825e80d3c6fd54a12af77005eb477ad60d50'
+    ),
+    'nav2_msgs/action/DriveOnHeading': (
+        'RIHS01_9eca8a3505f973b994ac18f4aaf76c0c4563cc7cde1ce7384be2f70e53479c11'
+    ),
+    'nav2_msgs/srv/ClearCostmapAroundPose': (
+        'RIHS01_cd006590d0a7b5a357138518c1ac6f733782a0317f5d8fc92f46158e5438138c'
+    ),
+    'nav2_msgs/srv/ClearCostmapAroundRobot': (
+        'RIHS01_24973b6e8b3e7ec70c37d6b411f1e32cef44051dfe7f34ad0ee7d6d9055cd6ea'
+    ),
+    'nav2_msgs/srv/ClearCostmapExceptRegion': (
+        'RIHS01_66032323269ef923ab356273a7b7fc1c5acd9ccd46cd14bdcd265642a4012b05'
+    ),
+    'nav2_msgs/srv/ManageLifecycleNodes': (
+        'RIHS01_1850f4f677251bb8f7744e3c0a87ef4f66c205e2f8740a8330251af7d1804460'
+    ),
     'nav2_msgs/action/FollowWaypoints': (
         'RIHS01_09e36a19e0374ab692e78b877e3345daa223ca4186b8af90f77939b78c6e6d7b'
     ),

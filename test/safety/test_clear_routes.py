@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pytest
 from proving_ground import Drive, Hardware, World
-from real_lidars import LIDARS, no_return_settings
 from watchdog_rig import RECTANGLE
 
 from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.settings.lidars import LIDARS, no_return_settings
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 GAP = 0.1  # m from each side of the body: the margin, and 7 cm for noise and steering

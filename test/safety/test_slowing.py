@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pytest
 from proving_ground import Drive, Hardware, World
-from real_lidars import LIDARS, no_return_settings
 from watchdog_rig import FORWARD, RECTANGLE, SPIN, Rig, first_decision
 
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.settings.lidars import LIDARS, no_return_settings
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 SLOWING_TIME = 2 * 0.2 + 0.2  # s

@@ -7,12 +7,12 @@ from functools import cache
 import numpy as np
 import pytest
 from faulty_trips import FaultyTrip
-from real_lidars import LIDARS, no_return_settings
 from shared_data import shared_file
 from site_trips import site_trip
 
 from grid_astar_planner import Grid, load_map
 from grid_astar_planner.model.status import Blockage
+from grid_astar_planner.settings.lidars import LIDARS, no_return_settings
 from grid_astar_planner.sim.people import Crowd
 from grid_astar_planner.sim.simulation import Drop, simulate
 from grid_astar_planner.wiring.topics import BLOCKAGE, KEEPOUT_MASK

@@ -5,10 +5,11 @@ import os
 import crowds
 import numpy as np
 import pytest
-from real_lidars import LIDARS, imperfect_robot
+from real_lidars import imperfect_robot
 from scipy.ndimage import distance_transform_edt
 
 from grid_astar_planner import Grid
+from grid_astar_planner.settings.lidars import LIDARS
 from grid_astar_planner.sim import lidar, rays
 from grid_astar_planner.sim.people import Crowd
 from grid_astar_planner.sim.simulation import Simulation, simulate

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 from proving_ground import STEP, Drive, Hardware, World, distances_to_segments
-from real_lidars import LIDARS, no_return_settings
 
 from grid_astar_planner.model.velocity import Velocity
+from grid_astar_planner.settings.lidars import LIDARS, no_return_settings
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 CYCLE, WARM_UP, CYCLES = 0.05, 30, 2400

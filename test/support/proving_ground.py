@@ -9,12 +9,12 @@ from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 
 import numpy as np
-from real_lidars import LIDARS
 
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.safety.watchdog import Watchdog
 from grid_astar_planner.sensing.cloud import Cloud, CloudReader
 from grid_astar_planner.sensing.scan import Scan
+from grid_astar_planner.settings.lidars import LIDARS
 
 STEP = 0.025  # s
 STEPS_PER_CYCLE = 2  # the watchdog decides at 20 Hz

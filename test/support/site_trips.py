@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 from courses import least_time, roomy_map
-from real_lidars import LIDARS, no_return_settings
 
 from grid_astar_planner import Planner
 from grid_astar_planner.costmap.static_layer import StaticLayer
 from grid_astar_planner.model.geometry import step_lengths, wrap_angles
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.route import Route
+from grid_astar_planner.settings.lidars import LIDARS, no_return_settings
 from grid_astar_planner.settings.navigation import CostmapConfig
 from grid_astar_planner.sim.people import Crowd
 from grid_astar_planner.sim.simulation import simulate

@@ -12,7 +12,7 @@ import yaml
 from ament_index_python import get_package_prefix
 from geometry_msgs.msg import TransformStamped
 from harness.probe import BEST_EFFORT, TRANSIENT_LOCAL, Ros
-from harness.robot import goal_message, map_message, odometry_message, scan_to_ros
+from harness.robot import goal_message, map_message, odometry_message
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from nav2_msgs.action import ComputePathToPose
@@ -25,6 +25,7 @@ from workloads import DATA, MAPS
 
 from grid_astar_planner import load_map
 from grid_astar_planner.model.geometry import Pose
+from grid_astar_planner.ros.conversions import scan_to_ros
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot
 
@@ -108,7 +109,10 @@ def stream_a_robot(ros, grid, place):
     """Stand at `place`, with tf and odometry at 30 Hz and a lidar at 5 Hz."""
     robot = SimulatedRobot(grid, Pose(*place), SimulatorConfig())
     ((*_, scan),) = robot.scans(0.0)
-    ranges, link = scan_to_ros(scan, 'base_link'), TransformStamped(child_frame_id='base_link')
+    ranges, link = (
+        scan_to_ros(scan, Header(frame_id='base_link')),
+        TransformStamped(child_frame_id='base_link'),
+    )
     link.transform.translation.x, link.transform.translation.y = place
 
     def stamped(message, frame):

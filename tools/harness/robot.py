@@ -3,7 +3,6 @@
 import array
 import time
 
-from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from map_msgs.msg import OccupancyGridUpdate
@@ -11,6 +10,7 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Header
 
+from grid_astar_planner.model import localisation
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.messages import seconds_from_ros, velocity_from_ros
 from grid_astar_planner.model.velocity import REST
@@ -18,10 +18,10 @@ from grid_astar_planner.ros.bus import message_type
 from grid_astar_planner.ros.conversions import (
     cloud_to_ros,
     grid_to_ros,
+    odometry_to_ros,
     pose_to_ros,
-    velocity_to_ros,
+    scan_to_ros,
 )
-from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.robots import with_description
 from grid_astar_planner.settings.simulator import SimulatorConfig
 from grid_astar_planner.sim.robot import SimulatedRobot
@@ -49,24 +49,8 @@ def goal_message(*pose, frame='map'):
 
 
 def odometry_message(ros, pose, velocity=REST, frame='map'):
-    message = Odometry(header=Header(stamp=ros.now(), frame_id=frame), child_frame_id='base_link')
-    message.pose.pose, message.twist.twist = pose_to_ros(Pose(*pose)), velocity_to_ros(velocity)
-    return message
-
-
-def scan_to_ros(scan: Scan, frame: str) -> LaserScan:
-    sec, nanosec = divmod(round(scan.stamp * 1e9), 10**9)
-    return LaserScan(
-        header=Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=frame),
-        angle_min=float(scan.angle_min),
-        angle_max=float(scan.angle_min + scan.angle_increment * (len(scan.ranges) - 1)),
-        angle_increment=float(scan.angle_increment),
-        time_increment=float(scan.time_increment),
-        scan_time=float(scan.scan_time),
-        range_min=float(scan.range_min),
-        range_max=float(scan.range_max),
-        ranges=scan.ranges.tolist(),
-    )
+    odometry = localisation.Odometry(Pose(*pose), velocity, 'base_link')
+    return odometry_to_ros(odometry, Header(stamp=ros.now(), frame_id=frame))
 
 
 class RosRobot:
@@ -110,7 +94,9 @@ class RosRobot:
         self.trajectory.append((time.monotonic(), *body.pose))
         self._odometry.publish(odometry_message(self._ros, *body.odometry()[:2]))
         for _, mount, scan in body.due_scans(now):
-            self._scans.publish(scan_to_ros(scan, 'laser' if any(mount) else 'base_link'))
+            self._scans.publish(
+                scan_to_ros(scan, Header(frame_id='laser' if any(mount) else 'base_link'))
+            )
         for _, cloud in body.clouds(now) if len(self.trajectory) % 4 == 0 else []:
             self._clouds.publish(
                 cloud_to_ros(cloud, Header(stamp=self._ros.now(), frame_id='eye'))

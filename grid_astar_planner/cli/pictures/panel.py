@@ -28,6 +28,7 @@ from grid_astar_planner.model.windows import Mask
 
 _MAX_PIXELS = 2000  # along a side; a larger map is drawn from blocks of cells
 _MAX_RULED_CELLS = 64  # along a side; a smaller map shows the edges of its cells
+_TRIP_MARGIN = 4.0  # m
 _KNOWN_MARGIN = 0.03  # of the known area's size
 _HALO = [withStroke(linewidth=3, foreground=colours.PAPER)]
 _BACKWARDS = 0.75 * math.pi  # rad between a step and the yaw, beyond which it is reversing
@@ -58,6 +59,15 @@ class View:
                 least = np.minimum(least, outside.min(axis=0) - margin)
                 most = np.maximum(most, outside.max(axis=0) + margin)
         return cls(least[0], most[0], least[1], most[1], y_down)
+
+    def around(self, *points: ArrayLike) -> 'View':
+        """Zoom in on `points`, each a pose or rows of poses, if they fill little of the view."""
+        xy = np.vstack([np.atleast_2d(poses)[:, :2] for poses in points])
+        margin = max(_TRIP_MARGIN, np.ptp(xy, axis=0).max() / 4)
+        left, low = np.maximum(xy.min(axis=0) - margin, (self.left, self.low))
+        right, high = np.minimum(xy.max(axis=0) + margin, (self.right, self.high))
+        share = (right - left) * (high - low) / (self.right - self.left) / (self.high - self.low)
+        return View(left, right, low, high, self.y_down) if share < 0.5 else self
 
     @property
     def aspect(self) -> float:
@@ -191,6 +201,15 @@ class Panel:
         self.axes.annotate(
             text, (x, y), (6, 6), 'data', 'offset points', path_effects=_HALO, **style
         )
+
+    def numbers(self, points: Floats, colour: str) -> None:
+        """Number `points` from 1. A run of them that lie close together shares a label."""
+        gaps = np.hypot(*np.diff(points[:, :2], axis=0).T)
+        is_apart = gaps > np.ptp(self.axes.get_xlim()) / 30
+        for run in np.split(np.arange(len(points)), np.flatnonzero(is_apart) + 1):
+            if len(run):
+                ends = dict.fromkeys((str(run[0] + 1), str(run[-1] + 1)))
+                self.note(points[run[0]].tolist(), '-'.join(ends), colour)
 
     def outlines(self, poses: Floats, corners: Corners, colour: str = colours.PATH) -> None:
         """Draw a footprint, if there is one, at both ends of a path and all along it."""

@@ -20,7 +20,7 @@ T = TypeVar('T')
 
 # All sizes are in inches.
 _LEFT, _RIGHT, _BETWEEN = 0.75, 0.3, 0.25
-_TITLE, _TEXT_LINE, _CAPTION, _X_AXIS, _LEGEND = 0.62, 0.21, 0.5, 0.55, 0.55
+_TITLE, _TEXT_LINE, _CAPTION, _X_AXIS, _LEGEND = 0.62, 0.21, 0.5, 0.55, 0.7
 _MAX_PANEL_HEIGHT, _MIN_WIDTH = 7.0, 7.0
 _LETTERS_PER_INCH = 13.5  # of the subtitle
 _TITLE_POINTS_PER_INCH = 110  # divided by the title's length, the largest font size that fits
@@ -75,12 +75,20 @@ class Sheet:
     def add_legend(self) -> None:
         """List all that has been drawn with a label so far."""
         keys = {label: key for panel in self.panels for label, key in panel.legend_keys.items()}
-        self._figure.legend(
+        for columns in range(len(keys), 0, -1):
+            legend = self._legend(keys, columns)
+            width = legend.get_window_extent(self._canvas.get_renderer()).width
+            if width <= self._figure.bbox.width or columns == 1:
+                return
+            legend.remove()
+
+    def _legend(self, keys: dict[str, Any], columns: int) -> Any:
+        return self._figure.legend(
             list(keys.values()),
             list(map(_literal, keys)),
             loc='center',
             bbox_to_anchor=(0.5, 0.55 * _LEGEND / self._figure.get_figheight()),
-            ncol=min(len(keys), int(self._figure.get_figwidth() / 0.93)),
+            ncol=columns,
             frameon=False,
             fontsize=9,
             labelcolor=colours.NOTE,

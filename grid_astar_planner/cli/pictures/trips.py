@@ -59,6 +59,8 @@ class TripPicture:
         query, world = self._query, self._query.file.grid
         driven = self._run.trajectory[:, 1:]
         view = View.of(world, query.goal, driven, y_down=query.file.y_down)
+        paths = [path for _, path in self._run.paths]
+        view = view.around(query.goal, driven, *self.waypoints, *paths)
         sheet = Sheet(view, query.name, self._caption(self._end), dpi=dpi)
         panel = sheet.panels[0]
         panel.map(world)
@@ -110,7 +112,8 @@ class TripPicture:
         panel.reversing(poses)
         panel.outlines(poses, config.robot.corners, colours.DRIVEN)
         stops = [time for time, _ in run.stops if time <= now]
-        panel.cross(poses[np.searchsorted(times, stops)], 'watchdog stop')
+        panel.cross(stopped_at := poses[np.searchsorted(times, stops)], 'watchdog stop')
+        panel.numbers(stopped_at, colours.ALARM)
         if self._people:
             panel.discs(self._people.at(now).values(), PERSON_RADIUS, colours.PERSON, 'person')
             touches = np.searchsorted(times, [t.time for t in run.touches if t.time <= now])

@@ -1,0 +1,249 @@
+"""Motions that a client asks of the follower directly: a given path, a spin or a straight move."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from grid_astar_planner.control.follower import Follower
+from grid_astar_planner.control.motions import Motion, Spin, Straight
+from grid_astar_planner.model.geometry import Floats, Pose, as_points, as_xy, wrap_angle
+from grid_astar_planner.model.grid import OBSTACLE, Grid
+from grid_astar_planner.model.localisation import Localisation
+from grid_astar_planner.model.mask import MaskInput
+from grid_astar_planner.model.robot import Robot
+from grid_astar_planner.model.route import Route
+from grid_astar_planner.model.status import BEHAVIOR, Cause, Level, Status
+from grid_astar_planner.model.watchdog_state import WatchdogState
+from grid_astar_planner.navigation.drive_state import DriveState
+from grid_astar_planner.navigation.progress import REST_TIME, ProgressChecker
+
+_MIN_SPEED = 0.01  # m/s; anything slower is lost in the odometry's noise
+_MAX_AMOUNT = 10_000.0  # m or rad
+_SPACING = 0.1  # m between the places where a route is checked for keepout zones
+_DONE = Status(Level.OK, Cause.ARRIVED, 'the motion is complete')
+_CANCELLED = Status(Level.WARN, Cause.CANCELLED, 'waiting for a path')
+_REPLACED = Status(Level.WARN, Cause.CANCELLED, 'another goal has replaced it')
+
+
+class FollowPath(NamedTuple):
+    """Poses [n, 3] in `frame`."""
+
+    poses: Floats
+    frame: str
+
+
+class SpinBy(NamedTuple):
+    """An angle in rad, counter-clockwise."""
+
+    angle: float
+
+
+class DriveBy(NamedTuple):
+    """A distance in m, at a speed in m/s. Both are negative for reversing."""
+
+    distance: float
+    speed: float
+    sideways: float = 0.0  # m; refused, as by Nav2
+
+
+Goal = FollowPath | SpinBy | DriveBy
+
+
+class Progress(NamedTuple):
+    """For the action's client. Amounts are in m, or in rad for a spin."""
+
+    travelled: float
+    remaining: float  # m along a given path
+    speed: float
+
+
+@dataclass(frozen=True, eq=False)
+class Behavior:
+    """`on_end` is called once, with the cause ARRIVED on success."""
+
+    goal: Goal
+    time_allowance: float = 0.0  # s; 0 sets no limit
+    on_feedback: Callable[[Progress], None] = lambda _: None
+    on_end: Callable[[Status], None] = lambda _: None
+
+
+@dataclass
+class _Task:
+    """The behaviour that is under way."""
+
+    behavior: Behavior
+    number: int
+    route: Route
+    frame: str
+    motion: Motion | None  # None for a given path
+    robot: Robot
+    progress: ProgressChecker
+    now: float
+    elapsed: float = 0.0  # s
+    travelled: float = 0.0
+
+
+class BehaviorServer:
+    """Gives the follower one behaviour at a time, and ends each in success or failure."""
+
+    def __init__(self, follower: Follower, localisation: Localisation, keepout: MaskInput) -> None:
+        self._follower, self._localisation, self._keepout = follower, localisation, keepout
+        self._task: _Task | None = None
+        self._numbers, self._watchdog = count(1), WatchdogState()
+
+    @property
+    def status(self) -> Status:
+        """The follower's. During a behaviour it has its number, for the planner to give way."""
+        status = self._follower.status
+        if self._task is None:
+            return status
+        return status._replace(values={**status.values, BEHAVIOR: str(self._task.number)})
+
+    def start(self, behavior: Behavior, now: float) -> None:
+        """Replace what the follower is doing. A behaviour that is refused leaves that as it is."""
+        follower, config = self._follower, self._follower.config
+        if self._watchdog.is_latched:
+            detail = 'the watchdog holds a latched stop; reset it first'
+            return behavior.on_end(Status(Level.ERROR, Cause.STOPPED, detail))
+        cause = Cause.NO_POSE
+        try:
+            poses, frame, motion = self._prepare(behavior.goal, now)
+            cause = Cause.NO_KEEPOUT_MASK
+            mask = self._keepout.placed_in(frame)
+        except (ValueError, LookupError) as error:
+            cause = Cause.BAD_GOAL if isinstance(error, ValueError) else cause
+            return behavior.on_end(Status(Level.ERROR, cause, str(error)))
+        if mask and _enters_zone(Route(poses), config.robot, mask):
+            detail = 'the motion leads into a keepout zone'
+            return behavior.on_end(Status(Level.ERROR, Cause.BLOCKED, detail))
+        self.end(_REPLACED)
+        route = follower.on_behavior(poses, frame, now, motion)
+        speed = abs(behavior.goal.speed) if isinstance(behavior.goal, DriveBy) else math.inf
+        progress, number = ProgressChecker(config, speed), next(self._numbers)
+        self._task = _Task(behavior, number, route, frame, motion, config.robot, progress, now)
+        return None
+
+    def cancel(self, behavior: Behavior) -> None:
+        if self._task and self._task.behavior is behavior:
+            self.end(_CANCELLED)
+
+    def end(self, ending: Status) -> None:
+        """Bring the robot to rest, if a behaviour is under way."""
+        task, self._task = self._task, None
+        if task:
+            self._follower.on_path(np.empty((0, 3)))
+            task.behavior.on_end(ending)
+
+    def supervise(self, now: float) -> None:
+        """Call this after each of the follower's cycles."""
+        if (task := self._task) is None:
+            return None
+        try:
+            robot = self._localisation.current(task.frame, now)
+        except LookupError as error:
+            return self.end(Status(Level.ERROR, Cause.NO_POSE, str(error)))
+        self._track(task, robot, now)
+        if ending := self._ending(task, robot):
+            self.end(ending)
+        return None
+
+    def on_path(self, poses: Floats, frame: str, stamp: float) -> None:
+        """A planner's path replaces a behaviour. An empty one only ends the trip before it."""
+        if len(poses) or self._task is None:
+            self.end(_REPLACED)
+            self._follower.on_path(poses, frame, stamp)
+
+    def on_watchdog(self, state: WatchdogState) -> None:
+        self._watchdog = state
+        self._follower.on_watchdog(state)
+        if state.is_latched:
+            self.end(Status(Level.WARN, Cause.STOPPED, f'the watchdog latched ({state.cause})'))
+
+    def _prepare(self, goal: Goal, now: float) -> tuple[Floats, str, Motion | None]:
+        """Return the poses to drive through, their frame, and the controller if not the usual."""
+        config, limiter = self._follower.config, self._follower.limiter
+        _check(goal, config.robot)
+        frame = goal.frame if isinstance(goal, FollowPath) else self._localisation.odometry_frame
+        start = self._localisation.current(frame, now)
+        if isinstance(goal, FollowPath):
+            return goal.poses, frame, None
+        if isinstance(goal, SpinBy):
+            return np.array([start]), frame, Spin(config, limiter, goal.angle)
+        poses = np.array([start, start.compose(Pose(goal.distance))])
+        return poses, frame, Straight(config, limiter, goal.distance, abs(goal.speed))
+
+    def _track(self, task: _Task, robot: Pose, now: float) -> None:
+        elapsed = min(max(now - task.now, 0.0), 1.0)  # the clock may jump
+        along = self._follower.cursor.along if self._follower.cursor else 0.0
+        travelled = task.motion.travelled if task.motion else along
+        task.progress.track_motion(robot, self._localisation.velocity(now), elapsed)
+        task.progress.track_gain(travelled - task.travelled, elapsed, is_held=False)
+        task.now, task.elapsed, task.travelled = now, task.elapsed + elapsed, travelled
+        speed = self._follower.limiter.last_command.speed
+        task.behavior.on_feedback(Progress(travelled, task.route.length - along, speed))
+
+    def _ending(self, task: _Task, robot: Pose) -> Status | None:
+        follower, progress = self._follower, task.progress
+        is_stalled = progress.stalled_for > follower.config.progress_timeout
+        if follower.robot is not task.robot:
+            return Status(Level.ERROR, Cause.CHANGING_LOAD, 'the load changed during the motion')
+        if progress.is_pose_frozen:
+            return Status(Level.ERROR, Cause.NO_POSE, 'the pose is frozen, though the wheels turn')
+        if follower.arrived:
+            is_at_rest = progress.at_rest_for >= REST_TIME or is_stalled
+            return self._arrival(task, robot) if is_at_rest else None
+        if follower.status.cause == Cause.STOPPED:
+            return Status(Level.ERROR, Cause.STUCK, follower.status.detail)
+        if 0 < (allowance := task.behavior.time_allowance) < task.elapsed:
+            return Status(Level.ERROR, Cause.TIMEOUT, f'it took over {allowance:g} s')
+        # As in Nav2, only a path waits for an obstacle to leave.
+        drive = DriveState(self._watchdog, follower.status, self._localisation.velocity(task.now))
+        if is_stalled or (task.motion and drive.follower_reports(Cause.BLOCKED)):
+            cause = Cause.BLOCKED if drive.is_stopped else Cause.STUCK
+            return Status(Level.ERROR, cause, drive.explain_stall()[0])
+        return None
+
+    def _arrival(self, task: _Task, robot: Pose) -> Status:
+        """Judge a motion by its controller, and a path by the tolerances of a trip."""
+        if task.motion:
+            return _DONE
+        config = self._follower.config
+        end = Pose(*task.route.poses[-1].tolist())
+        shift, turn = robot.distance_to(end), abs(wrap_angle(robot.yaw - end.yaw))
+        if shift <= config.arrival_tolerance and turn <= config.arrival_yaw_tolerance:
+            return _DONE
+        detail = f"the robot ended {shift:.2f} m and {turn:.2f} rad from the path's end"
+        return Status(Level.ERROR, Cause.STUCK, detail)
+
+
+def _check(goal: Goal, robot: Robot) -> None:
+    if isinstance(goal, FollowPath):
+        is_finite = len(goal.poses) and (np.abs(goal.poses) < 1e9).all()
+        if not (is_finite and Route(goal.poses).length <= _MAX_AMOUNT):
+            raise ValueError(f'the path is empty, not finite, or over {_MAX_AMOUNT:g} m long')
+    elif not all(abs(value) <= _MAX_AMOUNT for value in goal):
+        raise ValueError(f'the goal must be finite and at most {_MAX_AMOUNT:g}')
+    elif isinstance(goal, SpinBy):
+        if robot.is_car:
+            raise ValueError('a car cannot turn on the spot')
+    elif goal.sideways:
+        raise ValueError('the target must lie straight ahead or behind')
+    elif abs(goal.speed) < _MIN_SPEED or goal.speed * goal.distance < 0:
+        raise ValueError(f"the speed must be {_MIN_SPEED} m/s or more, with the distance's sign")
+
+
+def _enters_zone(route: Route, robot: Robot, mask: Grid) -> bool:
+    """Whether the outline gets further into keepout zones than it is at the start."""
+    along = np.append(np.arange(0, route.length, _SPACING), route.length)
+    centres, headings = as_points(route.points_at(along)), np.exp(1j * route.yaws_at(along))
+    outlines = centres[:, None] + headings[:, None] * robot.body.outline
+    cells = mask.cells_at(as_xy(outlines.ravel()))
+    is_forbidden = mask.contains(cells)
+    cols, rows = cells[is_forbidden].T
+    is_forbidden[is_forbidden] = mask.data[rows, cols] == OBSTACLE
+    counts = is_forbidden.reshape(len(along), -1).sum(axis=1)
+    return bool((counts > counts[0]).any())
