@@ -33,6 +33,8 @@ class Declaration:
         """Return `value` as the declared type, or raise a ValueError that names the setting."""
         kind = type(self.default)
         accepted, wanted = _KINDS[kind]
+        if isinstance(value, float) and str(value) in self.choices:  # ROS reads inf as a number
+            return str(value)
         if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
             raise ValueError(f'{name} must be {wanted}, not {value!r}')
         if isinstance(value, list | tuple) and not all(isinstance(each, str) for each in value):

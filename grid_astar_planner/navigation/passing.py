@@ -54,9 +54,16 @@ def keep_aside(planner: Planner, route: Route, others: MovingObstacles, speed: f
         shares = np.minimum(along, min(passed + ramp, end) - along) / ramp
         lane = side * leftwards * (1 - np.cos(np.pi * shares.clip(0, 1))) / 2
         wider = _moved(route, points + (shift + _WALL_MARGIN) * lane)
-        if not (blocked_segments(planner, wider) & ~blocked_segments(planner, route)).any():
+        if not _is_worse(planner, wider, route):
             return _moved(route, points + shift * lane)
     return route
+
+
+def _is_worse(planner: Planner, shifted: Route, route: Route) -> bool:
+    """A shift may not use the slack that one-way lanes leave for crossing them."""
+    if (blocked_segments(planner, shifted) & ~blocked_segments(planner, route)).any():
+        return True
+    return planner.length_against_lanes(shifted.poses) > planner.length_against_lanes(route.poses)
 
 
 def _moved(route: Route, points: Points) -> Route:

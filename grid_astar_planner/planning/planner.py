@@ -137,11 +137,9 @@ class Planner:
         and a segment on which the body lacks its padding is infinite too.
         """
         given = np.asarray(poses, dtype=np.float64)
-        points = _checked_points('poses', given[..., :2])
         with self._lock:
             graph, space = self._costmap.graph, self._costmap.pose_space
-            # Anything off the map is blocked, however far off.
-            points = graph.costmap.to_grid(points).clip(-1, max(graph.shape) + 1)
+            points = self._cells(given)
             costs = graph.lines.segment_costs(points)
             if space and given.shape[-1] == 3:
                 if not np.isfinite(given).all():
@@ -153,11 +151,20 @@ class Planner:
             return costs * graph.costmap.resolution
 
     def goes_against_lanes(self, poses: ArrayLike) -> bool:
-        points = _checked_points('poses', np.asarray(poses)[..., :2])
+        with self._lock:
+            return bool(wrong_way.opposed_segments(self._costmap.graph, self._cells(poses)).any())
+
+    def length_against_lanes(self, poses: ArrayLike) -> float:
+        """Return the metres that go against a lane, counting even its border and any slant."""
         with self._lock:
             graph = self._costmap.graph
-            points = graph.costmap.to_grid(points).clip(-1, max(graph.shape) + 1)
-            return bool(wrong_way.opposed_segments(graph, points).any())
+            lengths, _ = graph.lines.wrong_way(self._cells(poses), True)
+            return float(lengths.sum() * graph.costmap.resolution)
+
+    def _cells(self, poses: ArrayLike) -> Floats:
+        """Return a path in cell units. Anything off the map is blocked, however far off."""
+        graph, points = self._costmap.graph, _checked_points('poses', np.asarray(poses)[..., :2])
+        return graph.costmap.to_grid(points).clip(-1, max(graph.shape) + 1)
 
     def cost_to_go(self, goal: Sequence[float]) -> Floats:
         """Return the cost from each cell to exactly `goal`'s cell; infinite where unreachable."""

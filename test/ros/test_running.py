@@ -1,11 +1,15 @@
 """Asynchronous services, with and without rclpy's events executor."""
 
+import os
+import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import Future
 
 import pytest
 import rclpy
+from harness.probe import DEADLINE
 from std_srvs.srv import Trigger
 
 from grid_astar_planner.ros.running import fastest_executor, serve_later
@@ -39,3 +43,19 @@ def test_a_service_is_answered_later_from_another_thread(ros, monkeypatch, has_e
         node.destroy_node()
         executor.shutdown()
         rclpy.shutdown()
+
+
+def test_a_backstop_ends_even_if_dds_hangs_in_its_shutdown():
+    hanging = (
+        'import rclpy, signal; rclpy.shutdown = signal.pause\n'
+        'from grid_astar_planner.ros.backstop import main; main()'
+    )
+    variables = os.environ | {'BACKSTOP': '[[], {}, "base_link", "/hanging"]'}
+    ended = subprocess.run(
+        [sys.executable, '-c', hanging],
+        stdin=subprocess.DEVNULL,
+        env=variables,
+        check=False,
+        timeout=DEADLINE,
+    )
+    assert ended.returncode == -signal.SIGALRM

@@ -94,3 +94,8 @@ def test_the_pose_jumps():
 def test_nonsense_is_refused(settings, words):
     with pytest.raises(ValueError, match=words):
         SimulatorConfig().changed(**settings)
+
+
+@pytest.mark.parametrize('spelling', ['inf', 'nan'])
+def test_a_spelling_of_no_return_that_ros_has_read_as_a_number_is_understood(spelling):
+    assert SimulatorConfig(sim_no_return=float(spelling)).sim_no_return == spelling

@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 from stepping import DRIVES, QUICK, every_drive, floor, running, step_until, wait
 
+from grid_astar_planner import Planner, PlannerConfig
 from grid_astar_planner.model.geometry import Pose, wrap_angle
+from grid_astar_planner.model.route import Route
 from grid_astar_planner.model.velocity import REST
+from grid_astar_planner.navigation.passing import keep_aside
+from grid_astar_planner.people.moving_obstacles import MovingObstacles
 from grid_astar_planner.sim.simulation import simulate
 
 SHELF = {'load_footprints': ['shelf [[0.5, 0.5], [-0.5, 0.5], [-0.5, -0.5], [0.5, -0.5]]']}
@@ -49,6 +53,16 @@ def test_a_robot_with_a_noisy_pose_arrives_within_tight_tolerances(drive, seed):
     run = simulate(floor(), (5, 3.5, 0), goal, settings=settings, seed=seed)
     assert run.reached, run.status
     assert math.dist(run.trajectory[-1, 1:3], goal[:2]) < 0.05
+
+
+@pytest.mark.parametrize(
+    ('lanes', 'shifts'), [([], True), (['3.5 7 3.5 0 3', '6.5 0 6.5 7 3'], False)]
+)
+def test_keeping_aside_for_a_walker_never_goes_against_a_lane(lanes, shifts):
+    planner = Planner(floor(), PlannerConfig(one_way_lanes=lanes, lane_padding=0.75))
+    route = Route(np.linspace((4.3, 3.5, 0), (5.7, 3.5, 0), 29))
+    walker = MovingObstacles(np.array([5.7 + 3.75j]), np.array([-0.3 + 0j]))
+    assert (keep_aside(planner, route, walker, 1.0) is not route) == shifts
 
 
 @pytest.mark.parametrize('lanes', [[], ['3 3.5 7 3.5 2']])

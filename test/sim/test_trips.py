@@ -12,8 +12,11 @@ from grid_astar_planner import Grid, Planner, load_map
 from grid_astar_planner.model.geometry import Pose, wrap_angle
 from grid_astar_planner.model.status import Level
 from grid_astar_planner.model.velocity import REST
+from grid_astar_planner.settings.navigation import NavigatorConfig
+from grid_astar_planner.sim.bus import SimulatedBus
 from grid_astar_planner.sim.simulation import Drop
-from grid_astar_planner.wiring.topics import GOAL_POSE, KEEPOUT_MASK
+from grid_astar_planner.wiring.planner import PlannerWiring
+from grid_astar_planner.wiring.topics import GOAL_POSE, KEEPOUT_MASK, MAP, PLANNER_STATUS
 
 START, GOAL = (3.0, 2.0, 0.0), (9.0, 2.0, 0.0)
 MAY_END_WITH = {
@@ -320,3 +323,14 @@ def test_a_cart_with_200_waypoints_sets_off_at_once_and_searches_only_the_next_l
     assert run.trajectory[5, 1] > 1.0
     assert len(goals) > 200, 'the box brought no second search'
     assert max(goal[0] for goal in goals[200:]) < 4
+
+
+def test_a_missing_localiser_is_reported_before_the_first_goal():
+    bus, statuses = SimulatedBus(1.0, 0.05, {}), []
+    bus.subscribe(PLANNER_STATUS, lambda status, _: statuses.append(status))
+    PlannerWiring(bus, NavigatorConfig())
+    bus.publisher(MAP).publish(load_map('rooms'), 'map')
+    for _ in range(4):
+        bus.spin()
+    assert (statuses[-1].level, statuses[-1].cause) == (Level.WARN, 'idle')
+    assert 'check that a localiser, such as AMCL, runs' in statuses[-1].detail
