@@ -173,7 +173,7 @@ def test_a_sonar_does_not_close_a_door_that_the_map_or_the_lidar_shows():
 
 @every_drive
 @pytest.mark.parametrize('is_whole_width', [False, True])
-@pytest.mark.slow(keep=1)
+@pytest.mark.slow
 def test_a_robot_stops_at_the_stairs_and_goes_round_if_it_can(drive, is_whole_width):
     settings = DRIVES[drive] | {'max_linear_speed': 0.35, 'route_timeout': 30}
     stairs = floor((3, 0, 4, 7) if is_whole_width else (3, 3.1, 4, 3.9), walls=False)
