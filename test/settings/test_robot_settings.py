@@ -55,6 +55,7 @@ def test_each_lidar_gets_its_own_entries():
         ({'footprint': '[[0, 0], [1, 1]]'}, 'three distinct'),
         ({'footprint': '[[0, 0], [1, 1], [1e999, 0]]'}, 'finite'),
         ({'footprint': '[[0, 0], [1, 1], [2, 2]]'}, 'no area'),
+        ({'footprint': '[[0, 0], [1, 1], [1e18, 0]]'}, 'reaches over 1000 m'),
         ({'footprint': '[[1, 1], [-1, -1], [-1, 1], [2, -1]]'}, 'crosses itself'),
         ({'robot_radius': 0}, 'robot_radius must be above 0'),
         ({'scan_topics': []}, 'needs a lidar'),
