@@ -16,7 +16,7 @@ from grid_astar_planner.nav2.requests import PathAnswer
 from grid_astar_planner.nav2.server import PathServer
 from grid_astar_planner.ros import nav2_messages
 from grid_astar_planner.ros.bus import RosBus
-from grid_astar_planner.ros.conversions import header_now, serialize_path
+from grid_astar_planner.ros.conversions import serialize_path
 from grid_astar_planner.ros.costmap_services import CostmapServices
 from grid_astar_planner.ros.lifecycle import ManagedNode
 from grid_astar_planner.ros.nav2_goals import goal_canceller
@@ -107,11 +107,11 @@ class PlannerServerNode(ManagedNode):
         self._canceller.on_watchdog(state)
         self._worker.post(self._server.on_watchdog, state)
 
-    def _on_answer(self, answer: PathAnswer) -> None:
+    def _on_answer(self, answer: PathAnswer, header: Any) -> None:
         if self.active:
             self._status.publish(answer.status)
         if not answer.error and self._plan.get_subscription_count():
-            self._plan.publish(serialize_path(answer.poses, header_now(self, answer.frame)))
+            self._plan.publish(serialize_path(answer.poses, header))
 
     def _validate(self, request: Any, response: Any) -> Any:
         try:

@@ -34,7 +34,8 @@ def _drive(goal: Any) -> DriveBy:
 
 
 def _backup(goal: Any) -> DriveBy:
-    return _drive(goal)._replace(distance=-abs(goal.target.x), speed=-abs(goal.speed))
+    distance, speed, sideways = _drive(goal)
+    return DriveBy(-abs(distance), -abs(speed), sideways)
 
 
 _ACTIONS: dict[str, tuple[Any, Callable[[Any], Goal]]] = {

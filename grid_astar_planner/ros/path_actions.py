@@ -27,10 +27,10 @@ def serve_paths(
     node: Node,
     server: PathServer,
     worker: Worker,
-    on_answer: Callable[[PathAnswer], None] = lambda _: None,
+    on_answer: Callable[[PathAnswer, Any], None] = lambda *_: None,
     is_open: Callable[[], bool] = lambda: True,
 ) -> list[JobServer]:
-    """Plan on the `worker`'s thread. `on_answer` gets each answer that was not cancelled."""
+    """Plan on the `worker`. `on_answer` gets each answer and its header, unless cancelled."""
 
     def start(action: Any, handle: ServerGoalHandle) -> Job:
         request = nav2_messages.request_from_ros(handle.request)
@@ -40,10 +40,9 @@ def serve_paths(
             if handle.is_cancel_requested:
                 return False, result
             nav2_messages.fill_result(result, request, answer)
-            on_answer(answer)
+            on_answer(answer, header := header_now(node, answer.frame))
             if answer.error:
                 return False, result
-            header = header_now(node, answer.frame)
             return True, serialize_result(action, result, answer.poses, header)
 
         work = worker.submit(lambda: server.compute(request, ros_time_ns(node) * 1e-9))

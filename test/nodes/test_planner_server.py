@@ -206,12 +206,12 @@ def test_a_latched_stop_cancels_nav2s_tasks_and_refuses_paths(rig):
     ActionServer(
         rig.ros.node,
         ComputePathToPose,
-        'navigate_to_pose',
+        'navigate_through_poses',
         lambda _: None,
         handle_accepted_callback=running.append,
         cancel_callback=lambda handle: cancelled.append(handle) or CancelResponse.ACCEPT,
     )
-    navigator = Action(rig.ros, ComputePathToPose, 'navigate_to_pose')
+    navigator = Action(rig.ros, ComputePathToPose, 'navigate_through_poses')
 
     def watchdog_says(level, message):
         cause = KeyValue(key='cause', value=message.partition(':')[0])
