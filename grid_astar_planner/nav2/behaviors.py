@@ -24,6 +24,7 @@ from grid_astar_planner.navigation.progress import REST_TIME, ProgressChecker
 _MIN_SPEED = 0.01  # m/s; anything slower is lost in the odometry's noise
 _MAX_AMOUNT = 10_000.0  # m or rad
 _SPACING = 0.1  # m between the places where a route is checked for keepout zones
+_HANDOVER_TIME = 0.5  # s in which the planner learns of a behaviour, and withdraws its path
 _DONE = Status(Level.OK, Cause.ARRIVED, 'the motion is complete')
 _CANCELLED = Status(Level.WARN, Cause.CANCELLED, 'waiting for a path')
 _REPLACED = Status(Level.WARN, Cause.CANCELLED, 'another goal has replaced it')
@@ -93,6 +94,7 @@ class BehaviorServer:
     def __init__(self, follower: Follower, localisation: Localisation, keepout: MaskInput) -> None:
         self._follower, self._localisation, self._keepout = follower, localisation, keepout
         self._task: _Task | None = None
+        self._waiting_path: tuple[Floats, str, float] | None = None
         self._numbers, self._watchdog = count(1), WatchdogState()
 
     @property
@@ -121,6 +123,7 @@ class BehaviorServer:
             detail = 'the motion leads into a keepout zone'
             return behavior.on_end(Status(Level.ERROR, Cause.BLOCKED, detail))
         self.end(_REPLACED)
+        self._waiting_path = None
         route = follower.on_behavior(poses, frame, now, motion)
         speed = abs(behavior.goal.speed) if isinstance(behavior.goal, DriveBy) else math.inf
         progress, number = ProgressChecker(config, speed), next(self._numbers)
@@ -140,6 +143,8 @@ class BehaviorServer:
 
     def supervise(self, now: float) -> None:
         """Call this after each of the follower's cycles."""
+        if self._waiting_path:
+            self.on_path(*self._waiting_path)
         if (task := self._task) is None:
             return None
         try:
@@ -152,15 +157,22 @@ class BehaviorServer:
         return None
 
     def on_path(self, poses: Floats, frame: str, stamp: float) -> None:
-        """A planner's path replaces a behaviour. An empty one only ends the trip before it."""
-        if len(poses) or self._task is None:
+        """A planner's path replaces a behaviour, unless it is of the trip that came before.
+
+        So a path waits during the handover, to see whether an empty one withdraws it.
+        """
+        self._waiting_path = None
+        if self._task is None or (len(poses) and self._task.elapsed >= _HANDOVER_TIME):
             self.end(_REPLACED)
             self._follower.on_path(poses, frame, stamp)
+        elif len(poses):
+            self._waiting_path = poses, frame, stamp
 
     def on_watchdog(self, state: WatchdogState) -> None:
         self._watchdog = state
         self._follower.on_watchdog(state)
         if state.is_latched:
+            self._waiting_path = None
             self.end(Status(Level.WARN, Cause.STOPPED, f'the watchdog latched ({state.cause})'))
 
     def _prepare(self, goal: Goal, now: float) -> tuple[Floats, str, Motion | None]:

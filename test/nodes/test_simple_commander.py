@@ -45,11 +45,8 @@ class Stack:
         in_odom = Grid(rooms.data, rooms.resolution, rooms.origin.relative_to(START))
         ros.publish('map', map_message(in_odom, 'odom'), TRANSIENT_LOCAL)
         self._odometry = ros.record(Odometry, 'odom', BEST_EFFORT)
-        self.statuses = {
-            node: ros.record(DiagnosticStatus, f'{node}/status', TRANSIENT_LOCAL)
-            for node in ('watchdog', 'planner', 'follower')
-        }
-        for status in self.statuses.values():
+        for node in ('watchdog', 'planner', 'follower'):
+            status = ros.record(DiagnosticStatus, f'{node}/status', TRANSIENT_LOCAL)
             status.wait_for(lambda message: message.level == DiagnosticStatus.OK)
         kinds = {
             'spin': action.Spin,
@@ -116,7 +113,6 @@ def test_a_spin_replaces_a_trip_whose_last_feedback_has_no_time_left(stack):
     trips, spins, feedback = stack.actions['navigate_to_pose'], stack.actions['spin'], []
     trip = trips.send(feedback.append, pose=goal_message(-6.0, 0.0, frame='odom'))
     stack.ros.wait_until(lambda: feedback, 'feedback')
-    stack.statuses['follower'].wait_for(lambda status: status.message.startswith('following'))
     spin = spins.send(target_yaw=1000.0)
     assert trips.outcome(trip)[0] == ABORTED
     spins.cancel(spin)

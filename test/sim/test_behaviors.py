@@ -168,15 +168,16 @@ def test_a_cancel_a_latched_stop_and_a_new_load_each_end_it_for_good(cause):
     assert ([it.cause for it in endings], simulation.robot.velocity) == ([cause], REST)
 
 
-@pytest.mark.slow
-def test_a_trip_and_a_behavior_replace_each_other():
+@pytest.mark.parametrize('delay', [0.0, 2.0])
+@pytest.mark.slow(keep=1)
+def test_a_trip_and_a_behavior_replace_each_other_however_soon(delay):
     simulation = ready()
     first_trip = simulation.start([(8, 3.5)])
-    wait(simulation, 2)
+    wait(simulation, delay)
     assert outcome(simulation, SpinBy(1)).cause == 'arrived'
     assert [it.cause for it in first_trip] == ['cancelled']
     _, spin = begin(simulation, SpinBy(100))
-    wait(simulation, 1)
+    wait(simulation, delay + 0.15)
     second_trip = simulation.start([(5, 2, 0)])
     step_until(simulation, lambda: second_trip)
     assert (spin[0].cause, second_trip[0].cause) == ('cancelled', 'arrived')
