@@ -12,7 +12,7 @@ from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.navigation.blockage import BlockedWayError
 from grid_astar_planner.navigation.passing import oncoming
 from grid_astar_planner.navigation.plan_output import PlanOutput
-from grid_astar_planner.navigation.route_keeping import blocked_segments
+from grid_astar_planner.navigation.route_keeping import blocked_segments, can_rejoin
 from grid_astar_planner.navigation.trip import Trip
 from grid_astar_planner.planning.errors import PlanningError, Reason
 from grid_astar_planner.planning.planner import Planner
@@ -190,7 +190,9 @@ class Replanner:
 
     def _is_route_valid(self, planner: Planner) -> bool:
         """Whether the robot is on its route, and the rest of that is free."""
-        if (cursor := self.cursor) is None or cursor.offset > self._config.max_deviation:
+        if (cursor := self.cursor) is None or self._robot is None:
+            return False
+        if not can_rejoin(planner, cursor.route, cursor.along, self._robot, self._config):
             return False
         return not blocked_segments(planner, cursor.route, cursor.along).any()
 

@@ -1,12 +1,14 @@
 """When a route is kept, and when it is changed for another."""
 
 import contextlib
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from grid_astar_planner.model.geometry import Bools, Pose, as_points, wrap_angles
+from grid_astar_planner.model.localisation import PoseConfig
 from grid_astar_planner.model.route import Route
 from grid_astar_planner.planning.errors import BLOCKED_REASONS, Cancel, PlanningError
 from grid_astar_planner.planning.planner import Planner
@@ -19,6 +21,18 @@ _ON_ROUTE = 0.25  # m that any part of a car may be from where the route puts it
 def blocked_segments(planner: Planner, route: Route, first: float = 0.0) -> Bools:
     """Tell for each segment from `first` metres on whether it meets a blocked cell."""
     return np.isinf(planner.segment_costs(route.poses[route.index_at(first) :]))
+
+
+def can_rejoin(
+    planner: Planner, route: Route, along: float, robot: Pose, config: PoseConfig
+) -> bool:
+    """Whether the follower can simply steer back to `route`, which is nearest at `along`."""
+    offset = math.dist(route.points_at(along), robot[:2])
+    # At the route's end, an error that counts as arrived is not worth a loop round a lane.
+    is_aside = config.pose_tolerance < offset <= min(config.max_deviation, route.length - along)
+    if is_aside and planner.config.lanes:
+        return not planner.goes_against_lanes([robot[:2], route.points_at(along + offset)])
+    return offset <= config.max_deviation
 
 
 def plan_route(

@@ -8,7 +8,7 @@ from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.route import Route
 from grid_astar_planner.navigation.detours import LegPlanner
 from grid_astar_planner.navigation.passing import keep_aside, oncoming
-from grid_astar_planner.navigation.route_keeping import blocked_segments
+from grid_astar_planner.navigation.route_keeping import blocked_segments, can_rejoin
 from grid_astar_planner.navigation.trip_history import TripHistory
 from grid_astar_planner.planning.errors import Cancel
 from grid_astar_planner.planning.planner import Planner
@@ -100,7 +100,7 @@ class Trip:
         others = oncoming(costmap.obstacles.moving_obstacle_layer.moving_obstacles, start)
         for index, (goal, leg) in enumerate(zip(self.goals, self.legs, strict=True)):
             proxy_goal, old = costmap.proxy_goal_for(goal), leg or awaited_route
-            is_near = old and old.project(start)[1] <= self.config.max_deviation
+            is_near = old and can_rejoin(planner, old, old.project(start)[0], start, self.config)
             if not (old and is_near and old.leads_to(proxy_goal or goal)):
                 old = None
             # A path with yaws may pass a waypoint at any yaw, so the robot need not turn there.

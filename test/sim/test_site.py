@@ -65,6 +65,19 @@ def test_keeping_aside_for_a_walker_never_goes_against_a_lane(lanes, shifts):
     assert (keep_aside(planner, route, walker, 1.0) is not route) == shifts
 
 
+@every_drive
+@pytest.mark.slow(keep=1)
+def test_a_robot_that_strays_downstream_does_not_steer_back_against_the_lane(drive):
+    simulation = running(floor(), (1, 2, 0), one_way_lanes=['5 0 5 7 4'], **DRIVES[drive])
+    robot, endings, ys = simulation.robot, simulation.start([(9, 2)]), []
+    step_until(simulation, lambda: robot.pose.x > 3.5)
+    robot.pose = robot.pose._replace(y=robot.pose.y + 0.35)
+    step_until(simulation, lambda: ys.append(robot.pose.y) or robot.pose.x > 6.9)
+    assert (np.maximum.accumulate(ys) - ys).max() < simulation.config.pose_tolerance
+    step_until(simulation, lambda: endings)
+    assert endings[0].cause == 'arrived'
+
+
 @pytest.mark.parametrize('lanes', [[], ['3 3.5 7 3.5 2']])
 def test_a_cart_moves_to_a_goal_just_outside_a_tight_tolerance(lanes):
     settings = DRIVES['cart'] | {'arrival_tolerance': 0.03, 'one_way_lanes': lanes}
