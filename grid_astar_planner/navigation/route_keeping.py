@@ -31,7 +31,8 @@ def can_rejoin(
     # At the route's end, an error that counts as arrived is not worth a loop round a lane.
     is_aside = config.pose_tolerance < offset <= min(config.max_deviation, route.length - along)
     if is_aside and planner.config.lanes:
-        return not planner.goes_against_lanes([robot[:2], route.points_at(along + offset)])
+        way_back = np.array([robot[:2], route.points_at(along + offset)])
+        return not planner.goes_against_lanes(way_back)
     return offset <= config.max_deviation
 
 
