@@ -190,9 +190,9 @@ class Replanner:
 
     def _is_route_valid(self, planner: Planner) -> bool:
         """Whether the robot is on its route, and the rest of that is free."""
-        if (cursor := self.cursor) is None or self._robot is None:
+        if (cursor := self.cursor) is None or (robot := self._robot) is None:
             return False
-        if not can_rejoin(planner, cursor.route, cursor.along, self._robot, self._config):
+        if not can_rejoin(planner, cursor.route, cursor.along, cursor.offset, robot, self._config):
             return False
         return not blocked_segments(planner, cursor.route, cursor.along).any()
 

@@ -1,7 +1,6 @@
 """When a route is kept, and when it is changed for another."""
 
 import contextlib
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -24,10 +23,9 @@ def blocked_segments(planner: Planner, route: Route, first: float = 0.0) -> Bool
 
 
 def can_rejoin(
-    planner: Planner, route: Route, along: float, robot: Pose, config: PoseConfig
+    planner: Planner, route: Route, along: float, offset: float, robot: Pose, config: PoseConfig
 ) -> bool:
-    """Whether the follower can simply steer back to `route`, which is nearest at `along`."""
-    offset = math.dist(route.points_at(along), robot[:2])
+    """Whether the follower can simply steer back to `route`, `offset` away at `along`."""
     # At the route's end, an error that counts as arrived is not worth a loop round a lane.
     is_aside = config.pose_tolerance < offset <= min(config.max_deviation, route.length - along)
     if is_aside and planner.config.lanes:

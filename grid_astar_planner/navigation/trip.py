@@ -100,7 +100,7 @@ class Trip:
         others = oncoming(costmap.obstacles.moving_obstacle_layer.moving_obstacles, start)
         for index, (goal, leg) in enumerate(zip(self.goals, self.legs, strict=True)):
             proxy_goal, old = costmap.proxy_goal_for(goal), leg or awaited_route
-            is_near = old and can_rejoin(planner, old, old.project(start)[0], start, self.config)
+            is_near = old and can_rejoin(planner, old, *old.project(start), start, self.config)
             if not (old and is_near and old.leads_to(proxy_goal or goal)):
                 old = None
             # A path with yaws may pass a waypoint at any yaw, so the robot need not turn there.
