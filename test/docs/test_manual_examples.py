@@ -36,6 +36,7 @@ SESSIONS = re.findall(
 
 
 @pytest.mark.parametrize(('command', 'shown'), SESSIONS, ids=[command for command, _ in SESSIONS])
+@pytest.mark.slow(keep=3)
 def test_the_commands_print_what_is_shown(command, shown, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / 'site.yaml').write_text(re.search(r'```yaml\n(.*?)```', page('site.md'), re.S)[1])

@@ -46,7 +46,7 @@ def test_a_round_stops_at_each_waypoint_skips_one_and_loops(drive):
 
 @pytest.mark.parametrize('drive', ['round', 'cart'])
 @pytest.mark.parametrize('seed', range(25))
-@pytest.mark.slow(keep=2)
+@pytest.mark.slow
 def test_a_robot_with_a_noisy_pose_arrives_within_tight_tolerances(drive, seed):
     goal = np.random.default_rng(seed).uniform((4, 2.5, -3), (6, 4.5, 3))
     settings = DRIVES[drive] | {'arrival_tolerance': 0.03, 'sim_pose_noise': 0.01}
@@ -128,7 +128,7 @@ def test_a_pause_rests_the_robot_and_holds_the_timeouts(drive):
 
 @every_drive
 @pytest.mark.parametrize('yaw', [0, math.pi])
-@pytest.mark.slow(keep=1)
+@pytest.mark.slow
 def test_a_robot_in_a_lane_goes_round_the_block_to_a_goal_behind_it(drive, yaw):
     settings = DRIVES[drive] | {'one_way_lanes': ['3 1.25 7 1.25 2.5']}
     run = simulate(floor((3, 2.5, 7, 4.5)), (6, 1.25, yaw), (4, 1.25, 0), settings=settings)
@@ -147,7 +147,7 @@ def test_a_trip_that_only_a_lane_prevents_says_so():
 
 
 @every_drive
-@pytest.mark.slow(keep=1)
+@pytest.mark.slow
 def test_a_load_taken_on_the_way_changes_the_route_and_so_does_putting_it_down(drive):
     world = floor((5, 0, 5.1, 1.1), (5, 2.0, 5.1, 4.5))  # doors of 0.9 m and 2.5 m
     simulation = running(world, (1, 1.55, 0), **DRIVES[drive] | SHELF)
@@ -166,7 +166,7 @@ def test_a_load_taken_on_the_way_changes_the_route_and_so_does_putting_it_down(d
 
 
 @every_drive
-@pytest.mark.slow(keep=1)
+@pytest.mark.slow
 def test_sonars_lead_a_robot_round_glass(drive):
     mounts = ['0.17 0.12 0.45', '0.2 0 0', '0.17 -0.12 -0.45', '0.1 0.18 1', '0.1 -0.18 -1']
     sonars = {'range_topics': list('abcde'), 'range_mounts': mounts}
@@ -198,7 +198,7 @@ def test_a_robot_stops_at_the_stairs_and_goes_round_if_it_can(drive, is_whole_wi
 
 @every_drive
 @pytest.mark.parametrize('view', [6.2832, 4.7])
-@pytest.mark.slow(keep=1)
+@pytest.mark.slow
 def test_a_robot_at_the_top_of_the_stairs_leaves_for_a_new_goal(drive, view):
     settings = DRIVES[drive] | CLIFFS | {'sim_field_of_view': view, 'allow_blind_turns': True}
     simulation = running(floor(), (1.5, 3.5, 0), **settings)
