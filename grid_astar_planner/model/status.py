@@ -98,6 +98,9 @@ class Status(NamedTuple):
         return f'{self.cause}: {self.detail}'
 
 
+REPLACED = Status(Level.WARN, Cause.CANCELLED, 'another goal has replaced it')
+
+
 class Blockage(NamedTuple):
     """Where the path is blocked, and the topic or the node that says so."""
 

@@ -16,7 +16,7 @@ from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.mask import MaskInput
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.route import Route
-from grid_astar_planner.model.status import BEHAVIOR, Cause, Level, Status
+from grid_astar_planner.model.status import BEHAVIOR, REPLACED, Cause, Level, Status
 from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.navigation.drive_state import DriveState
 from grid_astar_planner.navigation.progress import REST_TIME, ProgressChecker
@@ -27,7 +27,6 @@ _SPACING = 0.1  # m between the places where a route is checked for keepout zone
 _HANDOVER_TIME = 0.5  # s in which the planner learns of a behaviour, and withdraws its path
 _DONE = Status(Level.OK, Cause.ARRIVED, 'the motion is complete')
 _CANCELLED = Status(Level.WARN, Cause.CANCELLED, 'waiting for a path')
-_REPLACED = Status(Level.WARN, Cause.CANCELLED, 'another goal has replaced it')
 
 
 class FollowPath(NamedTuple):
@@ -122,7 +121,7 @@ class BehaviorServer:
         if mask and _enters_zone(Route(poses), config.robot, mask):
             detail = 'the motion leads into a keepout zone'
             return behavior.on_end(Status(Level.ERROR, Cause.BLOCKED, detail))
-        self.end(_REPLACED)
+        self.end(REPLACED)
         self._waiting_path = None
         route = follower.on_behavior(poses, frame, now, motion)
         speed = abs(behavior.goal.speed) if isinstance(behavior.goal, DriveBy) else math.inf
@@ -163,7 +162,7 @@ class BehaviorServer:
         """
         self._waiting_path = None
         if self._task is None or (len(poses) and self._task.elapsed >= _HANDOVER_TIME):
-            self.end(_REPLACED)
+            self.end(REPLACED)
             self._follower.on_path(poses, frame, stamp)
         elif len(poses):
             self._waiting_path = poses, frame, stamp

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from grid_astar_planner.costmap.layered import LayeredCostmap
 from grid_astar_planner.model.geometry import FramedPose, Pose
 from grid_astar_planner.model.localisation import Localisation
-from grid_astar_planner.model.status import BEHAVIOR, Cause, Level, Status
+from grid_astar_planner.model.status import BEHAVIOR, REPLACED, Cause, Level, Status
 from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.navigation.drive_state import DriveState
 from grid_astar_planner.navigation.plan_output import PlanOutput, PlanSink
@@ -21,7 +21,6 @@ _MEAN_SPEED_SHARE = 0.85  # the mean speed, as a share of the top speed
 _IDLE = Status(Level.OK, Cause.IDLE, 'waiting for a goal')
 _PAUSED = Status(Level.OK, Cause.PAUSED, 'call planner/pause with false to go on')
 _NEW_LOAD = Status(Level.OK, Cause.REPLANNING, 'the load has changed')
-_REPLACED = Status(Level.WARN, Cause.CANCELLED, 'another goal has replaced it')
 
 
 class Feedback(NamedTuple):
@@ -151,13 +150,13 @@ class Navigator:
         if not (trip := self.accept(request)):
             return
         if self._task and (current := self._task.supervisor).trip.is_same_as(trip):
-            self._task.request.on_end(_REPLACED)  # the trip goes on, for another caller
+            self._task.request.on_end(REPLACED)  # the trip goes on, for another caller
             self._task = _Task(request, current)
             current.trip.passed = 0
             current.replanner.publish_next_result()
             return
         supervisor = self._supervisor_for(trip)
-        self._close(_REPLACED)
+        self._close(REPLACED)
         self._task, trip.history.poses = _Task(request, supervisor), self._trail
         if not self.output.is_path_published:
             self.output.report(Level.OK, Cause.REPLANNING, 'searching for a route')
@@ -197,7 +196,7 @@ class Navigator:
         last = self._drive.follower.values.get(BEHAVIOR) if self._drive.follower else None
         self._drive = self._drive._replace(follower=status)
         if self._task and status.values.get(BEHAVIOR) not in (None, last):
-            self.end(_REPLACED)
+            self.end(REPLACED)
 
     def _idle_status(self, now: float) -> Status:
         """Warn of a missing localiser before the first goal."""

@@ -12,7 +12,7 @@ _TURNING_RADIUS_FACTOR = 1.15  # plans wider turns than a car's tightest, to all
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpeedZoneConfig(PoseConfig):
+class ZoneConfig(PoseConfig):
     """What the planner and the follower share."""
 
     require_keepout_mask: bool = setting(
@@ -24,7 +24,7 @@ class SpeedZoneConfig(PoseConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CostmapConfig(SpeedZoneConfig):
+class CostmapConfig(ZoneConfig):
     """The planner, and the layers of its costmap."""
 
     planner: PlannerConfig = PlannerConfig()
@@ -153,7 +153,7 @@ class ServerConfig(CostmapConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FollowerConfig(ArrivalConfig, SpeedZoneConfig):
+class FollowerConfig(ArrivalConfig, ZoneConfig):
     """The pure-pursuit follower."""
 
     lookahead_distance: float = setting(
