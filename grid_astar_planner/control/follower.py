@@ -122,6 +122,7 @@ class Follower:
     def on_path(self, poses: Floats, frame: str = 'map', stamp: float = 0.0) -> None:
         """Follow these poses [n, 3]. An empty path, or one that is not finite, stops the robot."""
         self.heartbeat.on_path(poses)
+        self.limiter.lanes = self.config.lanes
         is_recent = abs(self._now - self._received_at) < _REPEAT_TIME
         self._received_at = self._now
         is_same = self._route and frame == self._frame and np.array_equal(poses, self._route.poses)
@@ -133,6 +134,7 @@ class Follower:
     def on_behavior(self, poses: Floats, frame: str, now: float, motion: Motion | None) -> Route:
         """Follow a client's own poses, which have no heartbeat, with `motion` if it is given."""
         self.heartbeat.on_own_path()
+        self.limiter.lanes = ()
         self._begin(poses, frame, now, motion)
         assert self._route
         return self._route
@@ -166,9 +168,9 @@ class Follower:
     def on_load(self, name: str) -> None:
         """Start afresh with the load's outline, or raise ValueError. The watchdog is stopping."""
         if name != self.robot.load:
-            speed_limit = self.limiter.zones.limit
+            old = self.limiter
             self._configure(self.config.changed(load=name))
-            self.limiter.zones.limit = speed_limit
+            self.limiter.zones.limit, self.limiter.lanes = old.zones.limit, old.lanes
             if self._route:
                 self._route, self.cursor = self._controller.accept(self._route.poses), None
 

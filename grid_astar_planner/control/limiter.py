@@ -1,4 +1,4 @@
-"""All limits on the follower's speed: the path ahead, zones, acceleration and obstacles."""
+"""All limits on the follower's speed: the path ahead, zones, lanes, acceleration, obstacles."""
 
 import math
 
@@ -8,6 +8,7 @@ from grid_astar_planner.control.acceleration import AccelerationLimiter, with_ge
 from grid_astar_planner.control.speed import PERIOD, approach_speed, speed_for_bends
 from grid_astar_planner.control.speed_zones import SpeedZones
 from grid_astar_planner.model.geometry import Floats, Pose, as_points
+from grid_astar_planner.model.lane import Lane
 from grid_astar_planner.model.route import RouteCursor
 from grid_astar_planner.model.status import Blockage, Cause, Level, Status
 from grid_astar_planner.model.stopping import StoppingArea, largest_fraction
@@ -18,6 +19,7 @@ _SPEED_AT_CONTACT = 0.3  # the fraction of the top speed that is left at no gap 
 _MIN_SPEED = 0.03  # m/s of the body's fastest point
 _LOOKAHEAD_TIME = 0.25  # s beyond reaction_time; above the watchdog's 0.2 s, to slow down first
 _SCAN_NOISE = 0.01  # m
+_LANE_OVERRUN = 0.04  # m that braking may carry the robot against a lane
 
 
 class SpeedLimiter:
@@ -27,6 +29,7 @@ class SpeedLimiter:
         self._config, self._robot = config, config.robot
         self._gentle_robot = with_gentle_brakes(config)
         self.zones, self.acceleration = SpeedZones(self._gentle_robot), AccelerationLimiter(config)
+        self.lanes: tuple[Lane, ...] = ()  # in the path's frame
         self.last_command = REST
         self.is_stopped = False  # by the watchdog, so that the base has not got `last_command`
         margin = min(config.robot.safety_margin + _SCAN_NOISE, 2.0)
@@ -48,11 +51,21 @@ class SpeedLimiter:
     def top_speed(self, cursor: RouteCursor, pose: Pose, remaining: float) -> float:
         """Return the speed allowed by the bends and zones ahead and a stop in `remaining` m."""
         robot, cornering = self._gentle_robot, self._config.max_acceleration or math.inf
+        remaining = min(remaining, self._distance_to_wrong_way(pose))
         return min(
             speed_for_bends(cursor, robot, self.max_turn_rate, cornering),
             self.zones.top_speed(cursor, pose),
             float(approach_speed(remaining, robot.linear_deceleration, robot)),
         )
+
+    def _distance_to_wrong_way(self, pose: Pose) -> float:
+        """A new path can come at any time, and the robot then brakes straight on, off any path."""
+        last, point = self.last_command, complex(pose.x, pose.y)
+        heading = pose.yaw + math.atan2(last.y, last.x)
+        distances = (
+            lane.distance_until_lost(_LANE_OVERRUN, point, heading) for lane in self.lanes
+        )
+        return min(distances, default=math.inf)
 
     def limit(self, velocity: Velocity, current: Velocity | None = None) -> Velocity | None:
         """Return as much of `velocity` as is safe, on the same curve, or None if none of it is."""
@@ -80,10 +93,16 @@ class SpeedLimiter:
         return self.limit(last.scaled(speed / max(last.speed, speed))) or REST
 
     def crawl(self, velocity: Velocity, turn: float = 0.0) -> Velocity | None:
-        """Return `velocity` at a crawl, if that is safe once the robot has turned by `turn`."""
+        """Return `velocity` at a crawl, if that is safe once the robot has turned by `turn`.
+
+        Turning towards an obstacle draws a corner back from it, and so wedges the robot. The way
+        must therefore be free for further than the corner has swung.
+        """
         slow = velocity.scaled(self._crawl_fraction(velocity))
         points = Pose(yaw=turn).from_parent(self.obstacles)
-        return slow if self._area.point_in_way(slow, points, self._age) is None else None
+        lookahead = 2 * abs(turn) * self._robot.body.swing_radius / _MIN_SPEED
+        is_free = self._area.point_in_way(slow, points, self._age, REST, lookahead) is None
+        return slow if is_free else None
 
     def crawl_or_stop(self, velocity: Velocity) -> Velocity | Status:
         """Crawl with only the watchdog's margin as a last resort, or name what is in the way."""

@@ -17,6 +17,7 @@ _TIGHT_GAP = 0.2  # m of clearance, below which a footprint keeps closely to its
 # The heading errors in rad at which a turn on the spot starts and ends.
 _TURN_THRESHOLDS, _TIGHT_TURN_THRESHOLDS = (0.7, 0.15), (0.3, 0.04)
 _SWERVES = 0.15 * np.array([0, 1, -1, 2, -2, 3, -3, 4, -4])  # rad, in the order they are tried
+_NUDGES = np.array([0.015, -0.015, 0.04, -0.04])  # m by which a corner swings; tried before those
 _MAX_SWERVE = 0.6  # rad from the carrot's bearing
 
 
@@ -113,7 +114,10 @@ class PurePursuit(Controller):
 
         This frees a robot whose curve to the carrot grazes something right beside it.
         """
-        for turn in _SWERVES[np.abs(_SWERVES - bearing) < _MAX_SWERVE].tolist():
+        turns = _SWERVES
+        if swing_radius := self._config.robot.body.swing_radius:
+            turns = np.insert(turns, 1, _NUDGES / swing_radius)
+        for turn in turns[np.abs(turns - bearing) < _MAX_SWERVE].tolist():
             command = self._limiter.crawl(wanted._replace(yaw=0.0), turn)
             if command and turn:
                 command = self._limiter.limit(self._turn_rate(turn))

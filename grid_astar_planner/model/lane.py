@@ -45,6 +45,18 @@ class Lane(NamedTuple):
         points = np.linspace(self.start, self.end, 2 * count + 1, dtype=np.complex128)[1::2]
         return np.column_stack([as_xy(points), np.full(count, cmath.phase(self.direction))])
 
+    def distance_until_lost(self, ground: float, point: complex, heading: float) -> float:
+        """Return how far a straight drive may go before it has lost `ground` m in this lane."""
+        place = (point - self.start) / self.direction
+        way = cmath.rect(1, heading) / self.direction
+        if way.real >= 0:
+            return math.inf
+        sides = [(side * self.width / 2 - place.imag) / (way.imag or 1e-12) for side in (-1, 1)]
+        enters = max(0.0, min(sides), (self.length - place.real) / way.real)
+        leaves = min(max(sides), -place.real / way.real)
+        distance = enters - ground / way.real
+        return distance if distance < leaves else math.inf
+
 
 def parse_lane(text: str) -> Lane:
     """Read an entry of `one_way_lanes`."""

@@ -228,7 +228,10 @@ cdef class SensorMemory:
             point.expiring_for += self.elapsed
             if self.is_seen_through(point, INFINITY):
                 return False
-            return is_stationary(point) or point.expiring_for < C_FLICKER_TIME
+            if not is_stationary(point):
+                return point.expiring_for < C_FLICKER_TIME
+            is_surely_hidden = ray.depth < 0 and self.total_error(point) < SAME_PLACE
+            return is_surely_hidden or point.expiring_for < C_DARK_TIME
 
         # There is no time limit while the point is hidden, out of view or casts a shadow. But it
         # expires out of view too if it `was_moving`: it has walked on, or it never became

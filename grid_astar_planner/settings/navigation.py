@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from grid_astar_planner.model.declare import setting
 from grid_astar_planner.model.grid import OBSTACLE
 from grid_astar_planner.model.localisation import PoseConfig
-from grid_astar_planner.settings.planner import PlannerConfig
+from grid_astar_planner.settings.planner import LaneConfig, PlannerConfig
 
 _STEERING_ERROR = 0.05  # rad by which a car's heading may be off, which swings its nose aside
 _TURNING_RADIUS_FACTOR = 1.15  # plans wider turns than a car's tightest, to allow corrections
@@ -153,7 +153,7 @@ class ServerConfig(CostmapConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FollowerConfig(ArrivalConfig, ZoneConfig):
+class FollowerConfig(LaneConfig, ArrivalConfig, ZoneConfig):
     """The pure-pursuit follower."""
 
     lookahead_distance: float = setting(

@@ -3,13 +3,33 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from grid_astar_planner.model.declare import setting
+from grid_astar_planner.model.declare import Settings, setting
 from grid_astar_planner.model.lane import Lane, parse_lane
 from grid_astar_planner.model.robot import Chassis
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlannerConfig(Chassis):
+class LaneConfig(Settings):
+    """The one-way lanes, which the planner and the follower share."""
+
+    one_way_lanes: tuple[str, ...] = setting(
+        (),
+        'Strips in which no path goes against the direction from the first point to the second: '
+        "'X1 Y1 X2 Y2 WIDTH', in the map's frame.",
+        unit='m',
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _ = self.lanes
+
+    @cached_property
+    def lanes(self) -> tuple[Lane, ...]:
+        return tuple(parse_lane(text) for text in self.one_way_lanes if text)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlannerConfig(LaneConfig, Chassis):
     """How a map becomes costs, and how a path is searched for and shaped."""
 
     connectivity: int = setting(8, 'Neighbours of a cell.', choices=(4, 8))
@@ -72,12 +92,6 @@ class PlannerConfig(Chassis):
         'Whether a path may go backwards or sideways; a round differential robot never does. In '
         'the nodes, a lidar must also see behind.',
     )
-    one_way_lanes: tuple[str, ...] = setting(
-        (),
-        'Strips in which no path goes against the direction from the first point to the second: '
-        "'X1 Y1 X2 Y2 WIDTH', in the map's frame.",
-        unit='m',
-    )
     lane_padding: float = setting(
         0.0,
         'How far a path that runs against a lane stays beside it, up to a quarter of the '
@@ -103,11 +117,6 @@ class PlannerConfig(Chassis):
                 'heuristic manhattan overestimates with connectivity 8; '
                 'use octile, or connectivity 4'
             )
-        _ = self.lanes
-
-    @cached_property
-    def lanes(self) -> tuple[Lane, ...]:
-        return tuple(parse_lane(text) for text in self.one_way_lanes if text)
 
     @cached_property
     def inscribed(self) -> 'PlannerConfig':

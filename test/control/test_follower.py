@@ -19,8 +19,8 @@ from grid_astar_planner.sim.robot import SimulatedRobot
 STRAIGHT = np.array([(0, 0, 0), (4, 0, 2.0)], dtype=float)
 
 
-def following(poses=STRAIGHT):
-    follower = Follower(FollowerConfig())
+def following(poses=STRAIGHT, **settings):
+    follower = Follower(FollowerConfig.pick(settings))
     follower.on_path(poses)
     return follower
 
@@ -77,6 +77,32 @@ def test_the_follower_turns_away_from_a_corner_in_its_way_and_creeps_past():
     assert command_among(corner, Pose(1, 0, 0)).x == 0
     assert command_among(corner, Pose(1, 0, 0)).yaw < 0
     assert command_among(corner, Pose(1, 0, -0.3)).x > 0
+
+
+@pytest.mark.parametrize('place', [(0.73, 0.67), (0.72, 0.66), (0.72, 0.68), (0.74, 0.67)])
+def test_a_wide_robot_never_turns_towards_what_its_corner_would_graze(place):
+    shelf = '[[0.7, 0.65], [-0.65, 0.65], [-0.65, -0.65], [0.7, -0.65]]'
+    for side in (1, -1):
+        follower, point = following(footprint=shelf), (1 + place[0], side * place[1])
+        assert side * command_among([point], Pose(1, 0, 0), follower).yaw < 0
+
+
+@pytest.mark.parametrize('slant', [0.3, 0.6, math.pi / 2])
+@pytest.mark.parametrize('gap', [0.0, 0.1, 0.2])
+def test_the_robot_can_always_brake_before_it_loses_ground_in_a_lane(slant, gap):
+    """The path meets the lane's edge at x = 2, `slant` off square."""
+    lane = 2 + (1j * np.array([5, -5]) + 1) * np.exp(-1j * slant)
+    fast = {'max_linear_speed': 1.5, 'linear_deceleration': 1.0}
+
+    def speed(ends):
+        follower = following(one_way_lanes=['{} {} {} {} 2'.format(*as_xy(ends).ravel())], **fast)
+        return settled(follower, Pose(2 - gap, 0, 0)).x
+
+    if slant == math.pi / 2:  # head on, into its end
+        lane = np.array([9 + 0j, 2 + 0j])
+    assert speed(lane) > 0.1
+    assert (speed(lane) ** 2 / 2 - gap) * math.sin(slant) < 0.05
+    assert speed(lane[::-1]) == pytest.approx(1.0)
 
 
 def test_at_a_wall_the_follower_stops_and_reports_blocked():

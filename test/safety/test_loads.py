@@ -116,3 +116,13 @@ def test_s7_only_what_stood_and_can_hide_there_is_kept_behind_a_leg(beams, seen_
     rig.see(STILL, {beams: 0.54}, seen_for)
     rig.see(STILL, {range(-4, 5): 0.45}, 40)
     assert rig.see(FORWARD, {range(-4, 5): 0.45}).stop == is_held
+
+
+def test_s7_what_the_odometry_cannot_place_behind_a_leg_expires_like_a_dark_obstacle():
+    rig, leg = LoadRig(load='shelf', odometry=FORWARD), {range(-4, 5): 0.45}
+    for step in range(100):  # a post, seen for 5 s of the approach
+        rig.see(FORWARD, {range(-1, 2): 2.25 - step * FORWARD.x * CYCLE})
+    rig.see(FORWARD, leg, 0.46 / FORWARD.x)
+    rig.odometry = STILL
+    assert 'remembers' in rig.see(FORWARD, leg, 20).reason
+    assert not rig.see(FORWARD, leg, 15).stop

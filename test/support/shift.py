@@ -43,12 +43,13 @@ SETTINGS = {
 WALKERS, WALK_PERIOD = 4, 1800.0
 BRUSHING = PERSON_RADIUS + 0.1  # m from the robot to the middle of someone who passes it
 PALLET_SIZE, PALLET_PERIOD = 1.0, 60.0
+NOTICING = 5.0  # s that the robot may need to find that a pallet has gone
 
 
 class Miss(NamedTuple):
     time: float
     status: str
-    is_blocked: bool  # a pallet stood at the stop
+    is_blocked: bool  # a pallet stood at the stop, or pallets closed every way to it
 
 
 @dataclass
@@ -108,7 +109,7 @@ class Shift:
         self.log, self._rng, self._places = Log(), np.random.default_rng(seed), open_places()
         self.simulation = simulation = Simulation(warehouse(), (3.5, -20.0, NORTH), SETTINGS, seed)
         self._robot, self._crowd = simulation.robot, walkers(self._places, self._rng)
-        self._pallets, self._furthest, self._touching = {}, {}, set()
+        self._pallets, self._gone, self._furthest, self._touching = {}, {}, {}, set()
         self._shelf_at, self._legs, self._is_at_stop = None, [], False
         self._robot.carry('shelf')
         self._put_shelf_down(SHELF_STOPS[0], Pose(*STOPS[SHELF_STOPS[0]]))
@@ -143,8 +144,20 @@ class Shift:
             pose, self._is_at_stop = self._robot.pose, True
             self.log.errors.append((pose.distance_to(goal), abs(wrap_angle(pose.yaw - goal.yaw))))
         elif status.detail.startswith('gave up'):
-            is_blocked = any(math.dist(goal[:2], place) < 2 for place in self._pallets)
+            just_gone = [place for place, time in self._gone.items() if self.now < time + NOTICING]
+            is_taken = any(math.dist(goal[:2], at) < 2 for at in [*self._pallets, *just_gone])
+            is_blocked = is_taken or not self._has_way_to(goal)
             self.log.missed.append(Miss(round(self.now), status.message, is_blocked))
+
+    def _has_way_to(self, goal):
+        """Whether the true world has a way along the lanes, for the body and its two margins."""
+        robot = self.simulation.watchdog.robot
+        margins = robot.safety_margin + self.simulation.config.pose_tolerance
+        radius, world = robot.body.inner_radius + margins, self._robot.world
+        config = PlannerConfig(robot_radius=radius, one_way_lanes=SETTINGS['one_way_lanes'])
+        costs = Planner(world, config).cost_to_go(goal[:2])
+        col, row = world.to_grid(self._robot.pose[:2]).astype(int)
+        return np.isfinite(costs[row - 5 : row + 6, col - 5 : col + 6]).any()
 
     def _work_at_stop(self):
         """Lift the shelf where it stands, and put it down at the other of its stops."""
@@ -180,7 +193,7 @@ class Shift:
         """About one comes each minute, 3 m or more from the robot, and stays for up to ten."""
         for place in [place for place, until in self._pallets.items() if until < self.now]:
             self._robot.drop_box(place, PALLET_SIZE, FREE)
-            del self._pallets[place]
+            self._gone[place] = self._pallets.pop(place)
         if self._rng.random() < 0.05 / PALLET_PERIOD:
             place = tuple(self._rng.choice(self._places))
             taken = [self._robot.pose[:2], *self._legs, *self._pallets]
