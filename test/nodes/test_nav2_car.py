@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 import yaml
 
-pytest.importorskip('nav2_common', reason='Nav2 is not installed')
+pytest.importorskip('nav2_loopback_sim', reason='Nav2 and its simulator are not installed')
 
 from action_msgs.msg import GoalStatus
 from framed_robot import block_in_manual, framed_robot, link

@@ -1,6 +1,7 @@
 """Nav2's navigation actions, served by our three nodes alone."""
 
 import math
+import re
 import sys
 
 import pytest
@@ -14,7 +15,7 @@ except ImportError:
 from action_msgs.msg import GoalStatus
 from harness.probe import TRANSIENT_LOCAL
 from harness.robot import RosRobot, goal_message, map_message, odometry_message
-from nav2_client import Action, state_of
+from nav2_client import Action, as_goals, code_of, state_of, tells
 from nav_msgs.msg import Path
 from std_srvs.srv import Trigger
 
@@ -34,7 +35,7 @@ def pose(x, y):
 
 rclpy.init()
 navigator = BasicNavigator()
-navigator.waitUntilNav2Active(localizer='robot_localization')
+navigator.waitUntilNav2Active(localizer='bt_navigator')
 for send in (
     lambda: navigator.goToPose(pose(8.5, 2.5)),
     lambda: navigator.goThroughPoses([pose(9.0, 3.0), pose(9.5, 2.0)]),
@@ -57,16 +58,16 @@ def start_robot(ros):
 
 
 def through(*places):
-    """From Kilted on, the list is a message of its own."""
-    poses, field = [goal_message(*place) for place in places], NavigateThroughPoses.Goal().poses
-    return {'poses': type(field)(goals=poses) if hasattr(field, 'goals') else poses}
+    poses = [goal_message(*place) for place in places]
+    return {'poses': as_goals(poses, NavigateThroughPoses.Goal().poses)}
 
 
 def test_both_actions_drive_the_robot_with_feedback_and_succeed_at_rest(ros):
     robot, feedback = start_robot(ros), []
     to_pose = Action(ros, NavigateToPose, 'navigate_to_pose')
     status, result = to_pose.outcome(to_pose.send(feedback.append, pose=goal_message(*GOAL)))
-    assert (status, result.error_code, result.error_msg) == (GoalStatus.STATUS_SUCCEEDED, 0, '')
+    assert (status, code_of(result)) == (GoalStatus.STATUS_SUCCEEDED, 0)
+    assert tells(result, '^$')
     assert robot.rests_at(GOAL)
     first, last = feedback[0].feedback, feedback[-1].feedback
     assert (first.distance_remaining, last.distance_remaining) == pytest.approx((1, 0), abs=0.2)
@@ -101,21 +102,16 @@ def test_cancelling_replacing_bad_goals_failures_and_the_nodes_end(ros):
         plans.wait_for(lambda plan: plan.poses)
         return handle
 
-    def ending(handle):
+    def ending(handle, message=''):
         status, result = action.outcome(handle)
-        return status, result.error_code, result.error_msg
+        assert tells(result, message)
+        return status, code_of(result)
 
     replaced, cancelled = start(), start()
-    assert ending(replaced) == (
-        GoalStatus.STATUS_ABORTED,
-        0,
-        'cancelled: another goal has replaced it',
-    )
-    status, _, message = ending(action.send(pose=goal_message(1, 1, frame='mars')))
-    assert (status, "bad goal: no transform from 'mars'" in message) == (
-        GoalStatus.STATUS_ABORTED,
-        True,
-    )
+    message = '^cancelled: another goal has replaced it$'
+    assert ending(replaced, message) == (GoalStatus.STATUS_ABORTED, 0)
+    on_mars = action.send(pose=goal_message(1, 1, frame='mars'))
+    assert ending(on_mars, "bad goal: no transform from 'mars'")[0] == GoalStatus.STATUS_ABORTED
     assert plans.last.poses
     action.cancel(cancelled)
     assert ending(cancelled)[0] == GoalStatus.STATUS_CANCELED
@@ -128,14 +124,15 @@ def test_cancelling_replacing_bad_goals_failures_and_the_nodes_end(ros):
     status, result = Action(ros, NavigateThroughPoses, 'navigate_through_poses').ask(
         **through(GOAL, IN_A_WALL, START)
     )
-    assert (status, result.error_code) == (GoalStatus.STATUS_ABORTED, 306)
-    assert 'with the robot at (7.50, 2.50): waypoint 1: the goal (6.00, 4.00)' in result.error_msg
-    planner.wait_for_output(result.error_msg)
+    assert (status, code_of(result)) == (GoalStatus.STATUS_ABORTED, 306)
+    message = 'with the robot at (7.50, 2.50): waypoint 1: the goal (6.00, 4.00)'
+    assert tells(result, re.escape(message))
+    planner.wait_for_output(message)
 
     handle = start()
     reply = ros.between_callbacks(handle.get_result_async)
     assert planner.stop() == 0
-    assert ros.result(reply).result.error_msg.startswith('exited')
+    assert tells(ros.result(reply).result, '^exited')
 
 
 def test_nav2s_simple_commander_drives_the_robot(ros):

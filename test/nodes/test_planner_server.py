@@ -16,7 +16,7 @@ from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from harness.probe import TRANSIENT_LOCAL, Ros
 from harness.robot import goal_message, map_message, odometry_message, patch_message
-from nav2_client import Action, change_state, state_of
+from nav2_client import Action, as_goals, change_state, code_of, state_of, tells
 from nav_msgs.msg import OccupancyGrid, Path
 from rcl_interfaces.msg import ParameterEvent
 from rcl_interfaces.srv import GetParameters, SetParameters
@@ -33,6 +33,10 @@ SUCCEEDED, ABORTED = GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_ABORTED
 START, GOAL, IN_A_WALL = (3.0, 2.0, 0.0), (9.0, 2.0, 1.0), (6.0, 4.0)
 NEAR_DOOR, FAR_DOOR, DOOR = (118, 28), (118, 112), np.full((24, 3), 100)
 CLEAR = 'global_costmap/clear_entirely_global_costmap'
+
+
+def listed(goals):
+    return as_goals(goals, ComputePathThroughPoses.Goal().goals)
 
 
 class Rig:
@@ -53,7 +57,7 @@ class Rig:
         """Ask for a path, and return the door that it takes or else the error code."""
         status, result = self.to_pose.ask(goal=goal_message(*GOAL), planner_id='GridBased')
         if status != SUCCEEDED:
-            return result.error_code
+            return code_of(result)
         self.path = result.path
         return 'far' if poses_from_ros(result.path)[:, 1].max() > 5 else 'near'
 
@@ -91,7 +95,8 @@ def test_a_path_is_returned_and_shown(rig):
     status, result = rig.to_pose.ask(
         goal=goal_message(*GOAL), start=goal_message(1, 1, 0.5), use_start=True
     )
-    assert (status, result.error_code, result.error_msg) == (SUCCEEDED, 0, '')
+    assert (status, code_of(result)) == (SUCCEEDED, 0)
+    assert tells(result, '^$')
     assert result.planning_time.sec or result.planning_time.nanosec
     np.testing.assert_allclose(poses_from_ros(result.path)[[0, -1]], [(1, 1, 0.5), GOAL])
     assert {pose.header.frame_id for pose in (result.path, *result.path.poses)} == {'map'}
@@ -113,27 +118,27 @@ def test_failures_have_nav2s_codes(rig):
         (goal_message(*IN_A_WALL), {}, 206, 'inside an obstacle'),
     ]:
         status, result = rig.to_pose.ask(goal=goal, **fields)
-        assert (status, result.error_code, len(result.path.poses)) == (ABORTED, code, 0)
-        assert cause in result.error_msg
+        assert (status, code_of(result), len(result.path.poses)) == (ABORTED, code, 0)
+        assert tells(result, cause)
     assert rig.says('goal_occupied').level == DiagnosticStatus.WARN
 
     status, result = rig.to_pose.ask(goal=goal_message(5.75, 4.0))
-    assert (status, result.error_code) == (SUCCEEDED, 0)
-    assert result.error_msg.startswith('the goal was moved by 0.1')
+    assert (status, code_of(result)) == (SUCCEEDED, 0)
+    assert tells(result, '^the goal was moved by 0.1')
 
 
 def test_a_path_through_poses(rig):
     goals = [goal_message(*goal) for goal in [(4, 2), (4, 2), (5, 2), GOAL]]
-    status, result = rig.through.ask(goals=goals)
+    status, result = rig.through.ask(goals=listed(goals))
     poses = poses_from_ros(result.path)
     assert status == SUCCEEDED
     assert (np.diff(poses[:, 0]) > 0).all()
     assert poses[-1] == pytest.approx(GOAL)
 
-    status, result = rig.through.ask(goals=[goals[0], goal_message(*IN_A_WALL), goals[-1]])
-    assert (status, result.error_code) == (ABORTED, 306)
-    assert result.error_msg.startswith('waypoint 1: ')
-    assert rig.through.ask()[1].error_code == 309
+    status, result = rig.through.ask(goals=listed([goals[0], goal_message(*IN_A_WALL), goals[-1]]))
+    assert (status, code_of(result)) == (ABORTED, 306)
+    assert tells(result, '^waypoint 1: ')
+    assert code_of(rig.through.ask()[1]) == 309
 
 
 def test_patches_change_the_path_and_its_validity(rig):
@@ -278,7 +283,7 @@ def test_the_server_stays_responsive_during_a_search_that_a_cancel_or_a_pause_en
     rig.show(Grid(np.zeros((2000, 2000), dtype=np.int8), 0.05))
     assert change_state(ros, 'configure', 'activate')
     rig.comes_to('near')
-    goals = [goal_message(1, 1), goal_message(99, 99)] * 50
+    goals = listed([goal_message(1, 1), goal_message(99, 99)] * 50)
 
     slow = rig.through.send(goals=goals)
     waiting = rig.to_pose.send(goal=goal_message(*GOAL))
@@ -292,7 +297,7 @@ def test_the_server_stays_responsive_during_a_search_that_a_cancel_or_a_pause_en
     slow = rig.through.send(goals=goals)
     assert change_state(ros, 'deactivate')
     status, result = rig.through.outcome(slow)
-    assert (status, result.error_code) == (ABORTED, 300)
+    assert (status, code_of(result)) == (ABORTED, 300)
 
     assert change_state(ros, 'activate')
     rig.through.send(goals=goals)

@@ -17,7 +17,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Point, PointStamped
 from harness.probe import BEST_EFFORT, TRANSIENT_LOCAL, Ros
 from harness.robot import goal_message, map_message
-from nav2_client import Action
+from nav2_client import Action, code_of, tells
 from nav_msgs.msg import Odometry
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
@@ -83,7 +83,8 @@ def test_spin_backup_and_drive_on_heading_move_by_what_they_ask(stack):
     ):
         before, feedback, client = stack.pose, [], stack.actions[name]
         status, result = client.outcome(client.send(feedback.append, **goal))
-        assert (status, result.error_code, result.error_msg) == (SUCCEEDED, 0, '')
+        assert (status, code_of(result)) == (SUCCEEDED, 0)
+        assert tells(result, '^$')
         assert stack.pose.relative_to(before) == pytest.approx(moved, abs=0.1)
         [field] = feedback[-1].feedback.get_fields_and_field_types()
         assert getattr(feedback[-1].feedback, field) == pytest.approx(math.hypot(*moved), abs=0.1)
@@ -98,7 +99,7 @@ def test_each_failure_has_nav2s_code(stack):
         ('follow_path', {}, 103),
     ):
         status, result = stack.actions[name].ask(**goal)
-        assert (status, result.error_code) == (ABORTED, code)
+        assert (status, code_of(result)) == (ABORTED, code)
 
 
 def test_a_computed_path_is_followed(stack):

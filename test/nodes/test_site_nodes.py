@@ -15,7 +15,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Point32, Polygon, PolygonStamped, PoseArray
 from harness.probe import BEST_EFFORT, TRANSIENT_LOCAL
 from harness.robot import RosRobot, goal_message, map_message, odometry_message
-from nav2_client import Action, change_state
+from nav2_client import Action, change_state, code_of, tells
 from nav_msgs.msg import Path
 from sensor_msgs.msg import Range
 from std_msgs.msg import Bool, Header, String
@@ -58,19 +58,25 @@ def test_a_round_with_a_pause_a_load_and_a_missed_waypoint(ros):
     ros.call(SetBool, 'planner/pause', SetBool.Request(data=False))
 
     status, result = action.outcome(handle)
-    assert (status, result.error_code) == (GoalStatus.STATUS_SUCCEEDED, 0)
-    assert [
-        (it.index, it.goal.pose.position.x, it.error_code) for it in result.missed_waypoints
-    ] == [(1, 6.0, 206)]
+    assert (status, code_of(result)) == (GoalStatus.STATUS_SUCCEEDED, 0)
+    [missed] = result.missed_waypoints
+    if hasattr(missed, 'goal'):  # Jazzy
+        assert (missed.index, missed.goal.pose.position.x) == (1, 6.0)
+    elif hasattr(missed, 'waypoint_pose'):  # later releases
+        assert (missed.waypoint_index, missed.waypoint_pose.pose.position.x) == (1, 6.0)
+    else:
+        assert missed == 1
+    assert code_of(missed) == 206
     assert any('the footprint is in an obstacle' in status.message for status in planner.messages)
     assert list(dict.fromkeys(it.feedback.current_waypoint for it in feedback)) == [0, 1, 2]
     assert (robot.rests_at(stops[2]), robot.collided) == (True, False)
 
-    handle = action.send(poses=[goal_message(*stops[0])] * 2, number_of_loops=1000)
+    loops = {'number_of_loops': 1000} if hasattr(FollowWaypoints.Goal, 'goal_index') else {}
+    handle = action.send(poses=[goal_message(*stops[0])] * 2, **loops)
     action.cancel(handle)
     assert action.outcome(handle)[0] == GoalStatus.STATUS_CANCELED
     status, result = action.ask(poses=[])
-    assert (status, result.error_code) == (GoalStatus.STATUS_ABORTED, 600)
+    assert (status, code_of(result)) == (GoalStatus.STATUS_ABORTED, 600)
 
 
 def test_the_planner_keeps_to_lanes_and_shows_them(ros):
@@ -99,7 +105,8 @@ def test_planner_server_follows_the_published_footprint(ros):
         return PolygonStamped(header=header, polygon=Polygon(points=corners))
 
     ros.stream('global_costmap/published_footprint', footprint, rate=1)
-    ros.wait_until(lambda: 'footprint' in action.ask(goal=goal)[1].error_msg, 'a refusal')
+    ros.wait_until(lambda: not action.ask(goal=goal)[1].path.poses, 'a refusal')
+    assert tells(action.ask(goal=goal)[1], 'footprint')
 
 
 def test_s2_s5_a_sonar_and_a_cliff_sensor_stop_the_robot_and_so_does_their_silence(ros):

@@ -33,7 +33,10 @@ from grid_astar_planner.ros.rclpy_private import (
 def test_a_serialised_result_is_sent_as_its_objects_would_be(action, count, frame):
     poses = np.random.default_rng(1).uniform(-3, 3, (count, 3))
     header = Header(stamp=Time(sec=5, nanosec=6), frame_id=frame)
-    result = action.Result(planning_time=Duration(nanosec=7), error_code=208, error_msg='moved')
+    errors = (
+        {'error_code': 208, 'error_msg': 'moved'} if hasattr(action.Result, 'error_code') else {}
+    )
+    result = action.Result(planning_time=Duration(nanosec=7), **errors)
     cdr = serialize_result(action, result, poses, header)
     result.path = Path(
         header=header,

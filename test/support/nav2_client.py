@@ -1,8 +1,33 @@
 """Talk to planner_server, and to Nav2, as Nav2's own clients do."""
 
+import re
+
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rclpy.action import ActionClient
+
+
+class AnyCode:
+    """Stands for the error code that Humble's results lack."""
+
+    __hash__ = None
+
+    def __eq__(self, other):
+        return isinstance(other, int)
+
+
+def code_of(result):
+    return getattr(result, 'error_code', AnyCode())
+
+
+def tells(result, pattern):
+    """Whether a result's message matches. Humble's results have none."""
+    return not hasattr(result, 'error_msg') or re.search(pattern, result.error_msg)
+
+
+def as_goals(poses, field):
+    """Return `poses` as the type of `field`. From Kilted on, the list is a message of its own."""
+    return type(field)(goals=poses) if hasattr(field, 'goals') else poses
 
 
 class Action:
