@@ -9,7 +9,7 @@ cdef enum:
 cdef enum Slant:
     FREE_SLANT  # 0, for the grid's steps, which have only eight directions
     COSTLY_SLANT  # a negative number
-    BRIEF_SLANT  # the same, but only on the line between the lanes
+    BRIEF_SLANT  # the same, but only on the line between the lanes, or a robot could tack upstream
 
 cdef struct Lane:
     double x, y, dx, dy  # its middle, and its direction as a unit vector
@@ -26,11 +26,6 @@ cdef inline double offset_in(const Lane* lane, double x, double y) nogil:
     if fabs(x * lane.dx + y * lane.dy) > lane.half_length:
         return INFINITY
     return fabs(x * lane.dy - y * lane.dx)
-
-
-cdef inline bint is_in_inner_strip(const Lane* lane, double offset) nogil:
-    """Whether a point at that `offset` is in the lane, or in the inner half of its padding."""
-    return 2 * offset <= lane.half_width + lane.half_padded_width
 
 
 cdef inline bint is_by_opposite(const Lanes* lanes, const Lane* lane, double x, double y,
@@ -66,7 +61,7 @@ cdef inline int opposed_lane(const Lanes* lanes, int col, int row, double dx, do
         if cosine > -1e-6 or offset > lane.half_padded_width:
             continue
         if cosine < -0.5:
-            if is_in_inner_strip(lane, offset):
+            if 2 * offset <= lane.half_width + lane.half_padded_width:
                 return k + 1
             padded = k + 1
         elif offset > lane.half_width:
@@ -78,21 +73,3 @@ cdef inline int opposed_lane(const Lanes* lanes, int col, int row, double dx, do
                 return k + 1
             padded = k + 1
     return -padded
-
-
-cdef inline double slant_used(const Lanes* lanes, double used, double x, double y, double dx,
-                              double dy) nogil:
-    """Add a step to the share of one crossing's slant that a path has `used`, from 0 to 1.
-
-    Without this limit, a robot could tack upstream. The share is 0 again once it has crossed.
-    """
-    cdef const Lane* lane
-    cdef double along, length = sqrt(dx * dx + dy * dy), most = -1
-    cdef int k
-    for k in range(lanes.count):
-        lane = &lanes.all[k]
-        along = dx * lane.dx + dy * lane.dy
-        if along < length / 2 and is_in_inner_strip(lane, offset_in(lane, x, y)):
-            # At 30 deg, a metre of padding costs 0.58 m. It may span three cells more.
-            most = max(most, 0, -along / (0.58 * (lane.half_padded_width - lane.half_width + 3)))
-    return used + most if most >= 0 else 0

@@ -16,7 +16,7 @@ from libc.string cimport memmove, memset
 
 from grid_astar_planner.planning._kernel cimport next_poll, now
 from grid_astar_planner.planning._lanes cimport (
-    BRIEF_SLANT, COSTLY_SLANT, NEAR_LANE, Lane, Lanes, Slant, opposed_lane, slant_used
+    BRIEF_SLANT, COSTLY_SLANT, NEAR_LANE, Lane, Lanes, Slant, opposed_lane
 )
 
 import numpy as np

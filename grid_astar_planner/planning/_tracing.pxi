@@ -42,14 +42,13 @@ cdef struct Trace:
     Motion last
     double cost, clearance  # the total cost, and the least clearance of any piece
     double slack  # how much more the trace may cost than it would on free floor
-    double slant  # see `slant_used`
     Path* path  # receives the pieces, unless NULL
     bint is_known_free  # the search has checked these motions, so rounding must not fail them
 
 
 cdef inline int begin_trace(Trace* trace, const Pose* pose, double slack, Path* path) nogil:
     trace.pose, trace.slack, trace.path, trace.is_known_free = pose[0], slack, path, False
-    trace.cost, trace.clearance, trace.slant = 0, INFINITY, 0
+    trace.cost, trace.clearance = 0, INFINITY
     trace.last.x = trace.last.y = 0
     return 0
 
@@ -102,8 +101,7 @@ cdef bint trace_piece(const Space* space, const Drive* drive, const Motion* moti
         space, end.x, end.y
     )
     cdef double travel = travel_cost(drive, motion), turn = turn_cost(drive, motion.turn)
-    cdef double slant = trace.slant
-    cdef double weight = mean_weight(space, drive, &trace.pose, motion, &slant) if travel else 1
+    cdef double weight = mean_weight(space, drive, &trace.pose, motion) if travel else 1
     if trace.is_known_free:
         weight = fmin(weight, space.max_weight)
     if weight == INFINITY or (weight - 1) * travel > trace.slack:
@@ -130,7 +128,7 @@ cdef bint trace_piece(const Space* space, const Drive* drive, const Motion* moti
     if trace.slack < 0 or (trace.path and not record(trace.path, &piece)):
         return False
     trace.cost += piece.cost + cusp_cost(drive, &trace.last, motion)
-    trace.pose, trace.last, trace.slant = end, motion[0], slant
+    trace.pose, trace.last = end, motion[0]
     trace.clearance = fmin(trace.clearance, piece.clearance)
     return True
 
@@ -172,8 +170,8 @@ cdef inline double lane_weight(const Space* space, double x, double y, double dx
 
 
 cdef double mean_weight(const Space* space, const Drive* drive, const Pose* start,
-                        const Motion* motion, double* slant) nogil:
-    """Return the mean weight of the cells under the base origin, and add to `slant`."""
+                        const Motion* motion) nogil:
+    """Return the mean weight of the cells under the base origin, taking each step as straight."""
     cdef Motion step
     cdef Pose first = start[0]
     take_steps(&step, motion, 1)
@@ -190,12 +188,6 @@ cdef double mean_weight(const Space* space, const Drive* drive, const Pose* star
         weight = weight_at(space, next_col, next_row)
         if space.lanes.count:
             weight *= lane_weight(space, x + dx / 2, y + dy / 2, sign * dx, sign * dy, BRIEF_SLANT)
-            if space.moves[row * cols + col] & NEAR_LANE:
-                slant[0] = slant_used(&space.lanes, slant[0], x, y, sign * dx, sign * dy)
-            else:
-                slant[0] = 0
-            if slant[0] > 1 and space.wrong_way_weight == INFINITY:
-                return INFINITY
         total += weight
         if space.moves[row * cols + col] & ALL_MOVES != ALL_MOVES and (
             next_col != col and next_row != row

@@ -27,7 +27,7 @@ cdef double MIN_TURN = 0.004  # rad; the least turn of an arc that leads away fr
 cdef struct Node:
     Pose pose
     Motion motion  # from its parent
-    float cost, cost_to_go, slant
+    float cost, cost_to_go
     int parent, level
 
 
@@ -81,7 +81,7 @@ cdef int begin_search(Search* search, double scale) nogil:
 cdef int add_node(Search* search, int parent, const Trace* trace, const Motion* motion) nogil:
     cdef Node* node = &search.nodes[search.node_count]
     node.pose, node.motion, node.parent, node.level = trace.pose, motion[0], parent, 0
-    node.cost, node.slant = trace.cost, trace.slant
+    node.cost = trace.cost
     search.node_count += 1
     return search.node_count - 1
 
@@ -217,7 +217,7 @@ cdef bint try_motion(Search* search, Tree* tree, int parent, double x, double y,
 
 cdef inline int begin_at_node(Trace* trace, const Node* node, double slack) nogil:
     begin_trace(trace, &node.pose, slack, NULL)
-    trace.cost, trace.last, trace.slant = node.cost, node.motion, node.slant
+    trace.cost, trace.last = node.cost, node.motion
     return 0
 
 
@@ -292,7 +292,7 @@ cdef int steer_to(Search* search, Tree* tree, int index, const Pose* pose, doubl
             begin_at_node(&part, node, 0)
             for m in range(word.count):
                 advance(&part.pose, &word.motions[m])
-                part.cost, part.slant = trace.cost, trace.slant
+                part.cost = trace.cost
                 index = add_node(search, index, &part, &word.motions[m])
                 search.nodes[index].cost_to_go = node.cost_to_go
             return index

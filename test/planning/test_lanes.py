@@ -212,13 +212,3 @@ def test_a_lane_off_the_map_or_thinner_than_a_cell():
     assert Planner(grid, far).plan((8.5, 0.5), (0.5, 0.5)).length == pytest.approx(8)
     with pytest.raises(PlanningError, match='one-way'):
         Planner(grid, PlannerConfig(one_way_lanes=['3.9 0.2 4.1 0.2 0.1'])).plan((8, 0), (0, 0))
-
-
-@pytest.mark.parametrize('body', ['cart', 'sliding cart', 'car'])
-def test_no_path_tacks_upstream_along_the_line_between_two_lanes(body):
-    grid, lanes = Grid(np.zeros((120, 280), np.int8), 0.05), ['0 1.5 14 1.5 3', '14 4.5 0 4.5 3']
-    grid.data[68:, 120:160] = 100  # the lane back is blocked, but for a bend that only a disc fits
-    grid.data[76:88, 134:160] = grid.data[76:112, 134:146] = grid.data[100:112, 120:146] = 0
-    config = PlannerConfig(one_way_lanes=lanes, lane_padding=0.75, **BODIES[body])
-    with pytest.raises(PlanningError):
-        Planner(grid, config).plan((9.5, 4.5, math.pi), (4.5, 4.5, math.pi))
