@@ -5,7 +5,6 @@ import time
 from functools import partial
 
 from nav_msgs.msg import OccupancyGrid
-from rclpy.node import Node
 
 from grid_astar_planner.doctor.report import Checkup
 from grid_astar_planner.doctor.snapshot import PARAMETERS, TOPICS, ScanSample, Snapshot
@@ -19,7 +18,7 @@ from grid_astar_planner.ros.introspection import (
     inspect_velocity_topics,
 )
 from grid_astar_planner.ros.parameters import declare_settings
-from grid_astar_planner.ros.qos import EVERY_PUBLISHER, subscribe_quietly
+from grid_astar_planner.ros.qos import EVERY_PUBLISHER, PollingNode, subscribe_quietly
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.sensing.scan import Scan
 from grid_astar_planner.settings.watchdog import DoctorConfig
@@ -30,7 +29,7 @@ from grid_astar_planner.wiring.topics import DRIVE, ODOM, Header, scan_topic
 _PERIOD = 1.0  # s
 
 
-class DoctorNode(Node):
+class DoctorNode(PollingNode):
     """Keeps a `Snapshot` of the robot, and prints reports on it. It commands nothing."""
 
     def __init__(self) -> None:

@@ -2,18 +2,17 @@
 
 import contextlib
 
-from rclpy.node import Node
-
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.ros.actions import JobServer, send_last_results
 from grid_astar_planner.ros.bus import RosBus
 from grid_astar_planner.ros.parameters import declare_settings
+from grid_astar_planner.ros.qos import PollingNode
 from grid_astar_planner.ros.running import fastest_executor, run_node
 from grid_astar_planner.settings.navigation import FollowerConfig
 from grid_astar_planner.wiring.follower import wire_follower
 
 
-class FollowerNode(Node):
+class FollowerNode(PollingNode):
     """The follower's wiring, and the actions that drive without a planner."""
 
     def __init__(self) -> None:

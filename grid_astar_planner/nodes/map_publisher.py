@@ -1,15 +1,15 @@
 """The map publisher node: a small map_server for any file that `load_map` reads."""
 
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.node import Node
 
 from grid_astar_planner.maps.loading import load_map
 from grid_astar_planner.ros.bus import RosBus
+from grid_astar_planner.ros.qos import PollingNode
 from grid_astar_planner.ros.running import run_node
 from grid_astar_planner.wiring.topics import MAP
 
 
-class MapPublisherNode(Node):
+class MapPublisherNode(PollingNode):
     """Publishes `map_file` once, in the frame `map`."""
 
     def __init__(self) -> None:

@@ -3,13 +3,13 @@
 import contextlib
 from functools import partial
 
-from rclpy.node import Node
 from std_srvs.srv import SetBool, Trigger
 
 from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.ros.actions import JobServer, send_last_results
 from grid_astar_planner.ros.bus import RosBus
 from grid_astar_planner.ros.parameters import allow_tuning, declare_settings
+from grid_astar_planner.ros.qos import PollingNode
 from grid_astar_planner.ros.running import fastest_executor, run_node
 from grid_astar_planner.settings.navigation import NavigatorConfig
 from grid_astar_planner.settings.planner import TUNABLE
@@ -17,7 +17,7 @@ from grid_astar_planner.wiring.planner import PlannerWiring
 from grid_astar_planner.wiring.preparing import FieldPreparer
 
 
-class PlannerNode(Node):
+class PlannerNode(PollingNode):
     """The planner's wiring, its actions and services, and a thread that prepares the heuristic."""
 
     def __init__(self) -> None:

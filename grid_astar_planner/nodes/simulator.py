@@ -4,7 +4,6 @@ import contextlib
 from typing import Any
 
 from geometry_msgs.msg import PointStamped
-from rclpy.node import Node
 from tf2_msgs.msg import TFMessage
 
 from grid_astar_planner.control.speed import PERIOD
@@ -17,7 +16,7 @@ from grid_astar_planner.model.velocity import REST, Velocity
 from grid_astar_planner.ros.bus import RosBus
 from grid_astar_planner.ros.conversions import header_now, transform_to_ros
 from grid_astar_planner.ros.parameters import declare_settings
-from grid_astar_planner.ros.qos import TRANSIENT_LOCAL
+from grid_astar_planner.ros.qos import TRANSIENT_LOCAL, PollingNode
 from grid_astar_planner.ros.running import fastest_executor, run_node
 from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.settings.simulator import SimulatorNodeConfig
@@ -29,7 +28,7 @@ _COMMAND_TIMEOUT = 0.5  # s after which the base stops, as a real one's driver d
 _BOX = 0.4  # m
 
 
-class SimulatorNode(Node):
+class SimulatorNode(PollingNode):
     """Runs in real time. The frame `odom` begins at the robot's start, as on a real base."""
 
     def __init__(self) -> None:

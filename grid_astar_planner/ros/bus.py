@@ -10,7 +10,6 @@ from importlib import import_module
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
-from rclpy.node import Node
 from rclpy.time import Time
 from std_msgs.msg import Bool
 
@@ -48,6 +47,7 @@ from grid_astar_planner.ros.conversions import (
 from grid_astar_planner.ros.qos import (
     NEWEST,
     TRANSIENT_LOCAL,
+    PollingNode,
     subscribe_matching_reliability,
     subscribe_once,
 )
@@ -111,8 +111,9 @@ def _read(topic: Topic[T], message: Any) -> tuple[T, str, float]:
 class RosBus(Bus):
     """The `Bus` on an rclpy node. It subscribes to tf at `listen_to_tf` or the first lookup."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: PollingNode) -> None:
         self.node = node
+        self._polls: list[Callable[[], None]] = []  # each reads what waits on one topic
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._last_now = 0.0
         self._tf_clearings: deque[float] = deque()  # steady times at which to clear tf's buffer
@@ -128,6 +129,7 @@ class RosBus(Bus):
             with contextlib.suppress(IndexError):  # another thread has just emptied the deque
                 if self._tf_clearings[0] <= self.steady():
                     self._tf_clearings.popleft()
+                    self._poll_tf()
                     self._listener.buffer.clear()
         return now
 
@@ -172,13 +174,30 @@ class RosBus(Bus):
         else:
             node.create_subscription(kind, topic.name, read_now, topic.depth)
 
+    def sample(self, topic: Topic[T], callback: Callable[[T, Header], None]) -> None:
+        kind, is_raw = message_type(topic), topic.type == ODOM.type
+        subscription = self.node.subscribe_polled(kind, topic.name, NEWEST, raw=is_raw)
+
+        def poll() -> None:
+            for message in take_waiting(subscription):
+                with contextlib.suppress(ValueError):  # the watchdog reports it
+                    value, frame, stamp = _read(topic, message)
+                    callback(value, Header(frame, stamp, self.now()))
+
+        self._polls.append(poll)
+
     def publisher(self, topic: Topic[T]) -> Any:
         if topic.type == PLANNER_STATUS.type:
             return StatusPublisher(self.node, topic.name)
         return _Publisher(self.node, topic)
 
     def every(self, period: float, callback: Callable[[], None], *, steady: bool = True) -> None:
-        self.node.create_timer(period, callback, clock=self._steady_clock if steady else None)
+        def on_timer() -> None:
+            for poll in self._polls:
+                poll()
+            callback()
+
+        self.node.create_timer(period, on_timer, clock=self._steady_clock if steady else None)
 
     def at_least_every(self, period: float, callback: Callable[[], None]) -> Callable[[], None]:
         """Use a new clock: on a shared one, a reset makes EventsExecutor misfire other timers."""
@@ -211,6 +230,7 @@ class RosBus(Bus):
             raise LookupError(f'{failure} (tf2_ros is not installed)')
         from tf2_ros import TransformException
 
+        self._poll_tf()
         when = Time(nanoseconds=round(max(stamp or 0, 0) * 1e9))
         try:
             found = self._listener.buffer.lookup_transform(
@@ -232,22 +252,24 @@ class RosBus(Bus):
 
     @cached_property
     def _listener(self) -> Any:
+        """/tf is read before each lookup, and on timers so that no rare frame drops out."""
         try:
             from tf2_ros import Buffer, TransformListener
         except ImportError:
             return None
 
-        class Listener(TransformListener):
-            def callback(self, message: Any) -> None:
-                """Drain the queue, or a busy node lags. A short queue would drop rare frames."""
-                for each in (message, *take_waiting(self.tf_sub)):
-                    super().callback(each)
+        listener = TransformListener(Buffer(), self.node)
+        self.node.stop_serving(listener.tf_sub)
+        self._polls.append(self._poll_tf)
+        return listener
 
-        return Listener(Buffer(), self.node)
+    def _poll_tf(self) -> None:
+        for message in take_waiting(self._listener.tf_sub):
+            self._listener.callback(message)
 
 
 class _Publisher:
-    def __init__(self, node: Node, topic: Topic[Any]) -> None:
+    def __init__(self, node: PollingNode, topic: Topic[Any]) -> None:
         qos = TRANSIENT_LOCAL if topic.qos == Qos.TRANSIENT_LOCAL else 1
         self._node, self._write = node, _WRITERS[topic.type]
         self._publisher = node.create_publisher(message_type(topic), topic.name, qos)

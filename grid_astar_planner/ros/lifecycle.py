@@ -10,12 +10,13 @@ from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
 from grid_astar_planner.ros.conversions import header_now
+from grid_astar_planner.ros.qos import PollingNode
 
 _HEARTBEAT_PERIOD = 0.1  # s
 _HEARTBEAT_TIMEOUT = 4.0  # s; the manager's default
 
 
-class ManagedNode(LifecycleNode):
+class ManagedNode(LifecycleNode, PollingNode):
     """Keeps a bond with the lifecycle manager while `active`, and survives an invalid transition.
 
     It does without bondpy, which would subscribe to every node's heartbeat for no gain.

@@ -59,10 +59,16 @@ class PollingNode(Node):
         """Hide the polled ones. A callback group cannot, as the events executor ignores those."""
         return (each for each in super().subscriptions if each not in self._polled)
 
-    def subscribe_polled(self, message_type: type, topic: str, qos: QoSProfile) -> Any:
-        """Return a subscription that never wakes the node. Call it before the node is spun."""
-        self._polled += (subscribe_quietly(self, message_type, topic, lambda _: None, qos),)
-        return self._polled[-1]
+    def subscribe_polled(
+        self, message_type: type, topic: str, qos: QoSProfile, **options: Any
+    ) -> Any:
+        subscription = subscribe_quietly(self, message_type, topic, lambda _: None, qos, **options)
+        self.stop_serving(subscription)
+        return subscription
+
+    def stop_serving(self, subscription: Any) -> None:
+        """Keep a new subscription from waking the node, which costs more than reading it."""
+        self._polled += (subscription,)
 
 
 def subscribe_once(

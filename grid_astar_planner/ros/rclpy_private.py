@@ -33,7 +33,7 @@ def parameter_overrides(node: Node) -> dict[str, Any]:
 
 def take_waiting(subscription: Any) -> list[Any]:
     """Return the messages that the executor has yet to serve, oldest first."""
-    take = partial(subscription.handle.take_message, subscription.msg_type, False)
+    take = partial(subscription.handle.take_message, subscription.msg_type, subscription.raw)
     return [message for message, _ in islice(iter(take, None), subscription.qos_profile.depth)]
 
 

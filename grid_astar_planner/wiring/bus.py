@@ -50,6 +50,10 @@ class Bus(ABC):
     ) -> None:
         """Call `callback` for each message, or `on_error` if it is malformed."""
 
+    def sample(self, topic: Topic[T], callback: Callable[[T, Header], None]) -> None:
+        """Like `subscribe`, for a stream that matters only to `every`'s callbacks."""
+        self.subscribe(topic, callback)
+
     @abstractmethod
     def publisher(self, topic: Topic[T]) -> Publisher[T]: ...
 
@@ -109,6 +113,8 @@ def localise(bus: Bus, config: PoseConfig, *, with_velocity: bool = False) -> Lo
         localisation.on_odometry(odometry.pose, *header, odometry.child)
 
     localisation = Localisation(config, look_up)
-    if with_velocity or config.pose_source == 'odometry':
+    if config.pose_source == 'odometry':
         bus.subscribe(ODOM, on_odometry)
+    elif with_velocity:
+        bus.sample(ODOM, on_odometry)
     return localisation

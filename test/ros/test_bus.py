@@ -10,8 +10,9 @@ import rclpy
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import TransformStamped, Twist
 from harness.probe import BEST_EFFORT, RELIABLE, TRANSIENT_LOCAL
+from harness.robot import odometry_message
+from nav_msgs.msg import Odometry
 from rclpy.duration import Duration
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
@@ -21,7 +22,7 @@ from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.ros.bus import RosBus
 from grid_astar_planner.ros.qos import PollingNode
 from grid_astar_planner.ros.running import fastest_executor
-from grid_astar_planner.wiring.topics import cloud_topic, velocity_topic
+from grid_astar_planner.wiring.topics import ODOM, cloud_topic, velocity_topic
 
 CLOUD = cloud_topic(Robot(cloud_topics=('cloud',)).cameras[0])
 
@@ -130,8 +131,25 @@ def test_a_timer_does_not_fire_while_it_keeps_being_reset(ros, node):
     node.spin_until(lambda: 'resettable' in calls, 'the timer that is no longer reset')
 
 
+def test_a_sampled_stream_gives_each_timer_only_a_new_and_newest_message(ros, node):
+    bus, calls = RosBus(node), []
+    bus.sample(ODOM, lambda odometry, _: calls.append(odometry.pose.x))
+    bus.every(0.01, lambda: calls.append('timer'))
+    publisher = node.create_publisher(Odometry, 'odom', RELIABLE)
+    ros.wait_until(publisher.get_subscription_count, 'the subscription')
+
+    def publish_until_sampled():
+        for x in (1.0, 2.0):
+            publisher.publish(odometry_message(ros, (x, 0.0, 0.0)))
+        return 2.0 in calls
+
+    node.spin_until(publish_until_sampled, 'a sample')
+    assert calls[calls.index(2.0) + 1] == 'timer'
+    node.spin_until(lambda: calls[-20:] == ['timer'] * 20, 'timers without a sample')
+
+
 @pytest.mark.skipif(not find_spec('tf2_ros'), reason='needs tf2_ros')
-def test_a_busy_node_has_the_latest_pose_after_one_turn(ros, node):
+def test_a_lookup_has_the_latest_pose_though_the_node_is_busy(ros, node):
     """The localiser's one message lies far back in the queue, behind the odometry's."""
     bus, publisher = RosBus(node).listen_to_tf(), node.create_publisher(TFMessage, '/tf', RELIABLE)
     ros.wait_until(publisher.get_subscription_count, 'the listener')
@@ -142,9 +160,5 @@ def test_a_busy_node_has_the_latest_pose_after_one_turn(ros, node):
             TFMessage(transforms=[TransformStamped(header=header, child_frame_id=child)])
         )
     assert publisher.wait_for_all_acked(Duration(seconds=60))
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    for _ in range(5):  # the executor may have other work
-        executor.spin_once(timeout_sec=0.1)
     assert bus.look_up('odom', 'base_link').stamp == 90
     assert bus.look_up('map', 'odom').stamp == 20

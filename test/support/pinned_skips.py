@@ -7,7 +7,7 @@ import pytest
 # A test, or a file that skips as a whole, and what its reason must mention. All but the last need
 # a part of ROS 2 that PyPI lacks.
 MAY_SKIP = {
-    'test_bus.py::test_a_busy_node_has_the_latest_pose_after_one_turn': 'tf2_ros',
+    'test_bus.py::test_a_lookup_has_the_latest_pose_though_the_node_is_busy': 'tf2_ros',
     'test_driving.py::test_the_launch_file_drives_the_robot_and_ends_with_the_watchdog': (
         'launch_ros'
     ),
