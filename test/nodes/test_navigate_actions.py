@@ -26,6 +26,7 @@ IN_A_WALL = (6.0, 4.0)
 COMMANDER = """
 import rclpy
 from geometry_msgs.msg import PoseStamped
+from nav2_msgs.action import NavigateThroughPoses
 from nav2_simple_commander.robot_navigator import BasicNavigator
 
 def pose(x, y):
@@ -33,12 +34,13 @@ def pose(x, y):
     message.header.frame_id, message.pose.position.x, message.pose.position.y = 'map', x, y
     return message
 
+goals, field = [pose(9.0, 3.0), pose(9.5, 2.0)], NavigateThroughPoses.Goal().poses
 rclpy.init()
 navigator = BasicNavigator()
 navigator.waitUntilNav2Active(localizer='bt_navigator')
 for send in (
     lambda: navigator.goToPose(pose(8.5, 2.5)),
-    lambda: navigator.goThroughPoses([pose(9.0, 3.0), pose(9.5, 2.0)]),
+    lambda: navigator.goThroughPoses(type(field)(goals=goals) if field != [] else goals),
 ):
     navigator.clearGlobalCostmap()
     send()

@@ -14,6 +14,7 @@ except ImportError:
 
 from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from geometry_msgs.msg import TransformStamped
 from harness.probe import TRANSIENT_LOCAL, Ros
 from harness.robot import goal_message, map_message, odometry_message, patch_message
 from nav2_client import Action, as_goals, change_state, code_of, state_of, tells
@@ -48,7 +49,9 @@ class Rig:
         self.bond = ros.record(Status, 'bond')
         ros.stream('odom', lambda: odometry_message(ros, START), rate=5)
         lenient = {'pose_timeout': 100, 'max_planning_time': 3000, 'obstacle_lifetime': 3000}
-        self.node = ros.start('planner_server', pose_source='odometry', **lenient | parameters)
+        self.node = ros.start(
+            'planner_server', **{'pose_source': 'odometry'} | lenient | parameters
+        )
 
     def show(self, grid, topic='map'):
         self.ros.publish(topic, map_message(grid), TRANSIENT_LOCAL)
@@ -301,6 +304,28 @@ def test_the_server_stays_responsive_during_a_search_that_a_cancel_or_a_pause_en
 
     assert change_state(ros, 'activate')
     rig.through.send(goals=goals)
+    assert rig.node.stop() == 0
+    assert 'Traceback' not in rig.node.output()
+
+
+def test_a_path_starts_at_the_pose_that_tf2_gives(ros):
+    broadcaster = pytest.importorskip('tf2_ros').TransformBroadcaster(ros.node)
+    link = TransformStamped(header=Header(frame_id='map'), child_frame_id='base_link')
+
+    def broadcast():
+        link.header.stamp = ros.now()
+        broadcaster.sendTransform(link)
+
+    link.transform.translation.y = 2.0
+    ros.every(0.02, broadcast)
+    rig = Rig(ros, pose_source='tf')
+    rig.show(load_map('rooms'))
+    assert change_state(ros, 'configure', 'activate')
+    for x in (3.0, 4.0):
+        link.transform.translation.x = x
+        ros.wait_until(
+            lambda x=x: rig.door() == 'near' and rig.path.poses[0].pose.position.x == x, 'a path'
+        )
     assert rig.node.stop() == 0
     assert 'Traceback' not in rig.node.output()
 

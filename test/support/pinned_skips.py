@@ -28,6 +28,7 @@ MAY_SKIP = {
         'tf2_ros'
     ),
     'test_planner_node.py::test_the_pose_and_a_goal_come_through_tf2': 'tf2_ros',
+    'test_planner_server.py::test_a_path_starts_at_the_pose_that_tf2_gives': 'tf2_ros',
     'test_policy_enforced.py': 'sros2',
     'test_slam.py': 'slam_toolbox',
     'test_watchdog_node.py::test_s2_the_mounting_comes_from_tf2': 'tf2_ros',
