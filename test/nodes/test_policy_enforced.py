@@ -18,7 +18,7 @@ from harness.robot import RosRobot, goal_message
 from nav_msgs.msg import Odometry, Path
 from rcl_interfaces.srv import SetParameters
 from sensor_msgs.msg import LaserScan
-from std_msgs.msg import Bool, Header
+from std_msgs.msg import Bool, Header, String
 from std_srvs.srv import Trigger
 
 from grid_astar_planner import load_map
@@ -41,6 +41,7 @@ TOPICS = {
     'plan': Path,
     'scan': LaserScan,
     'odom': Odometry,
+    'load': String,
     'emergency_stop': Bool,
     'watchdog/stop': Bool,
     'watchdog/status': DiagnosticStatus,
@@ -122,11 +123,11 @@ class SecuredRobot:
         arguments = *AS_LAUNCHED, '--params-file', self._params
         return self.run_in('doctor', 'ros2', 'run', 'grid_astar_planner', 'doctor', *arguments)
 
-    def drives_until_the_watchdog_stops_it(self):
+    def drives_and_stops_short_of_the_wall(self):
         self.commands.wait_for(lambda command: command.linear.x > 0.1)
         self.ros.wait_until(lambda: self.commands.take(20) == [Twist()] * 20, 'a lasting stop')
         print(f'stopped {self.gap:.3f} m from the wall: {self.watchdog.last.message}')
-        assert self.watchdog.last.message.startswith('obstacle')
+        assert 0.02 < self.gap < 0.1
         assert not self.base.collided
 
 
@@ -178,10 +179,11 @@ def test_the_doctor_runs(robot):
 
 
 def test_the_planners_enclave_can_only_offer_a_path(robot):
+    """The real follower drives that path, so it may brake before the watchdog has to."""
     robot.commands.skip_past()
     process, granted = robot.try_everything('planner')
     assert granted == "'plan'"
-    robot.drives_until_the_watchdog_stops_it()
+    robot.drives_and_stops_short_of_the_wall()
     process.stop(signal.SIGKILL)
 
 
@@ -202,7 +204,8 @@ def test_the_followers_enclave_can_only_ask_the_watchdog(robot):
     robot.commands.skip_past()
     process, granted = robot.try_everything('follower', speed=0.5)
     assert granted == "'cmd_vel_in'"
-    robot.drives_until_the_watchdog_stops_it()
+    robot.drives_and_stops_short_of_the_wall()
+    assert robot.watchdog.last.message.startswith('obstacle')
     process.stop(signal.SIGKILL)
 
 

@@ -67,7 +67,8 @@ class RosRobot:
         self._ros, self._command = ros, REST
         self._odometry = ros.publisher(Odometry, 'odom', BEST_EFFORT)
         self._scans = ros.publisher(LaserScan, 'scan', BEST_EFFORT)
-        self._clouds = ros.publisher(PointCloud2, 'cloud', BEST_EFFORT)
+        if self.body.cameras:
+            self._clouds = ros.publisher(PointCloud2, 'cloud', BEST_EFFORT)
         ros.node.create_subscription(
             message_type(velocity_topic('cmd_vel', config.robot)), 'cmd_vel', self._obey, 1
         )
