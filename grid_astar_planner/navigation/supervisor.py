@@ -32,6 +32,7 @@ class TripSupervisor:
         self.trip, self.replanner = trip, Replanner(trip, costmap, output, config)
         self.progress = ProgressChecker(config)
         self.recoveries = 0
+        trip.history.timeout = config.route_timeout
         self._costmap, self._output, self._config = costmap, output, config
         self._robot: Pose | None = None  # its last known pose
         self._drive = DriveState()

@@ -1,5 +1,6 @@
 """Where the robot has been on its trip, and how long it has gone without reaching a new place."""
 
+import math
 from itertools import takewhile
 
 from grid_astar_planner.model.geometry import Pose
@@ -20,6 +21,7 @@ class TripHistory:
 
     def __init__(self) -> None:
         self.poses: list[Pose] = []  # the latest ones, without loops
+        self.timeout = math.inf  # the value of `waited_for` at which the trip will be given up
         self.begin_leg()
 
     def begin_leg(self) -> None:
@@ -35,7 +37,10 @@ class TripHistory:
         return self.waited_for >= self._next_recheck
 
     def note_recheck(self) -> None:
+        """Pause for longer each time, but leave a last recheck just before the timeout."""
         self._next_recheck = _FIRST_PAUSE + _BACKOFF * self.waited_for
+        if self.waited_for < (last := self.timeout - _FIRST_PAUSE):
+            self._next_recheck = min(self._next_recheck, last)
 
     def add_pose(self, robot: Pose) -> None:
         if not self.poses or robot.distance_to(self.poses[-1]) > 5 * _SPACING:

@@ -11,7 +11,9 @@ from shared_data import shared_file
 from site_trips import site_trip
 
 from grid_astar_planner import Grid, load_map
+from grid_astar_planner.model.grid import FREE
 from grid_astar_planner.model.status import Blockage
+from grid_astar_planner.model.velocity import REST
 from grid_astar_planner.settings.lidars import LIDARS, no_return_settings
 from grid_astar_planner.sim.people import Crowd
 from grid_astar_planner.sim.simulation import Drop, simulate
@@ -114,6 +116,23 @@ def test_a_door_that_has_opened_out_of_sight_is_looked_at_before_giving_up():
     assert run.reached, run.status
     assert run.trajectory[:, 2].max() > 4
     assert run.trajectory[run.trajectory[:, 1] > 4, 2].max() < 2.5
+
+
+@pytest.mark.slow
+def test_a_door_that_opens_out_of_sight_late_in_the_wait_is_looked_at_too():
+    trip = FaultyTrip(START, two_rooms(6), max_linear_speed=0.5, route_timeout=60, sim_range_max=3)
+    at_rest, doors = [], [DOOR, (4, 6)]
+    for door in doors:
+        trip.robot.drop_box(door, 1.1)
+
+    def open_the_other_door_after_a_long_wait():
+        at_rest.append(trip.robot.velocity == REST)
+        if len(at_rest) > 25 and all(at_rest[-25:]):
+            trip.robot.drop_box(doors[trip.robot.pose.y < 4], 1.1, FREE)
+
+    trip.events |= dict.fromkeys(range(300), open_the_other_door_after_a_long_wait)
+    run = trip.run(GOAL)
+    assert run.reached, run.status
 
 
 @pytest.mark.slow
