@@ -41,7 +41,8 @@ class SimulatorNode(PollingNode):
             raise ValueError(f'the start ({self._start.x:g}, {self._start.y:g}) is in an obstacle')
         self._bus = bus = RosBus(self)
         self._command, self._commanded_at, self._stepped_at = REST, 0.0, bus.now()
-        self._sensors = SensorPublisher(bus, self._robot, config)
+        period = min(PERIOD, 1 / config.sim_scan_rate)
+        self._sensors = SensorPublisher(bus, self._robot, config, period)
         self._odometry = bus.publisher(ODOM)
         self._tf = self.create_publisher(TFMessage, '/tf', 100)
         base = header_now(self, config.robot.robot_base_frame)
@@ -52,7 +53,7 @@ class SimulatorNode(PollingNode):
         bus.subscribe(velocity_topic('cmd_vel', config.robot), self._on_command)
         bus.subscribe(LOAD, self._on_load)
         self.create_subscription(PointStamped, 'clicked_point', self._on_click, 10)
-        bus.every(PERIOD, self._step, steady=False)
+        bus.every(period, self._step, steady=False)
 
     def _step(self) -> None:
         robot, now = self._robot, self._bus.now()

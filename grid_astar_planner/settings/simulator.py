@@ -24,7 +24,7 @@ class SimulatorConfig(Settings):
     )
     sim_beams: int = setting(360, 'Beams in a scan.', limits=(2, 10_000))
     sim_scan_rate: float = setting(
-        10.0, 'Scans a second; at most 20 are delivered.', unit='Hz', limits=(1.0, 100.0)
+        10.0, 'Scans a second. `simulate` delivers at most 20.', unit='Hz', limits=(1.0, 100.0)
     )
     sim_range_min: float = setting(
         0.15, 'Anything nearer gives no return.', unit='m', limits=(0.0, 10.0)

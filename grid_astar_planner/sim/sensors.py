@@ -7,7 +7,7 @@ from grid_astar_planner.sim.robot import SimulatedRobot
 from grid_astar_planner.wiring.bus import Bus
 from grid_astar_planner.wiring.topics import cloud_topic, range_topic, scan_topic
 
-_SLOW_STEPS = 2  # the period of a camera, a sonar and a cliff sensor
+_SLOW_PERIOD = 0.1  # s, of a camera, a sonar and a cliff sensor
 
 
 def sensor_mounts(robot: SimulatedRobot, config: SimulatorConfig) -> dict[str, Transform]:
@@ -20,10 +20,12 @@ def sensor_mounts(robot: SimulatedRobot, config: SimulatorConfig) -> dict[str, T
 
 
 class SensorPublisher:
-    """Call `publish` at each step of the robot."""
+    """Call `publish` at each step of the robot, which lasts `period` seconds."""
 
-    def __init__(self, bus: Bus, robot: SimulatedRobot, config: SimulatorConfig) -> None:
-        self._robot, self._steps = robot, 0
+    def __init__(
+        self, bus: Bus, robot: SimulatedRobot, config: SimulatorConfig, period: float
+    ) -> None:
+        self._robot, self._steps, self._slow_steps = robot, 0, round(_SLOW_PERIOD / period)
         self._scans = {it.topic: bus.publisher(scan_topic(it)) for it in config.robot.lidars}
         self._clouds = {it.topic: bus.publisher(cloud_topic(it)) for it in config.robot.cameras}
         self._ranges = {
@@ -33,7 +35,7 @@ class SensorPublisher:
     def publish(self, now: float) -> None:
         for lidar, _, scan in self._robot.due_scans(now):
             self._scans[lidar.topic].publish(scan, lidar.topic)
-        if self._steps % _SLOW_STEPS == 0:
+        if self._steps % self._slow_steps == 0:
             for camera, cloud in self._robot.clouds(now):
                 self._clouds[camera.topic].publish(cloud, camera.topic)
             for sensor, reading in self._robot.ranges(now):

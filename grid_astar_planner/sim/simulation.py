@@ -138,7 +138,7 @@ class Simulation:
         pose, threshold = checked_pose('start', start), config.planner.occupied_threshold
         self.robot = SimulatedRobot(world, pose, sensors, threshold, seed)
         self.bus = bus = SimulatedBus(_EPOCH, PERIOD, sensor_mounts(self.robot, sensors))
-        self._sensors = SensorPublisher(bus, self.robot, sensors)
+        self._sensors = SensorPublisher(bus, self.robot, sensors, PERIOD)
         self.result, self.config = Run(), config
         self.is_remote_in_range = True  # for emergency_stop_timeout
         self._decision = Decision(Level.OK, Cause.IDLE, '')

@@ -1,6 +1,7 @@
 """The light simulator's lidar and pose fall short as their settings say."""
 
 import math
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -9,7 +10,10 @@ from grid_astar_planner import Grid
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.velocity import REST, Velocity
 from grid_astar_planner.settings.simulator import SimulatorConfig
+from grid_astar_planner.sim.bus import SimulatedBus
 from grid_astar_planner.sim.robot import SimulatedRobot
+from grid_astar_planner.sim.sensors import SensorPublisher
+from grid_astar_planner.wiring.topics import range_topic, scan_topic
 
 
 def facing_a_wall(distance=1.0, **settings):
@@ -99,3 +103,17 @@ def test_nonsense_is_refused(settings, words):
 @pytest.mark.parametrize('spelling', ['inf', 'nan'])
 def test_a_spelling_of_no_return_that_ros_has_read_as_a_number_is_understood(spelling):
     assert SimulatorConfig(sim_no_return=float(spelling)).sim_no_return == spelling
+
+
+@pytest.mark.parametrize(('period', 'scans'), [(0.025, 40), (0.05, 20)])
+def test_a_shorter_step_delivers_a_fast_lidars_scans_and_leaves_a_sonars_rate(period, scans):
+    settings = {'sim_scan_rate': 40.0, 'range_topics': ('sonar',), 'range_mounts': ('0.2 0 0',)}
+    config, bus = SimulatorConfig.pick(settings), SimulatedBus(0.0, period, {})
+    robot = SimulatedRobot(Grid(np.zeros((40, 40), np.int8), 0.05), Pose(1, 1), config)
+    sensors, frames = SensorPublisher(bus, robot, config, period), []
+    for topic in scan_topic(*config.robot.lidars), range_topic(*config.robot.range_sensors):
+        bus.subscribe(topic, lambda _, header: frames.append(header.frame))
+    for step in range(round(1 / period)):
+        sensors.publish(step * period)
+        robot.drive(REST, period)
+    assert Counter(frames) == {'scan': scans, 'sonar': 10}
