@@ -26,6 +26,7 @@ from grid_astar_planner.wiring.topics import LOAD, ODOM, Header, velocity_topic
 
 _COMMAND_TIMEOUT = 0.5  # s after which the base stops, as a real one's driver does
 _BOX = 0.4  # m
+_BASE_FRAMES = ('base_link', 'base_footprint')  # AMCL and slam_toolbox default to the second
 
 
 class SimulatorNode(PollingNode):
@@ -46,9 +47,11 @@ class SimulatorNode(PollingNode):
         self._odometry = bus.publisher(ODOM)
         self._tf = self.create_publisher(TFMessage, '/tf', 100)
         base = header_now(self, config.robot.robot_base_frame)
-        mounts = sensor_mounts(self._robot, config).items()
+        mounts = sensor_mounts(self._robot, config)
+        mounts |= {frame: Mount().transform for frame in _BASE_FRAMES if frame != base.frame_id}
+        links = [transform_to_ros(mount, base, frame) for frame, mount in mounts.items()]
         self.create_publisher(TFMessage, '/tf_static', TRANSIENT_LOCAL).publish(
-            TFMessage(transforms=[transform_to_ros(at, base, frame) for frame, at in mounts])
+            TFMessage(transforms=links)
         )
         bus.subscribe(velocity_topic('cmd_vel', config.robot), self._on_command)
         bus.subscribe(LOAD, self._on_load)

@@ -164,5 +164,6 @@ def test_the_simulators_tf_leads_from_the_map_to_the_lidar(stack):
     assert links == {
         ('map', 'odom'): pytest.approx(START, abs=1e-6),
         ('odom', 'base_link'): pytest.approx(stack.pose, abs=0.2),
+        ('base_link', 'base_footprint'): (0, 0, 0),
         ('base_link', 'scan'): pytest.approx((0.1, 0, 0)),
     }
