@@ -1,4 +1,5 @@
 import doctest
+import math
 import re
 from pathlib import Path
 
@@ -44,6 +45,8 @@ def test_the_commands_print_what_is_shown(command, shown, tmp_path, monkeypatch)
         pytest.importorskip('rosbags')
         name = command.split()[1]
         (tmp_path / name).symlink_to(shared_file(f'recordings/{name}'))
+    # Lines of progress depend on the machine's speed.
+    monkeypatch.setattr('grid_astar_planner.cli.simulate._LINE_PERIOD', math.inf)
     outcome = run(command)
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     assert doctest.OutputChecker().check_output(shown, outcome.err + outcome.out, flags), outcome
