@@ -24,7 +24,7 @@ from grid_astar_planner.navigation.progress import REST_TIME, ProgressChecker
 _MIN_SPEED = 0.01  # m/s; anything slower is lost in the odometry's noise
 _MAX_AMOUNT = 10_000.0  # m or rad
 _SPACING = 0.1  # m between the places where a route is checked for keepout zones
-_HANDOVER_TIME = 0.5  # s in which the planner learns of a behaviour, and withdraws its path
+_HANDOVER_TIME = 2.0  # s in which a busy planner learns of a behaviour and withdraws its path
 _DONE = Status(Level.OK, Cause.ARRIVED, 'the motion is complete')
 _CANCELLED = Status(Level.WARN, Cause.CANCELLED, 'waiting for a path')
 

@@ -12,7 +12,7 @@ from grid_astar_planner.nav2.behaviors import Behavior, DriveBy, FollowPath, Spi
 from grid_astar_planner.nav2.requests import PathRequest
 from grid_astar_planner.nav2.server import PathServer
 from grid_astar_planner.settings.navigation import ServerConfig
-from grid_astar_planner.wiring.topics import KEEPOUT_MASK, SPEED_MASK
+from grid_astar_planner.wiring.topics import KEEPOUT_MASK, PLAN, SPEED_MASK
 
 START = Pose(3, 3.5, 0)
 AHEAD = FollowPath(np.linspace(START, (7, 3.5, 0), 81), 'map')
@@ -181,6 +181,17 @@ def test_a_trip_and_a_behavior_replace_each_other_however_soon(delay):
     second_trip = simulation.start([(5, 2, 0)])
     step_until(simulation, lambda: second_trip)
     assert (spin[0].cause, second_trip[0].cause) == ('cancelled', 'arrived')
+
+
+def test_a_path_that_a_slow_planner_withdraws_late_does_not_end_a_behavior():
+    simulation = ready()
+    _, spin = begin(simulation, SpinBy(4))
+    plans = simulation.bus.publisher(PLAN)
+    plans.publish(np.array([simulation.robot.pose, (8, 3.5, 0)]), 'map')
+    wait(simulation, 1.5)
+    plans.publish(np.empty((0, 3)), 'map')
+    step_until(simulation, lambda: spin)
+    assert spin[0].cause == 'arrived'
 
 
 def test_no_motion_leads_into_a_keepout_zone_but_one_may_leave_it():
