@@ -9,7 +9,7 @@ from ament_index_python import get_package_prefix, get_package_share_directory
 from geometry_msgs.msg import Point, PointStamped, Twist
 from harness.probe import BEST_EFFORT, TRANSIENT_LOCAL, Ros
 from harness.robot import goal_message, map_message
-from nav2 import WARM_UP, cpu_seconds
+from nav2 import WARM_UP, core_shares
 from nav2_msgs.action import NavigateToPose
 from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
@@ -75,7 +75,8 @@ class Drive:
         place = {'sim_x': START.x, 'sim_y': START.y, 'sim_yaw': START.yaw}
         ros.start('simulator', sim_world=str(world), **place, **ROBOT)
         ros.publish('map', map_message(load_map(world)), TRANSIENT_LOCAL, subscribers=0)
-        self._ros, self._processes, self._plans = ros, start_stack(ros), []
+        self.processes = {process.name: process for process in start_stack(ros)}
+        self._ros, self._plans = ros, []
         self._commands = ros.record(Twist, 'cmd_vel')
         self._odometry = ros.record(Odometry, 'odom', BEST_EFFORT)
         ros.node.create_subscription(PathMessage, 'plan', self._on_plan, 10, raw=True)
@@ -86,12 +87,6 @@ class Drive:
     @property
     def speed(self):
         return self._odometry.last.twist.twist.linear.x
-
-    def core_shares(self, seconds):
-        """Return the share of a core that each process takes over the next `seconds`."""
-        before = {each: cpu_seconds(each) for each in self._processes}
-        time.sleep(seconds)
-        return {each.name: (cpu_seconds(each) - before[each]) / seconds for each in before}
 
     def set_off(self):
         """Send the goal. Return the ms until the base is told to move."""
@@ -149,10 +144,10 @@ def main() -> None:
         print(name)
         with Ros('/') as ros:
             drive = Drive(ros, start_stack)
-            report('at rest', drive.core_shares(STANDING))
+            report('at rest', core_shares(drive.processes, STANDING))
             drive.set_off()
             time.sleep(WARM_UP)
-            shares = drive.core_shares(DRIVING)
+            shares = core_shares(drive.processes, DRIVING)
             report(f'driving at {drive.speed:.2f} m/s', shares)
         with Ros('/') as ros:
             drive, times = Drive(ros, start_stack), []

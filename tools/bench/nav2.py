@@ -131,6 +131,13 @@ def cpu_seconds(process):
     return (int(fields[11]) + int(fields[12])) / os.sysconf('SC_CLK_TCK')
 
 
+def core_shares(processes, seconds):
+    """Return the share of a core that each of the named processes takes over `seconds`."""
+    before = {name: cpu_seconds(process) for name, process in processes.items()}
+    time.sleep(seconds)
+    return {name: (cpu_seconds(processes[name]) - before[name]) / seconds for name in before}
+
+
 def peak_mebibytes(process):
     status = Path(f'/proc/{process.popen.pid}/status').read_text()
     return int(status.partition('VmHWM:')[2].split()[0]) / 1024
@@ -165,9 +172,7 @@ def main() -> None:
             streams = stream_a_robot(ros, grid, queries[0][0])
             processes = start_servers(ros, grid) | {'our watchdog': ros.start('watchdog')}
             time.sleep(WARM_UP)
-            before = {each: cpu_seconds(process) for each, process in processes.items()}
-            time.sleep(STANDING)
-            shares = {it: (cpu_seconds(processes[it]) - before[it]) / STANDING for it in before}
+            shares = core_shares(processes, STANDING)
             for stream in streams[1:]:
                 stream.cancel()
             times = round_trips(ros, queries)
