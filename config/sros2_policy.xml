@@ -94,6 +94,7 @@
           <topics publish="ALLOW">
             <topic>bond</topic>
             <topic>global_costmap/costmap</topic>
+            <topic>navigate_to_pose/_action/feedback</topic>
             <topic>~/transition_event</topic>
           </topics>
           <topics subscribe="ALLOW">
@@ -101,6 +102,7 @@
             <topic>global_costmap/costmap</topic>
             <topic>global_costmap/costmap_updates</topic>
             <topic>global_costmap/published_footprint</topic>
+            <topic>navigate_to_pose/_action/feedback</topic>
             <topic>navigate_to_pose/_action/status</topic>
           </topics>
           <services reply="ALLOW"><service>is_path_valid</service></services>

@@ -19,6 +19,7 @@ from grid_astar_planner.ros.bus import RosBus
 from grid_astar_planner.ros.conversions import serialize_path
 from grid_astar_planner.ros.costmap_services import CostmapServices
 from grid_astar_planner.ros.lifecycle import ManagedNode
+from grid_astar_planner.ros.nav2_feedback import FinalFeedback
 from grid_astar_planner.ros.nav2_goals import goal_canceller
 from grid_astar_planner.ros.nav2_parameters import allow_nav2_tuning
 from grid_astar_planner.ros.parameters import declare_settings
@@ -46,6 +47,7 @@ class PlannerServerNode(ManagedNode):
         localisation = localise(bus, config)
         self._server = server = PathServer(config, localisation)
         self._canceller = goal_canceller(self)
+        self._final_feedback = FinalFeedback(self)
         self._preparer = FieldPreparer(server.costmap)
         self._worker = worker = bus.worker(self._step)
 
@@ -59,7 +61,7 @@ class PlannerServerNode(ManagedNode):
         bus.subscribe(FOOTPRINT, partial(worker.post, self._take_footprint))
         subscribe_to_watchdog(bus, self._on_watchdog)
         bus.every(PERIOD, worker.wake)
-        bus.every(PERIOD, self._canceller.tick)
+        bus.every(PERIOD, self._follow_nav2_goals)
         services = CostmapServices(bus, worker, CostmapRequests(server.costmap, localisation))
         services.serve_clearing('global_costmap', has_nav2_costmap=True)
         serve_later(
@@ -93,6 +95,10 @@ class PlannerServerNode(ManagedNode):
         self._server.update(self._bus.now())
         self._preparer.update(self._server.repeated_goal)
         self._costmap.publish()
+
+    def _follow_nav2_goals(self) -> None:
+        self._canceller.tick()
+        self._final_feedback.tick()
 
     def _refuse(self, cause: Cause, error: Exception) -> None:
         self._status.publish(Status(Level.WARN, cause, str(error)))

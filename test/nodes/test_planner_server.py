@@ -7,7 +7,7 @@ from shared_data import skip_or_fail
 
 try:
     from bond.msg import Status
-    from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose
+    from nav2_msgs.action import ComputePathThroughPoses, ComputePathToPose, NavigateToPose
     from nav2_msgs.srv import ClearCostmapAroundRobot, ClearEntireCostmap, IsPathValid
 except ImportError:
     skip_or_fail('planner_server needs nav2_msgs and bond')
@@ -22,6 +22,7 @@ from nav_msgs.msg import OccupancyGrid, Path
 from rcl_interfaces.msg import ParameterEvent
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.action import ActionServer, CancelResponse
+from rclpy.action.server import GoalEvent
 from rclpy.parameter import Parameter, parameter_value_to_python
 from std_msgs.msg import Header
 
@@ -241,6 +242,35 @@ def test_a_latched_stop_cancels_nav2s_tasks_and_refuses_paths(rig):
     watchdog_says(DiagnosticStatus.ERROR, 'emergency stop: pressed')
     watchdog_says(DiagnosticStatus.OK, 'clear')
     rig.ros.wait_until(lambda: len(cancelled) == 3, 'a cancel for a stop that was reset at once')
+
+
+def test_the_feedback_of_nav2s_trip_has_no_time_remaining_once_it_has_failed(rig):
+    ros, goals = rig.ros, []
+    bt_navigator = ActionServer(
+        ros.node,
+        NavigateToPose,
+        'navigate_to_pose',
+        lambda _: None,
+        handle_accepted_callback=goals.append,
+    )
+    heard = ros.record(NavigateToPose.Impl.FeedbackMessage, 'navigate_to_pose/_action/feedback')
+    Action(ros, NavigateToPose, 'navigate_to_pose').send()
+    [goal] = ros.wait_until(lambda: goals, 'the goal')
+    goal._update_state(GoalEvent.EXECUTE)
+    under_way = NavigateToPose.Feedback(distance_remaining=16.0)
+    under_way.estimated_time_remaining.sec = 64
+    reports = ros.every(0.05, lambda: goal.publish_feedback(under_way))
+    rig.bond.take(10)
+    reports.cancel()
+    rig.bond.take(5)
+    assert {it.feedback.estimated_time_remaining.sec for it in heard.messages} == {64}
+
+    ros.between_callbacks(goal.abort)
+    last = heard.wait_for(lambda it: it.feedback.estimated_time_remaining.sec == 0)
+    assert (last.goal_id, last.feedback.distance_remaining) == (goal.goal_id, 16.0)
+    rig.bond.take(5)
+    assert heard.last is last
+    ros.between_callbacks(bt_navigator.destroy)
 
 
 def test_a_second_robot_waits_for_its_own_manager_and_map(rig, ros):
