@@ -16,7 +16,7 @@ ODOMETRY_LAG = 0.2  # s until a change of speed shows in the odometry, with some
 _STAMP_ERROR = ODOMETRY_LAG / 4  # s; a scan's stamp and the odometry may be a cycle apart
 _RETRACE_TIME, _RETRACE_STEP = 20.0, 0.2  # s of poses that a crawl may retrace, and s between them
 _NOISE = 0.01  # m/s and rad/s that odometry may report for a robot at rest
-_IMPOSSIBLE = 100.0  # m/s and rad/s; no base is that fast
+_MAX_EXCESS_SPEED, _MAX_EXCESS_TURN = 3.0, 6.0  # m/s and rad/s that a push may add to top speed
 _MAX_JUMP = Velocity(0.25, 0.25, 1.0)  # more than a base gains from one message to the next
 _CATCH_UP_TIME = 0.8  # s for which a moving base may fall behind its commands
 _SLIP = 0.04  # the fraction of each distance and turn by which wheels on a firm floor may be wrong
@@ -60,6 +60,8 @@ class MotionEstimator:
             (_UpperBound(robot.reaction_time, braking), _UpperBound(robot.reaction_time, braking))
             for braking in (robot.linear_deceleration, robot.linear_deceleration, turning)
         ]
+        fastest = robot.max_linear_speed + _MAX_EXCESS_SPEED
+        self._possible = Velocity(fastest, fastest, robot.max_angular_speed + _MAX_EXCESS_TURN)
         self._measured, self._arrival, self._stamp = REST, -math.inf, -math.inf
         self._ignored_jump = self._is_distrusted = False
         self._unchanged_for = self._suspect_for = 0.0
@@ -81,7 +83,9 @@ class MotionEstimator:
         self._measured, self._arrival, self._stamp = velocity, now, min(stamp or now, now)
 
     def is_impossible(self, now: float) -> bool:
-        return self._is_fresh(now) and not all(abs(part) < _IMPOSSIBLE for part in self._measured)
+        """Tell whether the odometry is too fast to be true, as when it differentiates a jump."""
+        components = zip(self._measured, self._possible, strict=True)
+        return self._is_fresh(now) and not all(abs(part) < limit for part, limit in components)
 
     def advance(self, now: float, elapsed: float) -> None:
         """Bring the estimate up to `now`."""

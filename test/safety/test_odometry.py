@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scenes import HALL, ROOM, push, scene, start
-from watchdog_rig import BACKWARD, FORWARD, STILL, Rig, make_scan
+from watchdog_rig import BACKWARD, FORWARD, RECTANGLE, SPIN, STILL, Rig, make_scan
 
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.velocity import Velocity
@@ -164,6 +164,26 @@ def test_s3_impossible_odometry_stops_the_robot_only_while_it_keeps_coming():
     assert rig.step(FORWARD).stop
     rig.odometry = None
     assert rig.run(1.2, FORWARD)[-1].velocity == FORWARD
+
+
+@pytest.mark.parametrize(('axis', 'limit'), [('x', 3.25), ('y', 3.25), ('yaw', 7.0)])
+@pytest.mark.parametrize('offset', [-0.01, 0.01])
+def test_s3_odometry_far_over_top_speed_is_impossible(axis, limit, offset):
+    motion = MotionEstimator(WatchdogConfig())
+    motion.on_odometry(Velocity(**{axis: -limit - offset}), 1.0)
+    assert motion.is_impossible(1.0) == (offset > 0)
+
+
+@pytest.mark.parametrize('scale', np.arange(2, 11) / 10)
+def test_s3_gazebos_first_odometry_leaves_nothing_remembered_in_a_blind_sector(scale):
+    """It counts the jump from the origin to the robot's start as motion."""
+    rig = Rig(odometry=STILL, footprint=RECTANGLE, max_linear_speed=2.0, allow_blind_turns=True)
+    room = {'view': (-135, 135), 'background': 2.0}
+    for twist in (Velocity(75.0, 56.2, 39.3), Velocity(33.4, 25.0, 17.5), STILL):
+        rig.odometry = twist.scaled(scale)
+        rig.step(STILL, **room)
+    rig.run(1, STILL, **room)
+    assert rig.step(SPIN, **room).velocity == SPIN
 
 
 def test_s3_a_tiny_speed_is_noise_unless_it_is_commanded():

@@ -160,7 +160,7 @@ def test_s3_one_odometry_glitch_is_ignored_but_two_are_not(glitch):
     for odometry in (FORWARD, glitch, FORWARD, glitch):
         rig.odometry = odometry
         assert rig.step(FORWARD, {range(360): 1.0}, range_max=5).velocity == FORWARD
-    assert rig.step(STILL, {range(360): 1.0}).stop == (glitch.yaw != -63)
+    assert rig.step(STILL, {range(360): 1.0}).stop
 
 
 def between_posts(ahead, gap=0.02):
