@@ -125,9 +125,6 @@ JACKAL = {
 
 def barn_challenge(number):
     """Return the run of a Jackal at 2 m/s with no map, and the challenge's score for it."""
-    lengths = dict(
-        np.loadtxt(shared_file('barn/reference_lengths.csv'), delimiter=',', skiprows=1)
-    )
     world = cylinder_world(barn_worlds()[number], 0.01)
     run = simulate(
         world,
@@ -138,13 +135,21 @@ def barn_challenge(number):
         time_limit=100,
         seed=number,
     )
-    times, places = run.trajectory[:, 0], run.trajectory[:, 1:3]
+    score = barn_score(number, run.trajectory[:, 0], run.trajectory[:, 1:3])
+    return run, 0.0 if run.collided else score
+
+
+def barn_score(number, times, places):
+    """Return the challenge's score, of at most 0.5, for a run that touched nothing."""
+    lengths = dict(
+        np.loadtxt(shared_file('barn/reference_lengths.csv'), delimiter=',', skiprows=1)
+    )
     under_way = times[np.linalg.norm(places - BARN_START[:2], axis=1) > 0.1]
     near_goal = times[np.linalg.norm(places - BARN_GOAL, axis=1) < 1]
-    if run.collided or not len(near_goal):
-        return run, 0.0
+    if not len(near_goal):
+        return 0.0
     length = lengths[number]
-    return run, length / 2 / np.clip(near_goal[0] - under_way[0], length, 4 * length)
+    return length / 2 / np.clip(near_goal[0] - under_way[0], length, 4 * length)
 
 
 def least_time(distance, speed, braking):

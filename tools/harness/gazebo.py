@@ -71,10 +71,13 @@ class Gazebo:
     """A world made from `grid`, with the robot at `start`. All waits are in simulation time.
 
     With a `size`, which is a length and a width, the robot's body is a box. With `car`, which
-    holds settings, it is that car. With `step_at`, the floor drops by a step at that x.
+    holds settings, it is that car. With `step_at`, the floor drops by a step at that x. `edits`
+    gives other values to elements of the world's file, by XPath.
     """
 
-    def __init__(self, ros, grid, start, size=None, has_camera=False, car=None, step_at=None):
+    def __init__(
+        self, ros, grid, start, size=None, has_camera=False, car=None, step_at=None, edits=None
+    ):
         self.ros = ros
         self.grid = grid
         self.track = []
@@ -93,12 +96,16 @@ class Gazebo:
         self._settings, self._outline, self._radius = {}, [(0.0, 0.0)], ROBOT_RADIUS
         if car:
             self._settings, self._outline, self._radius = dict(car), as_xy(model.body.outline), 0.0
+        document = ElementTree.parse(world)
         if size:
-            self._make_a_box(world, *size)
+            self._make_a_box(document, *size)
         if has_camera:
-            self._add_camera(world)
+            self._add_camera(document)
         if step_at:
-            self._add_step(world, step_at)
+            self._add_step(document, step_at)
+        for path, value in (edits or {}).items():
+            document.find(path).text = str(value)
+        document.write(world)
         home = CACHE / 'gazebo-home'  # for its logs and compiled shaders
         home.mkdir(parents=True, exist_ok=True)
         headless = ['-s', '--headless-rendering', '-z', STEPS_PER_SECOND]
@@ -112,33 +119,27 @@ class Gazebo:
         for topic in self._gazebo.subscribed_topics():
             self._gazebo.unsubscribe(topic)
 
-    def _make_a_box(self, world, length, width):
-        document = ElementTree.parse(world)
+    def _make_a_box(self, document, length, width):
         for geometry in document.iterfind(".//*[@name='body']/geometry"):
             geometry[:] = [ElementTree.XML(f'<box><size>{length} {width} 0.2</size></box>')]
-        document.write(world)
         corners = np.multiply([(1, 1), (-1, 1), (-1, -1), (1, -1)], (length / 2, width / 2))
         self._settings, self._radius = {'footprint': str(corners.tolist())}, 0.0
         self._outline = np.linspace(corners, np.roll(corners, 1, axis=0), 100).reshape(-1, 2)
 
-    def _add_camera(self, world):
-        document = ElementTree.parse(world)
+    def _add_camera(self, document):
         document.find(".//link[@name='base_link']").append(ElementTree.XML(CAMERA))
-        document.write(world)
         self._settings |= {
             'cloud_topics': ['cloud'],
             'cloud_mounts': [CAMERA_MOUNT],
             'robot_height': 1.0,
         }
 
-    def _add_step(self, world, edge):
+    def _add_step(self, document, edge):
         """Lower the floor, put a landing under the robot, and give that a cliff sensor."""
-        document = ElementTree.parse(world)
         document.find(".//link[@name='base_link']").append(ElementTree.XML(CLIFF_SENSOR))
         document.find(".//model[@name='floor']/pose").text = f'0 0 {-STEP_HEIGHT} 0 0 0'
         landing = obstacle_sdf('landing', Box(edge - 5, 0, 10, 10), (-STEP_HEIGHT, 0), None)
         document.find('world').extend(ElementTree.XML(landing))
-        document.write(world)
         self._settings |= {'cliff_topics': ['cliff'], 'cliff_mounts': ['0.21 0']}
 
     def _on_truth(self, odometry):
@@ -147,20 +148,21 @@ class Gazebo:
         speed = pose.distance_to(self.now.pose) / (time - self.now.time) if self.track else 0.0
         self.track.append(State(time, pose, speed))
 
-    def start_nodes(self, *navigation):
+    def start_nodes(self, *navigation, **settings):
         """Start the watchdog and any of 'planner' and 'follower', and wait until it lets go."""
-        self.ros.start('watchdog', *PARAMETERS, clock_timeout=CLOCK_TIMEOUT, **self._settings)
+        settings |= self._settings
+        self.ros.start('watchdog', *PARAMETERS, clock_timeout=CLOCK_TIMEOUT, **settings)
         for node in navigation:
-            self.ros.start(node, *PARAMETERS, pose_source='odometry', **self._settings)
+            self.ros.start(node, *PARAMETERS, pose_source='odometry', **settings)
         self.let_pass(1.0)  # Gazebo's first velocities count the jump from (0, 0) to the start
         self.wait_for_status(self.watchdog_status, 'idle')
         if 'follower' in navigation:  # a trip fails if nothing drives the robot
             self.ros.record(DiagnosticStatus, 'follower/status', TRANSIENT_LOCAL).wait_for()
 
-    def navigate_to(self, goal):
-        """Send the map and a goal, and return the first path."""
+    def navigate_to(self, goal, planner_map=None):
+        """Send a map, by default the true one, and a goal. Return the first path."""
         header = Header(frame_id='map')
-        self.ros.publish('map', grid_to_ros(self.grid, header), TRANSIENT_LOCAL)
+        self.ros.publish('map', grid_to_ros(planner_map or self.grid, header), TRANSIENT_LOCAL)
         self.ros.publish('goal_pose', PoseStamped(header=header, pose=pose_to_ros(goal)))
         return self.plans.wait_for(lambda path: path.poses)
 
