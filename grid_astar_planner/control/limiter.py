@@ -46,7 +46,7 @@ class SpeedLimiter:
 
     def on_command(self, command: Velocity) -> None:
         self.last_command = command
-        self.acceleration.on_command(command)
+        self.acceleration.on_command(REST if self.is_stopped else command)
 
     def top_speed(self, cursor: RouteCursor, pose: Pose, remaining: float) -> float:
         """Return the speed allowed by the bends and zones ahead and a stop in `remaining` m."""

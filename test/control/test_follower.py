@@ -162,6 +162,17 @@ def test_s10_a_path_received_while_latched_is_dropped_unless_newer_than_the_rese
     assert (follower.compute_velocity(Pose(1, 0, 0), 6) != REST) == drives
 
 
+@pytest.mark.parametrize('max_acceleration', [0.0, 0.3])
+def test_after_the_watchdogs_stop_the_follower_speeds_up_from_rest(max_acceleration):
+    held, fresh = (following(max_acceleration=max_acceleration) for _ in range(2))
+    tell = teller(held.on_watchdog)
+    tell(Level.WARN)
+    for cycle in range(40):
+        held.compute_velocity(Pose(1, 0, 0), cycle / 20)
+    tell(Level.OK)
+    assert held.compute_velocity(Pose(1, 0, 0), 2) == fresh.compute_velocity(Pose(1, 0, 0), 2)
+
+
 def test_the_follower_still_slows_for_an_obstacle_inside_the_minimum_range():
     follower = following()
     for now, x, reading in ((1.0, 1.0, 0.5), (1.1, 1.2, math.inf)):
