@@ -175,10 +175,12 @@ class ObstacleTracker:
                 track.set_velocity(parent.velocity, parent.confirmed_at, robot)
             track.confirm(robot)
             self._tracks.append(track)
-        for track in moving:  # a track that no candidate is near may be hidden
+        seen = _predicted(self._tracks, now)
+        for track in moving:  # one that is not seen may be hidden, even by someone who passes it
             if now - track.detections[-1].time <= _COAST_TIME:
+                alike = seen.points[np.abs(seen.velocities - track.velocity) <= _MAX_SPEED_CHANGE]
                 points = _predicted([track], now).points
-                if (nearest_within(points, candidates, _SAME_OBSTACLE) < 0).all():
+                if (nearest_within(points, alike, _SAME_OBSTACLE) < 0).all():
                     self._tracks.append(track)
         moving = [track for track in self._tracks if track.is_moving(now)]
         self._moving_obstacles = _predicted(moving, now)

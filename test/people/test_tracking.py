@@ -102,6 +102,16 @@ def test_s9_a_moving_obstacle_that_is_hidden_for_a_moment_is_not_lost():
     assert all(is_known[15:])
 
 
+@pytest.mark.parametrize('gap', [0.4, 0.45, 0.5])
+def test_s9_a_walker_is_not_lost_behind_someone_who_passes_the_other_way(gap):
+    drive = start(hall(2.5 + gap - 1.5j, 2.5 + 1.5j, radius=0.2))
+    is_tracked = []
+    for _ in walk(drive, 1j, STILL, 2.5):
+        drive.world.posts[1] -= 0.05j
+        is_tracked.append((drive.watchdog.moving_obstacles(drive.now).velocities.imag > 0.5).any())
+    assert all(is_tracked[20:])
+
+
 @pytest.mark.parametrize(('pace', 'is_held'), [(1.2, False), (-0.3, True)])
 def test_s9_someone_who_walks_away_does_not_slow_the_robot(pace, is_held):
     drive = start(hall(1.8))
