@@ -22,13 +22,13 @@ from nav_msgs.msg import OccupancyGrid, Path
 from rcl_interfaces.msg import ParameterEvent
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.action import ActionServer, CancelResponse
-from rclpy.action.server import GoalEvent
 from rclpy.parameter import Parameter, parameter_value_to_python
 from std_msgs.msg import Header
 
 from grid_astar_planner import Grid, load_map
 from grid_astar_planner.model.messages import grid_from_ros, poses_from_ros
 from grid_astar_planner.ros.conversions import scan_to_ros
+from grid_astar_planner.ros.rclpy_private import mark_executing
 from grid_astar_planner.sensing.scan import Scan
 
 SUCCEEDED, ABORTED = GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_ABORTED
@@ -256,7 +256,7 @@ def test_the_feedback_of_nav2s_trip_has_no_time_remaining_once_it_has_failed(rig
     heard = ros.record(NavigateToPose.Impl.FeedbackMessage, 'navigate_to_pose/_action/feedback')
     Action(ros, NavigateToPose, 'navigate_to_pose').send()
     [goal] = ros.wait_until(lambda: goals, 'the goal')
-    goal._update_state(GoalEvent.EXECUTE)
+    mark_executing(goal)
     under_way = NavigateToPose.Feedback(distance_remaining=16.0)
     under_way.estimated_time_remaining.sec = 64
     reports = ros.every(0.05, lambda: goal.publish_feedback(under_way))

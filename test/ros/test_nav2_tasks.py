@@ -14,10 +14,10 @@ from action_msgs.msg import GoalStatus
 from action_msgs.srv import CancelGoal
 from nav2_client import Action
 from rclpy.action import ActionServer, CancelResponse
-from rclpy.action.server import GoalEvent
 from watchdog_news import teller
 
 from grid_astar_planner.ros.nav2_goals import goal_canceller
+from grid_astar_planner.ros.rclpy_private import mark_executing
 
 TASK, STEP = 'navigate_through_poses', 'follow_path'
 
@@ -149,7 +149,7 @@ def test_a_trip_is_aborted_by_preemption_or_else_cancelled(rig, takes_preemption
         if goals and takes_preemption and goals[-1].is_active:  # as bt_navigator does
             goals[-1].abort()
         goals.append(goal)
-        goal._update_state(GoalEvent.EXECUTE)
+        mark_executing(goal)
 
     ActionServer(
         ros.node,
