@@ -88,6 +88,7 @@ class Demo:
         if any(message != Twist() for message in output.take(_HELD_COMMANDS)):
             sys.exit('The stop did not hold.')
         commands.cancel()
+        ros.publish('cmd_vel_in', Twist())  # after a reset, the watchdog waits for this or a pause
         print(f'  Under a stream of commands for 1 m/s, {_HELD_COMMANDS} outputs were all zero.')
         ros.wait_until(lambda: self._robot.body.velocity == REST, 'the robot to rest')
 
