@@ -1,72 +1,17 @@
+"""Requests for paths."""
+
 import math
 import time
 
 import numpy as np
 import pytest
-from body_oracle import CART, gap_world, least_gap, obstacle_squares
+from server_rig import GOAL, IN_THE_BLOCK, START, Rig, at, hall
 
-from grid_astar_planner import Grid, Planner, PlannerConfig, PlanningError, Reason, load_map
-from grid_astar_planner.model.geometry import FramedPose, Pose, step_lengths
-from grid_astar_planner.model.grid import Patch
-from grid_astar_planner.model.lidar import Lidar, Mount
-from grid_astar_planner.model.localisation import Localisation, StampedPose
+from grid_astar_planner import Grid, Planner, PlanningError, Reason
+from grid_astar_planner.model.geometry import Pose, step_lengths
 from grid_astar_planner.model.status import Blockage, Cause
 from grid_astar_planner.model.watchdog_state import WatchdogState
-from grid_astar_planner.nav2.requests import PathCheck, PathRequest
-from grid_astar_planner.nav2.server import PathServer
-from grid_astar_planner.sensing.scan import Scan
-from grid_astar_planner.settings.navigation import ServerConfig
-
-START, GOAL = (1.0, 3.0, 0.5), (9.0, 3.0, 2.0)
-IN_THE_BLOCK = (5.0, 3.0)
-
-
-def hall():
-    """10 by 6 m, with a block from (4, 2) to (6, 4)."""
-    data = np.zeros((120, 200), dtype=np.int8)
-    data[40:80, 80:120] = 100
-    return Grid(data, 0.05)
-
-
-def at(*pose, frame='map'):
-    return FramedPose(Pose(*pose), frame)
-
-
-class Rig:
-    def __init__(self, grid=None, **settings):
-        self.now, self.robot = 100.0, Pose(*START)
-        config = ServerConfig().changed(**settings)
-        self.server = PathServer(config, Localisation(config, self.look_up))
-        if grid is not False:
-            self.server.costmap.on_map(grid or hall(), 'map', self.now)
-
-    def look_up(self, parent, child, _):
-        pose = {'base_link': self.robot, 'odom': Pose(1.0, 0.5, 0.0)}.get(child)
-        if pose is None:
-            raise LookupError(f'no transform from {child!r} to {parent!r}')
-        return StampedPose(self.now, pose)
-
-    def ask(self, *goals, **options):
-        goals = [goal if isinstance(goal, FramedPose) else at(*goal) for goal in goals]
-        return self.server.compute(PathRequest(goals, **options), self.now)
-
-    def check(self, points, frame='map', **options):
-        check = PathCheck(np.array(points, dtype=float), frame, **options)
-        return self.server.check(check, self.now)
-
-    def add_wall(self, col, row, shape):
-        wall = Patch(col, row, np.full(shape, 100, np.int8))
-        self.server.costmap.on_patch(wall, 'map', self.now)
-
-    def see(self, ranges):
-        scan = Scan(np.resize(ranges, 360), 0.0, math.tau / 360, 0.05, 8.0, self.now)
-        self.server.costmap.obstacles.on_observation(scan.read(Lidar(), Mount(), self.now))
-
-    def side(self, y, *goals):
-        """Ask with the robot at that y, and tell on which side the path passes the block."""
-        self.robot = Pose(1.0, y, 0.0)
-        poses = self.ask(*goals or [GOAL]).poses
-        return 'left' if poses[np.abs(poses[:, 0] - 5).argmin(), 1] > 3 else 'right'
+from grid_astar_planner.nav2.requests import PathRequest
 
 
 def test_a_path_runs_from_the_robot_or_the_given_start_to_the_goal():
@@ -262,72 +207,6 @@ def test_a_blockage_out_of_view_is_rechecked_once_before_the_request_fails():
     assert Blockage.of(answer.status) == (pytest.approx(2 + 0.5j, abs=0.1), 'scan')
 
 
-def test_a_planned_path_is_valid_until_it_is_blocked_ahead_of_the_robot():
-    rig = Rig(load_map('rooms'))
-    rig.robot = Pose(3.0, 2.0, 0.0)
-    poses = rig.ask((9, 2)).poses
-    assert rig.check(poses) == []
-    rig.add_wall(118, 28, (24, 3))
-    invalid = rig.check(poses)
-    assert poses[[invalid[0], invalid[-1]], 0] == pytest.approx((5.65, 6.3), abs=0.06)
-    assert invalid == list(range(invalid[0], invalid[-1] + 1))
-    rig.robot = Pose(7.0, 2.0, 0.0)
-    assert rig.check(poses) == []
-    rig.robot = None
-    assert rig.check(poses) == invalid
-
-
-@pytest.mark.parametrize(
-    ('points', 'options', 'invalid'),
-    [
-        ([(1, 3), (9, 3)], {}, [1]),
-        ([(1, 3), IN_THE_BLOCK, (9, 3)], {}, [1]),
-        ([IN_THE_BLOCK], {}, [0]),
-        ([(1, 3), (1, 7)], {}, [1]),
-        ([(1, 3), (3.2, 3)], {}, []),
-        ([(0, 2.5), (3.2, 2.5)], {'frame': 'odom'}, [1]),
-        ([(1, 3), (2, 3), (3, 3), IN_THE_BLOCK], {'lookahead': 1.5}, []),
-        ([(1, 3), (3.6, 3)], {}, []),
-        ([(1, 3), (3.6, 3), (-1, 3)], {'failing_cost': 50}, [1, 2]),
-        ([(1, 3), (0.01, 0.01)], {}, []),
-        ([(1, 3), (0.01, 0.01)], {'unknown_fails': True}, [1]),
-    ],
-)
-def test_a_check_returns_the_invalid_poses_of_any_path(points, options, invalid):
-    grid = hall()
-    grid.data[0, 0] = -1
-    assert Rig(grid, allow_unknown=True).check(points, **options) == invalid
-
-
-def test_a_wall_ahead_of_a_robot_that_is_already_too_near_it_fails_the_check():
-    rig = Rig()
-    rig.robot = Pose(3.8, 3.0, 0.0)
-    assert rig.check([(1, 3), (9, 3)]) == [1]
-
-
-@pytest.mark.parametrize('robot', [(1.0, 3.09), (0.9, 3.3), (2.0, 3.1), (2.0, 3.4)])
-def test_a_round_trip_is_checked_in_full_though_its_way_back_is_nearer_the_robot(robot):
-    rig = Rig()
-    rig.robot = Pose(*robot)
-    assert rig.check([(1, 3), (3, 3), IN_THE_BLOCK, (3, 3.1), (1, 3.1)]) == [2]
-
-
-def test_the_way_out_is_not_checked_for_a_robot_that_is_clearly_on_the_way_back():
-    rig = Rig()
-    rig.robot = Pose(2.0, 3.8)
-    assert rig.check([(1, 3), (3, 3), IN_THE_BLOCK, (3, 3.8), (1, 3.8)]) == []
-
-
-def test_a_path_that_cannot_be_checked_is_refused():
-    for points in (np.empty((0, 2)), [(math.nan, 1)]):
-        with pytest.raises(ValueError, match='empty or not finite'):
-            Rig().check(points)
-    with pytest.raises(LookupError, match='mars'):
-        Rig().check([START], frame='mars')
-    with pytest.raises(LookupError, match='no map'):
-        Rig(grid=False).check([START])
-
-
 def test_marks_expire_while_the_robot_is_driven_by_hand_after_one_request():
     rig = Rig()
     rig.see([1.0] + [math.inf] * 359)
@@ -356,87 +235,3 @@ def test_a_timeout_on_the_way_out_of_a_keepout_zone_is_reported_as_a_timeout(mon
     monkeypatch.setattr(Planner, 'plan', time_out_beyond_the_zone)
     rig.server.costmap.on_keepout(Grid(np.full((20, 20), 100), 0.1, (0, 2, 0)), 'map')
     assert rig.ask(GOAL).error == Cause.TIMEOUT
-
-
-@pytest.mark.parametrize('map_kind', ['occupancy', 'costmap'])
-def test_a_cart_gets_a_path_down_a_1_m_aisle_and_that_is_checked_for_its_body(map_kind):
-    aisle, *_ = gap_world(1.0, 3.0, 0.0)
-    if map_kind == 'costmap':
-        aisle = Planner(aisle, PlannerConfig(robot_radius=0.3)).costmap
-    rig = Rig(aisle, footprint=CART, map_kind=map_kind)
-    rig.robot = Pose(4.0, 4.0, 0.0)
-    poses = rig.ask((7.0, 5.0, 1.0)).poses
-    assert rig.check(poses) == []
-    assert rig.check([(4.0, 4.0, 0.0), (4.05, 4.0, 0.0), (4.1, 4.0, 0.8)]) == [2]
-
-
-def test_a_carts_corners_keep_out_of_a_keepout_zone():
-    rig = Rig(Grid(np.zeros((120, 200), np.int8), 0.05), footprint=CART)
-    zone = Grid([[100]], 2.0, (4, 2, 0))
-    rig.server.costmap.on_keepout(zone, 'map')
-    corners = PlannerConfig(footprint=CART).corners
-    assert least_gap(obstacle_squares(zone), corners, rig.ask((6.4, 3.0, 1.57)).poses) > 0
-
-
-def test_a_car_gets_a_cars_path_and_keeps_the_rest_of_it_when_it_is_a_little_off():
-    rig = Rig(drive='ackermann', minimum_turning_radius=0.8, scan_topics=[''])
-    first = rig.ask((2.0, 3.0, -2.5)).poses
-    steps = np.linalg.norm(np.diff(first[:, :2], axis=0), axis=1)
-    assert (np.abs(np.diff(np.unwrap(first[:, 2]))) <= steps / 0.8).all()
-    rig.robot = Pose(*first[-8] + (0.04, -0.04, 0.03))
-    rest = rig.ask((2.0, 3.0, -2.5)).poses
-    assert 5 < len(rest) < 11
-    np.testing.assert_array_equal(rest, first[-len(rest) :])
-
-
-SHELF = '[[0.6, 0.6], [-0.6, 0.6], [-0.6, -0.6], [0.6, -0.6]]'
-
-
-def narrowed_hall():
-    """The way below the block is 1 m wide, and the one above it 2 m."""
-    grid = hall()
-    grid.data[:20, 80:120] = 100
-    return grid
-
-
-def test_the_planner_follows_the_load_and_keeps_it_when_it_is_tuned():
-    rig = Rig(narrowed_hall(), load_footprints=[f'shelf {SHELF}'])
-    assert rig.side(1.5, (9, 1.5)) == 'right'
-    rig.server.on_load('shelf')
-    rig.server.costmap.tune(PlannerConfig(cost_weight=1.0))
-    assert rig.side(1.5, (9, 1.5)) == 'left'
-    with pytest.raises(ValueError, match='not one of load_footprints'):
-        rig.server.on_load('pallet')
-    rig.server.on_load('')
-    assert rig.side(1.5, (9, 1.5)) == 'right'
-
-
-def test_the_planner_follows_nav2s_footprint_but_never_below_the_watchdogs():
-    rig = Rig(narrowed_hall())
-
-    def side_with(half_width):
-        rig.robot = Pose(2.0, 4.0, 0.7)
-        corners = half_width * np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
-        rig.server.on_footprint(rig.robot.to_parent(corners), 'map', rig.now)
-        rig.server.update(rig.now)
-        return rig.side(1.5, (9, 1.5))
-
-    assert side_with(0.6) == 'left'
-    planner = rig.server.costmap.planner
-    assert (side_with(0.605), rig.server.costmap.planner) == ('left', planner)
-    assert (side_with(0.05), rig.server.costmap.config.robot.size) == (
-        'right',
-        'robot_radius 0.22',
-    )
-    for bad in (np.zeros((2, 2)), np.full((4, 2), np.nan)):
-        with pytest.raises(ValueError, match='three corners'):
-            rig.server.on_footprint(bad, 'map', rig.now)
-
-
-def test_lanes_steer_paths_fail_a_wrong_way_path_and_are_named():
-    rig = Rig(one_way_lanes=['6 1 4 1 2'])
-    assert rig.side(1.0, (9, 1)) == 'left'
-    assert rig.check([(x, 1, 0) for x in np.arange(1, 9, 0.05)])
-    answer = Rig(one_way_lanes=['6 3 4 3 6']).ask(GOAL)
-    assert (answer.error, answer.blockage.source) == (Cause.NO_VALID_PATH, 'one_way_lanes')
-    assert "'6 3 4 3 6'" in answer.message
