@@ -20,7 +20,7 @@ from grid_astar_planner.ros.conversions import serialize_path
 from grid_astar_planner.ros.costmap_services import CostmapServices
 from grid_astar_planner.ros.lifecycle import ManagedNode
 from grid_astar_planner.ros.nav2_feedback import FinalFeedback
-from grid_astar_planner.ros.nav2_goals import goal_canceller
+from grid_astar_planner.ros.nav2_goals import TripStatuses, goal_canceller
 from grid_astar_planner.ros.nav2_parameters import allow_nav2_tuning
 from grid_astar_planner.ros.parameters import declare_settings
 from grid_astar_planner.ros.path_actions import serve_paths
@@ -46,8 +46,9 @@ class PlannerServerNode(ManagedNode):
         self._bus = bus = RosBus(self).listen_to_tf()
         localisation = localise(bus, config)
         self._server = server = PathServer(config, localisation)
-        self._canceller = goal_canceller(self)
-        self._final_feedback = FinalFeedback(self)
+        trips = TripStatuses(self)
+        self._canceller = goal_canceller(self, trips)
+        self._final_feedback = FinalFeedback(self, trips)
         self._preparer = FieldPreparer(server.costmap)
         self._worker = worker = bus.worker(self._step)
 

@@ -2,15 +2,13 @@
 
 from typing import Any
 
-from action_msgs.msg import GoalStatus, GoalStatusArray
 from builtin_interfaces.msg import Duration
 from nav2_msgs.action import NavigateToPose
 
 from grid_astar_planner.nav2.goal_cancelling import TRIP
-from grid_astar_planner.ros.qos import NEWEST, TRANSIENT_LOCAL, PollingNode
+from grid_astar_planner.ros.nav2_goals import TripStatuses
+from grid_astar_planner.ros.qos import NEWEST, PollingNode
 from grid_astar_planner.ros.rclpy_private import take_waiting
-
-_ENDED = (GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_CANCELED, GoalStatus.STATUS_ABORTED)
 
 
 class FinalFeedback:
@@ -20,26 +18,18 @@ class FinalFeedback:
     after a failure may take minutes. Call `tick` about ten times a second.
     """
 
-    def __init__(self, node: PollingNode) -> None:
+    def __init__(self, node: PollingNode, trips: TripStatuses) -> None:
         message_type, topic = NavigateToPose.Impl.FeedbackMessage, f'{TRIP}/_action/feedback'
         self._publisher = node.create_publisher(message_type, topic, 1)
         self._subscription = node.subscribe_polled(message_type, topic, NEWEST)  # it has 100 Hz
         self._last: Any = None
-        self._ended_goals: set[bytes] = set()
-        node.create_subscription(
-            GoalStatusArray, f'{TRIP}/_action/status', self._on_statuses, TRANSIENT_LOCAL
-        )
+        self._trips = trips
 
     def tick(self) -> None:
         for message in take_waiting(self._subscription):
             self._last = message
         last = self._last
-        has_ended = last is not None and bytes(last.goal_id.uuid) in self._ended_goals
+        has_ended = last is not None and bytes(last.goal_id.uuid) in self._trips.ended
         if has_ended and last.feedback.estimated_time_remaining != Duration():
             last.feedback.estimated_time_remaining = Duration()
             self._publisher.publish(last)
-
-    def _on_statuses(self, message: GoalStatusArray) -> None:
-        self._ended_goals = {
-            bytes(it.goal_info.goal_id.uuid) for it in message.status_list if it.status in _ENDED
-        }

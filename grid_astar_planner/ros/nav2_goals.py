@@ -17,9 +17,31 @@ from grid_astar_planner.ros.qos import TRANSIENT_LOCAL
 
 _MAX_PREEMPTIONS = 3  # of one goal; bt_navigator refuses them if that runs a tree of its own
 _NO_SUCH_FRAME = 'watchdog_has_latched'
+_ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
+_ENDED = (GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_CANCELED, GoalStatus.STATUS_ABORTED)
 
 
-def goal_canceller(node: Node) -> GoalCanceller:
+class TripStatuses:
+    """The goals of bt_navigator's navigate_to_pose, by id, as its status topic last gave them."""
+
+    def __init__(self, node: Node) -> None:
+        self.active: dict[bytes, int] = {}  # with the ROS time in ns at which each was accepted
+        self.ended: set[bytes] = set()
+        node.create_subscription(
+            GoalStatusArray, f'{TRIP}/_action/status', self._on_statuses, TRANSIENT_LOCAL
+        )
+
+    def _on_statuses(self, message: GoalStatusArray) -> None:
+        goals = {bytes(it.goal_info.goal_id.uuid): it for it in message.status_list}
+        self.ended = {goal for goal, it in goals.items() if it.status in _ENDED}
+        self.active = {
+            goal: Time.from_msg(it.goal_info.stamp).nanoseconds
+            for goal, it in goals.items()
+            if it.status in _ACTIVE
+        }
+
+
+def goal_canceller(node: Node, trips: TripStatuses) -> GoalCanceller:
     """Return a `GoalCanceller` that calls Nav2's actions."""
     clients = {name: _cancel_client(node, name) for name in TASKS + STEPS}
 
@@ -37,7 +59,7 @@ def goal_canceller(node: Node) -> GoalCanceller:
         if not replies:
             on_reply()
 
-    return GoalCanceller(cancel, _TripAborter(node).abort_until)
+    return GoalCanceller(cancel, _TripAborter(node, trips).abort_until)
 
 
 class _TripAborter:
@@ -47,21 +69,20 @@ class _TripAborter:
     cancels that.
     """
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, trips: TripStatuses) -> None:
+        self._trips = trips
         self._canceller = _cancel_client(node, TRIP)
         self._sender = node.create_client(
             NavigateToPose.Impl.SendGoalService, f'{TRIP}/_action/send_goal'
         )
-        self._stamps: dict[bytes, int] = {}  # of the active goals, by id
         self._preemptions: Counter[bytes] = Counter()
         self._own_prefix = uuid.uuid4().bytes[:8]
-        node.create_subscription(
-            GoalStatusArray, f'{TRIP}/_action/status', self._on_statuses, TRANSIENT_LOCAL
-        )
 
     def abort_until(self, until_ns: int) -> bool:
         """End the goals that were accepted up to then, or with 0 all. Tell if there were any."""
-        goals = [goal for goal, stamp in self._stamps.items() if stamp <= (until_ns or stamp)]
+        active = self._trips.active
+        self._preemptions = Counter({goal: self._preemptions[goal] for goal in active})
+        goals = [goal for goal, stamp in active.items() if stamp <= (until_ns or stamp)]
         if not self._sender.service_is_ready():
             return False
         for goal in goals:
@@ -81,14 +102,6 @@ class _TripAborter:
     def _cancel(self, goal: bytes) -> None:
         info = GoalInfo(goal_id=UUID(uuid=list(goal)))
         self._canceller.call_async(CancelGoal.Request(goal_info=info))
-
-    def _on_statuses(self, message: GoalStatusArray) -> None:
-        self._stamps = {
-            bytes(it.goal_info.goal_id.uuid): Time.from_msg(it.goal_info.stamp).nanoseconds
-            for it in message.status_list
-            if it.status in (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
-        }
-        self._preemptions = Counter({goal: self._preemptions[goal] for goal in self._stamps})
 
 
 def _cancel_client(node: Node, action: str) -> Any:

@@ -16,7 +16,7 @@ from nav2_client import Action
 from rclpy.action import ActionServer, CancelResponse
 from watchdog_news import teller
 
-from grid_astar_planner.ros.nav2_goals import goal_canceller
+from grid_astar_planner.ros.nav2_goals import TripStatuses, goal_canceller
 from grid_astar_planner.ros.rclpy_private import mark_executing
 
 TASK, STEP = 'navigate_through_poses', 'follow_path'
@@ -35,7 +35,7 @@ class Rig:
                 cancel_callback=lambda _: CancelResponse.ACCEPT,
             )
             self._clients[name] = Action(ros, ComputePathToPose, name)
-        self.tasks = goal_canceller(ros.node)
+        self.tasks = goal_canceller(ros.node, TripStatuses(ros.node))
         self._tell = teller(self.tasks.on_watchdog)
         self._cancellers = [each for each in ros.node.clients if each.srv_type is CancelGoal]
         ros.wait_until(lambda: sum(each.service_is_ready() for each in self._cancellers) == 2)
