@@ -3,6 +3,7 @@
 import argparse
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,7 @@ class Demo:
     def __init__(self, ros: Ros, story: Story) -> None:
         self._ros, self._story, self._scene = ros, story, story.scene
         self._plans = ros.record(PathMessage, 'plan', TRANSIENT_LOCAL)
+        self._status = ros.record(DiagnosticStatus, 'planner/status', TRANSIENT_LOCAL)
         self._robot = RosRobot(ros, story.grid, story.scene.start)
 
     def run(self) -> None:
@@ -66,7 +68,7 @@ class Demo:
 
     def _drop_the_box(self) -> None:
         body, box = self._robot.body, Pose(*self._scene.box)
-        self._ros.wait_until(lambda: body.pose.distance_to(box) < 2, 'the box', _DRIVE_TIME)
+        self._while_driving(lambda: body.pose.distance_to(box) < 2, 'the box')
         self._plans.skip_past()
         body.drop_box(box[:2], BOX_SIZE)
         self._next_length()
@@ -94,13 +96,13 @@ class Demo:
 
     def _arrive(self) -> None:
         ros, robot, goal = self._ros, self._robot, self._scene.goal
-        status = ros.record(DiagnosticStatus, 'planner/status', TRANSIENT_LOCAL)
+        self._status.skip_past()
         ros.publish('emergency_stop', Bool(data=False))
         ros.wait_until(lambda: ros.call(Trigger, 'watchdog/reset').success, 'the reset')
-        status.wait_for(lambda message: message.message.startswith('idle'))
+        self._status.wait_for(lambda message: message.message.startswith('idle'))
         ros.publish('goal_pose', goal_message(*goal))
         self._tell('reset', f'After a reset and a new goal, {self._next_length():.1f} m are left.')
-        ros.wait_until(lambda: robot.rests_at(goal), 'the robot to arrive', _DRIVE_TIME)
+        self._while_driving(lambda: robot.rests_at(goal), 'the robot to arrive')
         if robot.collided:
             sys.exit('The robot touched an obstacle.')
         miss = robot.body.pose.distance_to(goal)
@@ -110,7 +112,17 @@ class Demo:
 
     def _drive(self, metres: float) -> None:
         body, origin = self._robot.body, self._robot.body.pose
-        self._ros.wait_until(lambda: body.pose.distance_to(origin) > metres, 'motion', _DRIVE_TIME)
+        self._while_driving(lambda: body.pose.distance_to(origin) > metres, 'motion')
+
+    def _while_driving(self, condition: Callable[[], bool], what: str) -> None:
+        """Wait for `condition`, or exit as soon as the planner gives up."""
+
+        def is_met() -> bool:
+            if self._status.messages and self._status.last.level == DiagnosticStatus.ERROR:
+                sys.exit(f'The trip failed. {self._status.last.message}')
+            return condition()
+
+        self._ros.wait_until(is_met, what, _DRIVE_TIME)
 
     def _next_length(self) -> float:
         plan = self._plans.wait_for(lambda plan: plan.poses, _DRIVE_TIME)
