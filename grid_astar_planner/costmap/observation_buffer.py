@@ -1,6 +1,5 @@
 """Observations that wait for the pose at their stamp, which often arrives after them."""
 
-import math
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,7 +9,6 @@ from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.sensing.observation import Observation
 
 _BACKLOG = 200
-_MIN_PERIOD = 0.09  # s; the least time between the observations that are taken from one sensor
 _MAX_WAIT = 1.0  # s for which an observation waits for its pose
 _WARN_AFTER = 3.0  # s without a pose for any observation, after which `problem` is set
 
@@ -31,13 +29,9 @@ class ObservationBuffer:
         self._localisation = localisation
         self._waiting: deque[Observation] = deque(maxlen=_BACKLOG)
         self._failing_since: float | None = None
-        self._taken_at: dict[str, float] = {}  # by source
 
     def add(self, observation: Observation) -> None:
-        last = self._taken_at.get(observation.source, -math.inf)
-        if abs(observation.arrival - last) >= _MIN_PERIOD:
-            self._taken_at[observation.source] = observation.arrival
-            self._waiting.append(observation)
+        self._waiting.append(observation)
 
     def take(self, frame: str, now: float) -> Iterator[PlacedObservation]:
         """Yield each observation whose pose in `frame` is known by now."""

@@ -17,7 +17,7 @@ from grid_astar_planner.wiring.bus import (
     subscribe_to_watchdog,
 )
 from grid_astar_planner.wiring.heartbeat import HEARTBEAT
-from grid_astar_planner.wiring.sensors import subscribe_to_observations
+from grid_astar_planner.wiring.sensors import SensorPeriods, subscribe_to_observations
 from grid_astar_planner.wiring.topics import (
     FOLLOWER_STATUS,
     KEEPOUT_MASK,
@@ -28,6 +28,9 @@ from grid_astar_planner.wiring.topics import (
     Header,
     velocity_topic,
 )
+
+# About one scan for each cycle, and every range, since a single one may show a drop.
+_SENSOR_PERIODS = SensorPeriods(lidar=0.03, camera=0.09, range=0.0)
 
 
 def wire_follower(bus: Bus, config: FollowerConfig) -> BehaviorServer:
@@ -71,7 +74,9 @@ def wire_follower(bus: Bus, config: FollowerConfig) -> BehaviorServer:
     bus.subscribe(SPEED_MASK, partial(on_mask, speed_mask), refuse)
     with contextlib.suppress(ImportError):  # nav2_msgs is optional
         bus.subscribe(SPEED_LIMIT, on_limit, refuse)
-    subscribe_to_observations(bus, lambda: follower.robot, follower.on_observation)
+    subscribe_to_observations(
+        bus, lambda: follower.robot, follower.on_observation, _SENSOR_PERIODS
+    )
     subscribe_to_watchdog(bus, behaviors.on_watchdog)
     bus.subscribe(HEARTBEAT, lambda end, _: follower.heartbeat.on_heartbeat(end, bus.steady()))
     bus.subscribe(PLAN, on_path)

@@ -20,7 +20,7 @@ from grid_astar_planner.wiring.bus import (
     subscribe_to_watchdog,
 )
 from grid_astar_planner.wiring.heartbeat import PathPublisher
-from grid_astar_planner.wiring.sensors import subscribe_to_observations
+from grid_astar_planner.wiring.sensors import SensorPeriods, subscribe_to_observations
 from grid_astar_planner.wiring.topics import (
     BLOCKAGE,
     COSTMAP,
@@ -42,6 +42,7 @@ from grid_astar_planner.wiring.worker import Worker
 PERIOD = 0.1  # s
 
 _COSTMAP_PERIOD = 1.0  # s
+_SENSOR_PERIODS = SensorPeriods(lidar=0.09, camera=0.09, range=0.09)  # about one for each cycle
 _RING = 0.3 * np.exp(2j * np.pi * np.arange(16) / 16)  # m; the marker round a blockage
 
 
@@ -185,6 +186,7 @@ class CostmapWiring:
             bus,
             lambda: costmap.config.robot,
             partial(worker.post, costmap.obstacles.on_observation),
+            _SENSOR_PERIODS,
         )
         subscribe_to_moving_obstacles(
             bus, partial(worker.post, costmap.obstacles.moving_obstacle_layer.on_moving_obstacles)

@@ -12,7 +12,7 @@ from grid_astar_planner.safety.watchdog import PERIOD, Watchdog
 from grid_astar_planner.sensing.observation import Observation, SensorFault
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 from grid_astar_planner.wiring.bus import Bus
-from grid_astar_planner.wiring.sensors import subscribe_to_sensors
+from grid_astar_planner.wiring.sensors import EVERY_MESSAGE, subscribe_to_sensors
 from grid_astar_planner.wiring.topics import (
     DRIVE,
     LOAD,
@@ -60,7 +60,7 @@ class WatchdogWiring:
             watchdog.on_load(name)
             bus.soon(self.decide)
 
-        subscribe_to_sensors(bus, lambda: watchdog.robot, on_reading)
+        subscribe_to_sensors(bus, lambda: watchdog.robot, on_reading, EVERY_MESSAGE)
         bus.subscribe(LOAD, on_load)
         bus.subscribe(ODOM, on_odometry)
         bus.subscribe(velocity_topic('cmd_vel_in', config.robot), partial(on_request, False))
