@@ -7,7 +7,7 @@ it. `_forgetting.pxi` holds the rules of the table in docs/safety.md.
 """
 
 cimport cython
-from libc.math cimport INFINITY, M_PI, NAN, cos, fabs, rint, sin
+from libc.math cimport INFINITY, M_PI, NAN, cos, fabs, llrint, sin
 
 from grid_astar_planner.sensing._beams cimport (
     FREE, OCCLUDED, HIT, NO_RETURN, UNKNOWN, Beams, Evidence, Point, Ray, length, wrapped
@@ -88,12 +88,13 @@ cdef class SensorMemory:
         # Drop the old points that have gone. The others fill in the beams without a return.
         cdef const double[:] clearances = self.body.clearance(local_positions)
         cdef RememberedRanges remembered = RememberedRanges(reading)
+        cdef list match_has_gone = [] if reading.is_lidar else matches.has_gone.tolist()
         cdef dict voxels = {}
         for k, old in enumerate(self.points):
             is_near = length(local[k]) < self.radius + old.is_out_of_view * old.shift_error
             if is_near and clearances[k] > 0 and is_kept(reading, old, clearances[k], newcomers):
                 merge(voxels.setdefault(voxel_of(old), old), old)
-                if reading.is_lidar or not matches.has_gone[k]:
+                if reading.is_lidar or not match_has_gone[k]:
                     remembered.fill_in(old, clearances[k])
         self.points, self.new_count = seen.points + list(voxels.values()), len(seen.points)
         return np.asarray(remembered.ranges)
@@ -116,8 +117,12 @@ cdef class SensorMemory:
     def lidar_matches(self):
         """Return each point's `lidar_match`, or NaN if the point was mostly seen without one."""
         cdef StoredPoint point
-        matches = [point.lidar_match if point.matched_for > 0 else NAN for point in self.points]
-        return np.array(matches, complex)
+        cdef Point[::1] matches = np.full(len(self.points), NAN, np.complex128)
+        cdef Py_ssize_t k
+        for k, point in enumerate(self.points):
+            if point.matched_for > 0:
+                matches[k] = point.lidar_match
+        return np.asarray(matches)
 
     def clear_by(self, SensorMemory other):
         """Let another lidar judge the points that this one cannot.

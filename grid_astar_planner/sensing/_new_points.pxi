@@ -3,32 +3,35 @@
 
 @cython.final
 cdef class NewPoints:
-    """A point for each of a reading's hits, in their order."""
+    """A point for each of a reading's hits, which are in the order of their beams."""
 
     cdef Reading reading
     cdef list points
-    cdef list by_beam  # the head of each beam's linked list of points
+    cdef Point[::1] positions  # of `points`, packed because a camera's are searched often
+    cdef Py_ssize_t[::1] before_beam  # how many of them lie on earlier beams
     cdef double same_place  # m between two returns that count as from one place
 
     def __init__(self, Reading reading, hits, const double[:] ranges, matches):
-        cdef const Point[:] positions = hits.points
+        cdef const Point[:] local = hits.points
         cdef const double[:] heights = hits.heights
         cdef const Py_ssize_t[:] hit_beams = hits.beams
         cdef Beams beams = reading.beams
         cdef Py_ssize_t k, beam, start = 0, size = 0  # the current surface spans `size` beams
         cdef Point centre = 0
         cdef StoredPoint new
-        self.reading, self.points, self.by_beam = reading, [], [None] * beams.count
+        self.reading, self.points = reading, []
+        self.positions = np.empty(local.shape[0], np.complex128)
+        self.before_beam = np.zeros(beams.count + 1, np.intp)
         cdef double error = reading.shift_distortion + reading.shift_drift + reading.turn_drift
         self.same_place = max(SAME_PLACE, error)
-        for k in range(positions.shape[0]):
+        for k in range(local.shape[0]):
             beam, new = hit_beams[k], StoredPoint.__new__(StoredPoint)
             if wrapped(beam - start, beams.count) >= size:  # another surface begins
                 start = wrapped(beam - beams_on_surface(ranges, beam, -1), beams.count)
                 size = 1 + beams_on_surface(ranges, start, 1)
                 centre = beams.first_direction * rotation((start + size // 2) * beams.step)
                 centre = beams.origin + centre * ranges[wrapped(start + size // 2, beams.count)]
-            new.position = new.anchor = reading.to_fixed(positions[k])
+            self.positions[k] = new.position = new.anchor = reading.to_fixed(local[k])
             new.surface_centre = reading.to_fixed(centre)
             new.surface_width = new.usual_width = size * beams.resolution * ranges[beam]
             new.height, new.seen_for = heights[k], reading.elapsed
@@ -36,11 +39,19 @@ cdef class NewPoints:
             new.turn_distortion, new.late_turn = reading.turn_distortion, reading.late_turn
             if reading.is_lidar:  # `CloudReader` has already dropped a cloud's outliers
                 new.is_single_beam = is_single_beam(ranges, beam, beams.resolution)
-            else:
-                new.lidar_match = matches.positions[k]
-                new.matched_for = reading.elapsed * (1 if matches.is_same_obstacle[k] else -1)
-            new.next_on_beam, self.by_beam[beam] = self.by_beam[beam], new
             self.points.append(new)
+            self.before_beam[beam + 1] += 1
+        for beam in range(beams.count):
+            self.before_beam[beam + 1] += self.before_beam[beam]
+        if not reading.is_lidar:
+            self.note_matches(matches.positions, matches.is_same_obstacle.tolist())
+
+    cdef void note_matches(self, const Point[:] returns, list is_same_obstacle):
+        cdef Py_ssize_t k
+        cdef StoredPoint new
+        for k, new in enumerate(self.points):
+            new.lidar_match = returns[k]
+            new.matched_for = self.reading.elapsed * (1 if is_same_obstacle[k] else -1)
 
     cdef void find_successors(self, StoredPoint old):
         """Offer an old point's history to the new points at its anchor.
@@ -53,26 +64,28 @@ cdef class NewPoints:
 
     cdef bint offer_history(self, StoredPoint old, double radius, bint only_nearest):
         """Return whether any new point lies within `radius` of the old point's anchor."""
-        cdef Ray ray = self.reading.beams.ray_to(self.reading.to_robot(old.anchor), 0)
-        cdef Py_ssize_t offset, side = self.reading.beams.count_within(2 * radius / ray.distance)
-        cdef StoredPoint new, nearest = None
+        cdef Beams beams = self.reading.beams
+        cdef Point gap, anchor = old.anchor
+        cdef Ray ray = beams.ray_to(self.reading.to_robot(anchor), 0)
+        cdef Py_ssize_t offset, side = beams.count_within(2 * radius / ray.distance)
+        cdef Py_ssize_t k, beam, found = -1
         for offset in range(-side, side + 1):
-            new = self.by_beam[wrapped(ray.beam + offset, self.reading.beams.count)]
-            while new is not None:
-                if length(new.position - old.anchor) < radius:
-                    nearest = new
+            beam = wrapped(ray.beam + offset, beams.count)
+            for k in range(self.before_beam[beam], self.before_beam[beam + 1]):
+                gap = self.positions[k] - anchor
+                if gap.real * gap.real + gap.imag * gap.imag < radius * radius:
+                    found = k
                     if only_nearest:
-                        radius = length(new.position - old.anchor)
+                        radius = length(gap)
                     else:
-                        choose_predecessor(new, old)
-                new = new.next_on_beam
-        if nearest is not None:
-            choose_predecessor(nearest, old)
-        return nearest is not None
+                        choose_predecessor(self.points[k], old)
+        if only_nearest and found >= 0:
+            choose_predecessor(self.points[found], old)
+        return found >= 0
 
     cdef void inherit_history(self, StoredPoint new):
         cdef StoredPoint old = new.predecessor
-        new.next_on_beam = new.predecessor = None
+        new.predecessor = None
         if old is None:
             return
         new.seen_for += old.seen_for + old.dark_for

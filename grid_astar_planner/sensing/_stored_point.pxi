@@ -30,7 +30,6 @@ cdef class StoredPoint:
     cdef bint has_walked_on  # its returns ceased, and a similar obstacle appeared within a stride
     # These hold only during one update.
     cdef Evidence evidence
-    cdef StoredPoint next_on_beam
     cdef StoredPoint predecessor  # the old point whose history this new point inherits
 
 
@@ -38,9 +37,11 @@ cdef inline bint is_stationary(StoredPoint point):
     return point.seen_for >= C_STANDING_TIME
 
 
-cdef tuple voxel_of(StoredPoint point):
-    cdef double x = point.position.real, y = point.position.imag
-    return rint(x / VOXEL_WIDTH), rint(y / VOXEL_WIDTH), rint(point.height / VOXEL_HEIGHT)
+cdef long long voxel_of(StoredPoint point):
+    """Pack the voxel's three indices into one key. Keys repeat only every 20 km."""
+    cdef long long x = llrint(point.position.real / VOXEL_WIDTH) & 0xFFFFF
+    cdef long long y = llrint(point.position.imag / VOXEL_WIDTH) & 0xFFFFF
+    return (llrint(point.height / VOXEL_HEIGHT) & 0xFFFFF) << 40 | y << 20 | x
 
 
 cdef void merge(StoredPoint kept, StoredPoint other):

@@ -31,7 +31,7 @@ class Rays(NamedTuple):
 
 
 class Hits(NamedTuple):
-    """Returns from obstacles, in the robot's frame."""
+    """Returns from obstacles, in the robot's frame and in the order of their beams."""
 
     points: Points
     heights: Floats  # above the sensor
