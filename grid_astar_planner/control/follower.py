@@ -69,7 +69,7 @@ class Follower:
     def compute_velocity(self, robot: Pose | None, now: float) -> Velocity:
         """Return the next velocity. `robot` is the pose in the path's frame, or None."""
         self._pose, self._now = robot, now
-        self.limiter.is_stopped = bool(self._watchdog.stop_message)
+        self.limiter.is_stopped_by_watchdog = bool(self._watchdog.stop_message)
         if robot or self.limiter.last_command != REST:
             self.limiter.on_obstacles(*self._nearby.latest(now), self._nearby.scan_period)
         if self._watchdog.is_latched or (self._route and robot is None):
@@ -79,7 +79,7 @@ class Follower:
         else:
             command, self.status = self._follow(self._route, robot)
         self.limiter.on_command(command)
-        self._controller.on_command(REST if self.limiter.is_stopped else command)
+        self._controller.on_command(REST if self.limiter.is_stopped_by_watchdog else command)
         return command
 
     def _locate(

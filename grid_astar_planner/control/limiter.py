@@ -31,7 +31,7 @@ class SpeedLimiter:
         self.zones, self.acceleration = SpeedZones(self._gentle_robot), AccelerationLimiter(config)
         self.lanes: tuple[Lane, ...] = ()  # in the path's frame
         self.last_command = REST
-        self.is_stopped = False  # by the watchdog, so that the base has not got `last_command`
+        self.is_stopped_by_watchdog = False  # if so, the base has not got `last_command`
         margin = min(config.robot.safety_margin + _SCAN_NOISE, 2.0)
         self._area = StoppingArea(config.robot.changed(safety_margin=margin))
         self._watchdog_area = StoppingArea(config.robot)
@@ -46,7 +46,7 @@ class SpeedLimiter:
 
     def on_command(self, command: Velocity) -> None:
         self.last_command = command
-        self.acceleration.on_command(REST if self.is_stopped else command)
+        self.acceleration.on_command(REST if self.is_stopped_by_watchdog else command)
 
     def top_speed(self, cursor: RouteCursor, pose: Pose, remaining: float) -> float:
         """Return the speed allowed by the bends and zones ahead and a stop in `remaining` m."""
@@ -69,7 +69,10 @@ class SpeedLimiter:
 
     def limit(self, velocity: Velocity, current: Velocity | None = None) -> Velocity | None:
         """Return as much of `velocity` as is safe, on the same curve, or None if none of it is."""
-        robot, moving_at = self._robot, REST if self.is_stopped else current or self.last_command
+        robot, moving_at = (
+            self._robot,
+            REST if self.is_stopped_by_watchdog else current or self.last_command,
+        )
         openness = min(max(self.gap / self._config.slowdown_distance, 0), 1)
         fraction = _SPEED_AT_CONTACT + (1 - _SPEED_AT_CONTACT) * openness
         velocity = velocity.limited(fraction * robot.max_linear_speed, self.max_turn_rate)

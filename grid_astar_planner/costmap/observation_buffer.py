@@ -53,7 +53,7 @@ class ObservationBuffer:
         stamped = self._localisation.at(frame, observation.stamp)
         if not (observation.stamp and observation.sweep_time):
             return PlacedObservation(observation, stamped, 0.0)
-        robot = self._localisation.at(frame, observation.middle)
+        robot = self._localisation.at(frame, observation.mid_sweep_time)
         return PlacedObservation(observation, robot, abs(robot.relative_to(stamped).yaw))
 
     def _note_failure(self, now: float) -> None:

@@ -52,7 +52,9 @@ class ObstacleLayer:
         self.buffer = ObservationBuffer(localisation)
         self.moving_obstacle_layer = MovingObstacleLayer(localisation)
         self.sources: list[str] = []  # the sensors' topics, and the nodes that have reported marks
-        self.sees_behind = not config.robot.view_topics  # without sensors, the watchdog decides
+        self.sees_behind = (
+            not config.robot.coverage_topics
+        )  # without sensors, the watchdog decides
         self._config, self._now = config, 0.0
         self._cameras: set[int] = set()  # indices into `sources`, as are the reporters
         self._reporters: set[int] = set()
@@ -117,7 +119,9 @@ class ObstacleLayer:
         """Take in the observations that can be placed."""
         self._now = now
         for placed in self.buffer.take(static.frame, now):
-            if self._has_jumped(StampedPose(placed.observation.middle or now, placed.robot)):
+            if self._has_jumped(
+                StampedPose(placed.observation.mid_sweep_time or now, placed.robot)
+            ):
                 self.clear()
             self._regroup(placed.robot)
             self._observe(placed, static)
@@ -163,7 +167,7 @@ class ObstacleLayer:
         """Whether a lidar or a camera shows something on a range sensor's arc."""
         if not isinstance(observation, RangeObservation) or observation.is_cliff:
             return False
-        views = [self._index_of(topic) for topic in self._config.robot.view_topics]
+        views = [self._index_of(topic) for topic in self._config.robot.coverage_topics]
         marked = as_points(self._near['point'][np.isin(self._near['source'], views)])
         is_moving = self.moving_obstacle_layer.explains(hits.points).any()
         return bool(is_moving) or is_explained(as_points(hits.points), marked)

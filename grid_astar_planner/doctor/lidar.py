@@ -46,7 +46,7 @@ def _check_mounting(lidar: Lidar, samples: Sequence[ScanSample], body: Body) -> 
             observation = reading
             inside: Bools = body.clearance(as_points(observation.points())) <= 0
             angles = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
-            chassis.append(angles[observation.hit][inside])
+            chassis.append(angles[observation.has_return][inside])
     if sectors := _sectors(np.concatenate(chassis), abs(scan.angle_increment)):
         text = f"'{lidar.topic}' sees something inside the body; if that is the robot itself"
         yield _mask_finding(Level.ERROR, 'chassis', text, lidar, sectors)

@@ -51,7 +51,7 @@ def check_sensors(snapshot: Snapshot, config: WatchdogConfig) -> Iterator[Findin
         subject = 'cliff range' if is_cliff else 'range'
         if observations := (yield from check(subject, topic, snapshot.readings.get(topic, ()))):
             yield _check_echoes(subject, observations, robot)
-    if len(views) == len(robot.view_topics):
+    if len(views) == len(robot.coverage_topics):
         yield _check_coverage(views, robot.body, config)
 
 

@@ -223,10 +223,10 @@ class Robot(Chassis):
 
     @property
     def sensor_topics(self) -> tuple[str, ...]:
-        return (*self.view_topics, *(sensor.topic for sensor in self.range_sensors))
+        return (*self.coverage_topics, *(sensor.topic for sensor in self.range_sensors))
 
     @property
-    def view_topics(self) -> tuple[str, ...]:
+    def coverage_topics(self) -> tuple[str, ...]:
         """Those of the lidars and cameras, which alone can show that a way is free."""
         return (*(lidar.topic for lidar in self.lidars), *(cam.topic for cam in self.cameras))
 

@@ -192,7 +192,7 @@ class BehaviorServer:
         along = self._follower.cursor.along if self._follower.cursor else 0.0
         travelled = task.motion.travelled if task.motion else along
         task.progress.track_motion(robot, self._localisation.velocity(now), elapsed)
-        task.progress.track_gain(travelled - task.travelled, elapsed, is_held=False)
+        task.progress.track_gain(travelled - task.travelled, elapsed, is_obstructed=False)
         task.now, task.elapsed, task.travelled = now, task.elapsed + elapsed, travelled
         speed = self._follower.limiter.last_command.speed
         task.behavior.on_feedback(Progress(travelled, task.route.length - along, speed))

@@ -27,7 +27,7 @@ class DriveState(NamedTuple):
         return self.watchdog.cause in _COMMAND_PASSES and not self.watchdog.stop_message
 
     @property
-    def is_held(self) -> bool:
+    def is_obstructed(self) -> bool:
         """Whether an obstacle slows or stops the robot. That does not count as a stall."""
         return self.follower_reports(Cause.BLOCKED) or self.watchdog.cause in _OBSTACLE_AHEAD
 

@@ -97,7 +97,7 @@ class Navigator:
             self._stay(task, task.arrival, elapsed)
         elif isinstance(located := map_problem or self._locate(task, now), Status):
             task.supervisor.replanner.suspend(located)
-            if ending := task.supervisor.wait(elapsed):
+            if ending := task.supervisor.count_waiting_time(elapsed):
                 self.end(ending)
         else:
             self._follow(task, located, elapsed)
@@ -132,7 +132,7 @@ class Navigator:
 
     # Inputs
 
-    def accept(self, request: TripRequest) -> Trip | None:
+    def trip_or_refuse(self, request: TripRequest) -> Trip | None:
         """Return the trip that a request asks for, or else refuse the request and end it."""
         is_latched = self._drive.watchdog.is_latched
         try:
@@ -147,7 +147,7 @@ class Navigator:
 
     def start(self, request: TripRequest) -> None:
         """Replace the trip. A request that is refused leaves the current one as it is."""
-        if not (trip := self.accept(request)):
+        if not (trip := self.trip_or_refuse(request)):
             return
         if self._task and (current := self._task.supervisor).trip.is_same_as(trip):
             self._task.request.on_end(REPLACED)  # the trip goes on, for another caller

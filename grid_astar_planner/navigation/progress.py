@@ -56,10 +56,10 @@ class ProgressChecker:
         if not self._is_still and (velocity or not _is_near(robot, self._resting_at, _POSE_NOISE)):
             self._resting_at, self.at_rest_for = robot, 0.0
 
-    def track_gain(self, gain: float, elapsed: float, is_held: bool) -> bool:
+    def track_gain(self, gain: float, elapsed: float, is_obstructed: bool) -> bool:
         """Add `gain`, in metres along the route. Return whether that completes a step."""
-        self.stalled_for = 0.0 if is_held else self.stalled_for + elapsed
-        if is_held:
+        self.stalled_for = 0.0 if is_obstructed else self.stalled_for + elapsed
+        if is_obstructed:
             self.held_for += elapsed
         if not self._is_still:
             self._gain = max(self._gain + gain, -2 * self._step)

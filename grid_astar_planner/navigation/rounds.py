@@ -29,7 +29,7 @@ class Round:
     def start(self) -> None:
         """Replace the navigator's trip, unless any of the waypoints is refused."""
         goals = [waypoint.goals[0] for waypoint in self.waypoints]
-        if not self.navigator.accept(TripRequest(goals, on_end=self.on_end)):
+        if not self.navigator.trip_or_refuse(TripRequest(goals, on_end=self.on_end)):
             return
         if self.index < len(goals):
             self._drive()

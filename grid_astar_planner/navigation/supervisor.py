@@ -46,7 +46,7 @@ class TripSupervisor:
             advice = 'check the localisation, and that the wheels grip'
             return self._failure(f'the pose is frozen, though the wheels turn; {advice}')
         if (cursor := self.replanner.cursor) is None:
-            return self.wait(elapsed)
+            return self.count_waiting_time(elapsed)
         self._track_progress(robot, gain, elapsed)
         # After a stall, the pose alone may only have drifted to the route's end.
         may_end = not self.progress.stall_reason or drive.follower_reports(Cause.ARRIVED)
@@ -64,8 +64,8 @@ class TripSupervisor:
         self._report()
         return None
 
-    def wait(self, elapsed: float) -> Status | None:
-        """Count time without a route, a map or a pose."""
+    def count_waiting_time(self, elapsed: float) -> Status | None:
+        """Call this while there is no route, no map or no pose."""
         self.trip.history.add_time(elapsed, is_waiting=True)
         status = self._output.status
         if status and self.trip.history.waited_for > self._config.route_timeout:
@@ -78,10 +78,10 @@ class TripSupervisor:
         self._report()
 
     def _track_progress(self, robot: Pose, gain: float, elapsed: float) -> None:
-        history, is_held = self.trip.history, self._drive.is_held
+        history, is_obstructed = self.trip.history, self._drive.is_obstructed
         history.add_pose(robot)
-        history.add_time(elapsed, is_waiting=is_held)
-        if self.progress.track_gain(gain, elapsed, is_held):
+        history.add_time(elapsed, is_waiting=is_obstructed)
+        if self.progress.track_gain(gain, elapsed, is_obstructed):
             history.add_step(robot, is_blocked=bool(self.replanner.failure))
         self._route_age += elapsed
         self._stopped_for = self._stopped_for + elapsed if self._drive.is_stopped else 0.0
@@ -100,7 +100,7 @@ class TripSupervisor:
         self.progress.stalled_for = 0.0
         detail = 'the robot is at the edge of the map, which does not grow towards the goal'
         self._output.report(Level.WARN, Cause.GOAL_OUTSIDE_MAP, self.trip.prefix(0) + detail)
-        return self.wait(elapsed)
+        return self.count_waiting_time(elapsed)
 
     def _has_settled(self, robot: Pose) -> bool:
         """Whether the robot is on the goal's heading, and nothing will move it any more."""
@@ -127,7 +127,7 @@ class TripSupervisor:
 
     def _check_timeout(self) -> Status | None:
         overdue = self.trip.history.waited_for - self._config.route_timeout
-        if overdue > 0 and self._drive.is_held:
+        if overdue > 0 and self._drive.is_obstructed:
             return self._failure(self._drive.explain_stall()[0], blockage=self._blockage())
         if overdue > _OVERTIME:
             return self._failure('the robot goes back and forth, as each way is blocked in turn')

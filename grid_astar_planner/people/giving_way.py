@@ -39,13 +39,15 @@ class GivingWay:
     def __init__(self, robot: Robot) -> None:
         radius = robot.largest_radius + warning_distance(robot, _WARNING_TIME)
         self.robot = robot
-        self._trackers = {topic: ObstacleTracker(radius) for topic in robot.view_topics}
+        self._trackers = {topic: ObstacleTracker(radius) for topic in robot.coverage_topics}
         self._latest: dict[str, tuple[MovingObstacles, float]] = {}  # with its time
 
     def update(self, observation: Observation, viewpoint: Viewpoint) -> None:
         tracker = self._trackers[observation.source]
         tracker.update(observation, viewpoint)
-        obstacles = tracker.moving_obstacles(observation.middle).relative_to(viewpoint.pose)
+        obstacles = tracker.moving_obstacles(observation.mid_sweep_time).relative_to(
+            viewpoint.pose
+        )
         self._latest[observation.source] = obstacles, observation.earliest_time
 
     def moving_obstacles(self, pose: Pose, now: float) -> MovingObstacles:

@@ -100,7 +100,7 @@ class ObstacleTracker:
         self._moving_obstacles = NO_MOVING_OBSTACLES  # at the time of the latest scan
 
     def update(self, observation: Observation, viewpoint: Viewpoint) -> None:
-        history, time = self._history, observation.middle
+        history, time = self._history, observation.mid_sweep_time
         if history and not 0 <= time - history[-1].time <= TRACK_TIME:
             history.clear()
             self._tracks, self._moving_obstacles = [], NO_MOVING_OBSTACLES

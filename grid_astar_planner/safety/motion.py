@@ -135,7 +135,7 @@ class MotionEstimator:
 
     def viewpoint(self, observation: Observation) -> Viewpoint:
         """Return where the robot was for an observation, and how far it moved during the sweep."""
-        middle, spread = observation.middle, observation.sweep_time / 2 + _STAMP_ERROR
+        middle, spread = observation.mid_sweep_time, observation.sweep_time / 2 + _STAMP_ERROR
         pose = self.pose(middle)
         times = middle - spread, middle + spread, observation.earliest_time - _STAMP_ERROR
         start, end, late = (_difference(self.pose(time).relative_to(pose), REST) for time in times)

@@ -33,7 +33,7 @@ class SensorMonitor:
     ) -> None:
         self.source, self._config, self._motion, self._memory = source, config, motion, memory
         self._is_camera = any(camera.topic == source for camera in config.robot.cameras)
-        self.is_range = source not in config.robot.view_topics  # a sonar or a cliff sensor
+        self.is_range = source not in config.robot.coverage_topics  # a sonar or a cliff sensor
         self._body = config.robot.body
         self._mount: Transform | None = None
         self._may_skip_blank = False

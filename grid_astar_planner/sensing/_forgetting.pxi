@@ -50,7 +50,7 @@ cdef bint is_kept(Reading reading, StoredPoint point, double clearance, list new
 
     # No return: the time limit depends on the obstacle's history.
     point.expiring_for += reading.elapsed
-    if is_missing and reading.is_lidar and is_seen_through(reading, point, WIDEST_LEG):
+    if is_missing and reading.is_scan and is_seen_through(reading, point, WIDEST_LEG):
         return False
     if is_stationary(point):
         return point.expiring_for < C_DARK_TIME

@@ -88,13 +88,13 @@ cdef class SensorMemory:
         # Drop the old points that have gone. The others fill in the beams without a return.
         cdef const double[:] clearances = self.body.clearance(local_positions)
         cdef RememberedRanges remembered = RememberedRanges(reading)
-        cdef list match_has_gone = [] if reading.is_lidar else matches.has_gone.tolist()
+        cdef list match_has_gone = [] if reading.is_scan else matches.has_gone.tolist()
         cdef dict voxels = {}
         for k, old in enumerate(self.points):
             is_near = length(local[k]) < self.radius + old.is_out_of_view * old.shift_error
             if is_near and clearances[k] > 0 and is_kept(reading, old, clearances[k], newcomers):
                 merge(voxels.setdefault(voxel_of(old), old), old)
-                if reading.is_lidar or not match_has_gone[k]:
+                if reading.is_scan or not match_has_gone[k]:
                     remembered.fill_in(old, clearances[k])
         self.points, self.new_count = seen.points + list(voxels.values()), len(seen.points)
         return np.asarray(remembered.ranges)

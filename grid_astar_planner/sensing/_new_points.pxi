@@ -37,13 +37,13 @@ cdef class NewPoints:
             new.height, new.seen_for = heights[k], reading.elapsed
             new.shift_distortion = reading.shift_distortion
             new.turn_distortion, new.late_turn = reading.turn_distortion, reading.late_turn
-            if reading.is_lidar:  # `CloudReader` has already dropped a cloud's outliers
+            if reading.is_scan:  # `CloudReader` has already dropped a cloud's outliers
                 new.is_single_beam = is_single_beam(ranges, beam, beams.resolution)
             self.points.append(new)
             self.before_beam[beam + 1] += 1
         for beam in range(beams.count):
             self.before_beam[beam + 1] += self.before_beam[beam]
-        if not reading.is_lidar:
+        if not reading.is_scan:
             self.note_matches(matches.positions, matches.is_same_obstacle.tolist())
 
     cdef void note_matches(self, const Point[:] returns, list is_same_obstacle):

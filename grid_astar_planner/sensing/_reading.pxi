@@ -8,13 +8,14 @@ cdef class Reading:
     """The beams of one observation, with the robot's pose and its motion since the last."""
 
     cdef Beams beams
-    cdef bint is_lidar, is_omnidirectional
+    cdef bint is_scan  # from a LaserScan, and not from a cloud
+    cdef bint is_omnidirectional
     cdef Point robot_position, robot_heading
     cdef double shift_distortion, turn_distortion, late_turn
     cdef double elapsed, travel, turn, shift_drift, turn_drift  # since the previous observation
 
-    def __init__(self, beams, viewpoint, previous, double interval, is_lidar, is_omnidirectional):
-        self.beams, self.is_lidar, self.is_omnidirectional = beams, is_lidar, is_omnidirectional
+    def __init__(self, beams, viewpoint, previous, double interval, is_scan, is_omnidirectional):
+        self.beams, self.is_scan, self.is_omnidirectional = beams, is_scan, is_omnidirectional
         self.elapsed = min(max(interval, 1e-3), MAX_INTERVAL)
         x, y, yaw = viewpoint.pose
         self.robot_position, self.robot_heading = complex(x, y), rotation(yaw)

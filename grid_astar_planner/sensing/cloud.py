@@ -129,19 +129,19 @@ class CloudReader:
         spans = _spans(cells, beams, columns)
         hits = Hits(complex(x, y) + _DIRECTIONS[beams] * distances, heights, spans, beams)
         cloud_data = CloudData(mount, hits, beam_heights, self._within_view(depths))
-        is_lidar = self._is_from_lidar(cloud)
+        is_3d_lidar = self._is_from_lidar(cloud)
         period, self._stamp = abs(cloud.stamp - self._stamp), cloud.stamp
         return Observation(
             source=self._topic,
             mount=Mount(x, y),
             stamp=cloud.stamp,
             arrival=arrival,
-            sweep_time=min(period, ASSUMED_SWEEP_TIME) if is_lidar else 0.0,
+            sweep_time=min(period, ASSUMED_SWEEP_TIME) if is_3d_lidar else 0.0,
             directions=_DIRECTIONS,
             step=math.tau / _BEAMS,
             ranges=ranges,
             masked=np.logical_not(self._view.any(axis=1)),
-            range_min=LIDAR_RANGE_MIN if is_lidar else CAMERA_RANGE_MIN,
+            range_min=LIDAR_RANGE_MIN if is_3d_lidar else CAMERA_RANGE_MIN,
             range_max=self._farthest,
             raw_ranges=np.ones(_BEAMS),
             cloud_data=cloud_data,

@@ -17,7 +17,7 @@ def without_load(scan: Observation | SensorFault, robot: Robot) -> Observation |
     """Invalidate the beams that end inside the loaded outline. Wide runs become blind sectors."""
     if not robot.load or isinstance(scan, SensorFault):
         return scan
-    gaps, hit = np.full(len(scan.ranges), np.inf), scan.hit
+    gaps, hit = np.full(len(scan.ranges), np.inf), scan.has_return
     gaps[hit] = robot.body.clearance(scan.origin + scan.directions[hit] * scan.ranges[hit])
     (beams,) = (gaps < RANGE_NOISE).nonzero()
     beams = beams[counts_around(gaps <= 0, beams, _EDGE_BEAMS) > 0]

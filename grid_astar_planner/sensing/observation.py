@@ -74,7 +74,7 @@ class Observation:
     range_max: float
     raw_ranges: Floats  # as the driver sent them
     missing_beams: float = 0.0  # see `Scan.missing_beams`
-    cloud_data: CloudData | None = None  # a lidar has none
+    cloud_data: CloudData | None = None  # only from a PointCloud2
     behind_legs: Bools | None = None  # invalid beams that meet a load's legs, and are tolerated
 
     @cached_property
@@ -96,12 +96,12 @@ class Observation:
         return self.arrival - self.stamp < 0.75 * self.sweep_time
 
     @property
-    def middle(self) -> float:
+    def mid_sweep_time(self) -> float:
         """The likeliest time of the middle of the sweep."""
         return self.stamp + self.sweep_time * (-0.5 if self.is_stamped_late else 0.5)
 
     @cached_property
-    def hit(self) -> Bools:
+    def has_return(self) -> Bools:
         """Which beams ended on something."""
         return np.isfinite(self.ranges)
 
@@ -112,7 +112,7 @@ class Observation:
 
     @cached_property
     def return_count(self) -> int:
-        return int(np.count_nonzero(self.hit))
+        return int(np.count_nonzero(self.has_return))
 
     @cached_property
     def in_view(self) -> Bools:

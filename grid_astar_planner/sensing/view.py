@@ -66,7 +66,7 @@ class SensorView:
     def was_too_near(self, points: Points, later: 'SensorView') -> Bools:
         """Tell which points, in a later view's frame, were too near, with no return beyond."""
         observation, rays = self.observation, self._rays_to(points, later)
-        has_return = ~observation.unknown if observation.cloud_data else observation.hit
+        has_return = ~observation.unknown if observation.cloud_data else observation.has_return
         is_too_near = rays.distances < observation.range_min
         return is_too_near & ~observation.full_turn(has_return, False)[rays.beams]
 

@@ -67,7 +67,7 @@ class WatchdogConfig(Settings):
         super().__post_init__()
         if self.robot.body.radius == 0:
             raise ValueError('robot_radius must be above 0 when there is no footprint')
-        if not self.robot.view_topics:
+        if not self.robot.coverage_topics:
             raise ValueError(
                 'scan_topics is empty, but the watchdog needs a lidar or cloud_topics'
             )

@@ -138,7 +138,7 @@ def test_the_time_of_arrival_tells_which_end_is_stamped(arrival, stamp, middle):
     scan = Scan(np.ones(2), 0.0, 0.1, 0.1, 5.0, stamp, scan_time=0.2)
     observation = scan.read(Lidar(), Mount(), arrival)
     assert observation.earliest_time == pytest.approx(min(stamp, arrival) - 0.2)
-    assert observation.middle == pytest.approx(middle)
+    assert observation.mid_sweep_time == pytest.approx(middle)
 
 
 @pytest.mark.parametrize(('beam', 'in_the_way'), [(640, False), (643, True), (700, True)])

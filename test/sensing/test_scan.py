@@ -14,7 +14,7 @@ def test_ranges_are_read_as_hits_no_returns_or_invalid():
     scan = Scan(raw, 0.0, math.pi / 8, 0.1, 5.0, stamp=0.0)
     observation = scan.read(Lidar(masks=((math.pi, 3.2),)), Mount(1.0, 2.0, math.pi / 2), 0.0)
     np.testing.assert_equal(observation.ranges, [1, 4, INF, 0, NAN, NAN, NAN, INF, NAN])
-    assert np.flatnonzero(observation.hit).tolist() == [0, 1, 3]
+    assert np.flatnonzero(observation.has_return).tolist() == [0, 1, 3]
     assert np.flatnonzero(observation.unknown).tolist() == [4, 5, 6, 8]
     assert observation.points(within=4.0) == pytest.approx(np.array([[1, 3], [1, 2]]))
     assert len(observation.points()) == 3
