@@ -10,20 +10,19 @@ import numpy as np
 
 from grid_astar_planner.control.follower import Follower
 from grid_astar_planner.control.motions import Motion, Spin, Straight
-from grid_astar_planner.model.geometry import Floats, Pose, as_points, as_xy, wrap_angle
-from grid_astar_planner.model.grid import OBSTACLE, Grid
+from grid_astar_planner.model.geometry import Floats, Pose, wrap_angle
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.mask import MaskInput
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.route import Route
 from grid_astar_planner.model.status import BEHAVIOR, REPLACED, Cause, Level, Status
 from grid_astar_planner.model.watchdog_state import WatchdogState
+from grid_astar_planner.nav2.keepout_check import enters_keepout
 from grid_astar_planner.navigation.drive_state import DriveState
 from grid_astar_planner.navigation.progress import REST_TIME, ProgressChecker
 
 _MIN_SPEED = 0.01  # m/s; anything slower is lost in the odometry's noise
 _MAX_AMOUNT = 10_000.0  # m or rad
-_SPACING = 0.1  # m between the places where a route is checked for keepout zones
 _HANDOVER_TIME = 2.0  # s in which a busy planner learns of a behaviour and withdraws its path
 _DONE = Status(Level.OK, Cause.ARRIVED, 'the motion is complete')
 _CANCELLED = Status(Level.WARN, Cause.CANCELLED, 'waiting for a path')
@@ -112,13 +111,13 @@ class BehaviorServer:
             return behavior.on_end(Status(Level.ERROR, Cause.STOPPED, detail))
         cause = Cause.NO_POSE
         try:
-            poses, frame, motion = self._prepare(behavior.goal, now)
+            start, poses, frame, motion = self._prepare(behavior.goal, now)
             cause = Cause.NO_KEEPOUT_MASK
             mask = self._keepout.placed_in(frame)
         except (ValueError, LookupError) as error:
             cause = Cause.BAD_GOAL if isinstance(error, ValueError) else cause
             return behavior.on_end(Status(Level.ERROR, cause, str(error)))
-        if mask and _enters_zone(Route(poses), config.robot, mask):
+        if mask and enters_keepout(start, poses, config.robot.body, mask):
             detail = 'the motion leads into a keepout zone'
             return behavior.on_end(Status(Level.ERROR, Cause.BLOCKED, detail))
         self.end(REPLACED)
@@ -174,18 +173,22 @@ class BehaviorServer:
             self._waiting_path = None
             self.end(Status(Level.WARN, Cause.STOPPED, f'the watchdog latched ({state.cause})'))
 
-    def _prepare(self, goal: Goal, now: float) -> tuple[Floats, str, Motion | None]:
-        """Return the poses to drive through, their frame, and the controller if not the usual."""
+    def _prepare(self, goal: Goal, now: float) -> tuple[Pose, Floats, str, Motion | None]:
+        """Return the robot's pose, those to drive through, their frame, and any own controller."""
         config, limiter = self._follower.config, self._follower.limiter
         _check(goal, config.robot)
         frame = goal.frame if isinstance(goal, FollowPath) else self._localisation.odometry_frame
         start = self._localisation.current(frame, now)
         if isinstance(goal, FollowPath):
-            return goal.poses, frame, None
+            return start, goal.poses, frame, None
         if isinstance(goal, SpinBy):
-            return np.array([start]), frame, Spin(config, limiter, goal.angle)
+            turns = np.linspace(
+                0, np.clip(goal.angle, -math.tau, math.tau), 5
+            )  # for keepout zones
+            poses = np.array([start.compose(Pose(yaw=turn)) for turn in turns])
+            return start, poses, frame, Spin(config, limiter, goal.angle)
         poses = np.array([start, start.compose(Pose(goal.distance))])
-        return poses, frame, Straight(config, limiter, goal.distance, abs(goal.speed))
+        return start, poses, frame, Straight(config, limiter, goal.distance, abs(goal.speed))
 
     def _track(self, task: _Task, robot: Pose, now: float) -> None:
         elapsed = min(max(now - task.now, 0.0), 1.0)  # the clock may jump
@@ -245,16 +248,3 @@ def _check(goal: Goal, robot: Robot) -> None:
         raise ValueError('the target must lie straight ahead or behind')
     elif abs(goal.speed) < _MIN_SPEED or goal.speed * goal.distance < 0:
         raise ValueError(f"the speed must be {_MIN_SPEED} m/s or more, with the distance's sign")
-
-
-def _enters_zone(route: Route, robot: Robot, mask: Grid) -> bool:
-    """Whether the outline gets further into keepout zones than it is at the start."""
-    along = np.append(np.arange(0, route.length, _SPACING), route.length)
-    centres, headings = as_points(route.points_at(along)), np.exp(1j * route.yaws_at(along))
-    outlines = centres[:, None] + headings[:, None] * robot.body.outline
-    cells = mask.cells_at(as_xy(outlines.ravel()))
-    is_forbidden = mask.contains(cells)
-    cols, rows = cells[is_forbidden].T
-    is_forbidden[is_forbidden] = mask.data[rows, cols] == OBSTACLE
-    counts = is_forbidden.reshape(len(along), -1).sum(axis=1)
-    return bool((counts > counts[0]).any())

@@ -203,6 +203,28 @@ def test_no_motion_leads_into_a_keepout_zone_but_one_may_leave_it():
     assert outcome(simulation, DriveBy(-0.2, -0.2)).cause == 'arrived'
 
 
+@pytest.mark.parametrize(
+    ('drive', 'goal', 'cause'),
+    [
+        ('cart', SpinBy(1.57), 'blocked'),
+        ('cart', SpinBy(math.tau), 'blocked'),
+        ('cart', SpinBy(-1.0), 'arrived'),
+        ('round', SpinBy(1.57), 'arrived'),
+        (
+            'cart',
+            FollowPath(np.array([START, (3, 3.5, 1.57), (3, 3.5, 0), (4, 3.5, 0)]), 'map'),
+            'blocked',
+        ),
+        ('round', FollowPath(np.linspace((3, 4.1, 0), (5, 4.1, 0), 41), 'map'), 'blocked'),
+    ],
+)
+def test_neither_a_turn_nor_a_path_that_begins_inside_enters_a_keepout_zone(drive, goal, cause):
+    """The zone begins 0.3 m to the left. Only the cart's front corners reach further."""
+    simulation = ready(**DRIVES[drive])
+    simulation.bus.publisher(KEEPOUT_MASK).publish(floor((0, 3.8, 10, 7), walls=False), 'map')
+    assert outcome(simulation, goal).cause == cause
+
+
 def test_a_speed_zone_slows_a_straight_move():
     simulation, feedback = ready(), []
     simulation.bus.publisher(SPEED_MASK).publish(floor().with_data(np.full((140, 200), 50)), 'map')
