@@ -35,6 +35,7 @@ class LayeredCostmap:
 
         self.config, self._localisation = config, localisation
         self._static: StaticLayer | None = None
+        self._applied_static: StaticLayer | None = None  # a newer map may come during a search
         self._keepout_mask = MaskInput('keepout_mask', config.require_keepout_mask, localisation)
         self._speed_mask = MaskInput('speed_mask', config.require_speed_mask, localisation)
         self._applied_masks: list[Grid | None] = [None, None]
@@ -143,10 +144,10 @@ class LayeredCostmap:
 
     def planner_without_zones(self) -> Planner | None:
         """Return a planner that ignores keepout zones, lanes and all costs, if there are zones."""
-        if not (self.planner and self._static and self._keepout):
+        if not (self.planner and self._applied_static and self._keepout):
             return None
         config = self.planner.config.changed(cost_weight=0.0, one_way_lanes=())
-        planner = Planner(self._static.whole(), config)
+        planner = Planner(self._applied_static.whole(), config)
         planner.set_obstacle_groups(self.obstacles.groups)
         planner.may_reverse = self.planner.may_reverse
         return planner
@@ -163,7 +164,7 @@ class LayeredCostmap:
         if self._is_whole_map_due or masks != self._applied_masks:
             border = _BORDER if self._has_border else 0.0
             map_changed = self._apply_map(static.take_whole(border), *masks)
-            self._applied_masks = masks
+            self._applied_static, self._applied_masks = static, masks
         else:
             map_changed = sum(map(self._apply_patch, static.take_patches())) > 0
         assert self.planner

@@ -8,6 +8,7 @@ from grid_astar_planner.costmap.layered import LayeredCostmap
 from grid_astar_planner.model.geometry import Pose
 from grid_astar_planner.model.grid import Patch
 from grid_astar_planner.model.localisation import Localisation, StampedPose
+from grid_astar_planner.navigation.recovery import leave_zone
 from grid_astar_planner.settings.navigation import NavigatorConfig
 
 START, GOAL = (0.5, 2.5), (4.5, 2.5)
@@ -129,3 +130,12 @@ def test_a_required_mask_is_waited_for():
     costmap.on_keepout(square(), 'map')
     assert costmap.problem(0) is None
     assert costs(costmap)[50, 50] == 100
+
+
+def test_the_way_out_of_a_zone_is_planned_on_the_same_cells_though_a_larger_map_has_come():
+    costmap = layered_costmap()
+    costmap.on_keepout(square(), 'map')
+    planner = costmap.update(0)
+    costmap.on_map(Grid(np.zeros((150, 150), np.int8), 0.05), 'map', 0)
+    route = leave_zone(planner, costmap.planner_without_zones(), (2.5, 2.5, 0), GOAL, None)
+    assert route.leads_to(GOAL)
