@@ -213,9 +213,11 @@ class Navigator:
             if trip.frame != self.costmap.frame or trip.config is not self._config:
                 goals = [FramedPose(goal, trip.frame) for goal in trip.goals]
                 moved = self._trip_through(goals, trip.any_yaw)
-                moved.passed = trip.passed
-                task.supervisor.replanner.close()
+                moved.passed, moved.past_notes = trip.passed, trip.past_notes
+                old = task.supervisor
+                old.replanner.close()
                 task.supervisor = TripSupervisor(moved, self.costmap, self.output, self._config)
+                task.supervisor.recoveries = old.recoveries
             cause = Cause.NO_POSE
             return self._localisation.current(self.costmap.frame, now)
         except LookupError as error:

@@ -312,3 +312,16 @@ def test_a_new_goal_ends_the_search_under_way():
     rig.navigator.supervise(rig.now)
     rig.navigator.replan(rig.now, lambda: goals and rig.go(goals.pop(), 'map'))
     assert (rig.paths, rig.run()) == ([], ['far'])
+
+
+def test_a_new_load_keeps_the_trips_remarks_and_its_count_of_recoveries():
+    rig = Rig(load_footprints=['box [[0.25, 0.25], [-0.25, 0.25], [-0.25, -0.25], [0.25, -0.25]]'])
+    feedback, goal = [], FramedPose(GOAL, 'map')
+    rig.navigator.start(TripRequest([goal], on_feedback=feedback.append))
+    rig.run()
+    rig.navigator.trip.past_notes.append('waypoint 0: the goal was moved by 0.20 m')
+    rig.navigator._task.supervisor.recoveries = 2
+    rig.navigator.on_load('box')
+    rig.run(0.3)
+    assert feedback[-1].recoveries == 2
+    assert rig.navigator.trip.past_notes == ['waypoint 0: the goal was moved by 0.20 m']
