@@ -123,9 +123,10 @@ class SensorMonitor:
 
     def _check_geometry(self, observation: Observation) -> Stop | None:
         """Keep the first plausible mounting, and refuse any other."""
-        if abs(observation.step) > self._config.max_blind_angle:
-            return self._stop(Cause.BAD_SCAN, 'has its beams further apart than max_blind_angle')
         cloud = observation.cloud_data
+        has_own_beams = not (cloud or self.is_range)  # for the others, we chose the spacing
+        if has_own_beams and abs(observation.step) > self._config.max_blind_angle:
+            return self._stop(Cause.BAD_SCAN, 'has its beams further apart than max_blind_angle')
         mount = cloud.transform if cloud else observation.mount.transform
         if self._mount is None:
             beyond = self._body.clearance(as_points(mount.translation[:2]))[0]

@@ -154,3 +154,10 @@ def test_s4_cliff_sensors_limit_the_speed_to_what_stops_before_the_axle():
 def test_bad_settings_are_refused(settings, words):
     with pytest.raises(ValueError, match=words):
         Rig(**settings)
+
+
+def test_s2_a_max_blind_angle_for_a_fine_lidar_does_not_reject_a_sonar():
+    rig = RangeRig(max_blind_angle=0.01, **SONAR)
+    (sonar,) = rig.config.robot.range_sensors
+    echo = Range(1.0, 0.02, 2.0, 0.5, rig.now).read(sonar, sonar.mount, rig.config.robot, rig.now)
+    assert rig.watchdog.sensors['sonar'].receive(echo)
