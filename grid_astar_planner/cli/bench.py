@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Report:
-    config = options.read_planner_config(args)
+    config = options.read_settings(args, PlannerConfig)
     if args.queries is not None and not 1 <= args.queries <= _MAX_QUERIES:
         raise ValueError(f'--queries must be from 1 to {_MAX_QUERIES:,}, not {args.queries}')
     grid, rng = load_map(args.map), np.random.default_rng(args.seed)

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Report:
-    searches = _searches(options.read_planner_config(args))
+    searches = _searches(options.read_settings(args, PlannerConfig))
     query = Query.from_arguments(args)
     results = {}
     for name, config in searches.items():

@@ -13,7 +13,6 @@ from grid_astar_planner.model.declare import Declaration, Settings, SettingsT
 from grid_astar_planner.nav2.parameters import Nav2File
 from grid_astar_planner.settings.catalog import declarations
 from grid_astar_planner.settings.params_file import ParamsFile, parse_setting
-from grid_astar_planner.settings.planner import PlannerConfig
 from grid_astar_planner.settings.robots import RobotChoice, with_description
 
 Position = tuple[float, ...]  # x, y and perhaps yaw
@@ -114,7 +113,7 @@ def given_settings(args: argparse.Namespace, node: str) -> dict[str, Any]:
         file = Nav2File(read_yaml(args.params_file, last_key_wins=True))  # as launch reads it
         if not file.is_nav2_file:
             settings = ParamsFile(read_yaml(args.params_file)).our_settings(node)
-            return with_description(settings | flags)
+            return with_description(_overridden(settings, flags))
         # A command is given a map file, and no mask that it would have to wait for.
         settings = file.settings(robot=str(flags.pop('robot', '')), map_kind='occupancy')
         settings['require_keepout_mask'] = False
@@ -123,7 +122,7 @@ def given_settings(args: argparse.Namespace, node: str) -> dict[str, Any]:
     if 'scan_topics' in flags:  # the file's mountings and masks are for other lidars
         settings.pop('scan_mounts', None)
         settings.pop('scan_masks', None)
-    return settings | flags
+    return _overridden(settings, flags)
 
 
 def read_settings(
@@ -135,12 +134,10 @@ def read_settings(
         return group.pick(given)
 
 
-def read_planner_config(args: argparse.Namespace) -> PlannerConfig:
-    """Return the planner's settings. A radius on the command line replaces a file's footprint."""
-    config = read_settings(args, PlannerConfig)
-    if 'robot_radius' in args and 'footprint' not in args:
-        return config.changed(footprint='')
-    return config
+def _overridden(settings: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
+    """A radius on the command line also replaces a file's footprint, which would outrank it."""
+    replaced = ['footprint'] if 'robot_radius' in flags else []
+    return {name: value for name, value in settings.items() if name not in replaced} | flags
 
 
 def _flag_shape(declaration: Declaration) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Report:
-    config = options.read_planner_config(args)
+    config = options.read_settings(args, PlannerConfig)
     query = Query.from_arguments(args)
     planner = query.planner(config)
     try:

@@ -94,7 +94,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Report:
     if not 0 < args.time_limit <= _MAX_TIME_LIMIT:
         raise ValueError(f'--time-limit must be above 0 and at most {_MAX_TIME_LIMIT:g} seconds')
-    settings = _read_settings(args) | lidar_settings(args.lidar or '')
+    lidar = {name: it for name, it in lidar_settings(args.lidar or '').items() if name not in args}
+    settings = _read_settings(args) | lidar
     query = Query.from_arguments(args)
     world = query.file.grid
     drops = [_read_drop(words, world) for words in args.drop]

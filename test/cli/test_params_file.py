@@ -73,6 +73,8 @@ def test_a_footprint_is_planned_for_and_a_radius_on_the_command_line_replaces_it
     command = 'plan rooms --start 4 2 --goal 9 2.5 --params-file', write(section('/**', footprint))
     assert 'narrower than the 1.70 m that the footprint needs' in run(*command).out
     assert run(*command, '--robot-radius 0.3').status == 0
+    simulate = 'simulate rooms --start 5 2 --goal 7 2 --time-limit 30 --params-file', command[1]
+    assert run(*simulate, '--robot-radius 0.3').status == 0
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,7 @@ def test_nodes_that_would_disagree_are_reported(tmp_path):
 def test_a_lidar_by_name_brings_the_settings_that_its_driver_needs():
     trip = 'simulate empty --start 5 5 0 --goal 6 5 0'
     assert run(trip, '--lidar lds_01').status == 0
+    assert run(trip, '--lidar lds_01 --no-zero-range-is-clear --time-limit 30').status == 1
     assert run(trip, '--sim-no-return zero --sim-range-max 3.5 --time-limit 10').status == 1
 
 

@@ -1,20 +1,17 @@
 """A recorded drive, and where the watchdog would have stopped it."""
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 
 from grid_astar_planner.cli.pictures import colours
 from grid_astar_planner.cli.pictures.panel import View
 from grid_astar_planner.cli.pictures.sheet import Sheet
-from grid_astar_planner.model.geometry import Floats, Pose
+from grid_astar_planner.model.geometry import Floats
 from grid_astar_planner.replay.bag_info import BagInfo
 from grid_astar_planner.replay.playback import Playback
 
 _SURROUNDINGS = 2.0  # m round the track in which hits are shown
 _MARGIN = 0.3  # m
 _MIN_ASPECT = 0.4  # of the shorter side to the longer
-_LABEL_SPACING = 0.06  # of the picture's size; stops nearer each other than this share a label
 
 
 def replay_sheet(name: str, summary: str, info: BagInfo, playback: Playback) -> Sheet:
@@ -35,20 +32,9 @@ def replay_sheet(name: str, summary: str, info: BagInfo, playback: Playback) -> 
         panel.path(refused, colours.ALARM, 'refused', linewidth=3.2, zorder=4)
     places = [stop.pose for stop in playback.stops]
     panel.cross(places, 'watchdog stop')
-    size = max(view.right - view.left, view.high - view.low)
-    for place, label in _labels(places, _LABEL_SPACING * size):
-        panel.note(place, label, colours.ALARM)
+    panel.numbers(np.reshape(places, (-1, 3)), colours.ALARM)
     sheet.add_legend()
     return sheet
-
-
-def _labels(places: Sequence[Pose], spacing: float) -> Iterator[tuple[Pose, str]]:
-    """Number the stops as the report does, with one label for each run of close ones."""
-    first = 0
-    for end in range(1, len(places) + 1):
-        if end == len(places) or places[end].distance_to(places[first]) > spacing:
-            yield places[first], f'{first + 1}-{end}' if end > first + 1 else str(end)
-            first = end
 
 
 def _view(trajectory: Floats, hits: Floats, radius: float) -> View:
