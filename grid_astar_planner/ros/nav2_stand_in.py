@@ -1,5 +1,6 @@
 """All that the planner node serves so that Nav2's clients work without Nav2. Needs nav2_msgs."""
 
+import contextlib
 from typing import Any
 
 from lifecycle_msgs.msg import State
@@ -7,6 +8,7 @@ from lifecycle_msgs.srv import GetState
 from nav2_msgs.srv import ManageLifecycleNodes
 from std_srvs.srv import Trigger
 
+from grid_astar_planner.model.status import Cause, Level, Status
 from grid_astar_planner.nav2.costmap_requests import CostmapRequests
 from grid_astar_planner.nav2.server import PathServer
 from grid_astar_planner.ros.bus import RosBus
@@ -20,7 +22,8 @@ from grid_astar_planner.wiring.planner import PlannerWiring
 from grid_astar_planner.wiring.topics import FOLLOWER_STATUS
 
 _ACTIVE = GetState.Response(current_state=State(id=State.PRIMARY_STATE_ACTIVE, label='active'))
-_MANAGER = 'lifecycle_manager_navigation'
+_MANAGER, _LOCALISERS_MANAGER = 'lifecycle_manager_navigation', 'lifecycle_manager_localization'
+_RESET = Status(Level.WARN, Cause.CANCELLED, 'navigation was reset')
 
 
 class Nav2StandIn:
@@ -28,6 +31,7 @@ class Nav2StandIn:
 
     def __init__(self, bus: RosBus, wiring: PlannerWiring) -> None:
         self._node, self._wiring, self._has_follower = bus.node, wiring, False
+        self._refusal: Any = None  # our service in place of the localiser's manager
         navigator, worker = wiring.navigator, wiring.worker
         config = declare_settings(bus.node, ServerConfig, TUNABLE)
         paths = PathServer(config, wiring.localisation, navigator)
@@ -58,8 +62,30 @@ class Nav2StandIn:
         return response
 
     def _on_manage(self, request: Any, response: Any) -> Any:
-        """Obey the buttons Pause, Resume and Startup of Nav2's RViz panel."""
-        response.success = request.command in (request.PAUSE, request.RESUME, request.STARTUP)
+        """Obey the buttons Pause, Reset, Resume and Startup of Nav2's RViz panel."""
+        holds = request.command in (request.PAUSE, request.RESET)
+        response.success = holds or request.command in (request.RESUME, request.STARTUP)
+        if request.command == request.RESET:
+            self._wiring.worker.post(self._wiring.navigator.end, _RESET)
         if response.success:
-            self._wiring.pause(request.command == request.PAUSE)
+            self._wiring.pause(holds)
+            self._answer_for_a_missing_manager()
         return response
+
+    def _answer_for_a_missing_manager(self) -> None:
+        """Refuse the panel's calls to the localiser's manager, if there is no such node.
+
+        Each of those buttons leaves a thread waiting for it. The panel has one thread per core,
+        and once all of them wait, its Cancel does nothing.
+        """
+        node = self._node
+        manager = _LOCALISERS_MANAGER, node.get_namespace()
+        is_missing = manager not in node.get_node_names_and_namespaces()
+        if is_missing and not self._refusal:
+            with contextlib.suppress(RuntimeError):  # an SROS2 policy may forbid it
+                self._refusal = node.create_service(
+                    ManageLifecycleNodes, f'{_LOCALISERS_MANAGER}/manage_nodes', lambda _, no: no
+                )
+        elif self._refusal and not is_missing:
+            node.destroy_service(self._refusal)
+            self._refusal = None

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+import rclpy
 from shared_data import skip_or_fail
 
 try:
@@ -137,17 +138,50 @@ def test_a_clicked_box_shows_in_both_costmaps_which_can_be_cleared(stack):
         assert isinstance(ros.call(kind, f'local_costmap/{name}'), kind.Response)
 
 
+def press(ros, command, manager='navigation'):
+    service, name = srv.ManageLifecycleNodes, f'lifecycle_manager_{manager}/manage_nodes'
+    request = service.Request(command=getattr(service.Request, command))
+    return ros.call(service, name, request).success
+
+
+def is_active(ros):
+    return ros.call(Trigger, 'lifecycle_manager_navigation/is_active').success
+
+
 def test_the_rviz_panel_finds_the_stack_active_and_can_pause_it(stack):
-    ros, request = stack.ros, srv.ManageLifecycleNodes.Request
+    assert is_active(stack.ros)
+    for command in ('PAUSE', 'RESUME'):
+        assert press(stack.ros, command)
+        stack.ros.wait_until(lambda it=command: is_active(stack.ros) == (it == 'RESUME'))
 
-    def is_active():
-        return ros.call(Trigger, 'lifecycle_manager_navigation/is_active').success
 
-    assert is_active()
-    for command in (request.PAUSE, request.RESUME):
-        name = 'lifecycle_manager_navigation/manage_nodes'
-        assert ros.call(srv.ManageLifecycleNodes, name, request(command=command)).success
-        ros.wait_until(lambda it=command: is_active() == (it == request.RESUME))
+def test_the_rviz_panels_reset_ends_the_trip_until_startup(stack):
+    ros, client = stack.ros, stack.actions['navigate_to_pose']
+    assert press(ros, 'PAUSE')  # so that the robot stays where it is
+    trip = client.send(pose=goal_message(1.0, 0.0, frame='odom'))
+    status = ros.record(DiagnosticStatus, 'planner/status', TRANSIENT_LOCAL)
+    status.wait_for(lambda it: it.message.startswith('paused'))
+    assert press(ros, 'RESET')
+    assert client.outcome(trip)[0] == ABORTED
+    assert not is_active(ros)
+    assert press(ros, 'STARTUP')
+    ros.wait_until(lambda: is_active(ros))
+
+
+def test_the_rviz_panel_never_waits_for_a_localisers_manager(stack):
+    """Its Cancel needs one of the threads that would wait."""
+    ros, name = stack.ros, 'lifecycle_manager_localization'
+
+    def is_answered():
+        assert press(ros, 'RESUME')
+        services = ros.node.get_service_names_and_types_by_node('planner', ros.namespace)
+        return any(name in service for service, _ in services)
+
+    ros.wait_until(is_answered)
+    assert not press(ros, 'RESUME', 'localization')
+    real = rclpy.create_node(name, namespace=ros.namespace, context=ros.node.context)
+    ros.wait_until(lambda: not is_answered(), 'the planner to make way')
+    real.destroy_node()
 
 
 def test_the_simulators_tf_leads_from_the_map_to_the_lidar(stack):
