@@ -3,10 +3,11 @@
 from typing import Any
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import OpaqueFunction
+from launch.actions import GroupAction, OpaqueFunction
+from launch_ros.actions import SetRemap
 
 from grid_astar_planner.bringup.nodes import Arguments
-from grid_astar_planner.bringup.simulator import SCENE, simulated_stack
+from grid_astar_planner.bringup.simulator import SCENE, shown_scans, simulated_stack
 from grid_astar_planner.ros.launching import common_arguments, declare, rviz, share_file, start
 from grid_astar_planner.settings.lidars import LIDARS
 
@@ -20,7 +21,8 @@ ARGUMENTS = {
 def nodes(context: LaunchContext) -> list[Any]:
     fixed = {'use_sim_time': 'false', 'follower': 'true'}
     arguments = Arguments(context.launch_configurations | fixed)
-    return [*rviz(arguments), *start(simulated_stack(arguments), arguments)]
+    view = GroupAction([*(SetRemap(*pair) for pair in shown_scans(arguments)), *rviz(arguments)])
+    return [view, *start(simulated_stack(arguments), arguments)]
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -1,11 +1,13 @@
 """What the launch files start. test/nodes/test_nav2*.py run the result on the real Nav2."""
 
+from pathlib import Path
+
 import pytest
 from shared_data import shared_file
 
 from grid_astar_planner.bringup.nav2 import SERVERS, Nav2Stack
 from grid_astar_planner.bringup.nodes import Arguments, planner_stack
-from grid_astar_planner.bringup.simulator import SCENE, simulated_stack
+from grid_astar_planner.bringup.simulator import SCENE, shown_scans, simulated_stack
 from grid_astar_planner.files import read_yaml
 from grid_astar_planner.nav2.parameters import Nav2File
 from grid_astar_planner.settings.navigation import ServerConfig
@@ -72,6 +74,25 @@ def test_the_simulator_leaves_to_a_localiser_what_that_publishes(localiser, has_
     values = values_of(nodes['simulator'])
     assert (values['sim_localiser'], 'map_publisher' in nodes) == (has_pose, has_map)
     assert (values['sim_world'], values['sim_x']) == ('a.yaml', 3.0)
+
+
+@pytest.mark.parametrize(
+    ('robot', 'setting', 'topics'),
+    [
+        ('', 'robot_radius: 0.3', ['scan']),
+        ('', 'robot: jackal', ['sensors/lidar2d_0/scan']),
+        ('mir100', 'robot: jackal', ['f_scan', 'b_scan']),
+        ('mir100', 'scan_topics: [front]', ['front']),
+        ('mir100', 'no_such_setting: 1', ['f_scan', 'b_scan']),
+    ],
+)
+def test_rviz_shows_the_simulated_robots_own_scans(tmp_path, robot, setting, topics):
+    (file := tmp_path / 'robot.yaml').write_text(f'/**: {{ros__parameters: {{{setting}}}}}')
+    remapped = dict(shown_scans(Arguments(robot=robot, params_file=str(file))))
+    view = read_yaml(Path(__file__).parents[2] / 'config' / 'planner.rviz')
+    displays = view['Visualization Manager']['Displays']
+    shown = [it['Topic']['Value'] for it in displays if it['Class'].endswith('/LaserScan')]
+    assert [remapped[topic] for topic in shown if topic in remapped] == topics
 
 
 def test_a_named_lidar_sets_up_the_simulator_and_the_watchdog():
