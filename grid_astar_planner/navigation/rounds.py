@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from grid_astar_planner.model.status import Cause, Level, Status
-from grid_astar_planner.navigation.navigator import Navigator, TripRequest
+from grid_astar_planner.navigation.navigator import Feedback, Navigator, TripRequest
 
 # After any other failure, the round skips the waypoint and goes on.
 _ENDS_THE_ROUND = Cause.CANCELLED, Cause.STOPPED, Cause.BAD_GOAL, Cause.EXITED
@@ -21,7 +21,7 @@ class Round:
     waypoints: Sequence[TripRequest]  # each has one goal; its callbacks are not used
     index: int = 0  # of the waypoint that is being driven to; later loops begin at 0
     loops: int = 0  # that are left after the present one
-    on_feedback: Callable[[int], None] = lambda _: None  # gets `index`
+    on_feedback: Callable[[int, Feedback], None] = lambda *_: None  # gets `index`, and its trip's
     on_end: Callable[[Status], None] = lambda _: None
     missed: list[tuple[int, Status]] = field(default_factory=list)  # with how each trip ended
     _trip: TripRequest | None = None
@@ -45,7 +45,7 @@ class Round:
         self._trip = replace(
             self.waypoints[self.index],
             is_waypoint=True,
-            on_feedback=lambda _: self.on_feedback(self.index),
+            on_feedback=lambda feedback: self.on_feedback(self.index, feedback),
             on_end=self._on_trip_end,
         )
         self.navigator.start(self._trip)

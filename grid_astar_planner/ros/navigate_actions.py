@@ -17,14 +17,17 @@ from grid_astar_planner.ros.actions import Job, JobServer
 from grid_astar_planner.ros.conversions import header_now
 from grid_astar_planner.wiring.planner import PlannerWiring
 
+_TripFeedback = NavigateToPose.Impl.FeedbackMessage
+
 
 def serve_trips(node: Node, wiring: PlannerWiring) -> list[JobServer]:
+    legs = node.create_publisher(_TripFeedback, 'navigate_to_pose/_action/feedback', 1)
     return [
         JobServer(node, action, name, partial(start, node, wiring, action))
         for name, action, start in (
             ('navigate_to_pose', NavigateToPose, _start_trip),
             ('navigate_through_poses', NavigateThroughPoses, _start_trip),
-            ('follow_waypoints', FollowWaypoints, _start_round),
+            ('follow_waypoints', FollowWaypoints, partial(_start_round, legs)),
         )
     ]
 
@@ -51,12 +54,23 @@ def _start_trip(node: Node, wiring: PlannerWiring, action: Any, handle: ServerGo
     return Job(ending, partial(wiring.cancel, request), finish)
 
 
-def _start_round(_: Node, wiring: PlannerWiring, action: Any, handle: ServerGoalHandle) -> Job:
+def _start_round(
+    legs: Any, node: Node, wiring: PlannerWiring, action: Any, handle: ServerGoalHandle
+) -> Job:
+    """Each leg also reports on `legs`, from which Nav2's RViz panel counts the loops."""
     ending: Future[Status] = Future()
+    leg = _TripFeedback(goal_id=handle.goal_id)
+
+    def on_feedback(index: int, feedback: Feedback) -> None:
+        handle.publish_feedback(action.Feedback(current_waypoint=index))
+        header = header_now(node, feedback.robot.frame)
+        nav2_messages.feedback_to_ros(leg.feedback, feedback, header)
+        legs.publish(leg)
+
     request = Round(
         wiring.navigator,
         [TripRequest([goal]) for goal in nav2_messages.goals_from_ros(handle.request)],
-        on_feedback=lambda at: handle.publish_feedback(action.Feedback(current_waypoint=at)),
+        on_feedback=on_feedback,
         on_end=ending.set_result,
         **nav2_messages.round_options(handle.request),
     )

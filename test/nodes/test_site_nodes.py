@@ -6,7 +6,7 @@ import pytest
 from shared_data import skip_or_fail
 
 try:
-    from nav2_msgs.action import ComputePathToPose, FollowWaypoints
+    from nav2_msgs.action import ComputePathToPose, FollowWaypoints, NavigateToPose
 except ImportError:
     skip_or_fail('this needs nav2_msgs')
 
@@ -42,6 +42,7 @@ def test_a_round_with_a_pause_a_load_and_a_missed_waypoint(ros):
     robot.wait_for_nodes()
     action = Action(ros, FollowWaypoints, 'follow_waypoints')
     stops = [(8.5, 2.5, 0.0), (6.0, 4.0, 0.0), (9.0, 2.5, 0.0)]
+    legs = ros.record(NavigateToPose.Impl.FeedbackMessage, 'navigate_to_pose/_action/feedback')
     handle = action.send(feedback.append, poses=[goal_message(*stop) for stop in stops])
 
     ros.wait_until(lambda: robot.body.velocity.x > 0.1, 'the robot to set off')
@@ -69,6 +70,7 @@ def test_a_round_with_a_pause_a_load_and_a_missed_waypoint(ros):
     assert code_of(missed) == 206
     assert any('the footprint is in an obstacle' in status.message for status in planner.messages)
     assert list(dict.fromkeys(it.feedback.current_waypoint for it in feedback)) == [0, 1, 2]
+    assert legs.last.feedback.current_pose.pose.position.x == pytest.approx(9.0, abs=0.2)
     assert (robot.rests_at(stops[2]), robot.collided) == (True, False)
 
     loops = {'number_of_loops': 1000} if hasattr(FollowWaypoints.Goal, 'goal_index') else {}
