@@ -1,4 +1,4 @@
-"""What the follower needs of a drive's control law. A new kind of drive adds a subclass."""
+"""What the follower needs of a drive's control law. Subclass it if `PurePursuit` will not do."""
 
 import math
 from abc import ABC, abstractmethod

@@ -38,7 +38,7 @@ class Follower:
         self._pose: Pose | None = None  # the robot's pose at the last command
         self._route: Route | None = None
         self.cursor: RouteCursor | None = None
-        self._frame, self._stamp, self.arrived = '', 0.0, False
+        self._frame, self._stamp, self.has_ended = '', 0.0, False
         self._motion: Motion | None = None  # steers in place of the controller
         self._now = self._received_at = 0.0
         self.on_path(np.empty((0, 3)))
@@ -61,7 +61,7 @@ class Follower:
     ) -> Velocity | None:
         """Return what to send. At rest that is one zero and then None, so a joystick can drive."""
         was_moving = self.limiter.last_command != REST
-        is_following = self._route is not None and not self.arrived
+        is_following = self._route is not None and not self.has_ended
         robot = self._locate(localisation, speed_mask, now) if is_following else None
         velocity = self.compute_velocity(robot, now)
         return velocity if was_moving or velocity != REST else None
@@ -74,7 +74,7 @@ class Follower:
             self.limiter.on_obstacles(*self._nearby.latest(now), self._nearby.scan_period)
         if self._watchdog.is_latched or (self._route and robot is None):
             command = REST
-        elif robot is None or self._route is None or self.arrived:
+        elif robot is None or self._route is None or self.has_ended:
             command = self.limiter.brake()
         else:
             command, self.status = self._follow(self._route, robot)
@@ -114,7 +114,7 @@ class Follower:
         outcome = backing or controller.steer(self.cursor, robot)
         if isinstance(outcome, Velocity):
             return outcome, _FOLLOWING
-        self.arrived = outcome.cause != Cause.BLOCKED
+        self.has_ended = outcome.cause != Cause.BLOCKED
         return REST, outcome
 
     # Inputs
@@ -126,7 +126,7 @@ class Follower:
         is_recent = abs(self._now - self._received_at) < _REPEAT_TIME
         self._received_at = self._now
         is_same = self._route and frame == self._frame and np.array_equal(poses, self._route.poses)
-        if is_same and (is_recent or not self.arrived):
+        if is_same and (is_recent or not self.has_ended):
             self._stamp = stamp
             return
         self._begin(poses, frame, stamp)
@@ -148,7 +148,7 @@ class Follower:
             self._pose_filter = PoseFilter(self.config.pose_tolerance)
             self._nearby.forget()
         self._route = (motion or self._controller).accept(poses) if usable else None
-        self._motion, self._stamp, self.cursor, self.arrived = motion, stamp, None, False
+        self._motion, self._stamp, self.cursor, self.has_ended = motion, stamp, None, False
         self.status = Status(Level.OK, Cause.IDLE, 'waiting for a path')
 
     def on_watchdog(self, state: WatchdogState) -> None:
@@ -160,7 +160,7 @@ class Follower:
         self._watchdog = state
         is_older = self._stamp < (state.last_reset_ns or math.inf) * 1e-9
         must_drop = state.is_latched or (state.is_released and is_older)
-        if must_drop and self._route and not self.arrived:
+        if must_drop and self._route and not self.has_ended:
             self.on_path(np.empty((0, 3)))
             detail = 'dropped the path: the watchdog latched'
             self.status = Status(Level.WARN, Cause.STOPPED, detail)

@@ -18,7 +18,7 @@ from grid_astar_planner.model.route import Route
 from grid_astar_planner.model.status import BEHAVIOR, REPLACED, Cause, Level, Status
 from grid_astar_planner.model.watchdog_state import WatchdogState
 from grid_astar_planner.nav2.keepout_check import enters_keepout
-from grid_astar_planner.navigation.drive_state import DriveState
+from grid_astar_planner.navigation.motion_reports import MotionReports
 from grid_astar_planner.navigation.progress import REST_TIME, ProgressChecker
 
 _MIN_SPEED = 0.01  # m/s; anything slower is lost in the odometry's noise
@@ -207,7 +207,7 @@ class BehaviorServer:
             return Status(Level.ERROR, Cause.CHANGING_LOAD, 'the load changed during the motion')
         if progress.is_pose_frozen:
             return Status(Level.ERROR, Cause.NO_POSE, 'the pose is frozen, though the wheels turn')
-        if follower.arrived:
+        if follower.has_ended:
             is_at_rest = progress.at_rest_for >= REST_TIME or is_stalled
             return self._arrival(task, robot) if is_at_rest else None
         if follower.status.cause == Cause.STOPPED:
@@ -215,10 +215,12 @@ class BehaviorServer:
         if 0 < (allowance := task.behavior.time_allowance) < task.elapsed:
             return Status(Level.ERROR, Cause.TIMEOUT, f'it took over {allowance:g} s')
         # As in Nav2, only a path waits for an obstacle to leave.
-        drive = DriveState(self._watchdog, follower.status, self._localisation.velocity(task.now))
-        if is_stalled or (task.motion and drive.follower_reports(Cause.BLOCKED)):
-            cause = Cause.BLOCKED if drive.is_stopped else Cause.STUCK
-            return Status(Level.ERROR, cause, drive.explain_stall()[0])
+        reports = MotionReports(
+            self._watchdog, follower.status, self._localisation.velocity(task.now)
+        )
+        if is_stalled or (task.motion and reports.follower_reports(Cause.BLOCKED)):
+            cause = Cause.BLOCKED if reports.is_stopped else Cause.STUCK
+            return Status(Level.ERROR, cause, reports.explain_stall()[0])
         return None
 
     def _arrival(self, task: _Task, robot: Pose) -> Status:

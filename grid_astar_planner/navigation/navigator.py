@@ -11,7 +11,7 @@ from grid_astar_planner.model.geometry import FramedPose, Pose
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.status import BEHAVIOR, REPLACED, Cause, Level, Status
 from grid_astar_planner.model.watchdog_state import WatchdogState
-from grid_astar_planner.navigation.drive_state import DriveState
+from grid_astar_planner.navigation.motion_reports import MotionReports
 from grid_astar_planner.navigation.plan_output import PlanOutput, PlanSink
 from grid_astar_planner.navigation.supervisor import TripSupervisor
 from grid_astar_planner.navigation.trip import Trip
@@ -42,7 +42,7 @@ class TripRequest:
     any_yaw: bool = False
     on_feedback: Callable[[Feedback], None] = lambda _: None
     on_end: Callable[[Status], None] = lambda _: None
-    is_waypoint: bool = False  # of a round: the robot stays a while before the trip ends
+    stays_at_goal: bool = False  # for a while before the trip ends, as at the stops of a round
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Navigator:
         self._task: _Task | None = None
         self._ending: Status | None = None  # how the last trip ended
         self._trail: list[Pose] = []  # where the last trip came along, for backing out
-        self._drive = DriveState()
+        self._reports = MotionReports()
         self._now = math.inf
         self.is_paused = False  # whether the robot must rest, with the trip's timers held
 
@@ -105,10 +105,10 @@ class Navigator:
     def _follow(self, task: _Task, robot: Pose, elapsed: float) -> None:
         if scan_problem := self.costmap.obstacles.buffer.problem:
             self.output.refuse(Cause.BAD_SCAN, LookupError(scan_problem))
-        drive = self._drive._replace(velocity=self._localisation.velocity(self._now))
-        if not (ending := task.supervisor.step(robot, drive, self._now, elapsed)):
+        reports = self._reports._replace(velocity=self._localisation.velocity(self._now))
+        if not (ending := task.supervisor.step(robot, reports, self._now, elapsed)):
             task.request.on_feedback(self._feedback(task, robot))
-        elif ending.cause == Cause.ARRIVED and task.request.is_waypoint:
+        elif ending.cause == Cause.ARRIVED and task.request.stays_at_goal:
             self._stay(task, ending, 0.0)
         else:
             self.end(ending)
@@ -134,7 +134,7 @@ class Navigator:
 
     def trip_or_refuse(self, request: TripRequest) -> Trip | None:
         """Return the trip that a request asks for, or else refuse the request and end it."""
-        is_latched = self._drive.watchdog.is_latched
+        is_latched = self._reports.watchdog.is_latched
         try:
             if is_latched:
                 raise ValueError('the watchdog holds a latched stop; reset it first')
@@ -174,8 +174,8 @@ class Navigator:
 
     def on_watchdog(self, state: WatchdogState) -> None:
         """Drop the goal at a latched stop, so that a reset alone starts nothing (S10)."""
-        self._drive = self._drive._replace(watchdog=state)
-        if (state.is_latched or self._drive.is_driven) and not self.output.has_sent_a_path:
+        self._reports = self._reports._replace(watchdog=state)
+        if (state.is_latched or self._reports.is_driven) and not self.output.has_sent_a_path:
             # The robot may be on the path of a planner that died before this one started.
             self.output.publish(None, self.costmap.frame)
         if state.is_latched:
@@ -193,8 +193,8 @@ class Navigator:
 
     def on_follower(self, status: Status) -> None:
         """Give up the trip when a client has the follower begin a motion of its own."""
-        last = self._drive.follower.values.get(BEHAVIOR) if self._drive.follower else None
-        self._drive = self._drive._replace(follower=status)
+        last = self._reports.follower.values.get(BEHAVIOR) if self._reports.follower else None
+        self._reports = self._reports._replace(follower=status)
         if self._task and status.values.get(BEHAVIOR) not in (None, last):
             self.end(REPLACED)
 

@@ -31,7 +31,7 @@ class ProgressChecker:
         self._begin_step()
 
     def _begin_step(self) -> None:
-        self.stalled_for = self.held_for = 0.0
+        self.stalled_for = self.obstructed_for = 0.0
         self.stall_reason = ''  # set while another route is tried after a stall
         self._gain = self._heading = 0.0
         self._headings = 0.0, 0.0  # the range of headings since the step began
@@ -60,7 +60,7 @@ class ProgressChecker:
         """Add `gain`, in metres along the route. Return whether that completes a step."""
         self.stalled_for = 0.0 if is_obstructed else self.stalled_for + elapsed
         if is_obstructed:
-            self.held_for += elapsed
+            self.obstructed_for += elapsed
         if not self._is_still:
             self._gain = max(self._gain + gain, -2 * self._step)
             self._track_turn()

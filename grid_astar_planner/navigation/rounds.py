@@ -44,7 +44,7 @@ class Round:
     def _drive(self) -> None:
         self._trip = replace(
             self.waypoints[self.index],
-            is_waypoint=True,
+            stays_at_goal=True,
             on_feedback=lambda feedback: self.on_feedback(self.index, feedback),
             on_end=self._on_trip_end,
         )

@@ -9,7 +9,7 @@ from grid_astar_planner.costmap.layered import LayeredCostmap
 from grid_astar_planner.model.geometry import Floats, Pose, as_xy, wrap_angle
 from grid_astar_planner.model.route import Route, RouteCursor
 from grid_astar_planner.model.status import Blockage, Cause, Level, Status
-from grid_astar_planner.navigation.drive_state import DriveState
+from grid_astar_planner.navigation.motion_reports import MotionReports
 from grid_astar_planner.navigation.plan_output import PlanOutput
 from grid_astar_planner.navigation.progress import REST_TIME, ProgressChecker
 from grid_astar_planner.navigation.replanner import Replanner
@@ -35,13 +35,15 @@ class TripSupervisor:
         trip.history.timeout = config.route_timeout
         self._costmap, self._output, self._config = costmap, output, config
         self._robot: Pose | None = None  # its last known pose
-        self._drive = DriveState()
+        self._reports = MotionReports()
         self._route_age = self._stopped_for = 0.0  # s
 
-    def step(self, robot: Pose, drive: DriveState, now: float, elapsed: float) -> Status | None:
-        self._robot, self._drive = robot, drive
+    def step(
+        self, robot: Pose, reports: MotionReports, now: float, elapsed: float
+    ) -> Status | None:
+        self._robot, self._reports = robot, reports
         gain = self.replanner.update_pose(robot, now)
-        self.progress.track_motion(robot, drive.velocity, elapsed)
+        self.progress.track_motion(robot, reports.velocity, elapsed)
         if self.progress.is_pose_frozen:
             advice = 'check the localisation, and that the wheels grip'
             return self._failure(f'the pose is frozen, though the wheels turn; {advice}')
@@ -49,7 +51,7 @@ class TripSupervisor:
             return self.count_waiting_time(elapsed)
         self._track_progress(robot, gain, elapsed)
         # After a stall, the pose alone may only have drifted to the route's end.
-        may_end = not self.progress.stall_reason or drive.follower_reports(Cause.ARRIVED)
+        may_end = not self.progress.stall_reason or reports.follower_reports(Cause.ARRIVED)
         if may_end and cursor.remaining <= self._config.arrival_tolerance:
             if self.replanner.failure:  # the route ends where the robot waits
                 if self.progress.at_rest_for >= REST_TIME or self._is_stalled:
@@ -78,13 +80,13 @@ class TripSupervisor:
         self._report()
 
     def _track_progress(self, robot: Pose, gain: float, elapsed: float) -> None:
-        history, is_obstructed = self.trip.history, self._drive.is_obstructed
+        history, is_obstructed = self.trip.history, self._reports.is_obstructed
         history.add_pose(robot)
         history.add_time(elapsed, is_waiting=is_obstructed)
         if self.progress.track_gain(gain, elapsed, is_obstructed):
             history.add_step(robot, is_blocked=bool(self.replanner.failure))
         self._route_age += elapsed
-        self._stopped_for = self._stopped_for + elapsed if self._drive.is_stopped else 0.0
+        self._stopped_for = self._stopped_for + elapsed if self._reports.is_stopped else 0.0
 
     @property
     def _is_stalled(self) -> bool:
@@ -106,9 +108,9 @@ class TripSupervisor:
         """Whether the robot is on the goal's heading, and nothing will move it any more."""
         yaw_error = abs(wrap_angle(robot.yaw - self.trip.goals[-1].yaw))
         is_aligned = self.trip.any_yaw or yaw_error <= self._config.arrival_yaw_tolerance
-        if self._drive.is_driven or not is_aligned:
+        if self._reports.is_driven or not is_aligned:
             return False
-        is_following = self._drive.follower_reports(Cause.FOLLOWING, Cause.BLOCKED)
+        is_following = self._reports.follower_reports(Cause.FOLLOWING, Cause.BLOCKED)
         is_at_rest = self.progress.at_rest_for >= REST_TIME and self._route_age >= _HANDOVER_TIME
         return self._is_stalled or (is_at_rest and not is_following)
 
@@ -127,8 +129,8 @@ class TripSupervisor:
 
     def _check_timeout(self) -> Status | None:
         overdue = self.trip.history.waited_for - self._config.route_timeout
-        if overdue > 0 and self._drive.is_obstructed:
-            return self._failure(self._drive.explain_stall()[0], blockage=self._blockage())
+        if overdue > 0 and self._reports.is_obstructed:
+            return self._failure(self._reports.explain_stall()[0], blockage=self._blockage())
         if overdue > _OVERTIME:
             return self._failure('the robot goes back and forth, as each way is blocked in turn')
         return None
@@ -136,17 +138,17 @@ class TripSupervisor:
     def _recover(self, robot: Pose, cursor: RouteCursor) -> Status | None:
         if self._is_stalled:
             return self._recover_from_stall(cursor)
-        if self.progress.held_for >= self._config.standoff_time:
-            self.progress.held_for = 0.0
-            self._recover_from_hold(robot)
-        has_ended = self._drive.follower_reports(Cause.ARRIVED, Cause.STOPPED)
+        if self.progress.obstructed_for >= self._config.standoff_time:
+            self.progress.obstructed_for = 0.0
+            self._recover_from_obstruction(robot)
+        has_ended = self._reports.follower_reports(Cause.ARRIVED, Cause.STOPPED)
         if has_ended and min(self._route_age, self.progress.at_rest_for) > 2 * _HANDOVER_TIME:
             self._plan_again('the follower ended short of the goal')
         return None
 
     def _recover_from_stall(self, cursor: RouteCursor) -> Status | None:
         """Try one other route if the cause may lie just ahead. Fail at the second stall."""
-        reason, may_go_round = self._drive.explain_stall()
+        reason, may_go_round = self._reports.explain_stall()
         if self.progress.stall_reason or not may_go_round:
             return self._failure(reason)
         self.progress.stall_reason, self.progress.stalled_for = reason, 0.0
@@ -156,9 +158,9 @@ class TripSupervisor:
             self._avoid(cursor.route.points_at(np.array([cursor.along + ahead])), 'odom', math.inf)
         return None
 
-    def _recover_from_hold(self, robot: Pose) -> None:
+    def _recover_from_obstruction(self, robot: Pose) -> None:
         """Mark the obstacle nearer than it is, so that a new route keeps more clearance."""
-        body, blockage = self._config.robot.body, self._drive.blockage
+        body, blockage = self._config.robot.body, self._reports.blockage
         # No route avoids something that already touches the robot.
         if blockage and body.clearance(np.array([blockage.place]))[0] > 0:
             nearest = body.outline[np.abs(body.outline - blockage.place).argmin()]
@@ -187,9 +189,9 @@ class TripSupervisor:
         if reason := self.progress.stall_reason:
             report(Level.WARN, Cause.STUCK, f'{reason}; trying another way', where)
         elif self._stopped_for >= _REPORT_DELAY:
-            report(Level.WARN, Cause.HELD, self._drive.explain_stall()[0], where)
+            report(Level.WARN, Cause.HELD, self._reports.explain_stall()[0], where)
         elif self.progress.stalled_for >= self._config.progress_timeout / 2:
-            report(Level.WARN, Cause.STUCK, self._drive.explain_stall()[0], where)
+            report(Level.WARN, Cause.STUCK, self._reports.explain_stall()[0], where)
         elif failure := self.replanner.failure:
             report(*failure)
         else:
@@ -198,7 +200,7 @@ class TripSupervisor:
 
     def _blockage(self) -> Blockage | None:
         """Return what holds the robot, in the map's frame."""
-        if not (self._robot and (blockage := self._drive.blockage)):
+        if not (self._robot and (blockage := self._reports.blockage)):
             return None
         x, y = self._robot.to_parent((blockage.place.real, blockage.place.imag))
         return blockage._replace(place=complex(x, y))

@@ -14,7 +14,7 @@ class WatchdogConfig(Settings):
 
     robot: Robot = Robot()
     scan_timeout: float = setting(
-        0.5, 'Age at which a scan or a cloud no longer counts.', unit='s', limits=(0.05, 2.0)
+        0.5, 'Age at which a scan, cloud or range no longer counts.', unit='s', limits=(0.05, 2.0)
     )
     command_timeout: float = setting(
         0.5, 'Age at which a request or odometry no longer counts.', unit='s', limits=(0.05, 2.0)

@@ -47,7 +47,7 @@ _RING = 0.3 * np.exp(2j * np.pi * np.arange(16) / 16)  # m; the marker round a b
 
 
 class PlannerWiring:
-    """Connects a `Navigator`, which publishes through `path` and `status`.
+    """Connects a `Navigator`, which publishes through `publish_path` and `publish_status`.
 
     The navigator, its costmap and its trip belong to the worker's thread.
     """

@@ -1,6 +1,6 @@
 """Subscribing to the sensors, and reading each message into an `Observation`.
 
-`robot` returns the robot with its present load, which is no obstacle. A message that comes less
+`robot()` has the present load, whose returns are removed. A message that comes less
 than `period` seconds after the last one that was read from its sensor is skipped.
 """
 
@@ -38,7 +38,7 @@ EVERY_MESSAGE = SensorPeriods(0.0, 0.0, 0.0)
 def subscribe_to_sensors(
     bus: Bus, robot: Callable[[], Robot], callback: OnReading, periods: SensorPeriods
 ) -> None:
-    """Read every sensor's messages. A new kind of sensor adds its reader here."""
+    """Read every sensor's messages. A new kind of sensor adds its subscription here."""
     subscribe_to_lidars(bus, robot, callback, periods.lidar)
     subscribe_to_cameras(bus, robot, callback, periods.camera)
     subscribe_to_ranges(bus, robot, callback, periods.range)

@@ -40,7 +40,7 @@ def drive(name, pieces, start=(0, 0, 0), **settings):
     car = SimulatedRobot(floor, Pose(*start), SimulatorConfig.pick(settings))
     path, driven, command = path_of(pieces, 1.15 * radius), [], REST
     follower.on_path(path)
-    while not (follower.arrived and car.velocity == REST):
+    while not (follower.has_ended and car.velocity == REST):
         assert len(driven) < 1200, 'it takes over a minute'
         late, command = command, follower.compute_velocity(car.odometry().pose, 1.0)
         assert abs(command.yaw) <= abs(command.x) / radius + 1e-9

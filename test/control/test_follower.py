@@ -50,7 +50,7 @@ def test_the_follower_slows_near_the_goal_and_then_turns_to_its_yaw():
     assert 0 < settled(follower, Pose(3.9, 0, 0)).x < 0.2
     assert settled(follower, Pose(3.97, 0, 0)) == (0, 0, 1.0)
     assert follower.compute_velocity(Pose(3.97, 0, 1.97), 1) == REST
-    assert follower.arrived
+    assert follower.has_ended
 
 
 def test_the_follower_slows_near_an_obstacle():
@@ -197,6 +197,6 @@ def test_a_self_crossing_path_is_followed_to_its_end_even_if_it_is_sent_again(co
             follower.on_path(path.copy())
         robot.drive(follower.compute_velocity(robot.pose, tick * 0.05), 0.05)
         track.append(robot.pose[:2])
-    assert (follower.arrived, robot.velocity) == (True, REST)
+    assert (follower.has_ended, robot.velocity) == (True, REST)
     assert np.linalg.norm(path[:, None, :2] - track, axis=2).min(axis=1).max() < 0.1
     assert step_lengths(np.array(track)).sum() < 1.05 * step_lengths(path).sum()

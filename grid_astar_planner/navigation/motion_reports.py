@@ -11,7 +11,7 @@ _COMMAND_PASSES = Cause.CLEAR, Cause.SLOWED, Cause.GIVING_WAY, Cause.BAD_ODOMETR
 _OBSTACLE_AHEAD = Cause.OBSTACLE, Cause.SLOWED, Cause.GIVING_WAY
 
 
-class DriveState(NamedTuple):
+class MotionReports(NamedTuple):
     """The latest report from each. Our follower may not be running, and odometry may be absent."""
 
     watchdog: WatchdogState = WatchdogState()
