@@ -12,6 +12,7 @@ from grid_astar_planner.model.velocity import SpeedLimit
 
 _SPACING = 0.05  # m between the samples along the path
 _EARLY = 0.15  # m before a zone at which its speed is reached, because the pose is inexact
+_MIN_LIMIT = 0.03  # m/s; anything slower cannot be told from a stalled base
 _DISC = np.append(0, np.outer((0.5, 1.0), np.exp(1j * np.pi / 6 * np.arange(12))))  # of radius 1
 
 
@@ -26,7 +27,8 @@ class SpeedZones:
     def top_speed(self, cursor: RouteCursor, pose: Pose) -> float:
         """Return the speed from which the robot can brake for each zone ahead."""
         robot, mask = self._robot, self.mask
-        top = self.limit.speed(robot.max_linear_speed)
+        least = min(_MIN_LIMIT, robot.max_linear_speed)
+        top = max(self.limit.speed(robot.max_linear_speed), least)
         if mask is None:
             return top
         gaps = np.arange(0, top * (top / robot.linear_deceleration + 1) + _SPACING, _SPACING)
@@ -37,4 +39,4 @@ class SpeedZones:
         limits = robot.max_linear_speed * fractions.reshape(len(centres), -1).min(axis=1)
         gaps = np.maximum(np.append(0, gaps) - _EARLY, 0)
         speeds = approach_speed(gaps, robot.linear_deceleration, robot, limits)
-        return float(speeds.min(initial=top))
+        return max(float(speeds.min(initial=top)), least)

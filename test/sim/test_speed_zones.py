@@ -100,3 +100,9 @@ def test_nothing_moves_until_a_required_mask_has_come():
     run = simulate(FLOOR, (1, 3, 0), (2, 3), settings=settings)
     assert run.status.startswith('no speed mask: ')
     assert np.ptp(run.trajectory[:, 1]) == 0
+
+
+def test_the_slowest_zone_is_crossed_at_a_crawl_and_is_no_stall():
+    run = simulate(FLOOR, (4.5, 3, 0), (5.2, 3), speed_mask=zone(99))
+    assert run.reached, run.status
+    assert speeds_by_x(run)[1].max() == pytest.approx(0.03)
