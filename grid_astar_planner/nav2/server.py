@@ -3,7 +3,9 @@
 import contextlib
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -36,11 +38,19 @@ class _RefusalError(Exception):
 
 
 class PathServer:
-    """Answers requests on its own costmap, or on a navigator's. Call all methods on one thread."""
+    """Answers requests on its own costmap, or on a navigator's. Call all methods on one thread.
+
+    During a search it calls `take_inputs`, so that a navigator can still be paused or cancelled.
+    """
 
     def __init__(
-        self, config: ServerConfig, localisation: Localisation, navigator: Navigator | None = None
+        self,
+        config: ServerConfig,
+        localisation: Localisation,
+        navigator: Navigator | None = None,
+        take_inputs: Callable[[], None] = lambda: None,
     ) -> None:
+        self._take_inputs = take_inputs
         self.costmap = navigator.costmap if navigator else LayeredCostmap(config, localisation)
         self._navigator, self._robot = navigator, config.robot
         self.repeated_goal: Pose | None = None  # the latest goal that was requested twice
@@ -53,6 +63,10 @@ class PathServer:
     def trip(self) -> Trip | None:
         """The latest trip that starts at the robot."""
         return self._from_the_robot[-1][1] if self._from_the_robot else None
+
+    @property
+    def _is_navigator_driving(self) -> bool:
+        return bool(self._navigator and self._navigator.trip)
 
     def on_watchdog(self, state: WatchdogState) -> None:
         self._watchdog = state
@@ -120,8 +134,7 @@ class PathServer:
 
     def _update_costmap(self, now: float, *, is_on_trip: bool) -> Planner | None:
         """Marks expire only between trips, and a navigator's trip counts too."""
-        is_driving = bool(self._navigator and self._navigator.trip)
-        return self.costmap.update(now, is_on_trip=is_on_trip or is_driving)
+        return self.costmap.update(now, is_on_trip=is_on_trip or self._is_navigator_driving)
 
     def _compute(self, request: PathRequest, now: float) -> PathAnswer:
         self._check_request(request)
@@ -130,10 +143,18 @@ class PathServer:
             raise _RefusalError(Cause.TIMEOUT, problem.message)
         self.update(now)
         start, trip = self._start(request, now), self._trip_for(request, now)
+        if any(map(self.costmap.proxy_goal_for, trip.goals)):  # only a navigator explores
+            raise _RefusalError(Cause.GOAL_OUTSIDE_MAP, 'a goal is outside the map')
+
+        def is_set() -> bool:
+            self._take_inputs()
+            return request.cancel.is_set()
+
         routes: list[Route] = []
-        ending = []
+        ending, cancel = [], SimpleNamespace(is_set=is_set)
         try:
-            routes.extend(trip.search(self.costmap, start, request.cancel))
+            may_forget = not self._is_navigator_driving
+            routes.extend(trip.search(self.costmap, start, cancel, may_forget=may_forget))
         except PlanningError as error:
             failure = f'{trip.prefix(len(routes))}{error}'
             is_cancelled = error.reason == Reason.CANCELLED

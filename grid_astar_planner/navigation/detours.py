@@ -48,6 +48,7 @@ class LegPlanner:
     goal: Sequence[float]
     old: Route | None  # an earlier route to the same goal, which may be blocked by now
     cancel: Cancel
+    may_forget: bool  # whether marks may be dropped, for the robot to go and look again
     awaited_route: Route | None = None  # set to the whole blocked route if the robot is to wait
 
     @cached_property
@@ -112,7 +113,7 @@ class LegPlanner:
                 self.history.note_recheck()
             return detour
         blocking = self._marks_on(blocked_stretches(self.planner, direct))
-        if not obstacles.is_reported(blocking).all():
+        if not (self.may_forget and obstacles.is_reported(blocking).all()):
             raise self._waiting_error(direct, detour, reason)
         # Only a recovery's marks block the route, and no sensor would clear them. Drop them and
         # keep the route: the robot then waits at the real obstacle.
@@ -122,7 +123,7 @@ class LegPlanner:
     def _recheck_route(self) -> Route | None:
         """Return a route that avoids only the marks in view, as the others may have gone."""
         in_view = self._marks[self.costmap.obstacles.is_in_view(self._marks)]
-        if len(in_view) == len(self._marks) or not self.history.may_recheck:
+        if len(in_view) == len(self._marks) or not (self.may_forget and self.history.may_recheck):
             return None
         with self.costmap.only_marks(in_view):
             return try_route(self.planner, self.start, self.goal, self.cancel)

@@ -83,7 +83,13 @@ class Trip:
         ]
 
     def search(
-        self, costmap: LayeredCostmap, start: Pose, cancel: Cancel, max_wait: float = 0.0
+        self,
+        costmap: LayeredCostmap,
+        start: Pose,
+        cancel: Cancel,
+        max_wait: float = 0.0,
+        *,
+        may_forget: bool = True,
     ) -> Iterator[Route]:
         """Yield a route for each leg in turn. Raise `PlanningError` at the first leg without one.
 
@@ -110,7 +116,16 @@ class Trip:
             end = (target.x, target.y) if is_yaw_free else target
             start = self._snapped(start, target)
             search = LegPlanner(
-                costmap, planner, self.config, self.history, max_wait, start, end, old, cancel
+                costmap,
+                planner,
+                self.config,
+                self.history,
+                max_wait,
+                start,
+                end,
+                old,
+                cancel,
+                may_forget,
             )
             if old and index >= _REVIEWED_LEGS and _is_still_valid(planner, old, start):
                 route = replace(old, kept=True)

@@ -34,7 +34,7 @@ class Nav2StandIn:
         self._refusal: Any = None  # our service in place of the localiser's manager
         navigator, worker = wiring.navigator, wiring.worker
         config = declare_settings(bus.node, ServerConfig, TUNABLE)
-        paths = PathServer(config, wiring.localisation, navigator)
+        paths = PathServer(config, wiring.localisation, navigator, worker.take_inputs)
         self.servers = serve_trips(bus.node, wiring) + serve_paths(bus.node, paths, worker)
         requests = CostmapRequests(navigator.costmap, wiring.localisation)
         self._costmaps = CostmapServices(bus, worker, requests)

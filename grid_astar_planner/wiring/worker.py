@@ -59,7 +59,9 @@ class Worker:
     def run(self) -> None:
         self.woken.clear()
         self.take_inputs()
-        while self._jobs:
+        for _ in range(
+            len(self._jobs)
+        ):  # later ones have woken it again, and must not starve `step`
             self._jobs.popleft()()
             self.take_inputs()
         self._step()

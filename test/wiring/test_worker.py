@@ -63,3 +63,18 @@ def test_a_job_sees_the_latest_inputs_and_its_exception_goes_to_its_future():
     worker.run()
     assert isinstance(failing.exception(0), ZeroDivisionError)
     assert (waiting.result(0), seen[-1]) == (['map', 'newer map'], 'step')
+
+
+def test_a_stream_of_jobs_does_not_starve_the_step():
+    done = []
+    worker = Worker(lambda: done.append('step'))
+
+    def job():
+        done.append('job')
+        if len(done) < 5:
+            worker.submit(job)
+
+    worker.submit(job)
+    while worker.woken.is_set():
+        worker.run()
+    assert done == ['job', 'step'] * 3
