@@ -92,7 +92,7 @@ class LayeredCostmap:
         """Return why the map cannot be planned on, or None if it can."""
         if self._static is None:
             return Status(Level.WARN, Cause.NO_MAP, "nothing usable has arrived on 'map'")
-        if 0 < (timeout := self.config.map_timeout) < now - self._static.received_at:
+        if 0 < (timeout := self.config.map_timeout) < abs(now - self._static.received_at):
             detail = f'it is older than map_timeout ({timeout:g} s)'
             return Status(Level.WARN, Cause.STALE_MAP, detail)
         masks = {Cause.NO_KEEPOUT_MASK: self._keepout_mask, Cause.NO_SPEED_MASK: self._speed_mask}

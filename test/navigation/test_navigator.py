@@ -227,6 +227,8 @@ def test_a_stale_map_withdraws_the_path_until_the_next():
     assert 'map_timeout' in rig.message
     rig.send_map()
     assert rig.run() == ['near']
+    rig.now -= 500
+    assert (rig.run(3), 'map_timeout' in rig.message) == ([None], True)
 
 
 @pytest.mark.parametrize(
