@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from grid_astar_planner.control.car import CarController
+from grid_astar_planner.control.controller import Controller
 from grid_astar_planner.control.drop_reflex import DropReflex
 from grid_astar_planner.control.heartbeat import HeartbeatMonitor
 from grid_astar_planner.control.limiter import SpeedLimiter
@@ -45,9 +46,12 @@ class Follower:
 
     def _configure(self, config: FollowerConfig) -> None:
         self.limiter = SpeedLimiter(config)
-        controller_type = CarController if config.robot.is_car else PurePursuit
-        self.config, self._controller = config, controller_type(config, self.limiter)
-        self._nearby = NearbyObstacles(config.robot)
+        self.config = config
+        self._controller, self._nearby = self.new_controller(), NearbyObstacles(config.robot)
+
+    def new_controller(self) -> Controller:
+        controller_type = CarController if self.robot.is_car else PurePursuit
+        return controller_type(self.config, self.limiter)
 
     @property
     def robot(self) -> Robot:

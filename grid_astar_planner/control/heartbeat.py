@@ -26,10 +26,14 @@ class HeartbeatMonitor:
         if self._has_heartbeat and self._is_missing:
             raise LookupError('its heartbeat has stopped; check that it runs, and the link to it')
 
+    def has_ceased_for(self, poses: Floats) -> bool:
+        return self._is_missing and np.array_equal(poses[-1:], self._heartbeat_end)
+
     def on_heartbeat(self, poses: Floats, steady: float) -> None:
-        self._heartbeat_end, self._heard_at, self._cycles = poses[-1:], steady, 0
-        self._has_heartbeat |= np.array_equal(self._path_end, self._heartbeat_end)
-        self._is_missing = False
+        self._heartbeat_end = poses[-1:]
+        if len(poses):  # an empty one keeps no path alive
+            self._has_heartbeat |= np.array_equal(self._path_end, self._heartbeat_end)
+            self._heard_at, self._cycles, self._is_missing = steady, 0, False
 
     def on_path(self, poses: Floats) -> None:
         """The path and its first heartbeat may come in either order."""

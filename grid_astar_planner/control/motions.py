@@ -19,6 +19,10 @@ class Motion(Controller):
         self._sign, self._amount = math.copysign(1, amount), abs(amount)
         self.travelled = 0.0  # m or rad, in the direction that was asked for
 
+    @property
+    def overshoot(self) -> float:
+        return self.travelled - self._amount
+
     def accept(self, poses: Floats) -> Route:
         self._start = Pose(*poses[0].tolist())
         return Route(poses, is_oriented=True)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
-BEHAVIOR = 'behavior'  # the follower's status value that numbers a client's own motion
+BEHAVIOR = 'behavior'  # the follower's status value that numbers the latest direct motion
 
 
 class Level(IntEnum):

@@ -1,9 +1,9 @@
 """Motions that a client asks of the follower directly: a given path, a spin or a straight move."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from grid_astar_planner.control.follower import Follower
 from grid_astar_planner.control.motions import Motion, Spin, Straight
 from grid_astar_planner.model.geometry import Floats, Pose, wrap_angle
+from grid_astar_planner.model.grid import Grid
 from grid_astar_planner.model.localisation import Localisation
 from grid_astar_planner.model.mask import MaskInput
 from grid_astar_planner.model.robot import Robot
@@ -22,9 +23,11 @@ from grid_astar_planner.navigation.motion_reports import MotionReports
 from grid_astar_planner.navigation.progress import REST_TIME, ProgressChecker
 
 _MIN_SPEED = 0.01  # m/s; anything slower is lost in the odometry's noise
+_MAX_OVERSHOOT = 0.05  # m; a base that brakes a little late has still done what was asked
 _MAX_AMOUNT = 10_000.0  # m or rad
 _HANDOVER_TIME = 2.0  # s in which a busy planner learns of a behaviour and withdraws its path
 _DONE = Status(Level.OK, Cause.ARRIVED, 'the motion is complete')
+_INTO_A_ZONE = Status(Level.ERROR, Cause.BLOCKED, 'the motion leads into a keepout zone')
 _CANCELLED = Status(Level.WARN, Cause.CANCELLED, 'waiting for a path')
 
 
@@ -75,13 +78,13 @@ class _Task:
     """The behaviour that is under way."""
 
     behavior: Behavior
-    number: int
     route: Route
     frame: str
     motion: Motion | None  # None for a given path
     robot: Robot
     progress: ProgressChecker
     now: float
+    keepout: Grid | None  # the mask that the route was last checked against
     elapsed: float = 0.0  # s
     travelled: float = 0.0
 
@@ -93,15 +96,15 @@ class BehaviorServer:
         self._follower, self._localisation, self._keepout = follower, localisation, keepout
         self._task: _Task | None = None
         self._waiting_path: tuple[Floats, str, float] | None = None
-        self._numbers, self._watchdog = count(1), WatchdogState()
+        self._started, self._watchdog = 0, WatchdogState()
 
     @property
     def status(self) -> Status:
-        """The follower's. During a behaviour it has its number, for the planner to give way."""
+        """The follower's. It counts the behaviours, and at each new one the planner gives way."""
         status = self._follower.status
-        if self._task is None:
+        if not self._started:
             return status
-        return status._replace(values={**status.values, BEHAVIOR: str(self._task.number)})
+        return status._replace(values={**status.values, BEHAVIOR: str(self._started)})
 
     def start(self, behavior: Behavior, now: float) -> None:
         """Replace what the follower is doing. A behaviour that is refused leaves that as it is."""
@@ -117,15 +120,17 @@ class BehaviorServer:
         except (ValueError, LookupError) as error:
             cause = Cause.BAD_GOAL if isinstance(error, ValueError) else cause
             return behavior.on_end(Status(Level.ERROR, cause, str(error)))
-        if mask and enters_keepout(start, poses, config.robot.body, mask):
-            detail = 'the motion leads into a keepout zone'
-            return behavior.on_end(Status(Level.ERROR, Cause.BLOCKED, detail))
+        if mask:
+            route = (motion or follower.new_controller()).accept(poses)
+            along = route.first_pass(start, config.arrival_tolerance)
+            if enters_keepout(start, route.between(along), config.robot.body, mask):
+                return behavior.on_end(_INTO_A_ZONE)
         self.end(REPLACED)
         self._waiting_path = None
         route = follower.on_behavior(poses, frame, now, motion)
         speed = abs(behavior.goal.speed) if isinstance(behavior.goal, DriveBy) else math.inf
-        progress, number = ProgressChecker(config, speed), next(self._numbers)
-        self._task = _Task(behavior, number, route, frame, motion, config.robot, progress, now)
+        progress, self._started = ProgressChecker(config, speed), self._started + 1
+        self._task = _Task(behavior, route, frame, motion, config.robot, progress, now, mask)
         return None
 
     def cancel(self, behavior: Behavior) -> None:
@@ -141,7 +146,9 @@ class BehaviorServer:
 
     def supervise(self, now: float) -> None:
         """Call this after each of the follower's cycles."""
-        if self._waiting_path:
+        if self._waiting_path and not self._follower.heartbeat.has_ceased_for(
+            self._waiting_path[0]
+        ):
             self.on_path(*self._waiting_path)
         if (task := self._task) is None:
             return None
@@ -150,7 +157,7 @@ class BehaviorServer:
         except LookupError as error:
             return self.end(Status(Level.ERROR, Cause.NO_POSE, str(error)))
         self._track(task, robot, now)
-        if ending := self._ending(task, robot):
+        if ending := self._check_new_keepout(task, robot) or self._ending(task, robot):
             self.end(ending)
         return None
 
@@ -165,6 +172,12 @@ class BehaviorServer:
             self._follower.on_path(poses, frame, stamp)
         elif len(poses):
             self._waiting_path = poses, frame, stamp
+
+    def on_heartbeat(self, end: Floats, steady: float) -> None:
+        """After the handover it is that of a new trip, which may have no path yet."""
+        self._follower.heartbeat.on_heartbeat(end, steady)
+        if self._task and self._task.elapsed >= _HANDOVER_TIME:
+            self.end(REPLACED)
 
     def on_watchdog(self, state: WatchdogState) -> None:
         self._watchdog = state
@@ -200,6 +213,15 @@ class BehaviorServer:
         speed = self._follower.limiter.last_command.speed
         task.behavior.on_feedback(Progress(travelled, task.route.length - along, speed))
 
+    def _check_new_keepout(self, task: _Task, robot: Pose) -> Status | None:
+        checked, cursor = task.keepout, self._follower.cursor
+        with contextlib.suppress(LookupError):
+            task.keepout = self._keepout.placed_in(task.frame)
+        if task.keepout is None or task.keepout is checked:
+            return None
+        rest = task.route.between(cursor.along if cursor else 0.0)
+        return _INTO_A_ZONE if enters_keepout(robot, rest, task.robot.body, task.keepout) else None
+
     def _ending(self, task: _Task, robot: Pose) -> Status | None:
         follower, progress = self._follower, task.progress
         is_stalled = progress.stalled_for > follower.config.progress_timeout
@@ -224,10 +246,16 @@ class BehaviorServer:
         return None
 
     def _arrival(self, task: _Task, robot: Pose) -> Status:
-        """Judge a motion by its controller, and a path by the tolerances of a trip."""
-        if task.motion:
-            return _DONE
+        """Judge a path by the tolerances of a trip. A motion can only have gone too far."""
         config = self._follower.config
+        if (motion := task.motion) and (cursor := self._follower.cursor):
+            motion.advance(cursor, robot, is_first=False)  # by what it took to brake
+            is_spin = isinstance(motion, Spin)
+            if motion.overshoot <= (config.arrival_yaw_tolerance if is_spin else _MAX_OVERSHOOT):
+                return _DONE
+            unit = 'rad' if is_spin else 'm'
+            detail = f'it could not stop in time, and went {motion.overshoot:.2f} {unit} too far'
+            return Status(Level.ERROR, Cause.STUCK, detail)
         end = Pose(*task.route.poses[-1].tolist())
         shift, turn = robot.distance_to(end), abs(wrap_angle(robot.yaw - end.yaw))
         if shift <= config.arrival_tolerance and turn <= config.arrival_yaw_tolerance:
@@ -248,5 +276,5 @@ def _check(goal: Goal, robot: Robot) -> None:
             raise ValueError('a car cannot turn on the spot')
     elif goal.sideways:
         raise ValueError('the target must lie straight ahead or behind')
-    elif abs(goal.speed) < _MIN_SPEED or goal.speed * goal.distance < 0:
+    elif abs(np.float32(goal.speed)) < np.float32(_MIN_SPEED) or goal.speed * goal.distance < 0:
         raise ValueError(f"the speed must be {_MIN_SPEED} m/s or more, with the distance's sign")

@@ -77,7 +77,8 @@ class Navigator:
 
     @property
     def trip(self) -> Trip | None:
-        return self._task.supervisor.trip if self._task else None
+        """Any thread may read this."""
+        return task.supervisor.trip if (task := self._task) else None
 
     # The cycle
 
@@ -193,7 +194,7 @@ class Navigator:
 
     def on_follower(self, status: Status) -> None:
         """Give up the trip when a client has the follower begin a motion of its own."""
-        last = self._reports.follower.values.get(BEHAVIOR) if self._reports.follower else None
+        last = (self._reports.follower or status).values.get(BEHAVIOR)
         self._reports = self._reports._replace(follower=status)
         if self._task and status.values.get(BEHAVIOR) not in (None, last):
             self.end(REPLACED)

@@ -78,7 +78,7 @@ def wire_follower(bus: Bus, config: FollowerConfig) -> BehaviorServer:
         bus, lambda: follower.robot, follower.on_observation, _SENSOR_PERIODS
     )
     subscribe_to_watchdog(bus, behaviors.on_watchdog)
-    bus.subscribe(HEARTBEAT, lambda end, _: follower.heartbeat.on_heartbeat(end, bus.steady()))
+    bus.subscribe(HEARTBEAT, lambda end, _: behaviors.on_heartbeat(end, bus.steady()))
     bus.subscribe(PLAN, on_path)
     bus.every(PERIOD, tick, steady=False)
     return behaviors

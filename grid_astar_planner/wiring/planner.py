@@ -56,7 +56,7 @@ class PlannerWiring:
         self, bus: Bus, config: NavigatorConfig, after_step: Callable[[], None] = lambda: None
     ) -> None:
         self._bus, self._after_step = bus, after_step
-        self.publish_path = PathPublisher(bus).publish
+        self.publish_path = PathPublisher(bus, lambda: navigator.trip is not None).publish
         self.publish_status = PlannerStatusPublisher(bus, lambda: navigator.costmap.frame).publish
         self.localisation = localise(bus, config, with_velocity=True)
         self.navigator = navigator = Navigator(config, self.localisation, self)

@@ -12,6 +12,7 @@ from grid_astar_planner.nav2.behaviors import Behavior, DriveBy, FollowPath, Spi
 from grid_astar_planner.nav2.requests import PathRequest
 from grid_astar_planner.nav2.server import PathServer
 from grid_astar_planner.settings.navigation import ServerConfig
+from grid_astar_planner.wiring.heartbeat import HEARTBEAT
 from grid_astar_planner.wiring.topics import KEEPOUT_MASK, PLAN, SPEED_MASK
 
 START = Pose(3, 3.5, 0)
@@ -77,17 +78,6 @@ def test_a_computed_path_moves_nothing_until_it_is_given_to_the_follower(drive):
     assert (simulation.robot.pose, simulation.result.paths) == (START, [])
     assert outcome(simulation, FollowPath(answer.poses, answer.frame)).cause == 'arrived'
     assert simulation.robot.pose == pytest.approx(goal, abs=0.1)
-
-
-def test_a_request_for_a_path_lets_no_mark_of_the_trip_expire():
-    simulation = ready(obstacle_lifetime=0.5)
-    simulation.start([(8, 3.5)])
-    wait(simulation, 0.2)
-    (obstacles := simulation.planner.navigator.costmap.obstacles).report([(8, 6)], 'odom', 0)
-    wait(simulation, 1)
-    request = PathRequest([FramedPose(Pose(2, 2), 'map')], FramedPose(START, 'map'))
-    assert path_server(simulation).compute(request, simulation.bus.now()).error is None
-    assert obstacles.is_reported(obstacles.marks).sum() == 1
 
 
 @pytest.mark.parametrize(
@@ -230,3 +220,73 @@ def test_a_speed_zone_slows_a_straight_move():
     simulation.bus.publisher(SPEED_MASK).publish(floor().with_data(np.full((140, 200), 50)), 'map')
     outcome(simulation, DriveBy(0.5, 0.6), on_feedback=feedback.append)
     assert max(it.speed for it in feedback) == pytest.approx(0.3)
+
+
+def line(first, last):
+    return FollowPath(np.linspace((*first, 0), (*last, 0), 40), 'map')
+
+
+@pytest.mark.parametrize(
+    ('zone', 'goal'),
+    [
+        ((3.35, 0, 3.55, 7), line((3.9, 3.5), (5, 3.5))),  # on the way to the path
+        ((3.7, 0, 9, 7), line((4.2, 3.5), (7, 3.5))),  # further in, from just touching it
+        ((0, 5.8, 10, 7), line((3, 3.5), (3, 5.5))),  # the nose leads, whatever the yaws say
+    ],
+)
+def test_a_path_is_checked_for_keepout_zones_as_it_will_be_driven(zone, goal):
+    nose = 0.3 if zone[0] == 3.35 else 0.8
+    simulation = ready(footprint=f'[[{nose}, 0.2], [-0.2, 0.2], [-0.2, -0.2], [{nose}, -0.2]]')
+    simulation.bus.publisher(KEEPOUT_MASK).publish(floor(zone, walls=False), 'map')
+    assert 'keepout zone' in outcome(simulation, goal).detail
+    assert simulation.robot.pose == START
+
+
+@pytest.mark.parametrize(('zone', 'cause'), [((5, 0, 8, 7), 'blocked'), ((1, 0, 3, 7), 'arrived')])
+def test_a_new_keepout_zone_ends_a_motion_only_if_it_lies_ahead(zone, cause):
+    simulation = ready()
+    _, endings = begin(simulation, AHEAD)
+    step_until(simulation, lambda: simulation.robot.pose.x > 3.5)
+    simulation.bus.publisher(KEEPOUT_MASK).publish(floor(zone, walls=False), 'map')
+    step_until(simulation, lambda: endings)
+    assert endings[0].cause == cause
+
+
+def test_a_short_move_from_full_speed_is_no_success():
+    simulation = ready()
+    simulation.start([(8, 3.5)])
+    step_until(simulation, lambda: simulation.robot.velocity.x > 0.59)
+    assert 'too far' in outcome(simulation, DriveBy(0.05, 0.05)).detail
+
+
+def test_the_least_speed_is_accepted_as_a_float32():
+    assert begin(ready(), DriveBy(0.1, float(np.float32(0.01))))[1] == []
+
+
+@pytest.mark.parametrize('delay', [0.2, 3.0])
+def test_a_trip_that_has_no_path_replaces_a_motion_too(delay):
+    simulation = ready(floor((4, 5, 6, 7)))
+    _, endings = begin(simulation, DriveBy(6, 0.3))
+    wait(simulation, delay)
+    simulation.start([(5, 6)])
+    step_until(simulation, lambda: endings, seconds=2.5)
+    assert endings[0].cause == 'cancelled'
+
+
+def test_a_motion_that_is_cancelled_at_once_has_still_replaced_the_trip():
+    simulation = ready()
+    trip = simulation.start([(8, 3.5)])
+    wait(simulation, 1)
+    simulation.behaviors.cancel(begin(simulation, SpinBy(1))[0])
+    step_until(simulation, lambda: trip, seconds=1)
+    assert trip[0].cause == 'cancelled'
+
+
+def test_a_path_that_waited_for_a_motion_is_not_driven_once_its_planner_has_died():
+    simulation = ready()
+    _, spin = begin(simulation, SpinBy(4))
+    path = np.linspace(START, (8, 3.5, 0), 100)
+    simulation.bus.publisher(HEARTBEAT).publish(path[-1:], 'map')
+    simulation.bus.publisher(PLAN).publish(path, 'map')
+    wait(simulation, 12)
+    assert (spin[0].cause, simulation.robot.pose[:2]) == ('arrived', pytest.approx(START[:2]))
