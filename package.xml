@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>grid_astar_planner</name>
-  <version>0.11.0</version>
+  <version>0.12.0</version>
   <description>An exact, fast A* global planner for ROS 2, behind a watchdog.</description>
   <maintainer email="maintainers@example.com">grid_astar_planner maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -10,7 +10,7 @@ NODES = [Path(file).stem for file in glob(f'{PACKAGE}/nodes/[!_]*.py')]
 
 setup(
     name=PACKAGE,
-    version='0.11.0',
+    version='0.12.0',
     description='An exact, fast A* global planner for ROS 2, behind a watchdog.',
     maintainer='grid_astar_planner maintainers',
     maintainer_email='maintainers@example.com',
