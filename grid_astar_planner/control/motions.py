@@ -1,6 +1,9 @@
 """Controllers for a turn on the spot and a straight move, which Nav2's behaviours ask for."""
 
 import math
+from abc import abstractmethod
+
+import numpy as np
 
 from grid_astar_planner.control.controller import ARRIVED, STOP_TOLERANCE, Controller
 from grid_astar_planner.control.limiter import SpeedLimiter
@@ -23,6 +26,10 @@ class Motion(Controller):
     def overshoot(self) -> float:
         return self.travelled - self._amount
 
+    @abstractmethod
+    def poses_ahead(self, robot: Pose) -> Floats:
+        """Return poses that the robot has yet to pass, less than half a turn apart."""
+
     def accept(self, poses: Floats) -> Route:
         self._start = Pose(*poses[0].tolist())
         return Route(poses, is_oriented=True)
@@ -30,6 +37,10 @@ class Motion(Controller):
 
 class Spin(Motion):
     """Turns on the spot by any angle, even of several turns."""
+
+    def poses_ahead(self, robot: Pose) -> Floats:
+        turns = np.linspace(0, self._sign * min(-self.overshoot, math.tau), 5)
+        return np.array([robot.compose(Pose(yaw=turn)) for turn in turns])
 
     def advance(self, cursor: RouteCursor, robot: Pose, *, is_first: bool) -> None:
         self.travelled += wrap_angle(self._sign * (robot.yaw - self._start.yaw) - self.travelled)
@@ -48,6 +59,9 @@ class Straight(Motion):
     ) -> None:
         super().__init__(config, limiter, distance)
         self._speed = speed
+
+    def poses_ahead(self, robot: Pose) -> Floats:
+        return np.array([robot.compose(Pose(-self._sign * self.overshoot))])
 
     def advance(self, cursor: RouteCursor, robot: Pose, *, is_first: bool) -> None:
         cursor.advance(robot, STOP_TOLERANCE)

@@ -18,7 +18,7 @@ from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.route import Route
 from grid_astar_planner.model.status import BEHAVIOR, REPLACED, Cause, Level, Status
 from grid_astar_planner.model.watchdog_state import WatchdogState
-from grid_astar_planner.nav2.keepout_check import enters_keepout
+from grid_astar_planner.nav2.keepout_check import enters_keepout, poses_ahead
 from grid_astar_planner.navigation.motion_reports import MotionReports
 from grid_astar_planner.navigation.progress import REST_TIME, ProgressChecker
 
@@ -92,11 +92,18 @@ class _Task:
 class BehaviorServer:
     """Gives the follower one behaviour at a time, and ends each in success or failure."""
 
-    def __init__(self, follower: Follower, localisation: Localisation, keepout: MaskInput) -> None:
+    def __init__(
+        self,
+        follower: Follower,
+        localisation: Localisation,
+        keepout: MaskInput,
+        on_start: Callable[[], None],
+    ) -> None:
         self._follower, self._localisation, self._keepout = follower, localisation, keepout
         self._task: _Task | None = None
         self._waiting_path: tuple[Floats, str, float] | None = None
-        self._started, self._watchdog = 0, WatchdogState()
+        self._started = self._empty_heartbeats = 0
+        self._watchdog, self._on_start = WatchdogState(), on_start
 
     @property
     def status(self) -> Status:
@@ -123,7 +130,8 @@ class BehaviorServer:
         if mask:
             route = (motion or follower.new_controller()).accept(poses)
             along = route.first_pass(start, config.arrival_tolerance)
-            if enters_keepout(start, route.between(along), config.robot.body, mask):
+            ahead = motion.poses_ahead(start) if motion else poses_ahead(route, along)
+            if enters_keepout(start, ahead, config.robot.body, mask):
                 return behavior.on_end(_INTO_A_ZONE)
         self.end(REPLACED)
         self._waiting_path = None
@@ -131,6 +139,7 @@ class BehaviorServer:
         speed = abs(behavior.goal.speed) if isinstance(behavior.goal, DriveBy) else math.inf
         progress, self._started = ProgressChecker(config, speed), self._started + 1
         self._task = _Task(behavior, route, frame, motion, config.robot, progress, now, mask)
+        self._on_start()
         return None
 
     def cancel(self, behavior: Behavior) -> None:
@@ -146,10 +155,9 @@ class BehaviorServer:
 
     def supervise(self, now: float) -> None:
         """Call this after each of the follower's cycles."""
-        if self._waiting_path and not self._follower.heartbeat.has_ceased_for(
-            self._waiting_path[0]
-        ):
-            self.on_path(*self._waiting_path)
+        waiting, self._waiting_path = self._waiting_path, None
+        if waiting and not self._follower.heartbeat.has_ceased_for(waiting[0]):
+            self.on_path(*waiting)
         if (task := self._task) is None:
             return None
         try:
@@ -174,9 +182,10 @@ class BehaviorServer:
             self._waiting_path = poses, frame, stamp
 
     def on_heartbeat(self, end: Floats, steady: float) -> None:
-        """After the handover it is that of a new trip, which may have no path yet."""
+        """A trip without a path replaces a behaviour too. A single empty one is a withdrawal."""
         self._follower.heartbeat.on_heartbeat(end, steady)
-        if self._task and self._task.elapsed >= _HANDOVER_TIME:
+        self._empty_heartbeats = 0 if len(end) else self._empty_heartbeats + 1
+        if self._empty_heartbeats > 1 and self._task and self._task.elapsed >= _HANDOVER_TIME:
             self.end(REPLACED)
 
     def on_watchdog(self, state: WatchdogState) -> None:
@@ -195,11 +204,7 @@ class BehaviorServer:
         if isinstance(goal, FollowPath):
             return start, goal.poses, frame, None
         if isinstance(goal, SpinBy):
-            turns = np.linspace(
-                0, np.clip(goal.angle, -math.tau, math.tau), 5
-            )  # for keepout zones
-            poses = np.array([start.compose(Pose(yaw=turn)) for turn in turns])
-            return start, poses, frame, Spin(config, limiter, goal.angle)
+            return start, np.array([start]), frame, Spin(config, limiter, goal.angle)
         poses = np.array([start, start.compose(Pose(goal.distance))])
         return start, poses, frame, Straight(config, limiter, goal.distance, abs(goal.speed))
 
@@ -219,8 +224,10 @@ class BehaviorServer:
             task.keepout = self._keepout.placed_in(task.frame)
         if task.keepout is None or task.keepout is checked:
             return None
-        rest = task.route.between(cursor.along if cursor else 0.0)
-        return _INTO_A_ZONE if enters_keepout(robot, rest, task.robot.body, task.keepout) else None
+        along = cursor.along if cursor else 0.0
+        ahead = task.motion.poses_ahead(robot) if task.motion else poses_ahead(task.route, along)
+        is_in_the_way = enters_keepout(robot, ahead, task.robot.body, task.keepout)
+        return _INTO_A_ZONE if is_in_the_way else None
 
     def _ending(self, task: _Task, robot: Pose) -> Status | None:
         follower, progress = self._follower, task.progress

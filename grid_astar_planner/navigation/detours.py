@@ -113,7 +113,7 @@ class LegPlanner:
                 self.history.note_recheck()
             return detour
         blocking = self._marks_on(blocked_stretches(self.planner, direct))
-        if not (self.may_forget and obstacles.is_reported(blocking).all()):
+        if len(blocking) and not (self.may_forget and obstacles.is_reported(blocking).all()):
             raise self._waiting_error(direct, detour, reason)
         # Only a recovery's marks block the route, and no sensor would clear them. Drop them and
         # keep the route: the robot then waits at the real obstacle.

@@ -38,15 +38,20 @@ def wire_follower(bus: Bus, config: FollowerConfig) -> BehaviorServer:
     localisation = localise(bus, config, with_velocity=True)
     speed_mask = MaskInput(SPEED_MASK.name, config.require_speed_mask, localisation)
     keepout_mask = MaskInput(KEEPOUT_MASK.name, config.require_keepout_mask, localisation)
-    behaviors = BehaviorServer(follower, localisation, keepout_mask)
     requests = bus.publisher(velocity_topic('cmd_vel_in', config.robot))
     status = bus.publisher(FOLLOWER_STATUS)
+
+    def publish_status() -> None:
+        status.publish(behaviors.status)
+
+    # The planner must hear of a behaviour before it gets any later goal.
+    behaviors = BehaviorServer(follower, localisation, keepout_mask, on_start=publish_status)
 
     def tick() -> None:
         follower.heartbeat.on_cycle(bus.steady())
         if (velocity := follower.next_output(localisation, speed_mask, bus.now())) is not None:
             requests.publish(velocity, config.robot.robot_base_frame)
-        status.publish(behaviors.status)
+        publish_status()
         behaviors.supervise(bus.now())
 
     def on_path(poses: Floats, header: Header) -> None:

@@ -290,3 +290,38 @@ def test_a_path_that_waited_for_a_motion_is_not_driven_once_its_planner_has_died
     simulation.bus.publisher(PLAN).publish(path, 'map')
     wait(simulation, 12)
     assert (spin[0].cause, simulation.robot.pose[:2]) == ('arrived', pytest.approx(START[:2]))
+
+
+def test_a_motion_may_leave_a_zone_though_the_mask_is_sent_again_but_not_enter_the_next():
+    simulation = ready()
+    masks, zones = (
+        simulation.bus.publisher(KEEPOUT_MASK),
+        floor((3.1, 0, 3.5, 7), (0, 0, 1.45, 7), walls=False),
+    )
+    masks.publish(zones, 'map')
+    assert 'keepout zone' in outcome(simulation, DriveBy(-1.4, -0.3)).detail
+    _, endings = begin(simulation, DriveBy(-0.6, -0.3))
+    step_until(simulation, lambda: simulation.robot.pose.x < 2.8)
+    masks.publish(zones, 'map')
+    step_until(simulation, lambda: endings)
+    assert endings[0].cause == 'arrived'
+
+
+def test_a_planner_that_is_busy_for_longer_than_the_handover_does_not_end_a_motion(monkeypatch):
+    simulation = ready()
+    trip = simulation.start([(8, 3.5)])
+    wait(simulation, 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(simulation.planner.worker, 'run', lambda: None)
+        _, spin = begin(simulation, SpinBy(6))
+        wait(simulation, 2.5)
+    step_until(simulation, lambda: spin)
+    assert (spin[0].cause, trip[0].cause) == ('arrived', 'cancelled')
+
+
+def test_a_goal_just_after_a_cancelled_motion_is_driven():
+    simulation = ready()
+    simulation.behaviors.cancel(begin(simulation, SpinBy(1))[0])
+    trip = simulation.start([(4, 3.5)])
+    step_until(simulation, lambda: trip)
+    assert trip[0].cause == 'arrived'

@@ -57,3 +57,19 @@ def test_a_pause_does_not_wait_for_its_answer():
     assert simulation.planner.navigator.output.is_path_published
     assert ask(simulation, (3, 3), (8, 6)).error is None
     assert not simulation.planner.navigator.output.is_path_published
+
+
+def test_it_is_answered_though_the_marks_are_cleared_during_its_search(monkeypatch):
+    simulation = on_a_trip((3, 3.7), floor((5, 0, 5.2, 3), (5, 4, 5.2, 7)))
+    simulation.planner.pause(True)
+    simulation.robot.drop_box((5.1, 3.5), 1.0)
+    wait(simulation, 1)
+    assert ask(simulation, (3, 3.5), (8, 3.5)).error == 'no_valid_path'
+    costmap = simulation.planner.navigator.costmap
+
+    def clear_and_hide(marks, only_marks=costmap.only_marks):
+        simulation.planner.clear_obstacles()
+        return only_marks(marks)
+
+    monkeypatch.setattr(costmap, 'only_marks', clear_and_hide)
+    assert ask(simulation, (3, 3.5), (8, 3.5)).error is None
