@@ -9,7 +9,7 @@ from pathlib import Path
 from workloads import DATA
 
 NATIVE = ['peers', 'replanning', 'memory', 'quality', 'bodies', 'watchdog', 'clouds']
-WITH_NAV2 = ['nav2', 'driving']
+WITH_NAV2 = ['nav2', 'smac', 'driving']
 WITH_ROS = [*WITH_NAV2, 'messages']
 
 parser = argparse.ArgumentParser(prog='./dev bench', description=__doc__)

@@ -3,6 +3,7 @@
 import csv
 import math
 import time
+from typing import NamedTuple
 
 import numpy as np
 from workloads import DATA, MAPS, report, spread
@@ -27,28 +28,52 @@ CARS = {
 Row = dict[str, str]
 
 
+class Comparison(NamedTuple):
+    """A file of queries, and the Smac planners whose results it records."""
+
+    title: str
+    file: str
+    peers: tuple[str, ...]
+    allow_reversing: bool
+
+    def rows(self) -> list[Row]:
+        with (DATA / 'nav2' / self.file).open() as lines:
+            return list(csv.DictReader(lines))
+
+    def config(self, row: Row) -> PlannerConfig:
+        robot = CARS.get(row.get('robot', ''), CART)
+        return robot.changed(allow_unknown=True, allow_reversing=self.allow_reversing)
+
+
+COMPARISONS = (
+    Comparison('the cart', 'body_queries.csv', ('lattice', 'hybrid'), allow_reversing=True),
+    Comparison('cars that may reverse', 'car_queries.csv', ('reeds_shepp',), allow_reversing=True),
+    Comparison('cars that only go forwards', 'car_queries.csv', ('dubin',), allow_reversing=False),
+)
+
+
 def main() -> None:
-    _compare('the cart', 'body_queries.csv', ('lattice', 'hybrid'), allow_reversing=True)
-    _compare('cars that may reverse', 'car_queries.csv', ('reeds_shepp',), allow_reversing=True)
-    _compare('cars that only go forwards', 'car_queries.csv', ('dubin',), allow_reversing=False)
+    for comparison in COMPARISONS:
+        _compare(comparison)
 
 
-def _compare(title: str, file: str, peers: tuple[str, ...], *, allow_reversing: bool) -> None:
-    with (DATA / 'nav2' / file).open() as lines:
-        rows = list(csv.DictReader(lines))
+def start_and_goal(row: Row) -> list[list[float]]:
+    return [[float(row[f'{end}_{it}']) for it in ('x', 'y', 'yaw')] for end in ('start', 'goal')]
+
+
+def _compare(comparison: Comparison) -> None:
+    title, rows = comparison.title, comparison.rows()
     planners, ours, discs = {}, [], []
     for row in rows:
         if (key := (row['map'], row.get('robot'))) not in planners:
-            config = CARS.get(row.get('robot', ''), CART).changed(
-                allow_unknown=True, allow_reversing=allow_reversing, goal_tolerance=0
-            )
+            config = comparison.config(row).changed(goal_tolerance=0)
             grid = load_map(DATA / MAPS[row['map']])
             planners[key] = Planner(grid, config), Planner(grid, config.inscribed)
         for results, planner in zip((ours, discs), planners[key], strict=True):
             results.append(_ms_and_length(planner, row))
 
     results = {'ours': np.array(ours), 'the disc inside': np.array(discs)}
-    for peer in peers:
+    for peer in comparison.peers:
         recorded = [(row[f'{peer}_cpu_ms'], row[f'{peer}_length'] or 'nan') for row in rows]
         results[f'{peer}, recorded'] = np.array(recorded, float)
     by_all = np.isfinite([each[:, 1] for each in results.values()]).all(axis=0)
@@ -61,7 +86,7 @@ def _compare(title: str, file: str, peers: tuple[str, ...], *, allow_reversing: 
 
 
 def _ms_and_length(planner: Planner, row: Row) -> tuple[float, float]:
-    ends = [[float(row[f'{end}_{it}']) for it in ('x', 'y', 'yaw')] for end in ('start', 'goal')]
+    ends = start_and_goal(row)
     began = time.process_time()
     try:
         length = planner.plan(*ends).length

@@ -1,6 +1,7 @@
 """Our planner_server against Nav2's, by a client's clock. It needs a sourced ROS 2 with Nav2."""
 
 import csv
+import ctypes
 import math
 import os
 import time
@@ -47,6 +48,7 @@ THEIR_COSTMAP = {  # as in Nav2's stock file
 }
 OUR_SERVER = {'allow_unknown': True, 'unknown_cost': 98, 'goal_tolerance': 0.5}
 WARM_UP, STANDING, PAUSE = 3.0, 10.0, 0.02  # s
+_LIBC = ctypes.CDLL(None)
 
 
 class BareClient:
@@ -61,14 +63,14 @@ class BareClient:
         assert self._send_goal.wait_for_service(30)
         assert self._get_result.wait_for_service(30)
 
-    def time(self, goal):
-        """Return the ms until a path arrives, or NaN. Making objects of its poses is left out."""
+    def ask(self, goal):
+        """Return the ms until the result arrives, and the result. Decoding it is not timed."""
         goal_id = UUID(uuid=list(os.urandom(16)))
         sending = self._send_goal.srv_type.Request(goal_id=goal_id, goal=goal)
         getting, began = self._get_result.srv_type.Request(goal_id=goal_id), time.perf_counter()
         self._call(self._send_goal, sending)
         arrived, reply = self._call(self._get_result, getting)
-        return 1e3 * (arrived - began) if reply.result.path.poses else math.nan
+        return 1e3 * (arrived - began), reply.result
 
     def _call(self, client, request):
         client.handle.send_request(request)
@@ -82,27 +84,26 @@ class BareClient:
                 return arrived, reply
 
 
-def start_servers(ros, grid):
-    """Return the processes by name. Theirs is in the namespace /theirs."""
-    sections = {'planner_server': THEIR_SERVER, 'global_costmap/global_costmap': THEIR_COSTMAP}
-    file = ros.folder / 'theirs.yaml'
+def start_their_server(ros, namespace, server, costmap):
+    """Start Nav2's planner_server with those parameters for itself and its costmap."""
+    sections = {'planner_server': server, 'global_costmap/global_costmap': costmap}
+    file = ros.folder / f'{namespace.lstrip("/")}.yaml'
     file.write_text(
-        yaml.safe_dump({f'/theirs/{k}': {'ros__parameters': v} for k, v in sections.items()})
+        yaml.safe_dump({f'{namespace}/{k}': {'ros__parameters': v} for k, v in sections.items()})
     )
     program = Path(get_package_prefix('nav2_planner'), 'lib', 'nav2_planner', 'planner_server')
-    processes = {
-        "Nav2's server": ros.run(
-            program, '--ros-args', '-r', '__ns:=/theirs', '--params-file', file
-        ),
-        'our server': ros.start('planner_server', **OUR_SERVER),
-    }
+    return ros.run(program, '--ros-args', '-r', f'__ns:={namespace}', '--params-file', file)
+
+
+def activate_servers(ros, grid, namespaces):
+    """Publish the map, and bring up the planner_server in each namespace."""
     ros.publish('map', map_message(grid), TRANSIENT_LOCAL)
     time.sleep(WARM_UP)  # a request that is sent during discovery can be lost
     for step in (Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE):
         request = ChangeState.Request(transition=Transition(id=step))
-        for server in ('/theirs/planner_server', '/planner_server'):
-            assert ros.call(ChangeState, f'{server}/change_state', request).success
-    return processes
+        for namespace in namespaces:
+            service = f'{namespace}/planner_server/change_state'
+            assert ros.call(ChangeState, service, request).success
 
 
 def stream_a_robot(ros, grid, place):
@@ -127,8 +128,11 @@ def stream_a_robot(ros, grid, place):
 
 
 def cpu_seconds(process):
-    fields = Path(f'/proc/{process.popen.pid}/stat').read_text().rpartition(')')[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf('SC_CLK_TCK')
+    """Return the CPU time of all its threads. The 10 ms ticks of /proc are too coarse."""
+    clock = ctypes.c_int()
+    if error := _LIBC.clock_getcpuclockid(process.popen.pid, ctypes.byref(clock)):
+        raise OSError(error, os.strerror(error), process.name)
+    return time.clock_gettime(clock.value)
 
 
 def core_shares(processes, seconds):
@@ -153,7 +157,8 @@ def round_trips(ros, queries):
         for planner_id, client in (('NavFn', theirs), ('NavFnAStar', theirs), ('', ours)):
             time.sleep(PAUSE)
             request = ComputePathToPose.Goal(planner_id=planner_id, **ends)
-            times[planner_id or 'ours'].append(client.time(request))
+            ms, result = client.ask(request)
+            times[planner_id or 'ours'].append(ms if result.path.poses else math.nan)
     node.destroy_node()
     return times
 
@@ -170,7 +175,12 @@ def main() -> None:
         grid = load_map(DATA / MAPS[name])
         with Ros('/') as ros:
             streams = stream_a_robot(ros, grid, queries[0][0])
-            processes = start_servers(ros, grid) | {'our watchdog': ros.start('watchdog')}
+            processes = {
+                "Nav2's server": start_their_server(ros, '/theirs', THEIR_SERVER, THEIR_COSTMAP),
+                'our server': ros.start('planner_server', **OUR_SERVER),
+            }
+            activate_servers(ros, grid, ('/theirs', ''))
+            processes['our watchdog'] = ros.start('watchdog')
             time.sleep(WARM_UP)
             shares = core_shares(processes, STANDING)
             for stream in streams[1:]:
