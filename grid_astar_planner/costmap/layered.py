@@ -172,6 +172,7 @@ class LayeredCostmap:
         if not is_on_trip:
             self.obstacles.expire()
         may_reverse = self.config.planner.allow_reversing and self.obstacles.sees_behind
+        may_reverse &= not self.config.robot.could_reverse_over_a_drop
         map_changed |= self.config.robot.needs_yaws and may_reverse != self.planner.may_reverse
         self.planner.may_reverse = may_reverse
         groups = self.obstacles.take_changes() if self.planner is before else self.obstacles.groups

@@ -52,9 +52,8 @@ class ObstacleLayer:
         self.buffer = ObservationBuffer(localisation)
         self.moving_obstacle_layer = MovingObstacleLayer(localisation)
         self.sources: list[str] = []  # the sensors' topics, and the nodes that have reported marks
-        self.sees_behind = (
-            not config.robot.coverage_topics
-        )  # without sensors, the watchdog decides
+        # Without sensors, the watchdog decides.
+        self.sees_behind = not config.robot.coverage_topics
         self._config, self._now = config, 0.0
         self._cameras: set[int] = set()  # indices into `sources`, as are the reporters
         self._reporters: set[int] = set()

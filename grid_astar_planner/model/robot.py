@@ -207,16 +207,30 @@ class Robot(Chassis):
             raise ValueError('min_obstacle_height must be less than robot_height')
         self._limit_speed_for_cliffs()
 
+    @property
+    def _cliff_places(self) -> list[float]:
+        return [it.mount.x for it in self.range_sensors if it.is_cliff and it.mount]
+
+    @property
+    def could_reverse_over_a_drop(self) -> bool:
+        """Whether the robot has cliff sensors, and so may meet drops, but has none behind."""
+        return min(self._cliff_places, default=-1.0) >= 0
+
     def _limit_speed_for_cliffs(self) -> None:
-        """A drop shows only under its sensor. The robot must rest before its axle gets there."""
-        leads = [abs(it.mount.x) for it in self.range_sensors if it.is_cliff and it.mount]
-        lead, braking = max(leads, default=math.inf), self.linear_deceleration
+        """A drop shows only under its sensor. The robot must rest before an axle gets there."""
+        places = self._cliff_places
+        front_axle = (self.wheelbase or math.inf) if self.is_car else 0.0
+        ahead = [max(x - front_axle, 0.0) for x in places if x >= 0]
+        behind = [-x for x in places if x < 0]
+        lead = min(max(ahead, default=math.inf), max(behind, default=math.inf))
+        braking = self.linear_deceleration
         lag = braking * (self.reaction_time + _CLIFF_PERIOD)
         safe = max(math.sqrt(lag**2 + 2 * braking * lead) - lag, _SLOWEST)
         if safe < self.max_linear_speed:
+            advice = '; set wheelbase' if math.isinf(front_axle) else ''
             warnings.warn(
                 f'max_linear_speed is lowered to {safe:.2f} m/s, so that the robot stops within '
-                f'the {lead:g} m from its cliff sensors to its axle',
+                f'the {lead:g} m from its cliff sensors to its axle{advice}',
                 stacklevel=1,
             )
             object.__setattr__(self, 'max_linear_speed', safe)

@@ -8,10 +8,12 @@ import numpy as np
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Points, Pose, as_points, as_xy, direction_in_words
 from grid_astar_planner.model.status import Cause
+from grid_astar_planner.model.stopping import StoppingArea
 from grid_astar_planner.model.velocity import REST, Arc, Velocity
 from grid_astar_planner.safety.decision import Stop
 from grid_astar_planner.safety.docking import CRAWL
 from grid_astar_planner.safety.sensor import SensorMonitor
+from grid_astar_planner.sensing.obstacles import obstacle_points
 from grid_astar_planner.sensing.view import SensorView
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
@@ -41,7 +43,7 @@ class Coverage:
         body = self._body
         distances = (self._config.robot.safety_margin, max(reach - body.radius, body.radius))
         for sensor, fault in self.faults.items():
-            if request == REST or sensor.view.faces(points_ahead(body, request, distances)).any():
+            if request == REST or self._enters_view(sensor, request, distances):
                 return fault
         if request == REST:
             return None
@@ -60,6 +62,18 @@ class Coverage:
             detail = f'no sensor has yet shown what is too close {direction_in_words(point)}'
             return Stop(Cause.BLIND, detail, point=point)
         return None
+
+    def _enters_view(
+        self, sensor: SensorMonitor, request: Velocity, distances: Sequence[float]
+    ) -> bool:
+        """A narrow cone could slip between the points ahead, so it counts as touching the body."""
+        if not sensor.is_range:
+            return bool(sensor.view.faces(points_ahead(self._body, request, distances)).any())
+        cone, reach = sensor.view.observation, self._body.radius + max(distances)
+        points = obstacle_points(cone, np.where(cone.in_view, 0.0, np.inf), self._body, reach)
+        return (
+            StoppingArea(self._config.robot).point_in_way(request, as_xy(points), 0.0) is not None
+        )
 
     def _not_recently_free(self, points: Points, velocity: Velocity) -> Points:
         """Drop the points that were just seen free, or all if the robot retraces its path.

@@ -63,9 +63,10 @@ class Latch:
 class Restart:
     """After a reset, a held request must pause first. Then the speed ramps up from zero."""
 
-    def __init__(self, ramp_time: float) -> None:
+    def __init__(self, ramp_time: float, pause: float) -> None:
         self.awaits_pause = False
-        self._ramp_time = ramp_time
+        self._ramp_time, self._pause = ramp_time, pause
+        self._silent_for: float | None = None  # s; None until the first cycle after a request
         self._moving_for = math.inf
 
     def begin(self, request: Velocity) -> None:
@@ -73,6 +74,12 @@ class Restart:
 
     def on_request(self, request: Velocity) -> None:
         self.awaits_pause &= request != REST
+        self._silent_for = None
+
+    def advance(self, elapsed: float) -> None:
+        """Sum the silence, since a jump of the clock is no pause."""
+        self._silent_for = 0.0 if self._silent_for is None else self._silent_for + elapsed
+        self.awaits_pause &= self._silent_for <= self._pause
 
     def fraction(self, was_moving: bool, elapsed: float) -> float:
         """Return the fraction of a request that may pass. An interrupted ramp starts again."""

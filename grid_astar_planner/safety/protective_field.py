@@ -49,13 +49,16 @@ class ProtectiveField:
         # Report a blind sector before a remembered obstacle, as a reset would clear only that.
         return self._coverage_stop(cases) or obstacle
 
-    def is_covered(self, request: Velocity) -> bool:
-        return self._coverage_stop(self.cases_for(request)) is None
+    def allows_contact(self, request: Velocity) -> bool:
+        """Tell whether a request is safe, apart from what it may touch. A drop is no dock."""
+        cases = self.cases_for(request)
+        drops = [case for case in cases if _is_cliff(case[0])]
+        return not (self._obstacle_stop(drops) or self._coverage_stop(cases))
 
     def allows_backing_out(self, request: Velocity) -> bool:
         """Tell whether a request is safe, apart from dock guides that only touch the body."""
-        is_blocked = self._obstacle_stop(self.cases_for(request), ignore_guides=True)
-        return not is_blocked and self.is_covered(request)
+        cases = self.cases_for(request)
+        return not (self._obstacle_stop(cases, ignore_guides=True) or self._coverage_stop(cases))
 
     def _coverage_stop(self, cases: Cases) -> Stop | None:
         reach = max(self._area.reach(inputs) for _, inputs in cases)
@@ -91,3 +94,7 @@ class ProtectiveField:
             advice = '; drive away, or if it has gone, call watchdog/reset'
         detail = f"'{observation.source}' {verb} {what} {body.describe_point(point)}"
         return Stop(Cause.OBSTACLE, detail, advice, point, is_from_memory)
+
+
+def _is_cliff(view: SensorView) -> bool:
+    return isinstance(view.observation, RangeObservation) and view.observation.is_cliff

@@ -74,15 +74,16 @@ class SensorMonitor:
 
     def view_or_stop(self, now: float) -> SensorView | Stop:
         """Return what the sensor shows, or the stop that its state calls for."""
-        if self._fault:
+        timeout = self._config.scan_timeout
+        is_silent = now - self._arrival > timeout
+        if self._fault and not (is_silent and self._fault.cause == Cause.BLIND):
             return self._fault
-        view, timeout = self.view, self._config.scan_timeout
-        if (age := now - view.observation.taken_at) <= timeout:
-            return view
-        if now - self._arrival > timeout:
+        if is_silent:
             detail, advice = f'has sent nothing for {now - self._arrival:.1f} s', 'the driver'
-        else:
+        elif (age := now - self.view.observation.taken_at) > timeout:
             detail, advice = f'is stamped {age:.1f} s ago', 'use_sim_time and the clocks'
+        else:
+            return self.view
         advice += ', or raise net.core.rmem_max' if self._is_camera else ''
         detail += f' (scan_timeout {timeout:g} s); check {advice}'
         return self._stop(Cause.STALE_SCAN, detail)
@@ -93,7 +94,7 @@ class SensorMonitor:
         That may be too near a wall or too far from everything. Some cameras then send nothing.
         """
         causes = (Cause.BLIND, Cause.STALE_SCAN) if self._is_camera else (Cause.BLIND,)
-        return fault.cause in causes and bool(self.earlier_views)
+        return fault.cause in causes and hasattr(self, 'view')
 
     def _accept(self, observation: Observation) -> SensorView:
         viewpoint, body = self._motion.viewpoint(observation), self._body

@@ -26,6 +26,7 @@ from grid_astar_planner.settings.watchdog import WatchdogConfig
 PERIOD = 0.05  # s; the longest time between two decisions
 
 _MIN_SPEED = 0.02  # m/s of the outline; the robot stops below this, and starts again at twice this
+_NEGLIGIBLE = 1e-305  # m/s and rad/s; a decaying filter gets small enough to overflow a division
 _MEMORY_REACH = 1.0  # m beyond the largest stopping area, so that outliers are confirmed in time
 
 
@@ -51,7 +52,7 @@ class Watchdog:
         self._giving_way = GivingWay(config.robot)
         self._clock = ClockMonitor(config.clock_timeout)
         self.latch = Latch(config.emergency_stop_timeout)
-        self._restart = Restart(config.ramp_time)
+        self._restart = Restart(config.ramp_time, config.command_timeout)
         self._docking = Docking(config, self.motion)
         self._request, self._requested_at, self._is_for_dock = REST, -math.inf, False
         self._reset_at = -math.inf
@@ -76,6 +77,8 @@ class Watchdog:
         self, velocity: Velocity, now: float, stamp: float = 0.0, *, for_dock: bool = False
     ) -> None:
         """Take a request. Its age counts from `stamp`, if it has one."""
+        velocity = Velocity(*(0.0 if abs(part) < _NEGLIGIBLE else part for part in velocity))
+        self._restart.on_request(velocity)
         self._request, self._requested_at = velocity, min(now, stamp or now)
         self._is_for_dock = for_dock
 
@@ -116,12 +119,12 @@ class Watchdog:
         elapsed = self._clock.advance(now, now if steady is None else steady)
         self.motion.advance(now, elapsed)
         self.latch.advance(elapsed)
+        self._restart.advance(elapsed)
         self._docking.advance(self._docking_crawl if self._is_driving else None, now, elapsed)
         self._clear_for += elapsed
         self._checked, self._docking_crawl = [], None
 
         request = self._limited_request(now)
-        self._restart.on_request(request)
         if self._requested_at < self._reset_at:
             request = REST
         outcome = self._judge(request, now, steady)
@@ -260,7 +263,7 @@ class Watchdog:
         if crawl := self._docking.crawl_out(request):
             is_free, detail = field.allows_backing_out(crawl), 'backing out'
         elif self._is_for_dock and (crawl := self._docking.crawl_in(request)):
-            is_free, detail = field.is_covered(crawl), 'crawling up to contact'
+            is_free, detail = field.allows_contact(crawl), 'crawling up to contact'
             self._docking_crawl = crawl if passing == REST else None
         else:
             return None

@@ -18,6 +18,7 @@ from grid_astar_planner.sensing.obstacles import INSIDE_CLEARANCE
 from grid_astar_planner.sensing.scan import beam_layout
 
 _STEP = math.radians(1)  # between the beams that stand for a cone
+_SIDE = math.radians(85)  # from straight ahead; any further round would forbid backing away
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ class Range:
     def defect(self) -> str | None:
         if not (0 <= self.min_range <= self.max_range and self.max_range > 0):
             return f'min_range is {self.min_range:g} and max_range is {self.max_range:g}'
-        if not 0 <= self.field_of_view <= math.pi:
+        if not 0 <= self.field_of_view <= np.float32(math.pi):
             return f'field_of_view is {self.field_of_view:g} rad'
         return None
 
@@ -79,11 +80,11 @@ class Range:
         side = math.ceil(width / 2 / _STEP)
         directions, masked = beam_layout(-side * _STEP, _STEP, 2 * side + 1, cone, ())
         origin = complex(cone.x, cone.y)
-        ranges = np.maximum(distance, _to_outline(robot.body, origin, directions))
+        ranges = np.maximum(distance, to_outline(robot.body, origin, directions))
         echo = origin + directions * ranges if math.isfinite(distance) else as_points([])
         if sensor.is_cliff and echo.size:  # the drop is known only in the sensor's own track
             place, onwards = complex(mount.x, mount.y), np.array([1 + 0j if mount.x >= 0 else -1])
-            echo = place + onwards * _to_outline(robot.body, place, onwards)
+            echo = place + onwards * to_outline(robot.body, place, onwards)
         return RangeObservation(
             source=sensor.topic,
             mount=cone,
@@ -115,18 +116,19 @@ class Range:
     def _as_cliff(self, mount: Mount, robot: Robot) -> tuple[Mount, float, float, float]:
         """A drop is an obstacle that touches the robot's front or back, wherever the sensor is.
 
-        If the base can slide, the obstacle also reaches round to the sensor.
+        If the base can slide, the obstacle also reaches round to the sensor's side.
         """
         straight_on = 0.0 if mount.x >= 0 else math.pi
         bearing = cmath.phase(complex(mount.x, mount.y) * cmath.rect(1, -straight_on))
-        bearing *= robot.drive == 'omnidirectional'
+        is_beside = robot.drive == 'omnidirectional' and mount.y != 0
+        bearing = math.copysign(max(abs(bearing), _SIDE), bearing) * is_beside
         distance = self.distance
         if not math.isnan(distance):
             distance = 0.0 if distance > robot.cliff_range else math.inf
         return Mount(yaw=straight_on + bearing / 2), abs(bearing), distance, 0.0
 
 
-def _to_outline(body: Body, origin: complex, directions: Points) -> Floats:
+def to_outline(body: Body, origin: complex | Points, directions: Points) -> Floats:
     """Return the shortest range of each beam that lies outside the body."""
     origins = np.full(len(directions), origin)
     depths = np.where(body.clearance(origins) < 0, body.exit_distance(origins, directions), 0)

@@ -1,12 +1,14 @@
 """What a range sensor or a cliff sensor has shown, and no longer looks at."""
 
+import math
+
 import numpy as np
 
 from grid_astar_planner.model._points import nearest_within
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Floats, Points, Pose, as_points
 from grid_astar_planner.sensing.lidar_matches import MATCH_DISTANCE
-from grid_astar_planner.sensing.range import RangeObservation
+from grid_astar_planner.sensing.range import RangeObservation, to_outline
 from grid_astar_planner.sensing.viewpoint import Viewpoint
 
 
@@ -37,6 +39,10 @@ class RangeMemory:
             self._earlier = np.unique(np.append(self._earlier, self._latest))
         self._latest, self._pose = echo, viewpoint.pose
         points = viewpoint.to_robot(self._earlier)
+        if observation.is_cliff:  # a narrow hole passes under the body while the robot brakes
+            onwards = np.full(len(points), math.copysign(1, math.cos(observation.mount.yaw)) + 0j)
+            is_under = (body.clearance(points) <= 0) & ((points * onwards).real > 0)
+            points += is_under * onwards * to_outline(body, points, onwards)
         is_near = (body.clearance(points) > 0) & (np.abs(points) < self._radius)
         is_kept = is_near & ~observation.shows(points)
         self._earlier, rays = self._earlier[is_kept], observation.rays(points[is_kept])

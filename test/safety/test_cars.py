@@ -34,7 +34,6 @@ def is_free(settings, point, request, current=STILL, steering=()):
         ((-0.5, 0.0, 9.0), (-0.5, 0.0, 0.4)),
         ((0.5, 9.0, -9.0), (0.5, 0.0, -0.4)),
         ((4.0, 0.0, 2.0), (1.0, 0.0, 0.5)),
-        ((5e-324, 0.0, 1.0), (0.0, 0.0, 0.0)),
     ],
 )
 def test_s4_a_request_is_limited_to_the_turning_radius_and_never_goes_sideways(asked, passed):
@@ -42,7 +41,7 @@ def test_s4_a_request_is_limited_to_the_turning_radius_and_never_goes_sideways(a
     assert (decision.cause, decision.velocity) == ('clear', pytest.approx(passed))
 
 
-@pytest.mark.parametrize('asked', [Velocity(yaw=0.5), Velocity(y=0.2)])
+@pytest.mark.parametrize('asked', [Velocity(yaw=0.5), Velocity(y=0.2), Velocity(5e-324, 0, 1)])
 def test_s4_s12_a_turn_on_the_spot_or_a_slide_is_refused_and_delays_nothing(asked):
     rig = Rig(**CAR)
     decision = rig.step(asked)

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from watchdog_rig import FORWARD, SPIN, STILL, Rig, first_decision, make_scan
+from watchdog_rig import FORWARD, RECTANGLE, SPIN, STILL, Rig, first_decision, make_scan
 
 from grid_astar_planner.model.lidar import Lidar, Mount
 from grid_astar_planner.model.status import Level
@@ -271,3 +271,32 @@ def test_s2_elapsed_time_follows_ros_time_unless_that_jumps(step, elapsed):
     clock = ClockMonitor(timeout=0.5)
     clock.advance(now=0.05, steady=0.1)
     assert clock.advance(0.05 + step, 0.2) == pytest.approx(elapsed)
+
+
+@pytest.mark.parametrize('jump', [-2.0, 2.0])
+def test_s10_a_jump_of_the_clock_is_no_pause_of_a_held_request(jump):
+    rig = Rig()
+    rig.step(FORWARD)
+    rig.watchdog.on_emergency_stop(True, b'button', 1)
+    rig.watchdog.on_emergency_stop(False, b'button', 2)
+    assert rig.watchdog.reset(rig.now)[0]
+    steady = rig.now
+    rig.now += jump
+    for _ in range(40):
+        rig.now, steady = rig.now + 0.05, steady + 0.05
+        rig.watchdog.on_observation(make_scan(rig.now).read(Lidar(), Mount(), rig.now))
+        for _ in range(2):
+            rig.watchdog.decide(rig.now, steady)
+        rig.watchdog.on_request(FORWARD, rig.now)
+        decision = rig.watchdog.decide(rig.now, steady)
+    assert decision.cause == 'old request'
+
+
+@pytest.mark.parametrize('footprint', ['', RECTANGLE])
+@pytest.mark.parametrize('tiny', [Velocity(-1e-310, 0, 0.5), Velocity(0, 0, 1e-320)])
+def test_s2_a_part_of_a_request_that_has_decayed_to_nothing_counts_as_zero(footprint, tiny):
+    decisions = [
+        Rig(footprint=footprint).step(request, view=(-120, 120))
+        for request in (tiny, Velocity(yaw=round(tiny.yaw, 1)))
+    ]
+    assert decisions[0] == decisions[1]

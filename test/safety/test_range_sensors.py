@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from watchdog_rig import BACKWARD, CYCLE, FORWARD, RECTANGLE, SPIN, STILL, Rig
+from watchdog_rig import BACKWARD, CYCLE, FORWARD, LEFTWARD, RECTANGLE, SPIN, STILL, Rig
 
 from grid_astar_planner.model.robot import Robot
 from grid_astar_planner.model.velocity import Velocity
@@ -49,6 +49,7 @@ class RangeRig(Rig):
         (0.0, (0.02, 2.0, 0.5), 'blind'),
         (1.0, (0.0, 0.0, 0.5), 'bad range'),
         (1.0, (0.02, 2.0, 30.0), 'bad range'),
+        (1.0, (0.02, 2.0, 3.1415927410125732), 'clear'),  # half a turn, as a float32
     ],
 )
 def test_s2_s5_what_a_range_means(distance, limits, cause):
@@ -161,3 +162,64 @@ def test_s2_a_max_blind_angle_for_a_fine_lidar_does_not_reject_a_sonar():
     (sonar,) = rig.config.robot.range_sensors
     echo = Range(1.0, 0.02, 2.0, 0.5, rig.now).read(sonar, sonar.mount, rig.config.robot, rig.now)
     assert rig.watchdog.sensors['sonar'].receive(echo)
+
+
+def test_s8_docking_does_not_crawl_over_a_drop():
+    rig = RangeRig(docking_distance=0.3, **CLIFF)
+    for _ in range(40):
+        rig.watchdog.on_request(FORWARD, rig.now, for_dock=True)
+        assert rig.hear(None, INF).velocity == STILL
+
+
+@pytest.mark.parametrize('half', [0.2, 0.25, 0.3, 0.37])
+def test_s2_a_blind_cliff_sensor_forbids_its_way_whatever_the_footprint(half):
+    corners = [[half, half], [-half, half], [-half, -half], [half, -half]]
+    rig = RangeRig(footprint=str(corners), **CLIFF)
+    rig.hear(STILL, FLOOR)
+    assert rig.hear(FORWARD, math.nan, seconds=1).cause == 'blind'
+    assert rig.hear(BACKWARD, math.nan, seconds=1).velocity == BACKWARD
+
+
+def test_s2_a_blind_sensor_may_be_left_after_a_clock_jump_but_not_once_it_is_silent():
+    rig = RangeRig(**SONAR)
+    rig.hear(STILL, 1.0)
+    rig.now -= 2
+    assert rig.hear(BACKWARD, math.nan, seconds=2).velocity == BACKWARD
+    assert rig.hear(BACKWARD, None, seconds=0.6).cause == 'stale scan'
+
+
+@pytest.mark.parametrize('footprint', ['', RECTANGLE])
+def test_s5_a_base_does_not_slide_towards_the_side_of_a_drop(footprint):
+    cliff = CLIFF | {'cliff_mounts': ['0.2 0.08']}
+    rig = RangeRig(drive='omnidirectional', footprint=footprint, **cliff)
+    assert rig.hear(LEFTWARD, INF).stop
+    assert rig.hear(BACKWARD, INF, seconds=1).velocity == BACKWARD
+
+
+def test_s7_a_narrow_hole_that_passes_under_the_body_during_braking_is_not_forgotten():
+    rig = RangeRig(odometry=STILL, **CLIFF)
+    rig.drive(FORWARD, 0.6, lambda t: INF if 0.1 < t < 0.3 else FLOOR)
+    assert 'remembers a drop' in rig.hear(FORWARD, FLOOR, seconds=5).detail
+    assert rig.hear(BACKWARD, FLOOR).velocity == BACKWARD
+
+
+CAR = {'drive': 'ackermann', 'minimum_turning_radius': 1.0, 'footprint': RECTANGLE}
+
+
+@pytest.mark.parametrize(
+    ('places', 'settings', 'lead'),
+    [((0.48, 0.3, -0.1), {}, 0.1), ((0.8,), CAR | {'wheelbase': 0.65}, 0.15)],
+)
+def test_s4_the_speed_limit_is_for_the_axle_nearest_to_either_ends_sensors(places, settings, lead):
+    cliffs = {
+        'cliff_topics': tuple('abc'[: len(places)]),
+        'cliff_mounts': tuple(f'{x} 0' for x in places),
+    }
+    with pytest.warns(UserWarning, match='lowered'):
+        speed = Robot(max_linear_speed=1.0, **cliffs, **settings).max_linear_speed
+    assert speed * (0.1 + 0.2) + speed**2 / (2 * 0.5) == pytest.approx(lead)
+
+
+def test_s4_a_car_with_cliff_sensors_crawls_until_its_wheelbase_is_known():
+    with pytest.warns(UserWarning, match='lowered to 0.05 m/s.*set wheelbase'):
+        Robot(**CAR, **CLIFF)

@@ -18,6 +18,7 @@ SHELF = {'load_footprints': ['shelf [[0.5, 0.5], [-0.5, 0.5], [-0.5, -0.5], [0.5
 CLIFFS = {
     'cliff_topics': ['left', 'middle', 'right'],
     'cliff_mounts': ['0.17 0.14', '0.21 0', '0.17 -0.14'],
+    'wheelbase': 0.1,  # for the car, whose front axle must be behind the sensors
     'max_linear_speed': 0.35,
 }
 
@@ -210,6 +211,14 @@ def test_a_robot_at_the_top_of_the_stairs_leaves_for_a_new_goal(drive, view):
     is_trapped = drive == 'car' and view < 6  # it can neither turn on the spot nor reverse far
     assert not simulation.robot.has_fallen()
     assert is_trapped or endings[0].cause == 'arrived'
+
+
+@pytest.mark.parametrize(('mount', 'reverses'), [('0.2 0', False), ('-0.15 0', True)])
+def test_a_path_reverses_only_if_a_cliff_sensor_is_behind(mount, reverses):
+    cliffs = {'cliff_topics': ['cliff'], 'cliff_mounts': [mount], 'max_linear_speed': 0.3}
+    run = simulate(floor(), (3, 3.5, 0), (2.7, 3.5, 0), settings=DRIVES['cart'] | cliffs)
+    assert run.reached
+    assert (np.abs(run.trajectory[:, 3]).max() < 0.5) == reverses
 
 
 def test_the_robot_stops_when_its_remote_goes_out_of_range():
