@@ -9,6 +9,7 @@ from grid_astar_planner.model.grid import OBSTACLE, Grid
 from grid_astar_planner.model.route import Route
 
 _SPACING = 0.1  # m that any part of the outline moves from one checked pose to the next
+_CENTRE_SPACING = 0.01  # m; a single point must not step over a zone of one cell
 _BATCH = 1000  # poses that are checked together, which bounds the memory for a long path
 
 
@@ -29,21 +30,22 @@ def enters_keepout(robot: Pose, ahead: Floats, body: Body, mask: Grid) -> bool:
 
     If only its edge is in, its centre stays out, or it could cross any zone that it touches.
     """
-    poses = _resampled(np.vstack([robot, ahead]), body)
-    centres = _count_inside(poses, np.zeros(1, np.complex128), mask)
+    course = np.vstack([robot, ahead])
+    centres = _count_inside(_resampled(course, 0.0, _CENTRE_SPACING), np.zeros(1, complex), mask)
     if centres.any() and not centres[0]:
         return True
+    poses = _resampled(course, body.swing_radius, _SPACING)
     batches = np.split(poses, np.arange(_BATCH, len(poses), _BATCH))
     counts = np.concatenate([_count_inside(batch, body.outline, mask) for batch in batches])
     return bool(counts[-1] > counts[0] if counts.all() else counts[counts.argmin() :].any())
 
 
-def _resampled(poses: Floats, body: Body) -> Floats:
+def _resampled(poses: Floats, swing_radius: float, spacing: float) -> Floats:
     """A disc keeps one yaw, or its count of points in a zone would vary as it spins."""
-    poses[:, 2] = np.unwrap(poses[:, 2]) if body.swing_radius else 0.0
-    moves = step_lengths(poses) + body.swing_radius * np.abs(np.diff(poses[:, 2]))
+    poses = np.column_stack([poses[:, :2], np.unwrap(poses[:, 2]) * (swing_radius > 0)])
+    moves = step_lengths(poses) + swing_radius * np.abs(np.diff(poses[:, 2]))
     moved = np.append(0, moves.cumsum())
-    samples = np.append(np.arange(0, moved[-1], _SPACING), moved[-1])
+    samples = np.append(np.arange(0, moved[-1], spacing), moved[-1])
     return np.column_stack([np.interp(samples, moved, column) for column in poses.T])
 
 

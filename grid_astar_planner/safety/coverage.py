@@ -8,17 +8,16 @@ import numpy as np
 from grid_astar_planner.model.body import Body
 from grid_astar_planner.model.geometry import Points, Pose, as_points, as_xy, direction_in_words
 from grid_astar_planner.model.status import Cause
-from grid_astar_planner.model.stopping import StoppingArea
 from grid_astar_planner.model.velocity import REST, Arc, Velocity
 from grid_astar_planner.safety.decision import Stop
 from grid_astar_planner.safety.docking import CRAWL
 from grid_astar_planner.safety.sensor import SensorMonitor
-from grid_astar_planner.sensing.obstacles import obstacle_points
 from grid_astar_planner.sensing.view import SensorView
 from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _CAMERA_LEAD = 3.0  # a 45 deg camera sees points that are three times as far ahead as aside
 _GRAZING = math.sin(math.radians(10))  # an edge that moves at a flatter angle does not advance
+_TOWARDS_A_CONE = math.radians(45)  # the most by which such a motion misses its nearest beam
 
 
 class Coverage:
@@ -66,14 +65,13 @@ class Coverage:
     def _enters_view(
         self, sensor: SensorMonitor, request: Velocity, distances: Sequence[float]
     ) -> bool:
-        """A narrow cone could slip between the points ahead, so it counts as touching the body."""
-        if not sensor.is_range:
-            return bool(sensor.view.faces(points_ahead(self._body, request, distances)).any())
-        cone, reach = sensor.view.observation, self._body.radius + max(distances)
-        points = obstacle_points(cone, np.where(cone.in_view, 0.0, np.inf), self._body, reach)
-        return (
-            StoppingArea(self._config.robot).point_in_way(request, as_xy(points), 0.0) is not None
-        )
+        """A narrow cone can slip between the points ahead, so its direction counts too."""
+        if sensor.is_range and request.speed:
+            cone = sensor.view.observation
+            turns = np.angle(cone.directions * complex(request.x, -request.y))
+            if np.abs(turns).min() < _TOWARDS_A_CONE:
+                return True
+        return bool(sensor.view.faces(points_ahead(self._body, request, distances)).any())
 
     def _not_recently_free(self, points: Points, velocity: Velocity) -> Points:
         """Drop the points that were just seen free, or all if the robot retraces its path.

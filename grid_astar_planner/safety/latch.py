@@ -64,22 +64,23 @@ class Restart:
     """After a reset, a held request must pause first. Then the speed ramps up from zero."""
 
     def __init__(self, ramp_time: float, pause: float) -> None:
-        self.awaits_pause = False
+        self.awaits_pause = self._is_held = False
         self._ramp_time, self._pause = ramp_time, pause
         self._silent_for: float | None = None  # s; None until the first cycle after a request
         self._moving_for = math.inf
 
-    def begin(self, request: Velocity) -> None:
-        self.awaits_pause, self._moving_for = request != REST, 0.0
+    def begin(self) -> None:
+        self.awaits_pause, self._moving_for = self._is_held, 0.0
 
     def on_request(self, request: Velocity) -> None:
-        self.awaits_pause &= request != REST
-        self._silent_for = None
+        self._is_held, self._silent_for = request != REST, None
+        self.awaits_pause &= self._is_held
 
     def advance(self, elapsed: float) -> None:
         """Sum the silence, since a jump of the clock is no pause."""
         self._silent_for = 0.0 if self._silent_for is None else self._silent_for + elapsed
-        self.awaits_pause &= self._silent_for <= self._pause
+        self._is_held &= self._silent_for <= self._pause
+        self.awaits_pause &= self._is_held
 
     def fraction(self, was_moving: bool, elapsed: float) -> float:
         """Return the fraction of a request that may pass. An interrupted ramp starts again."""

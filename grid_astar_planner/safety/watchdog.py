@@ -110,7 +110,7 @@ class Watchdog:
         if faults := [field] if isinstance(field, Stop) else list(field.coverage.faults.values()):
             return False, faults[0].decision.reason
         self.latch.release()
-        self._restart.begin(self._limited_request(now))
+        self._restart.begin()
         self._reset_at, self._is_driving = now, False
         return True, 'released'
 

@@ -18,7 +18,6 @@ from grid_astar_planner.sensing.obstacles import INSIDE_CLEARANCE
 from grid_astar_planner.sensing.scan import beam_layout
 
 _STEP = math.radians(1)  # between the beams that stand for a cone
-_SIDE = math.radians(85)  # from straight ahead; any further round would forbid backing away
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,12 +119,22 @@ class Range:
         """
         straight_on = 0.0 if mount.x >= 0 else math.pi
         bearing = cmath.phase(complex(mount.x, mount.y) * cmath.rect(1, -straight_on))
-        is_beside = robot.drive == 'omnidirectional' and mount.y != 0
-        bearing = math.copysign(max(abs(bearing), _SIDE), bearing) * is_beside
+        if robot.drive == 'omnidirectional' and mount.y:
+            side = math.copysign(1, bearing)
+            bearing = side * _reach_round(robot.body, cmath.rect(1, straight_on), side)
+        else:
+            bearing = 0.0
         distance = self.distance
         if not math.isnan(distance):
             distance = 0.0 if distance > robot.cliff_range else math.inf
         return Mount(yaw=straight_on + bearing / 2), abs(bearing), distance, 0.0
+
+
+def _reach_round(body: Body, onwards: complex, side: float) -> float:
+    """Return how far round to one side a point may touch the body, and yet let it back away."""
+    bearings = side * np.angle(body.outline / onwards)
+    is_in_the_way = ((body.normals / onwards).real < -1e-9) & (bearings > 0)
+    return max(float(bearings[is_in_the_way].min(initial=math.pi / 2)) - 3 * _STEP, 0.0)
 
 
 def to_outline(body: Body, origin: complex | Points, directions: Points) -> Floats:

@@ -39,13 +39,21 @@ class RangeMemory:
             self._earlier = np.unique(np.append(self._earlier, self._latest))
         self._latest, self._pose = echo, viewpoint.pose
         points = viewpoint.to_robot(self._earlier)
-        if observation.is_cliff:  # a narrow hole passes under the body while the robot brakes
-            onwards = np.full(len(points), math.copysign(1, math.cos(observation.mount.yaw)) + 0j)
-            is_under = (body.clearance(points) <= 0) & ((points * onwards).real > 0)
-            points += is_under * onwards * to_outline(body, points, onwards)
-        is_near = (body.clearance(points) > 0) & (np.abs(points) < self._radius)
-        is_kept = is_near & ~observation.shows(points)
-        self._earlier, rays = self._earlier[is_kept], observation.rays(points[is_kept])
+        # A narrow hole passes under the body while the robot brakes, and is still there.
+        is_possible = (body.clearance(points) > 0) | observation.is_cliff
+        is_kept = is_possible & (np.abs(points) < self._radius) & ~observation.shows(points)
+        self._earlier, points = self._earlier[is_kept], points[is_kept]
+        if observation.is_cliff:
+            points = _outside(body, points, math.copysign(1, math.cos(observation.mount.yaw)))
+        rays = observation.rays(points)
         remembered = np.full(len(observation.depths), np.inf)
         np.minimum.at(remembered, rays.beams, rays.distances)
         return remembered
+
+
+def _outside(body: Body, drops: Points, onwards: float) -> Points:
+    """Move the drops under the sensor's half of the body to that end. Leave out the other half."""
+    is_under = body.clearance(drops) <= 0
+    ahead = drops[is_under & (drops.real * onwards > 0)]
+    moved = ahead + onwards * to_outline(body, ahead, np.full(len(ahead), onwards + 0j))
+    return np.append(drops[~is_under], moved)

@@ -300,3 +300,13 @@ def test_s2_a_part_of_a_request_that_has_decayed_to_nothing_counts_as_zero(footp
         for request in (tiny, Velocity(yaw=round(tiny.yaw, 1)))
     ]
     assert decisions[0] == decisions[1]
+
+
+def test_s10_a_held_request_counts_at_a_reset_though_its_stamp_has_aged():
+    rig = Rig()
+    rig.watchdog.on_emergency_stop(True, b'button', 1)
+    rig.watchdog.on_emergency_stop(False, b'button', 2)
+    rig.watchdog.on_request(FORWARD, rig.now, rig.now - 0.3)
+    rig.run(0.25, None)
+    assert rig.watchdog.reset(rig.now)[0]
+    assert rig.step(FORWARD).cause == 'old request'

@@ -200,6 +200,9 @@ def test_s7_a_narrow_hole_that_passes_under_the_body_during_braking_is_not_forgo
     rig = RangeRig(odometry=STILL, **CLIFF)
     rig.drive(FORWARD, 0.6, lambda t: INF if 0.1 < t < 0.3 else FLOOR)
     assert 'remembers a drop' in rig.hear(FORWARD, FLOOR, seconds=5).detail
+    for turn in (SPIN, SPIN.scaled(-1)):
+        rig.drive(turn, 2.0, lambda t: FLOOR)
+    assert 'remembers a drop' in rig.hear(FORWARD, FLOOR, seconds=2).detail
     assert rig.hear(BACKWARD, FLOOR).velocity == BACKWARD
 
 
@@ -223,3 +226,29 @@ def test_s4_the_speed_limit_is_for_the_axle_nearest_to_either_ends_sensors(place
 def test_s4_a_car_with_cliff_sensors_crawls_until_its_wheelbase_is_known():
     with pytest.warns(UserWarning, match='lowered to 0.05 m/s.*set wheelbase'):
         Robot(**CAR, **CLIFF)
+
+
+@pytest.mark.parametrize(
+    ('mount', 'footprint', 'refused', 'passed'),
+    [
+        ('0.3 0 0', '', Velocity(0.05), BACKWARD),  # beyond the outline
+        ('0.2 0 0', RECTANGLE, FORWARD, Velocity(-0.2, 0, 0.002)),
+        ('0 0.2 1.5708', '', LEFTWARD, FORWARD),
+    ],
+)
+def test_s2_a_blind_sonar_forbids_its_own_way_and_no_other(mount, footprint, refused, passed):
+    rig = RangeRig(
+        drive='omnidirectional', footprint=footprint, **SONAR | {'range_mounts': [mount]}
+    )
+    rig.hear(STILL, 1.0)
+    assert rig.hear(refused, math.nan, seconds=1).cause == 'blind'
+    assert rig.hear(passed, math.nan, seconds=1).velocity == passed
+
+
+def test_s5_a_sliding_base_that_narrows_towards_the_rear_can_back_away_from_a_drop():
+    wedge = '[[0.3, 0.25], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.25]]'
+    rig = RangeRig(
+        drive='omnidirectional', footprint=wedge, **CLIFF | {'cliff_mounts': ['0.28 0.1']}
+    )
+    assert rig.hear(FORWARD, INF).stop
+    assert rig.hear(BACKWARD, INF, seconds=1).velocity == BACKWARD

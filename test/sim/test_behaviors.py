@@ -325,3 +325,9 @@ def test_a_goal_just_after_a_cancelled_motion_is_driven():
     trip = simulation.start([(4, 3.5)])
     step_until(simulation, lambda: trip)
     assert trip[0].cause == 'arrived'
+
+
+def test_a_motion_does_not_cross_a_thin_keepout_line_that_the_robot_touches():
+    simulation = ready()
+    simulation.bus.publisher(KEEPOUT_MASK).publish(floor((3.15, 0, 3.2, 7), walls=False), 'map')
+    assert 'keepout zone' in outcome(simulation, DriveBy(1, 0.3)).detail
