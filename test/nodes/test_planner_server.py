@@ -244,8 +244,10 @@ def test_a_latched_stop_cancels_nav2s_tasks_and_refuses_paths(rig):
     rig.ros.wait_until(lambda: len(cancelled) == 3, 'a cancel for a stop that was reset at once')
 
 
-def test_the_feedback_of_nav2s_trip_has_no_time_remaining_once_it_has_failed(rig):
-    ros, goals = rig.ros, []
+def test_the_feedback_of_nav2s_trip_has_no_time_remaining_once_it_has_failed(ros):
+    """It has its own server, as the shared one may still be ending goals after a reset."""
+    rig, goals = Rig(ros), []
+    assert change_state(ros, 'configure', 'activate')
     bt_navigator = ActionServer(
         ros.node,
         NavigateToPose,
