@@ -4,7 +4,6 @@ import math
 
 from grid_astar_planner.model.velocity import Velocity
 from grid_astar_planner.sensing.observation import Observation
-from grid_astar_planner.sensing.range import RangeObservation
 
 _SPEED = 0.05  # m/s; the watchdog allows this crawl even where no sensor looks
 _OVERRUN = 3.0  # s for which it goes on after the floor is back, to make room for a turn
@@ -17,8 +16,7 @@ class DropReflex:
         self._velocity, self._seen_at = Velocity(), -math.inf
 
     def on_observation(self, observation: Observation) -> None:
-        is_cliff = isinstance(observation, RangeObservation) and observation.is_cliff
-        if is_cliff and observation.return_count:
+        if observation.is_cliff and observation.return_count:
             self._velocity = Velocity(-math.copysign(_SPEED, math.cos(observation.mount.yaw)))
             self._seen_at = observation.arrival
 

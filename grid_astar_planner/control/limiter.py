@@ -69,10 +69,8 @@ class SpeedLimiter:
 
     def limit(self, velocity: Velocity, current: Velocity | None = None) -> Velocity | None:
         """Return as much of `velocity` as is safe, on the same curve, or None if none of it is."""
-        robot, moving_at = (
-            self._robot,
-            REST if self.is_stopped_by_watchdog else current or self.last_command,
-        )
+        robot = self._robot
+        moving_at = REST if self.is_stopped_by_watchdog else current or self.last_command
         openness = min(max(self.gap / self._config.slowdown_distance, 0), 1)
         fraction = _SPEED_AT_CONTACT + (1 - _SPEED_AT_CONTACT) * openness
         velocity = velocity.limited(fraction * robot.max_linear_speed, self.max_turn_rate)

@@ -23,8 +23,9 @@ class Motion(Controller):
         self.travelled = 0.0  # m or rad, in the direction that was asked for
 
     @property
-    def overshoot(self) -> float:
-        return self.travelled - self._amount
+    def remaining(self) -> float:
+        """Negative after an overshoot."""
+        return self._amount - self.travelled
 
     @abstractmethod
     def poses_ahead(self, robot: Pose) -> Floats:
@@ -39,16 +40,16 @@ class Spin(Motion):
     """Turns on the spot by any angle, even of several turns."""
 
     def poses_ahead(self, robot: Pose) -> Floats:
-        turns = np.linspace(0, self._sign * min(-self.overshoot, math.tau), 5)
+        turns = np.linspace(0, self._sign * min(self.remaining, math.tau), 5)
         return np.array([robot.compose(Pose(yaw=turn)) for turn in turns])
 
     def advance(self, cursor: RouteCursor, robot: Pose, *, is_first: bool) -> None:
         self.travelled += wrap_angle(self._sign * (robot.yaw - self._start.yaw) - self.travelled)
 
     def steer(self, cursor: RouteCursor, robot: Pose) -> Velocity | Status:
-        if (remaining := self._amount - self.travelled) <= self._config.yaw_goal_tolerance:
+        if self.remaining <= self._config.yaw_goal_tolerance:
             return ARRIVED
-        return self._turn_by(self._sign * remaining)
+        return self._turn_by(self._sign * self.remaining)
 
 
 class Straight(Motion):
@@ -61,7 +62,7 @@ class Straight(Motion):
         self._speed = speed
 
     def poses_ahead(self, robot: Pose) -> Floats:
-        return np.array([robot.compose(Pose(-self._sign * self.overshoot))])
+        return np.array([robot.compose(Pose(self._sign * self.remaining))])
 
     def advance(self, cursor: RouteCursor, robot: Pose, *, is_first: bool) -> None:
         cursor.advance(robot, STOP_TOLERANCE)
@@ -69,8 +70,8 @@ class Straight(Motion):
 
     def steer(self, cursor: RouteCursor, robot: Pose) -> Velocity | Status:
         limiter = self._limiter
-        if (remaining := self._amount - self.travelled) <= STOP_TOLERANCE:
+        if self.remaining <= STOP_TOLERANCE:
             return ARRIVED
-        speed = min(self._speed, limiter.top_speed(cursor, robot, remaining))
+        speed = min(self._speed, limiter.top_speed(cursor, robot, self.remaining))
         wanted = limiter.acceleration.towards(Velocity(self._sign * speed))
         return limiter.limit(wanted) or limiter.crawl_or_stop(wanted)

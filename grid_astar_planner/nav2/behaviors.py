@@ -128,9 +128,7 @@ class BehaviorServer:
             cause = Cause.BAD_GOAL if isinstance(error, ValueError) else cause
             return behavior.on_end(Status(Level.ERROR, cause, str(error)))
         if mask:
-            route = (motion or follower.new_controller()).accept(poses)
-            along = route.first_pass(start, config.arrival_tolerance)
-            ahead = motion.poses_ahead(start) if motion else poses_ahead(route, along)
+            ahead = motion.poses_ahead(start) if motion else self._path_ahead(poses, start)
             if enters_keepout(start, ahead, config.robot.body, mask):
                 return behavior.on_end(_INTO_A_ZONE)
         self.end(REPLACED)
@@ -208,6 +206,11 @@ class BehaviorServer:
         poses = np.array([start, start.compose(Pose(goal.distance))])
         return start, poses, frame, Straight(config, limiter, goal.distance, abs(goal.speed))
 
+    def _path_ahead(self, poses: Floats, robot: Pose) -> Floats:
+        """Read the path with a spare controller, so that a refusal disturbs nothing."""
+        route = self._follower.new_controller().accept(poses)
+        return poses_ahead(route, route.first_pass(robot, self._follower.config.arrival_tolerance))
+
     def _track(self, task: _Task, robot: Pose, now: float) -> None:
         elapsed = min(max(now - task.now, 0.0), 1.0)  # the clock may jump
         along = self._follower.cursor.along if self._follower.cursor else 0.0
@@ -257,11 +260,11 @@ class BehaviorServer:
         config = self._follower.config
         if (motion := task.motion) and (cursor := self._follower.cursor):
             motion.advance(cursor, robot, is_first=False)  # by what it took to brake
-            is_spin = isinstance(motion, Spin)
-            if motion.overshoot <= (config.arrival_yaw_tolerance if is_spin else _MAX_OVERSHOOT):
+            is_spin, overshoot = isinstance(motion, Spin), -motion.remaining
+            if overshoot <= (config.arrival_yaw_tolerance if is_spin else _MAX_OVERSHOOT):
                 return _DONE
             unit = 'rad' if is_spin else 'm'
-            detail = f'it could not stop in time, and went {motion.overshoot:.2f} {unit} too far'
+            detail = f'it could not stop in time, and went {overshoot:.2f} {unit} too far'
             return Status(Level.ERROR, Cause.STUCK, detail)
         end = Pose(*task.route.poses[-1].tolist())
         shift, turn = robot.distance_to(end), abs(wrap_angle(robot.yaw - end.yaw))

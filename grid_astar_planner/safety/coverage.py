@@ -17,7 +17,7 @@ from grid_astar_planner.settings.watchdog import WatchdogConfig
 
 _CAMERA_LEAD = 3.0  # a 45 deg camera sees points that are three times as far ahead as aside
 _GRAZING = math.sin(math.radians(10))  # an edge that moves at a flatter angle does not advance
-_TOWARDS_A_CONE = math.radians(45)  # the most by which such a motion misses its nearest beam
+_TOWARDS_A_CONE = math.radians(45)  # a motion nearer than this to any beam enters the cone
 
 
 class Coverage:

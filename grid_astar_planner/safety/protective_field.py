@@ -52,7 +52,7 @@ class ProtectiveField:
     def allows_contact(self, request: Velocity) -> bool:
         """Tell whether a request is safe, apart from what it may touch. A drop is no dock."""
         cases = self.cases_for(request)
-        drops = [case for case in cases if _is_cliff(case[0])]
+        drops = [(view, inputs) for view, inputs in cases if view.observation.is_cliff]
         return not (self._obstacle_stop(drops) or self._coverage_stop(cases))
 
     def allows_backing_out(self, request: Velocity) -> bool:
@@ -94,7 +94,3 @@ class ProtectiveField:
             advice = '; drive away, or if it has gone, call watchdog/reset'
         detail = f"'{observation.source}' {verb} {what} {body.describe_point(point)}"
         return Stop(Cause.OBSTACLE, detail, advice, point, is_from_memory)
-
-
-def _is_cliff(view: SensorView) -> bool:
-    return isinstance(view.observation, RangeObservation) and view.observation.is_cliff

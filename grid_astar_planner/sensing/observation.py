@@ -76,6 +76,7 @@ class Observation:
     missing_beams: float = 0.0  # see `Scan.missing_beams`
     cloud_data: CloudData | None = None  # only from a PointCloud2
     behind_legs: Bools | None = None  # invalid beams that meet a load's legs, and are tolerated
+    is_cliff: bool = False  # whether it is a cliff sensor's, whose obstacle is a drop
 
     @cached_property
     def origin(self) -> complex:

@@ -24,7 +24,6 @@ _STEP = math.radians(1)  # between the beams that stand for a cone
 class RangeObservation(Observation):
     """A cone whose beams all end at one range. It is free up to `range_max`."""
 
-    is_cliff: bool = False
     echo: Points = field(default_factory=lambda: as_points([]))  # where the obstacle may be
 
     def shows(self, points: Points) -> Bools:
@@ -118,12 +117,10 @@ class Range:
         If the base can slide, the obstacle also reaches round to the sensor's side.
         """
         straight_on = 0.0 if mount.x >= 0 else math.pi
-        bearing = cmath.phase(complex(mount.x, mount.y) * cmath.rect(1, -straight_on))
+        bearing = 0.0
         if robot.drive == 'omnidirectional' and mount.y:
-            side = math.copysign(1, bearing)
+            side = math.copysign(1, mount.y * math.cos(straight_on))
             bearing = side * _reach_round(robot.body, cmath.rect(1, straight_on), side)
-        else:
-            bearing = 0.0
         distance = self.distance
         if not math.isnan(distance):
             distance = 0.0 if distance > robot.cliff_range else math.inf

@@ -59,9 +59,8 @@ class Worker:
     def run(self) -> None:
         self.woken.clear()
         self.take_inputs()
-        for _ in range(
-            len(self._jobs)
-        ):  # later ones have woken it again, and must not starve `step`
+        # Later jobs have woken it again, and must not starve `step`.
+        for _ in range(len(self._jobs)):
             self._jobs.popleft()()
             self.take_inputs()
         self._step()
